@@ -1,0 +1,201 @@
+//! One reading of a sensor, checked once so that later stages can trust it.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// The kind of device that took a frame.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Sensor {
+    /// Takes [`Image`]s.
+    Camera,
+    /// Takes [`Waveform`]s.
+    Sonar,
+    /// Takes [`Scan`]s.
+    Laser,
+}
+
+impl fmt::Display for Sensor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Camera => "camera",
+            Self::Sonar => "sonar",
+            Self::Laser => "laser",
+        })
+    }
+}
+
+/// One reading of a sensor.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum Frame {
+    /// A camera frame.
+    Image(Image),
+    /// One sonar ping.
+    Waveform(Waveform),
+    /// One sweep of a range finder.
+    Scan(Scan),
+}
+
+impl Frame {
+    /// The kind of device that took it.
+    pub fn sensor(&self) -> Sensor {
+        match self {
+            Self::Image(_) => Sensor::Camera,
+            Self::Waveform(_) => Sensor::Sonar,
+            Self::Scan(_) => Sensor::Laser,
+        }
+    }
+}
+
+/// Why some numbers do not make a frame.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct FrameError(String);
+
+fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), FrameError> {
+    if holds { Ok(()) } else { Err(FrameError(otherwise())) }
+}
+
+/// An upright 8-bit gray picture.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Image {
+    width: usize,
+    height: usize,
+    pixels: Vec<u8>,
+}
+
+impl Image {
+    /// The most pixels in a frame.
+    pub const MAX_PIXELS: usize = 1 << 27;
+
+    /// Takes pixels row by row from the top left, with no padding.
+    pub fn gray(width: usize, height: usize, pixels: Vec<u8>) -> Result<Self, FrameError> {
+        Self::check_size(width, height)?;
+        require(pixels.len() == width * height, || {
+            format!("a {width} x {height} gray image has {} bytes, not {}", width * height, pixels.len())
+        })?;
+        Ok(Self { width, height, pixels })
+    }
+
+    pub(crate) fn check_size(width: usize, height: usize) -> Result<(), FrameError> {
+        require((1..=Self::MAX_PIXELS).contains(&width.saturating_mul(height)), || {
+            format!("the image is {width} x {height}; it must have 1 to {} pixels", Self::MAX_PIXELS)
+        })
+    }
+
+    /// Pixels in a row.
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    /// Rows.
+    pub fn height(&self) -> usize {
+        self.height
+    }
+
+    /// Row by row from the top left.
+    pub fn pixels(&self) -> &[u8] {
+        &self.pixels
+    }
+
+    /// Gives the buffer back, to fill with the next frame.
+    pub fn into_pixels(self) -> Vec<u8> {
+        self.pixels
+    }
+}
+
+/// The samples of one ping, starting when it was sent.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Waveform {
+    sample_rate: f64,
+    samples: Vec<f32>,
+}
+
+impl Waveform {
+    /// The most samples in a ping.
+    pub const MAX_SAMPLES: usize = 1 << 24;
+
+    /// Takes samples on any scale, at `sample_rate` a second.
+    pub fn new(sample_rate: f64, samples: Vec<f32>) -> Result<Self, FrameError> {
+        require((1e-3..=1e12).contains(&sample_rate), || {
+            format!("the sample rate is {sample_rate}; it must be from 0.001 to 1e12 a second")
+        })?;
+        require((1..=Self::MAX_SAMPLES).contains(&samples.len()), || {
+            format!("the ping has {} samples; it must have 1 to {}", samples.len(), Self::MAX_SAMPLES)
+        })?;
+        match samples.iter().position(|sample| !sample.is_finite()) {
+            Some(at) => Err(FrameError(format!("sample {at} is {}; samples must be finite", samples[at]))),
+            None => Ok(Self { sample_rate, samples }),
+        }
+    }
+
+    /// Samples a second.
+    pub fn sample_rate(&self) -> f64 {
+        self.sample_rate
+    }
+
+    /// The samples, all finite.
+    pub fn samples(&self) -> &[f32] {
+        &self.samples
+    }
+
+    /// The length in seconds.
+    pub fn duration(&self) -> f64 {
+        self.samples.len() as f64 / self.sample_rate
+    }
+}
+
+/// Ranges at evenly spaced bearings in a plane.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Scan {
+    first_bearing: f64,
+    bearing_step: f64,
+    ranges: Vec<f32>,
+}
+
+impl Scan {
+    /// The most beams in a scan.
+    pub const MAX_BEAMS: usize = 1 << 16;
+
+    /// Bearings are radians anticlockwise from straight ahead, and a negative step sweeps clockwise.
+    /// A range that is not a positive finite number means that the beam had no return.
+    pub fn new(first_bearing: f64, bearing_step: f64, mut ranges: Vec<f32>) -> Result<Self, FrameError> {
+        require((2..=Self::MAX_BEAMS).contains(&ranges.len()), || {
+            format!("the scan has {} beams; it must have 2 to {}", ranges.len(), Self::MAX_BEAMS)
+        })?;
+        let sweep = bearing_step * (ranges.len() - 1) as f64;
+        require(first_bearing.abs() < 13.0 && (1e-6..6.6).contains(&sweep.abs()), || {
+            format!("the scan sweeps {sweep} from {first_bearing}; give radians, for at most one turn")
+        })?;
+        for range in ranges.iter_mut().filter(|range| !(range.is_finite() && **range > 0.0)) {
+            *range = f32::INFINITY;
+        }
+        if bearing_step < 0.0 {
+            ranges.reverse();
+        }
+        Ok(Self { first_bearing: first_bearing + sweep.min(0.0), bearing_step: bearing_step.abs(), ranges })
+    }
+
+    /// The bearing of the first of [`ranges`](Self::ranges), in radians.
+    pub fn first_bearing(&self) -> f64 {
+        self.first_bearing
+    }
+
+    /// Radians from one beam to the next; always positive.
+    pub fn bearing_step(&self) -> f64 {
+        self.bearing_step
+    }
+
+    /// Anticlockwise, with infinity for a beam that had no return.
+    pub fn ranges(&self) -> &[f32] {
+        &self.ranges
+    }
+
+    /// Whether the beams go all the way round.
+    pub fn is_full_circle(&self) -> bool {
+        self.bearing_step * self.ranges.len() as f64 > 0.97 * std::f64::consts::TAU
+    }
+}

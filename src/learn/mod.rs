@@ -1,0 +1,1 @@
+//! The on-line multiple-instance learner: bags in, predictions out.

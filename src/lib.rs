@@ -1,0 +1,4 @@
+//! Learns places from a recorded robot run, then scores frames from 0 to 1 for nearness to each.
+
+pub mod input;
+pub mod learn;

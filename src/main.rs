@@ -1,0 +1,3 @@
+//! The `nearmark` command.
+
+fn main() {}
