@@ -1,0 +1,3 @@
+//! Tests of the library and the command, from the outside.
+#![cfg(feature = "cli")]
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
