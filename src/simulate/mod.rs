@@ -1,0 +1,112 @@
+//! A simulated building with a camera, a sonar and a laser, for demonstrations and tests.
+//!
+//! ```
+//! use nearmark::simulate::World;
+//!
+//! let world = World::new(7, 60.0)?;
+//! for (seed, pose) in (0..).zip(world.lap(20, 1)) {
+//!     let image = world.image(pose, 160, 90, seed)?;
+//!     assert_eq!(image.width(), 160);
+//! }
+//! # Ok::<(), nearmark::simulate::SimulateError>(())
+//! ```
+
+mod camera;
+mod plan;
+mod ranging;
+#[cfg(feature = "files")]
+mod record;
+mod route;
+#[cfg(test)]
+mod tests;
+mod texture;
+
+use fastrand::Rng;
+
+use crate::input::{FrameError, Pose, Scan};
+use plan::{Cell, Plan};
+use route::Route;
+
+/// Why a world, a frame or a recording could not be made.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum SimulateError {
+    /// The loop is too short or too long.
+    #[error("the loop is {0} m long; it must be from 20 to 10000 m")]
+    Length(f64),
+    /// The sensor is inside a wall or outside the building.
+    #[error("{0:?} is not on the open floor; take poses from a lap of this world")]
+    Pose(Pose),
+    /// The laser was asked for too many beams.
+    #[error("the scan has {0} beams; it must have at most {most}", most = Scan::MAX_BEAMS)]
+    Beams(usize),
+    /// No frame can have the size that was asked for.
+    #[error(transparent)]
+    Frame(#[from] FrameError),
+    /// A file or folder could not be written.
+    #[error("cannot write {}: {cause}", path.display())]
+    Write {
+        /// The file or folder.
+        path: std::path::PathBuf,
+        /// What went wrong.
+        cause: std::io::Error,
+    },
+}
+
+/// A closed loop of corridors and rooms, measured in metres.
+///
+/// The same seeds always give the same world, laps and frames. A pose with no heading faces along `x`.
+#[derive(Debug, Clone)]
+pub struct World {
+    seed: u64,
+    plan: Plan,
+    route: Route,
+    dusk: bool,
+}
+
+impl World {
+    /// Builds a loop of about `length` metres, from 20 to 10,000.
+    pub fn new(seed: u64, length: f64) -> Result<Self, SimulateError> {
+        if !(20.0..=10_000.0).contains(&length) {
+            return Err(SimulateError::Length(length));
+        }
+        let (plan, rooms) = Plan::generate(length, &mut Rng::with_seed(seed));
+        Ok(Self { seed, plan, route: Route::through(&rooms), dusk: false })
+    }
+
+    /// The same world in dim, uneven light. Only the camera can tell.
+    pub fn at_dusk(self) -> Self {
+        Self { dusk: true, ..self }
+    }
+
+    /// The metres in one lap.
+    pub fn length(&self) -> f64 {
+        self.route.length()
+    }
+
+    /// Evenly spaced poses once round the loop. Each seed strays a little differently, sideways and in heading.
+    pub fn lap(&self, frames: usize, seed: u64) -> Vec<Pose> {
+        self.route.lap(frames, &mut Rng::with_seed(seed))
+    }
+
+    /// The position and heading of a sensor that stands on open floor.
+    fn stand(&self, pose: Pose) -> Result<([f64; 2], f64), SimulateError> {
+        let ([x, y, _], heading) = (pose.position, pose.heading.unwrap_or(0.0));
+        if (x + y + heading).is_finite() && self.plan.cell(plan::square_of([x, y])) == Cell::Open {
+            Ok(([x, y], heading))
+        } else {
+            Err(SimulateError::Pose(pose))
+        }
+    }
+}
+
+/// Bell-shaped noise with a standard deviation of 1.
+fn noise(rng: &mut Rng) -> f32 {
+    let [a, b, c, d] = rng.u32(..).to_le_bytes().map(i32::from);
+    (a + b + c + d - 510) as f32 / 147.8
+}
+
+/// A sensor's gain for one frame.
+fn gain(rng: &mut Rng) -> f32 {
+    0.93 + 0.14 * rng.f32()
+}
