@@ -1,7 +1,11 @@
 //! Files in, frames and poses out. Knows formats, and nothing of learning.
 
+#[cfg(feature = "files")]
+mod files;
 mod frame;
 mod pose;
 
+#[cfg(feature = "files")]
+pub use files::{Error, PoseOrigin, Record, Run, RunOptions, read_landmarks};
 pub use frame::{Frame, FrameError, Image, Scan, Sensor, Waveform};
 pub use pose::{Landmark, Pose};

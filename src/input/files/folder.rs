@@ -1,0 +1,48 @@
+//! A folder of frames, in natural order.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use super::frame_file::{self, Entry};
+use super::run::Notes;
+use super::{Error, Run, RunOptions};
+
+/// What Windows leaves in folders; other systems hide theirs behind a dot.
+const SYSTEM_FILES: [&str; 2] = ["thumbs.db", "desktop.ini"];
+
+pub(super) fn open(folder: &Path, options: &RunOptions) -> Result<Run, Error> {
+    let mut names = Vec::new();
+    for entry in folder.read_dir()? {
+        let name = entry?.file_name();
+        let key = name.to_string_lossy().to_lowercase();
+        if !key.starts_with('.') && !SYSTEM_FILES.contains(&key.as_str()) {
+            names.push((key, name));
+        }
+    }
+    names.sort_unstable_by(|a, b| natord::compare(&a.0, &b.0).then_with(|| a.1.cmp(&b.1)));
+    let (frames, others): (Vec<_>, Vec<_>) = names
+        .into_iter()
+        .map(|(_, name)| name)
+        .partition(|name| frame_file::sensor_of(name.as_ref()).is_some());
+
+    if frames.is_empty() {
+        let contents = if others.is_empty() { String::new() } else { format!(", only {}", some_of(&others)) };
+        return Err(Error::new(format!("the folder holds no frames{contents}")).remedy(format!(
+            "give a manifest, a log, or the folder that directly holds the frames ({})",
+            frame_file::endings()
+        )));
+    }
+    let notes = Notes::default();
+    if !others.is_empty() {
+        notes.add(format!("skipped what is not a frame: {}", some_of(&others)));
+    }
+    frame_file::run_of(folder, frames.into_iter().map(Entry::new).collect(), options, notes)
+}
+
+fn some_of(names: &[OsString]) -> String {
+    let shown: Vec<_> = names.iter().take(3).map(|name| name.to_string_lossy()).collect();
+    match names.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}

@@ -1,0 +1,119 @@
+//! A table that lists a run's files, with their times and poses or labels.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::error::{Error, quoted};
+use super::frame_file::{self, Entry};
+use super::run::Notes;
+use super::table::{Row, Table};
+use super::{Run, RunOptions, landmarks};
+
+const COLUMNS: [&str; 8] = ["file", "time", "x", "y", "z", "heading", "landmark", "label"];
+const MAX_ROWS: usize = 10_000_000;
+
+/// The name of the landmark of a manifest with labels and no `landmark` column.
+const ONLY_LANDMARK: &str = "landmark";
+
+pub(super) fn open(path: &Path, options: &RunOptions) -> Result<Run, Error> {
+    let mut table = Table::open(path, &COLUMNS)?;
+    let mut labelling = match (table.has("label"), table.has("landmark")) {
+        (true, has_names) => Some(Labelling { has_names, ..Labelling::default() }),
+        (false, false) => None,
+        (false, true) => {
+            return Err(Error::new("there is a `landmark` column but no `label` column")
+                .remedy("add one, with each frame's nearness from 0 to 1"));
+        }
+    };
+    let notes = Notes::default();
+    let others: Vec<_> = table.other_columns().map(quoted).collect();
+    if !others.is_empty() {
+        notes.add(format!("ignored these columns: {}", others.join(", ")));
+    }
+
+    let mut entries = Vec::new();
+    let mut rows = 0;
+    while let Some(row) = table.next_row()? {
+        rows += 1;
+        if rows > MAX_ROWS {
+            return Err(row.error(format!("there are more than {MAX_ROWS} rows"), "split the run"));
+        }
+        let entry = Entry { file: file(&row)?, time: row.number("time")?, pose: row.pose()?, labels: None };
+        match &mut labelling {
+            Some(labelling) => labelling.add(&row, entry, &mut entries)?,
+            None => entries.push(entry),
+        }
+    }
+    if entries.is_empty() {
+        return Err(Error::new("the manifest lists no frames").remedy("add a row for each under the header"));
+    }
+    frame_file::run_of(path.parent().unwrap_or(path), entries, options, notes)
+}
+
+fn file(row: &Row) -> Result<PathBuf, Error> {
+    let text = row
+        .text("file")?
+        .ok_or_else(|| row.error("`file` is empty", "name the frame's file, or remove the row"))?;
+    let file = PathBuf::from(text.replace('\\', "/"));
+    if frame_file::sensor_of(&file).is_none() {
+        let remedy = format!("a frame's name ends in one of {}", frame_file::endings());
+        return Err(row.error(format!("{} is not an image or audio file", quoted(text)), remedy));
+    }
+    Ok(file)
+}
+
+/// Gathers the rows that label one file into one frame.
+#[derive(Default)]
+struct Labelling {
+    has_names: bool,
+    names: HashSet<String>,
+    frame_of: HashMap<PathBuf, usize>,
+    given: HashMap<(usize, String), f64>,
+}
+
+impl Labelling {
+    fn add(&mut self, row: &Row, entry: Entry, entries: &mut Vec<Entry>) -> Result<(), Error> {
+        let frame = *self.frame_of.entry(entry.file.clone()).or_insert(entries.len());
+        match entries.get_mut(frame) {
+            None => entries.push(entry),
+            Some(first) => {
+                if !(merge(&mut first.time, entry.time) && merge(&mut first.pose, entry.pose)) {
+                    return Err(
+                        row.error("an earlier row gives this file another time or pose", "make them agree")
+                    );
+                }
+            }
+        }
+        let labels = entries[frame].labels.get_or_insert_default();
+        let Some((name, label)) = self.label(row)? else { return Ok(()) };
+        landmarks::admit(name, &mut self.names, row)?;
+        match self.given.insert((frame, name.into()), label) {
+            None => labels.push((name.into(), label)),
+            Some(earlier) if earlier == label => {}
+            Some(earlier) => {
+                let cause = format!("an earlier row labels this file {earlier} for {}", quoted(name));
+                return Err(row.error(cause, "keep one of the two"));
+            }
+        }
+        Ok(())
+    }
+
+    /// `None` for a row that lists a frame near no landmark.
+    fn label<'a>(&self, row: &Row<'a>) -> Result<Option<(&'a str, f64)>, Error> {
+        let name = if self.has_names { row.text("landmark")? } else { Some(ONLY_LANDMARK) };
+        match (name, row.number("label")?) {
+            (None, None | Some(0.0)) => Ok(None),
+            (None, Some(_)) => Err(row.error("there is a label but no landmark", "name the landmark")),
+            (Some(name), Some(label @ 0.0..=1.0)) => Ok(Some((name, label))),
+            (Some(_), label) => {
+                let found = label.map_or("empty".into(), |label| label.to_string());
+                Err(row.error(format!("`label` is {found}"), "give a nearness from 0 to 1"))
+            }
+        }
+    }
+}
+
+/// Fills in what is not yet known. Returns false if the two differ.
+fn merge<T: PartialEq + Copy>(known: &mut Option<T>, new: Option<T>) -> bool {
+    new.is_none_or(|new| *known.get_or_insert(new) == new)
+}

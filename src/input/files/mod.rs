@@ -1,0 +1,61 @@
+//! Runs and landmarks as files. Each kind of run is one module and one arm of [`Run::open`].
+
+mod audio;
+mod carmen;
+mod error;
+mod folder;
+mod frame_file;
+mod landmarks;
+mod manifest;
+mod picture;
+mod record;
+mod run;
+mod table;
+
+use std::path::Path;
+
+pub use error::Error;
+pub use landmarks::read_landmarks;
+pub use record::Record;
+pub use run::{PoseOrigin, Run, RunOptions};
+
+impl Run {
+    /// Opens an image, a WAV or FLAC file, a folder of those, a manifest or a CARMEN log.
+    ///
+    /// ```no_run
+    /// use nearmark::input::{Run, RunOptions};
+    ///
+    /// for record in Run::open("monday.csv", &RunOptions::default())? {
+    ///     let record = record?;
+    ///     println!("{} is a {} frame", record.source(), record.decode()?.sensor());
+    /// }
+    /// # Ok::<(), nearmark::input::Error>(())
+    /// ```
+    pub fn open(path: impl AsRef<Path>, options: &RunOptions) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let run = match extension(path).as_str() {
+            _ if path.is_dir() => folder::open(path, options),
+            _ if !path.is_file() => Err(not_a_file(path)),
+            _ if frame_file::sensor_of(path).is_some() => frame_file::open(path, options),
+            "csv" | "tsv" => manifest::open(path, options),
+            "log" | "clf" | "carmen" | "gz" => carmen::open(path),
+            _ => Err(Error::new("the name's ending is not that of a run").remedy(format!(
+                "give a folder, a manifest (.csv), a CARMEN log (.log, .clf, .gz) or a frame ({})",
+                frame_file::endings()
+            ))),
+        };
+        Ok(run.map_err(|error| error.in_file(path))?.named(path.display().to_string()))
+    }
+}
+
+/// In lower case, and empty if there is none.
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}
+
+fn not_a_file(path: &Path) -> Error {
+    match path.metadata() {
+        Ok(_) => Error::new("this is not an ordinary file").remedy("save the data to a file and give that"),
+        Err(error) => error.into(),
+    }
+}

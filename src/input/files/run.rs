@@ -1,0 +1,127 @@
+//! A stream of frames, whatever kind of file they come from.
+
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use super::{Error, Record};
+
+/// How to read a run.
+#[derive(Debug, Clone, Default)]
+pub struct RunOptions {
+    pub(super) channel: Option<usize>,
+}
+
+impl RunOptions {
+    /// The audio channel to read, counting from 0. The default is the first.
+    #[must_use]
+    pub fn channel(mut self, channel: usize) -> Self {
+        self.channel = Some(channel);
+        self
+    }
+}
+
+/// Where a run's poses come from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PoseOrigin {
+    /// The run has no poses.
+    None,
+    /// They are written beside the frames, in a manifest or a log.
+    Given,
+}
+
+/// What to tell the user about a run. Shared, as some of it comes to light only while decoding.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Notes(Arc<Mutex<Vec<String>>>);
+
+impl Notes {
+    /// A note is kept once, however often it is added.
+    pub(super) fn add(&self, note: String) {
+        let mut notes = self.lock();
+        if !notes.contains(&note) {
+            notes.push(note);
+        }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Vec<String>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// A sequence of frames, read as it is iterated.
+///
+/// An error stands for one frame, and iteration may go on after it.
+pub struct Run {
+    name: String,
+    records: Box<dyn Iterator<Item = Result<Record, Error>> + Send>,
+    next_index: usize,
+    notes: Notes,
+    pub(super) frame_count: Option<usize>,
+    pub(super) pose_origin: PoseOrigin,
+}
+
+impl Run {
+    /// The frame count is known if `records` knows its length. Its errors must name their file.
+    pub(super) fn new(
+        records: impl Iterator<Item = Result<Record, Error>> + Send + 'static,
+        pose_origin: PoseOrigin,
+        notes: Notes,
+    ) -> Self {
+        let (fewest, most) = records.size_hint();
+        let frame_count = most.filter(|&most| most == fewest);
+        Self {
+            name: String::new(),
+            records: Box::new(records),
+            next_index: 0,
+            notes,
+            frame_count,
+            pose_origin,
+        }
+    }
+
+    pub(super) fn named(self, name: String) -> Self {
+        Self { name, ..self }
+    }
+
+    /// The path it was opened by.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// How many frames the whole run has, if that is known without reading them.
+    pub fn frame_count(&self) -> Option<usize> {
+        self.frame_count
+    }
+
+    /// Choices made and things skipped, for the user. Reading frames may add more at the end.
+    pub fn notes(&self) -> Vec<String> {
+        self.notes.lock().clone()
+    }
+
+    /// Where the frames' poses come from.
+    pub fn pose_origin(&self) -> PoseOrigin {
+        self.pose_origin
+    }
+}
+
+impl Iterator for Run {
+    type Item = Result<Record, Error>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let mut item = self.records.next()?;
+        if let Ok(record) = &mut item {
+            record.index = self.next_index;
+        }
+        self.next_index += 1;
+        Some(item)
+    }
+}
+
+impl fmt::Debug for Run {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Run")
+            .field("name", &self.name)
+            .field("frame_count", &self.frame_count)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,96 @@
+//! The cells of one row, as text, numbers and poses.
+
+use std::f64::consts::TAU;
+
+use super::{Table, not_text};
+use crate::input::Pose;
+use crate::input::files::error::{Error, quoted};
+
+/// A row that is not blank. A column that the table lacks reads as empty.
+pub(in crate::input::files) struct Row<'a>(&'a Table);
+
+impl<'a> Row<'a> {
+    pub(super) fn new(table: &'a Table) -> Result<Self, Error> {
+        let (row, Table { header, cells, .. }) = (Self(table), table);
+        let named = header.names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
+        let too_many = cells.iter().skip(named).any(|cell| !cell.is_empty());
+        let too_few = header.columns.iter().any(|&(_, at)| at >= cells.len());
+        if too_many || too_few {
+            return Err(row.error(
+                format!("the header has {named} columns and this row has {}", cells.len()),
+                format!(
+                    "give a cell for each column, and quote any that contains {:?}",
+                    char::from(header.separator)
+                ),
+            ));
+        }
+        Ok(row)
+    }
+
+    pub fn error(&self, cause: impl std::fmt::Display, remedy: impl Into<String>) -> Error {
+        Error::new(cause).at_line(self.0.line()).remedy(remedy)
+    }
+
+    /// `None` if the cell is empty.
+    pub fn text(&self, column: &str) -> Result<Option<&'a str>, Error> {
+        let cell = self.0.header.position(column).and_then(|at| self.0.cells.get(at)).unwrap_or_default();
+        let text = str::from_utf8(cell).map_err(|_| not_text().at_line(self.0.line()))?.trim();
+        if text.contains('\n') {
+            let cause = format!("the `{column}` cell {} runs over several lines", quoted(text));
+            return Err(self.error(cause, "close its quotes, or remove the line break"));
+        }
+        // After a separator and a space, the CSV reader leaves a cell's quotes on.
+        let text = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(text);
+        Ok(Some(text).filter(|text| !text.is_empty()))
+    }
+
+    /// Finite, with a decimal point or comma. `None` if the cell is empty.
+    pub fn number(&self, column: &str) -> Result<Option<f64>, Error> {
+        let Some(text) = self.text(column)? else { return Ok(None) };
+        let refuse = |fault| {
+            self.error(format!("`{column}` is {}, which {fault}", quoted(text)), "write numbers like -1234.5")
+        };
+        let value = text.replace(',', ".").replace('\u{2212}', "-").parse::<f64>();
+        let value =
+            value.ok().filter(|value| value.is_finite()).ok_or_else(|| refuse("is not a finite number"))?;
+        if let Some(mark) = text.chars().find(|c| matches!(c, '.' | ',')) {
+            let earlier = self.0.decimal_mark.replace(Some(mark));
+            if earlier.is_some_and(|earlier| earlier != mark) {
+                return Err(refuse("has another decimal mark than the numbers before it"));
+            }
+            // Semicolons are how spreadsheets make room for decimal commas.
+            if earlier.is_none() && self.0.header.separator != b';' && may_be_thousands(text) {
+                return Err(refuse("could have a decimal comma or a thousands comma"));
+            }
+        }
+        Ok(Some(value))
+    }
+
+    /// From whichever of `x`, `y`, `z` and `heading` the table has. `None` if all are empty.
+    pub fn pose(&self) -> Result<Option<Pose>, Error> {
+        const AXES: [&str; 3] = ["x", "y", "z"];
+        let position = [self.number("x")?, self.number("y")?, self.number("z")?];
+        let heading = self.number("heading")?;
+        if position == [None; 3] {
+            return match heading {
+                Some(_) => Err(self.error("there is a heading but no position", "give `x` too")),
+                None => Ok(None),
+            };
+        }
+        if let Some((axis, _)) =
+            AXES.iter().zip(position).find(|(axis, value)| value.is_none() && self.0.has(axis))
+        {
+            return Err(self.error(format!("`{axis}` is empty"), "fill it in, or remove the column"));
+        }
+        if let Some(heading) = heading.filter(|heading| heading.abs() > TAU + 0.1) {
+            let cause = format!("`heading` is {heading}, which looks like degrees");
+            return Err(self.error(cause, "give radians, from -6.28 to 6.28"));
+        }
+        Ok(Some(Pose { position: position.map(Option::unwrap_or_default), heading }))
+    }
+}
+
+fn may_be_thousands(number: &str) -> bool {
+    let parts = number.trim_start_matches(|c: char| !c.is_ascii_digit()).split_once(',');
+    parts.is_some_and(|(whole, rest)| whole.len() <= 3 && !whole.starts_with('0') && rest.len() == 3)
+}
