@@ -1,1 +1,48 @@
 //! The on-line multiple-instance learner: bags in, predictions out.
+//!
+//! A [`Learner`] has one weight for every box of a grid, for each of its outputs. It follows
+//! Goldman and Scott (2000), and holds those weights exactly even where they are far too many to store.
+//!
+//! ```
+//! use nearmark::learn::{Bag, Config, Learner, Step, Trial, View};
+//!
+//! let mut config = Config::new(vec![View::new(vec![1 << 32, 1 << 32], vec![vec![1000, 1000]])]);
+//! config.step = Step::Normalised(1.0);
+//! let mut learner = Learner::new(&config)?;
+//!
+//! let mut bag = Bag::new(2);
+//! bag.push(&[70_000_u32, 90_000], 1.0)?;
+//! let bags = [bag];
+//! learner.learn(Trial::new(&bags, &[(0, 0.8)]))?;
+//! assert!((learner.predict(&bags)?[0].value - 0.8).abs() < 1e-9);
+//! # Ok::<(), nearmark::learn::Error>(())
+//! ```
+
+mod attributes;
+mod bag;
+mod centring;
+mod config;
+mod dense;
+mod error;
+mod field;
+mod group;
+mod kernel;
+mod layer;
+mod learner;
+mod partition;
+mod piece;
+mod pieces;
+mod rule;
+mod table;
+mod tree;
+mod weights;
+
+pub use bag::{Bag, Trial};
+pub use config::{Aggregation, Config, Initial, View};
+pub use error::Error;
+pub use learner::Learner;
+pub use rule::{Algorithm, Prediction, Step, Transfer};
+pub use table::Table;
+
+const MAX_AXES: usize = 8;
+const MAX_SIZE: u64 = 1 << 32;

@@ -1,0 +1,95 @@
+//! One bag's attributes, addressed by the slots that hold their boxes' weights.
+
+use super::error::{Budget, Error};
+use super::layer::Layer;
+use super::piece::{Affine, Corner, Piece};
+use super::{Aggregation, Bag, dense, pieces};
+
+/// Boxes that share one cell of weights.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Patch {
+    /// The cell's first slot.
+    pub slot: u32,
+    /// How far the piece starts from the cell's first corner.
+    pub offsets: Corner,
+    pub piece: Piece,
+}
+
+/// The attributes of one view that are not 0. They are worked out once, for all outputs.
+#[derive(Debug, Default)]
+pub(super) struct Attributes {
+    pub axes: usize,
+    /// The boxes that have a weight of their own, and their attributes.
+    pub slots: Vec<u32>,
+    pub values: Vec<f64>,
+    pub patches: Vec<Patch>,
+    /// For each tiled layer, by its place in the view, pieces that the partition has yet to place.
+    pub unplaced: Vec<(usize, Vec<Piece>)>,
+    /// `Σ x`
+    pub sum: f64,
+    /// `‖x‖²`
+    pub square: f64,
+    /// `max x`
+    pub peak: f64,
+}
+
+impl Attributes {
+    pub fn new(layers: &[Layer], bag: &Bag, aggregation: Aggregation, budget: Budget) -> Result<Self, Error> {
+        let Aggregation::Average = aggregation;
+        let mut attributes = Self::default();
+        attributes.slots.reserve(Self::most_listed(layers, bag) + 1);
+        attributes.values.reserve(Self::most_listed(layers, bag) + 1);
+        for (index, layer) in layers.iter().enumerate() {
+            attributes.axes = layer.axes.len();
+            match layer.block {
+                Some(block) => attributes.add_block(block, &dense::average(layer, bag)),
+                None => attributes.add_pieces(index, pieces::average(layer, bag, budget)?),
+            }
+        }
+        Ok(attributes)
+    }
+
+    /// The most boxes that `bag` can meet in the layers that are one dense block.
+    pub fn most_listed(layers: &[Layer], bag: &Bag) -> usize {
+        let dense = layers.iter().filter(|layer| layer.block.is_some());
+        dense.map(|layer| layer.cover().saturating_mul(bag.len()).min(layer.volume())).sum()
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(self.slots.as_slice())
+            + size_of_val(self.values.as_slice())
+            + size_of_val(self.patches.as_slice())
+    }
+
+    fn add_block(&mut self, block: u32, values: &[f64]) {
+        let start = self.values.len();
+        let end = start + values.iter().filter(|&&x| x > 0.0).count();
+        self.slots.resize(end + 1, 0);
+        self.values.resize(end + 1, 0.0);
+        // Writing every value and keeping some avoids a branch that cannot be predicted.
+        let (slots, kept, mut next) = (self.slots.as_mut_slice(), self.values.as_mut_slice(), start);
+        for (slot, &x) in (block..).zip(values) {
+            (slots[next], kept[next]) = (slot, x);
+            next += usize::from(x > 0.0);
+        }
+        self.slots.truncate(end);
+        self.values.truncate(end);
+        let (mut sum, mut square, mut peak) = (0.0, 0.0, self.peak);
+        for &x in &self.values[start..] {
+            sum += x;
+            square += x * x;
+            peak = if x > peak { x } else { peak };
+        }
+        (self.sum, self.square, self.peak) = (self.sum + sum, self.square + square, peak);
+    }
+
+    fn add_pieces(&mut self, layer: usize, pieces: Vec<Piece>) {
+        let one = Affine { value: 1.0, ..Affine::default() };
+        for piece in &pieces {
+            self.sum += piece.product(&one, self.axes);
+            self.square += piece.product(&piece.x, self.axes);
+            self.peak = self.peak.max(piece.peak(self.axes));
+        }
+        self.unplaced.push((layer, pieces));
+    }
+}

@@ -1,0 +1,103 @@
+//! What the learner is shown: bags of points, with labels.
+
+use super::error::{Error, accept};
+use super::{MAX_SIZE, View};
+
+/// A multiset of weighted grid points. [`clear`](Self::clear) keeps its memory for the next frame.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Bag {
+    axes: usize,
+    /// Counted from 0, so that 2^32 fits.
+    coordinates: Vec<u32>,
+    weights: Vec<f64>,
+    total: f64,
+}
+
+impl Bag {
+    /// An empty bag for points of `axes` coordinates.
+    pub fn new(axes: usize) -> Self {
+        Self { axes, coordinates: Vec::new(), weights: Vec::new(), total: 0.0 }
+    }
+
+    /// Adds a point, whose coordinates count from 1. For a plain average, give every point the weight 1.
+    ///
+    /// # Errors
+    /// If the point has the wrong length, a coordinate is outside `1..=2^32`, or the weight is negative or not finite.
+    pub fn push<C: Copy + Into<u64>>(&mut self, point: &[C], weight: f64) -> Result<(), Error> {
+        accept(point.len() == self.axes, || {
+            format!("a point needs {} coordinates, but has {}", self.axes, point.len())
+        })?;
+        for coordinate in point.iter().map(|&c| c.into()) {
+            accept((1..=MAX_SIZE).contains(&coordinate), || {
+                format!("coordinates run from 1 to their axis's size, but one is {coordinate}")
+            })?;
+        }
+        accept(weight >= 0.0 && (self.total + weight).is_finite(), || {
+            format!("weights must be 0 or more with a finite sum, but one is {weight:?}")
+        })?;
+        self.coordinates.extend(point.iter().map(|&c| (c.into() - 1) as u32));
+        self.weights.push(weight);
+        self.total += weight;
+        Ok(())
+    }
+
+    /// Removes every point.
+    pub fn clear(&mut self) {
+        self.coordinates.clear();
+        self.weights.clear();
+        self.total = 0.0;
+    }
+
+    /// The number of points.
+    pub fn len(&self) -> usize {
+        self.weights.len()
+    }
+
+    /// Whether there are no points.
+    pub fn is_empty(&self) -> bool {
+        self.weights.is_empty()
+    }
+
+    fn points(&self) -> impl Iterator<Item = &[u32]> {
+        self.coordinates.chunks_exact(self.axes.max(1))
+    }
+
+    /// Each point that carries weight, counted from 0, with its share of the total.
+    pub(super) fn shares(&self) -> impl Iterator<Item = (&[u32], f64)> {
+        self.points()
+            .zip(&self.weights)
+            .filter(|(_, weight)| **weight > 0.0)
+            .map(|(p, weight)| (p, weight / self.total))
+    }
+
+    pub(super) fn check(&self, view: &View) -> Result<(), Error> {
+        accept(self.axes == view.sizes.len(), || {
+            format!("the grid has {} axes, but the bag has {}", view.sizes.len(), self.axes)
+        })?;
+        for (number, point) in (1_u64..).zip(self.points()) {
+            for (&index, &size) in point.iter().zip(&view.sizes) {
+                let coordinate = u64::from(index) + 1;
+                accept(coordinate <= size, || {
+                    format!(
+                        "point {number} has the coordinate {coordinate} on an axis that runs from 1 to {size}"
+                    )
+                })?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// One frame's bags, with the labels of the outputs that should learn from it.
+#[derive(Debug, Clone, Copy)]
+pub struct Trial<'a> {
+    pub(super) bags: &'a [Bag],
+    pub(super) labels: &'a [(usize, f64)],
+}
+
+impl<'a> Trial<'a> {
+    /// Takes one bag for each view, and `(output, label)` pairs in any order. Outputs not listed are left alone.
+    pub fn new(bags: &'a [Bag], labels: &'a [(usize, f64)]) -> Self {
+        Self { bags, labels }
+    }
+}

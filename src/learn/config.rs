@@ -1,0 +1,243 @@
+//! A learner's settings, and their form in a file.
+
+use serde::Deserialize;
+
+use super::error::{Error, require};
+use super::{Algorithm, MAX_AXES, MAX_SIZE, Step, Transfer};
+
+/// The settings of a [`Learner`](super::Learner), which checks them when it is made.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(try_from = "Keys")]
+#[non_exhaustive]
+pub struct Config {
+    /// The grids. A trial has one bag for each.
+    pub views: Vec<View>,
+    /// How many predictions are learned side by side.
+    pub outputs: usize,
+    /// How a box's attribute comes from its points' memberships.
+    pub aggregation: Aggregation,
+    /// How weights change.
+    pub algorithm: Algorithm,
+    /// How far they change.
+    pub step: Step,
+    /// Where they start.
+    pub initial: Initial,
+    /// How the weighted sum becomes a prediction.
+    pub transfer: Transfer,
+    /// Errors no larger than this change nothing.
+    pub dead_zone: f64,
+    /// Whether to subtract the mean attributes of the bags given to [`centre_on`](super::Learner::centre_on). GD only.
+    pub centre: bool,
+    /// Whether to scale the attributes to length 1, with an equal share for each view.
+    pub unit_norm: bool,
+    /// The most memory that the weights may take, in megabytes.
+    pub memory_mb: u64,
+}
+
+/// A grid, and the shapes of the boxes centred on each of its points.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct View {
+    /// The size of each axis: up to 8 axes, of up to 2^32.
+    pub sizes: Vec<u64>,
+    /// Which axes are circles. Empty means none.
+    #[serde(default)]
+    pub cyclic: Vec<bool>,
+    /// Each shape's half-width on each axis.
+    pub shapes: Vec<Vec<u64>>,
+    /// A factor on each shape's attributes. Empty means 1 for all.
+    #[serde(default)]
+    pub scales: Vec<f64>,
+}
+
+/// How a box's attribute comes from its points' memberships.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Aggregation {
+    /// Their weighted mean.
+    Average,
+}
+
+/// The value at which every weight starts.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub enum Initial {
+    /// One over the number of boxes, as in the paper.
+    Reciprocal,
+    /// This value. EGU needs it above 0.
+    Uniform(f64),
+}
+
+impl View {
+    /// A view with no cyclic axis and no scaling.
+    pub fn new(sizes: Vec<u64>, shapes: Vec<Vec<u64>>) -> Self {
+        Self { sizes, cyclic: Vec::new(), shapes, scales: Vec::new() }
+    }
+
+    pub(super) fn grid_points(&self) -> f64 {
+        self.sizes.iter().map(|&size| size as f64).product()
+    }
+
+    fn check(&self) -> Result<(), Error> {
+        let Self { sizes, cyclic, shapes, scales } = self;
+        let axes = sizes.len();
+        require((1..=MAX_AXES).contains(&axes), "sizes", || {
+            format!("needs 1 to {MAX_AXES} axes, not {axes}")
+        })?;
+        require(sizes.iter().all(|size| (1..=MAX_SIZE).contains(size)), "sizes", || {
+            format!("must each be from 1 to {MAX_SIZE}, not {sizes:?}")
+        })?;
+        require(cyclic.is_empty() || cyclic.len() == axes, "cyclic", || {
+            format!("needs one entry for each of the {axes} axes, not {}", cyclic.len())
+        })?;
+        require(!shapes.is_empty(), "shapes", || "needs at least one shape".into())?;
+        for shape in shapes {
+            require(shape.len() == axes && shape.iter().all(|&half| half <= MAX_SIZE), "shapes", || {
+                format!("needs a half-width of at most {MAX_SIZE} for each of the {axes} axes, not {shape:?}")
+            })?;
+            for ((half, size), &cyclic) in shape.iter().zip(sizes).zip(cyclic) {
+                require(!cyclic || 2 * half < *size, "shapes", || {
+                    format!(
+                        "allows a half-width of at most {} on a cyclic axis of {size}, not {half}",
+                        (size - 1) / 2
+                    )
+                })?;
+            }
+        }
+        require(scales.is_empty() || scales.len() == shapes.len(), "scales", || {
+            format!("needs one entry for each of the {} shapes, not {}", shapes.len(), scales.len())
+        })?;
+        require(scales.iter().all(|&scale| is_positive(scale)), "scales", || {
+            format!("must each be finite and above 0, not {scales:?}")
+        })
+    }
+}
+
+impl Config {
+    /// The paper's learner on these views: one output, EGU with η = 1/3, and weights that start at 1/N.
+    pub fn new(views: Vec<View>) -> Self {
+        Self {
+            views,
+            outputs: 1,
+            aggregation: Aggregation::Average,
+            algorithm: Algorithm::Egu,
+            step: Step::Fixed(1.0 / 3.0),
+            initial: Initial::Reciprocal,
+            transfer: Transfer::Identity,
+            dead_zone: 0.0,
+            centre: false,
+            unit_norm: false,
+            memory_mb: 4000,
+        }
+    }
+
+    pub(super) fn boxes(&self) -> f64 {
+        self.views.iter().map(|view| view.grid_points() * view.shapes.len() as f64).sum()
+    }
+
+    pub(super) fn initial_weight(&self) -> f64 {
+        match self.initial {
+            Initial::Reciprocal => self.boxes().recip(),
+            Initial::Uniform(weight) => weight,
+        }
+    }
+
+    pub(super) fn check(&self) -> Result<(), Error> {
+        require(!self.views.is_empty(), "views", || "needs at least one view".into())?;
+        self.views.iter().try_for_each(View::check)?;
+        require(self.outputs > 0, "outputs", || "must be at least 1".into())?;
+        let (key, rate) = match self.step {
+            Step::Fixed(eta) => ("eta", eta),
+            Step::Normalised(step) => ("step", step),
+        };
+        require(is_positive(rate), key, || format!("must be finite and above 0, not {rate}"))?;
+        let (initial, additive) = (self.initial_weight(), self.algorithm == Algorithm::Gd);
+        require(initial.is_finite() && (additive || initial > 0.0), "initial", || {
+            format!("must be finite, and above 0 for EGU, which multiplies it; not {initial}")
+        })?;
+        if let Transfer::Clamp { offset, floor } = self.transfer {
+            require(offset.is_finite(), "offset", || format!("must be finite, not {offset}"))?;
+            require(floor.is_finite() && floor <= 0.0, "floor", || {
+                format!("must be finite and at most 0, not {floor}")
+            })?;
+        }
+        require(self.dead_zone >= 0.0, "dead_zone", || format!("must be 0 or more, not {}", self.dead_zone))?;
+        require(additive || !self.centre, "centre", || {
+            "needs the algorithm \"gd\": the mean cannot be taken out of EGU's exponentials exactly".into()
+        })
+    }
+}
+
+fn is_positive(value: f64) -> bool {
+    value.is_finite() && value > 0.0
+}
+
+/// A config as it is written: flat, with a lone view's keys at the top.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table of learner settings")]
+struct Keys {
+    sizes: Option<Vec<u64>>,
+    cyclic: Option<Vec<bool>>,
+    shapes: Option<Vec<Vec<u64>>>,
+    scales: Option<Vec<f64>>,
+    views: Option<Vec<View>>,
+    outputs: Option<usize>,
+    aggregation: Option<Aggregation>,
+    algorithm: Option<Algorithm>,
+    eta: Option<f64>,
+    step: Option<f64>,
+    initial: Option<f64>,
+    offset: Option<f64>,
+    floor: Option<f64>,
+    dead_zone: Option<f64>,
+    centre: Option<bool>,
+    unit_norm: Option<bool>,
+    memory_mb: Option<u64>,
+}
+
+impl TryFrom<Keys> for Config {
+    type Error = Error;
+
+    fn try_from(keys: Keys) -> Result<Self, Error> {
+        let views = match (keys.views, keys.sizes, keys.cyclic, keys.shapes, keys.scales) {
+            (Some(views), None, None, None, None) => views,
+            (Some(_), ..) => {
+                let problem =
+                    "replaces `sizes`, `cyclic`, `shapes` and `scales`: move them into a view".into();
+                return Err(Error::Setting { key: "views", problem });
+            }
+            (None, sizes, cyclic, shapes, scales) => vec![View {
+                sizes: sizes.unwrap_or_default(),
+                cyclic: cyclic.unwrap_or_default(),
+                shapes: shapes.unwrap_or_default(),
+                scales: scales.unwrap_or_default(),
+            }],
+        };
+        require(keys.eta.is_none() || keys.step.is_none(), "step", || {
+            "replaces `eta`: give only one of them".into()
+        })?;
+        let default = Self::new(views);
+        let config = Self {
+            outputs: keys.outputs.unwrap_or(default.outputs),
+            aggregation: keys.aggregation.unwrap_or(default.aggregation),
+            algorithm: keys.algorithm.unwrap_or(default.algorithm),
+            step: keys.eta.map(Step::Fixed).or(keys.step.map(Step::Normalised)).unwrap_or(default.step),
+            initial: keys.initial.map_or(default.initial, Initial::Uniform),
+            transfer: match (keys.offset, keys.floor) {
+                (None, None) => default.transfer,
+                (offset, floor) => {
+                    Transfer::Clamp { offset: offset.unwrap_or(0.0), floor: floor.unwrap_or(0.0) }
+                }
+            },
+            dead_zone: keys.dead_zone.unwrap_or(default.dead_zone),
+            centre: keys.centre.unwrap_or(default.centre),
+            unit_norm: keys.unit_norm.unwrap_or(default.unit_norm),
+            memory_mb: keys.memory_mb.unwrap_or(default.memory_mb),
+            views: default.views,
+        };
+        config.check()?;
+        Ok(config)
+    }
+}

@@ -1,0 +1,113 @@
+//! Sums of memberships on a grid small enough to hold as an array, last axis fastest.
+
+use std::ops::Range;
+
+use super::Bag;
+use super::layer::{Axis, Layer};
+
+/// How many additions of a vectorised sweep take as long as one scattered addition.
+const SCATTER_COST: usize = 4;
+
+/// The average membership of `bag` in every box of `layer`.
+pub(super) fn average(layer: &Layer, bag: &Bag) -> Vec<f64> {
+    if bag.len().saturating_mul(layer.cover() * SCATTER_COST) < layer.sweep_cost() {
+        return scatter(layer, bag);
+    }
+    let (grid, mut shares) = (&layer.axes, vec![0.0; layer.volume()]);
+    for (point, share) in bag.shares() {
+        shares
+            [grid.iter().zip(point).fold(0, |index, (axis, &p)| index * axis.size as usize + p as usize)] +=
+            share;
+    }
+    sweep(layer, shares)
+}
+
+/// Adds each point to the boxes around it.
+fn scatter(layer: &Layer, bag: &Bag) -> Vec<f64> {
+    let mut sums = vec![0.0; layer.volume()];
+    let Some((&last_axis, outer_axes)) = layer.axes.split_last() else { return sums };
+    // The rows of boxes around a point: the number of each, and what is left of the radius there.
+    let (mut rows, mut next) = (Vec::new(), Vec::new());
+    for (point, share) in bag.shares() {
+        rows.clear();
+        rows.push((0, layer.radius));
+        for (&axis, &p) in outer_axes.iter().zip(point) {
+            next.clear();
+            for (centre, distance) in centres_near(axis, p) {
+                next.extend(
+                    rows.iter().map(|(row, left)| (row * axis.size as usize + centre, left - distance)),
+                );
+            }
+            std::mem::swap(&mut rows, &mut next);
+        }
+        let height = share * layer.scale / layer.radius;
+        for (centre, distance) in centres_near(last_axis, point[outer_axes.len()]) {
+            for (row, left) in &rows {
+                sums[row * last_axis.size as usize + centre] += height * (left - distance);
+            }
+        }
+    }
+    sums
+}
+
+/// The centres within a half-width of `p`, with their distances from it.
+fn centres_near(axis: Axis, p: u32) -> impl Iterator<Item = (usize, f64)> {
+    let (p, size) = (i64::from(p), axis.size);
+    let (first, end) = (p - axis.half, p + axis.half + 1);
+    let centres = if axis.cyclic { first..end } else { first.max(0)..end.min(size) };
+    centres
+        .map(move |c| ((c + size * (i64::from(c < 0) - i64::from(c >= size))) as usize, (c - p).abs() as f64))
+}
+
+/// `scale · Σ_p values[p] mu(c, p)` for every centre `c`. Membership is symmetric, so this turns a bag
+/// into attributes and weights into a look-up table alike.
+///
+/// `mu` is a sum of one term for each axis, so two separable sums give it: a flat one, and a tent that
+/// loses each axis's distances in turn.
+pub(super) fn sweep(layer: &Layer, mut flat: Vec<f64>) -> Vec<f64> {
+    let unit = layer.scale / layer.radius;
+    flat.iter_mut().for_each(|value| *value *= unit);
+    let mut tent: Vec<f64> = flat.iter().map(|value| value * layer.radius).collect();
+    let (mut next_flat, mut next_tent) = (Vec::new(), Vec::new());
+    let mut slab = flat.len();
+    for &axis in &layer.axes {
+        let stride = slab / axis.size as usize;
+        if axis.reach() > 0 {
+            next_flat.clone_from(&flat);
+            next_tent.clone_from(&tent);
+            pulp::Arch::new().dispatch(
+                #[inline(always)]
+                || {
+                    for (distance, to, from) in shifts(axis, stride) {
+                        for start in (0..flat.len()).step_by(slab) {
+                            let (to, from) = (start + to.start..start + to.end, start + from);
+                            let sums = next_flat[to.clone()].iter_mut().zip(&mut next_tent[to]);
+                            for ((flat_sum, tent_sum), (flat, tent)) in
+                                sums.zip(flat[from..].iter().zip(&tent[from..]))
+                            {
+                                *flat_sum += flat;
+                                *tent_sum += tent - distance * flat;
+                            }
+                        }
+                    }
+                },
+            );
+            std::mem::swap(&mut flat, &mut next_flat);
+            std::mem::swap(&mut tent, &mut next_tent);
+        }
+        slab = stride;
+    }
+    tent
+}
+
+/// The contiguous moves that shift a slab along `axis` by each distance: the distance, the target and the source's start.
+fn shifts(axis: Axis, stride: usize) -> impl Iterator<Item = (f64, Range<usize>, usize)> {
+    let slab = axis.size as usize * stride;
+    (1..=axis.reach() as usize).flat_map(move |distance| {
+        let by = distance * stride;
+        let (inside, wrapped) =
+            ([(by..slab, 0), (0..slab - by, by)], [(0..by, slab - by), (slab - by..slab, 0)]);
+        let moves = inside.into_iter().chain(wrapped).take(if axis.cyclic { 4 } else { 2 });
+        moves.map(move |(to, from)| (distance as f64, to, from))
+    })
+}

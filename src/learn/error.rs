@@ -1,0 +1,50 @@
+//! What the learner refuses, and why.
+
+/// Why a learner could not be made or used.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A setting is out of range or contradicts another.
+    #[error("setting `{key}` {problem}")]
+    Setting {
+        /// The setting's key in a config file.
+        key: &'static str,
+        /// What is allowed, and what was given.
+        problem: String,
+    },
+    /// A bag, label or request does not fit the learner.
+    #[error("{0}")]
+    Input(String),
+    /// The memory budget is too small. The model is as it was before the trial that failed.
+    #[error(
+        "the learner needs more than its {memory_mb} MB: raise `memory_mb`, \
+         or use fewer outputs, smaller `shapes` or coarser `sizes`"
+    )]
+    Memory {
+        /// The budget that was passed.
+        memory_mb: u64,
+    },
+}
+
+/// Refuses the setting `key` unless it is `valid`.
+pub(super) fn require(valid: bool, key: &'static str, problem: impl FnOnce() -> String) -> Result<(), Error> {
+    if valid { Ok(()) } else { Err(Error::Setting { key, problem: problem() }) }
+}
+
+/// Refuses input unless it is `valid`.
+pub(super) fn accept(valid: bool, problem: impl FnOnce() -> String) -> Result<(), Error> {
+    if valid { Ok(()) } else { Err(Error::Input(problem())) }
+}
+
+/// The bytes that a learner may use.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Budget {
+    pub memory_mb: u64,
+}
+
+impl Budget {
+    pub fn allow(self, bytes: usize) -> Result<(), Error> {
+        let fits = bytes < usize::MAX && bytes as u64 <= self.memory_mb.saturating_mul(1_000_000);
+        if fits { Ok(()) } else { Err(Error::Memory { memory_mb: self.memory_mb }) }
+    }
+}

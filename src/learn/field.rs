@@ -1,0 +1,136 @@
+//! The numbers in a partition's slots, for a few outputs side by side.
+
+use std::array::from_fn;
+
+use super::attributes::{Attributes, Patch};
+use super::kernel;
+use super::partition::{BLANK, Expansion, Source, Split};
+use super::piece::Affine;
+
+/// The most outputs in a field: one cache line a slot.
+pub(super) const LANES: usize = 8;
+
+/// One number for each of a field's outputs.
+pub(super) type Lanes = [f64; LANES];
+
+/// What has been added to each box's weight (GD) or log-weight (EGU), so 0 until it is trained.
+///
+/// A box in a dense block has one slot. A cell has one for its corner's value, then one for each slope.
+#[derive(Debug)]
+pub(super) struct Field {
+    /// The outputs in a slot: 1 or [`LANES`].
+    width: usize,
+    /// Numbers skipped so that no slot lies across two cache lines. Only speed depends on it.
+    skip: usize,
+    numbers: Vec<f64>,
+}
+
+impl Field {
+    pub fn new(width: usize, slots: usize) -> Self {
+        let numbers = vec![0.0; (slots + 1) * width];
+        Self { width, skip: numbers.as_ptr().align_offset(width * size_of::<f64>()).min(width), numbers }
+    }
+
+    /// `Σ f x`. Only the lanes that are `wanted` are sure to be right.
+    pub fn product(&self, x: &Attributes, wanted: [bool; LANES]) -> Lanes {
+        let (mut sums, _) = self.listed_moments::<false>(x);
+        for lane in (0..self.width).filter(|&lane| wanted[lane]) {
+            for patch in x.patches.iter().filter(|patch| patch.slot != BLANK) {
+                sums[lane] += patch.piece.product(&self.on(patch, x.axes, lane), x.axes);
+            }
+        }
+        sums
+    }
+
+    /// `Σ exp(f) x` and `Σ exp(f) x²`. Only the lanes that are `wanted` are sure to be right.
+    pub fn exponential_moments(&self, x: &Attributes, wanted: [bool; LANES]) -> (Lanes, Lanes) {
+        let (mut firsts, mut seconds) = self.listed_moments::<true>(x);
+        for lane in (0..self.width).filter(|&lane| wanted[lane]) {
+            for patch in &x.patches {
+                let (first, second) = patch.piece.exponential_moments(&self.on(patch, x.axes, lane), x.axes);
+                firsts[lane] += first;
+                seconds[lane] += second;
+            }
+        }
+        (firsts, seconds)
+    }
+
+    /// `f += step x`. Each patch must be a whole cell.
+    pub fn add(&mut self, x: &Attributes, steps: Lanes) {
+        let numbers = &mut self.numbers[self.skip..];
+        if self.width == LANES {
+            kernel::add(numbers.as_chunks_mut().0, x, steps);
+        } else {
+            kernel::add(numbers.as_chunks_mut().0, x, [steps[0]]);
+        }
+        for lane in (0..self.width).filter(|&lane| steps[lane] != 0.0) {
+            for Patch { slot, piece, .. } in &x.patches {
+                let at = *slot as usize * self.width + lane;
+                numbers[at] += steps[lane] * piece.x.value;
+                for j in 0..x.axes {
+                    numbers[at + (1 + j) * self.width] += steps[lane] * piece.x.slopes[j];
+                }
+            }
+        }
+    }
+
+    /// The field at one box.
+    pub fn at(&self, source: &Source, lane: usize) -> f64 {
+        let along = (source.slot + 1..).zip(source.offsets).filter(|(_, offset)| *offset > 0);
+        along.fold(self.get(source.slot, lane), |f, (slope, offset)| {
+            f + self.get(slope, lane) * f64::from(offset)
+        })
+    }
+
+    pub fn get(&self, slot: u32, lane: usize) -> f64 {
+        self.numbers[self.index(slot) + lane]
+    }
+
+    /// Follows the partition as it grows to `slots` by making `splits`.
+    pub fn split(&mut self, slots: usize, splits: &[Split]) {
+        self.numbers.resize((slots + 1) * self.width, 0.0);
+        for split in splits {
+            let (from, to) = (self.index(split.from), self.index(split.to));
+            self.numbers.copy_within(from..from + (1 + split.axes) * self.width, to);
+            for lane in 0..self.width {
+                self.numbers[to + lane] +=
+                    self.numbers[to + (1 + split.axis) * self.width + lane] * f64::from(split.offset);
+            }
+        }
+    }
+
+    /// Follows the partition as it turns a tile's cells into a dense block.
+    pub fn expand(&mut self, expansion: &Expansion) {
+        let block = self.index(expansion.block);
+        self.numbers.resize((expansion.block as usize + expansion.sources.len() + 1) * self.width, 0.0);
+        for (index, source) in expansion.sources.iter().enumerate() {
+            for lane in 0..self.width {
+                self.numbers[block + index * self.width + lane] = self.at(source, lane);
+            }
+        }
+        for &cell in &expansion.freed {
+            let start = self.index(cell);
+            self.numbers[start..][..(1 + expansion.axes) * self.width].fill(0.0);
+        }
+    }
+
+    fn index(&self, slot: u32) -> usize {
+        self.skip + slot as usize * self.width
+    }
+
+    /// The field on a patch, from the patch's own first corner.
+    fn on(&self, patch: &Patch, axes: usize, lane: usize) -> Affine {
+        let slopes = from_fn(|j| if j < axes { self.get(patch.slot + 1 + j as u32, lane) } else { 0.0 });
+        let cell = Affine { value: self.get(patch.slot, lane), slopes };
+        Affine { value: cell.at(&patch.offsets, axes), slopes }
+    }
+
+    fn listed_moments<const EXPONENTIAL: bool>(&self, x: &Attributes) -> (Lanes, Lanes) {
+        let numbers = &self.numbers[self.skip..];
+        if self.width == LANES {
+            return kernel::moments::<LANES, EXPONENTIAL>(numbers.as_chunks().0, x);
+        }
+        let ([first], [second]) = kernel::moments::<1, EXPONENTIAL>(numbers.as_chunks().0, x);
+        ([first; LANES], [second; LANES])
+    }
+}

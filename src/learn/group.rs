@@ -1,0 +1,90 @@
+//! A few outputs that predict and learn side by side.
+
+use std::array::from_fn;
+
+use super::centring::Centred;
+use super::field::{Field, LANES, Lanes};
+use super::{Algorithm, Config, Prediction, rule};
+
+/// GD's weights are `w0 + f - β μ`, and EGU's `w0 exp(f)`, where `f` is the field.
+#[derive(Debug)]
+pub(super) struct Group {
+    pub field: Field,
+    /// One for each view.
+    pub drifts: Vec<Drift>,
+}
+
+/// What centring adds to one view's weights.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Drift {
+    /// `β`, the sum of the steps taken.
+    pub steps: Lanes,
+    /// `f·μ`
+    pub mean_product: Lanes,
+}
+
+impl Group {
+    pub fn new(field: Field, views: usize) -> Self {
+        Self { field, drifts: vec![Drift::default(); views] }
+    }
+
+    /// The predictions of the lanes that are `wanted`, and how fast each one's `raw` grows with a step.
+    pub fn predict(
+        &self,
+        config: &Config,
+        frame: &[Centred],
+        wanted: [bool; LANES],
+    ) -> ([Prediction; LANES], Lanes) {
+        let initial = config.initial_weight();
+        let (mut raw, mut response) = ([0.0; LANES], [0.0; LANES]);
+        for (view, drift) in frame.iter().zip(&self.drifts) {
+            let (sums, squares) = match config.algorithm {
+                Algorithm::Gd => {
+                    let products = self.field.product(&view.x, wanted);
+                    let drifted = |lane: usize| {
+                        drift.mean_product[lane] + drift.steps[lane] * (view.mean_product - view.mean_square)
+                    };
+                    (
+                        from_fn(|lane| initial * view.sum + products[lane] - drifted(lane)),
+                        [view.square; LANES],
+                    )
+                }
+                Algorithm::Egu => {
+                    let (firsts, seconds) = self.field.exponential_moments(&view.x, wanted);
+                    (firsts.map(|sum| initial * sum), seconds.map(|sum| initial * sum))
+                }
+            };
+            for lane in 0..LANES {
+                raw[lane] += view.gain * sums[lane];
+                response[lane] += view.gain * view.gain * squares[lane];
+            }
+        }
+        (raw.map(|raw| config.transfer.predict(raw)), response)
+    }
+
+    /// Predicts, then updates the lanes that have a label.
+    pub fn learn(
+        &mut self,
+        config: &Config,
+        frame: &[Centred],
+        labels: [Option<f64>; LANES],
+    ) -> [Prediction; LANES] {
+        let (predictions, responses) = self.predict(config, frame, labels.map(|label| label.is_some()));
+        let peak = frame.iter().map(|view| view.gain * view.x.peak).fold(0.0, f64::max);
+        let steps: Lanes = from_fn(|lane| {
+            labels[lane]
+                .map_or(0.0, |label| rule::step(config, predictions[lane], label, responses[lane], peak))
+        });
+        if steps != [0.0; LANES] {
+            for (view, drift) in frame.iter().zip(&mut self.drifts) {
+                let steps = steps.map(|step| step * view.gain);
+                self.field.add(&view.x, steps);
+                for (lane, step) in steps.into_iter().enumerate() {
+                    drift.steps[lane] += step;
+                    drift.mean_product[lane] += step * view.mean_product;
+                }
+            }
+        }
+        predictions
+    }
+}

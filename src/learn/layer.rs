@@ -1,0 +1,100 @@
+//! The geometry of one shape's boxes on one view's grid.
+
+use super::View;
+use super::piece::{Corner, Region};
+
+/// The boxes of one shape, one centred on every point of a grid.
+#[derive(Debug, Clone)]
+pub(super) struct Layer {
+    /// Unique within a learner.
+    pub id: u32,
+    pub axes: Vec<Axis>,
+    /// The 1-norm distance at which membership reaches 0. It is 1 for a box of a single point.
+    pub radius: f64,
+    pub scale: f64,
+    /// The first slot of its weights, if the whole grid is one dense block.
+    pub block: Option<u32>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Axis {
+    pub size: i64,
+    pub half: i64,
+    pub cyclic: bool,
+    /// Tiles have the side `2^tile_bits`, so that a box meets at most two along this axis.
+    pub tile_bits: u32,
+}
+
+impl Axis {
+    /// The furthest that a point can be from the centre of a box that holds it.
+    pub fn reach(self) -> i64 {
+        self.half.min(self.size - 1)
+    }
+}
+
+impl Layer {
+    pub fn new(id: u32, view: &View, shape: usize) -> Self {
+        let halves = &view.shapes[shape];
+        let axis = |(j, (&size, &half)): (usize, (&u64, &u64))| Axis {
+            size: size as i64,
+            half: half as i64,
+            cyclic: view.cyclic.get(j) == Some(&true),
+            tile_bits: (2 * half + 1).next_power_of_two().trailing_zeros(),
+        };
+        Self {
+            id,
+            axes: view.sizes.iter().zip(halves).enumerate().map(axis).collect(),
+            radius: halves.iter().sum::<u64>().max(1) as f64,
+            scale: view.scales.get(shape).copied().unwrap_or(1.0),
+            block: None,
+        }
+    }
+
+    /// The number of boxes, saturating.
+    pub fn volume(&self) -> usize {
+        self.axes
+            .iter()
+            .fold(1, |volume, axis| volume.saturating_mul(axis.size.try_into().unwrap_or(usize::MAX)))
+    }
+
+    /// The most boxes that hold one point, saturating.
+    pub fn cover(&self) -> usize {
+        self.axes
+            .iter()
+            .fold(1, |cover, axis| cover.saturating_mul((2 * axis.half + 1).min(axis.size) as usize))
+    }
+
+    /// The additions needed to sum over every box, one axis at a time.
+    pub fn sweep_cost(&self) -> usize {
+        self.volume().saturating_mul(self.axes.iter().map(|axis| 2 * axis.reach() as usize + 1).sum())
+    }
+
+    pub fn grid(&self) -> Region {
+        let mut grid = Region::default();
+        for (last, axis) in grid.last.iter_mut().zip(&self.axes) {
+            *last = (axis.size - 1) as u32;
+        }
+        grid
+    }
+
+    /// The positions, in the lattice of tiles, of the tiles that meet `region`.
+    pub fn tiles_of(&self, region: &Region) -> Region {
+        let mut tiles = Region::default();
+        for (j, axis) in self.axes.iter().enumerate() {
+            tiles.first[j] = (u64::from(region.first[j]) >> axis.tile_bits) as u32;
+            tiles.last[j] = (u64::from(region.last[j]) >> axis.tile_bits) as u32;
+        }
+        tiles
+    }
+
+    /// The centres in the tile at `position`.
+    pub fn tile(&self, position: &Corner) -> Region {
+        let mut tile = Region::default();
+        for (j, axis) in self.axes.iter().enumerate() {
+            let first = i64::from(position[j]) << axis.tile_bits;
+            tile.first[j] = first as u32;
+            tile.last[j] = ((first + (1 << axis.tile_bits)).min(axis.size) - 1) as u32;
+        }
+        tile
+    }
+}

@@ -1,0 +1,150 @@
+//! Affine functions on axis-aligned regions, and their sums in closed form.
+
+use std::array::from_fn;
+
+use super::MAX_AXES;
+
+/// A grid position counted from 0. Axes that the grid lacks stay 0.
+pub(super) type Corner = [u32; MAX_AXES];
+
+/// The positions from `first` to `last`, both included.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(super) struct Region {
+    pub first: Corner,
+    pub last: Corner,
+}
+
+impl Region {
+    pub fn len(&self, axis: usize) -> f64 {
+        f64::from(self.last[axis] - self.first[axis]) + 1.0
+    }
+
+    pub fn volume(&self, axes: usize) -> f64 {
+        (0..axes).map(|j| self.len(j)).product()
+    }
+
+    /// Every position, last axis fastest.
+    pub fn positions(self, axes: usize) -> impl Iterator<Item = Corner> {
+        std::iter::successors(Some(self.first), move |position| {
+            let mut next = *position;
+            for j in (0..axes).rev() {
+                if next[j] < self.last[j] {
+                    next[j] += 1;
+                    return Some(next);
+                }
+                next[j] = self.first[j];
+            }
+            None
+        })
+    }
+
+    /// Where `position` comes in [`positions`](Self::positions). Only for regions small enough to store.
+    pub fn index_of(&self, position: &Corner, axes: usize) -> u32 {
+        (0..axes)
+            .fold(0, |index, j| index * (self.last[j] - self.first[j] + 1) + (position[j] - self.first[j]))
+    }
+
+    pub fn offsets_of(&self, position: &Corner) -> Corner {
+        from_fn(|j| position[j] - self.first[j])
+    }
+}
+
+/// A value at a region's first corner, and a slope along each axis.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Affine {
+    pub value: f64,
+    pub slopes: [f64; MAX_AXES],
+}
+
+impl Affine {
+    pub fn at(&self, offsets: &Corner, axes: usize) -> f64 {
+        (0..axes).fold(self.value, |value, j| value + self.slopes[j] * f64::from(offsets[j]))
+    }
+}
+
+/// A region of boxes whose attribute `x` is affine.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Piece {
+    pub region: Region,
+    pub x: Affine,
+}
+
+impl Piece {
+    /// The part inside `bounds`, which must meet it.
+    pub fn clipped(&self, bounds: &Region, axes: usize) -> Self {
+        let region = Region {
+            first: from_fn(|j| self.region.first[j].max(bounds.first[j])),
+            last: from_fn(|j| self.region.last[j].min(bounds.last[j])),
+        };
+        Self {
+            region,
+            x: Affine { value: self.x.at(&self.region.offsets_of(&region.first), axes), ..self.x },
+        }
+    }
+
+    /// The largest `x`.
+    pub fn peak(&self, axes: usize) -> f64 {
+        (0..axes).fold(self.x.value, |peak, j| peak + self.x.slopes[j].max(0.0) * (self.region.len(j) - 1.0))
+    }
+
+    /// `Σ f x` over the region.
+    pub fn product(&self, f: &Affine, axes: usize) -> f64 {
+        let (mut volume, mut mean_f, mut mean_x, mut covariance) = (1.0, f.value, self.x.value, 0.0);
+        for j in 0..axes {
+            let n = self.region.len(j);
+            volume *= n;
+            mean_f += f.slopes[j] * (n - 1.0) / 2.0;
+            mean_x += self.x.slopes[j] * (n - 1.0) / 2.0;
+            covariance += f.slopes[j] * self.x.slopes[j] * (n * n - 1.0);
+        }
+        volume * (mean_f * mean_x + covariance / 12.0)
+    }
+
+    /// `Σ exp(f) x` and `Σ exp(f) x²` over the region.
+    pub fn exponential_moments(&self, f: &Affine, axes: usize) -> (f64, f64) {
+        let (mut highest, mut mass, mut mean, mut variance) = (f.value, 1.0, self.x.value, 0.0);
+        for j in 0..axes {
+            let (n, mut slope) = (self.region.len(j), self.x.slopes[j]);
+            // Count from the heavy end, so that every series decays and none overflows.
+            if f.slopes[j] > 0.0 {
+                highest += f.slopes[j] * (n - 1.0);
+                mean += slope * (n - 1.0);
+                slope = -slope;
+            }
+            let series = Geometric::new(f.slopes[j].abs(), n);
+            mass *= series.mass;
+            mean += slope * series.mean;
+            variance += slope * slope * series.variance;
+        }
+        let mass = mass * highest.exp();
+        (mass * mean, mass * (mean * mean + variance))
+    }
+}
+
+/// The distribution of `t` in `0..n` under the weights `exp(-decay t)`.
+struct Geometric {
+    mass: f64,
+    mean: f64,
+    variance: f64,
+}
+
+impl Geometric {
+    fn new(decay: f64, n: f64) -> Self {
+        if decay == 0.0 || n == 1.0 {
+            return Self { mass: n, mean: (n - 1.0) / 2.0, variance: (n * n - 1.0) / 12.0 };
+        }
+        let span = n * decay;
+        let (drop_one, drop_all) = ((-decay).exp_m1(), (-span).exp_m1());
+        let mass = drop_all / drop_one;
+        if span >= 0.25 {
+            let (a, b) = (-(1.0 + drop_one) / drop_one, -(1.0 + drop_all) / drop_all);
+            return Self { mass, mean: a - n * b, variance: a * (1.0 + a) - n * n * b * (1.0 + b) };
+        }
+        // The poles of those terms cancel here, so use the series of 1/expm1(u) - 1/u + 1/2 and its derivative.
+        let even =
+            |u: f64, terms: [f64; 5]| terms.iter().rev().fold(0.0, |sum, term| sum * u * u + term.recip());
+        let f = |u| u * even(u, [12.0, -720.0, 30_240.0, -1_209_600.0, 47_900_160.0]);
+        let df = |u| even(u, [12.0, -240.0, 6048.0, -172_800.0, 5_322_240.0]);
+        Self { mass, mean: (n - 1.0) / 2.0 + f(decay) - n * f(span), variance: n * n * df(span) - df(decay) }
+    }
+}

@@ -1,0 +1,89 @@
+//! Everything that a learner stores: the partition, and the fields that follow it.
+
+use super::Config;
+use super::attributes::Attributes;
+use super::centring::Mean;
+use super::error::{Budget, Error};
+use super::field::{Field, LANES};
+use super::group::Group;
+use super::layer::Layer;
+use super::partition::Partition;
+
+/// Where dense blocks take over from cells. Only speed and memory depend on it.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Crossover {
+    /// A grid of up to this many points is one block from the start.
+    pub grid_points: usize,
+    /// A tile turns dense once its cells average no more boxes than this.
+    pub boxes_per_cell: f64,
+}
+
+impl Crossover {
+    pub const MEASURED: Self = Self { grid_points: 1 << 17, boxes_per_cell: 16.0 };
+}
+
+#[derive(Debug)]
+pub(super) struct Weights {
+    /// The layers of each view.
+    pub views: Vec<Vec<Layer>>,
+    pub partition: Partition,
+    /// The outputs in a group.
+    pub width: usize,
+    pub groups: Vec<Group>,
+    pub mean: Mean,
+}
+
+impl Weights {
+    pub fn new(config: &Config, crossover: Crossover) -> Result<Self, Error> {
+        let width = if config.outputs <= 2 { 1 } else { LANES };
+        let groups = config.outputs.div_ceil(width);
+        let numbers_per_slot = groups.saturating_mul(width).saturating_add(config.centre.into());
+        let budget = Budget { memory_mb: config.memory_mb };
+        let mut partition = Partition::new(
+            numbers_per_slot.saturating_mul(size_of::<f64>()),
+            budget,
+            crossover.boxes_per_cell,
+        )?;
+        let mut ids = 0..;
+        let mut views: Vec<Vec<Layer>> = (config.views.iter())
+            .map(|view| {
+                (0..view.shapes.len()).zip(&mut ids).map(|(shape, id)| Layer::new(id, view, shape)).collect()
+            })
+            .collect();
+        for layer in views.iter_mut().flatten().filter(|layer| layer.volume() <= crossover.grid_points) {
+            layer.block = Some(partition.take_block(layer.volume())?);
+        }
+        let groups =
+            (0..groups).map(|_| Group::new(Field::new(width, partition.slots()), views.len())).collect();
+        let mean = Mean::new(config.centre.then(|| Field::new(1, partition.slots())), views.len());
+        Ok(Self { views, partition, width, groups, mean })
+    }
+
+    /// Whether trials can change the partition.
+    pub fn is_tiled(&self) -> bool {
+        self.views.iter().flatten().any(|layer| layer.block.is_none())
+    }
+
+    /// Cuts cells to fit `frame`, lets `update` change the fields, then makes crowded tiles dense.
+    pub fn refined(
+        &mut self,
+        mut frame: Vec<Attributes>,
+        update: impl FnOnce(&mut Self, Vec<Attributes>),
+    ) -> Result<(), Error> {
+        let changes = self.partition.refine(&self.views, &mut frame)?;
+        let slots = self.partition.slots();
+        self.fields().for_each(|field| field.split(slots, &changes.splits));
+        update(self, frame);
+        for (id, position) in changes.crowded {
+            let layer = self.views.iter().flatten().nth(id as usize);
+            if let Some(expansion) = layer.and_then(|layer| self.partition.expand(layer, position)) {
+                self.fields().for_each(|field| field.expand(&expansion));
+            }
+        }
+        Ok(())
+    }
+
+    fn fields(&mut self) -> impl Iterator<Item = &mut Field> {
+        self.groups.iter_mut().map(|group| &mut group.field).chain(&mut self.mean.total)
+    }
+}
