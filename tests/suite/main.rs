@@ -1,3 +1,7 @@
 //! Tests of the library and the command, from the outside.
 #![cfg(feature = "cli")]
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod input_frames;
+mod input_logs;
+mod input_tables;

@@ -2,13 +2,14 @@
 
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{ErrorKind, Read, Seek};
+use std::io::{Cursor, ErrorKind, Read};
 use std::path::Path;
 
+use symphonia::core::codecs::audio::well_known::{CODEC_ID_PCM_ALAW, CODEC_ID_PCM_MULAW};
 use symphonia::core::codecs::audio::{AudioDecoder, AudioDecoderOptions};
 use symphonia::core::errors::Error as AudioError;
 use symphonia::core::formats::{FormatOptions, FormatReader, TrackType};
-use symphonia::core::io::MediaSourceStream;
+use symphonia::core::io::{MediaSourceStream, ReadOnlySource};
 use symphonia::default::formats::{FlacReader, WavReader};
 
 use super::Error;
@@ -27,7 +28,9 @@ pub(super) fn read_ping(path: &Path, channel: Option<usize>, notes: &Notes) -> R
     let mut audio = Audio::open(path, channel, notes)?;
     let promised = audio.promised_samples.unwrap_or(0);
     if promised > Waveform::MAX_SAMPLES as u64 {
-        return Err(too_long());
+        let remedy = "split it into pings or, if it was written to a pipe and its header overstates, \
+            rewrite it with `ffmpeg -i FILE -c:a pcm_f32le plain.wav`";
+        return Err(too_long().remedy(remedy));
     }
     let mut samples = Vec::with_capacity(promised as usize);
     while audio.read_more(&mut samples)? {
@@ -58,9 +61,13 @@ impl Audio {
         let format = open_format(File::open(path)?)?;
         let track = format.default_track(TrackType::Audio).ok_or_else(|| unreadable("it has no sound"))?;
         let params = track.codec_params.as_ref().and_then(|params| params.audio());
-        let params = params.ok_or_else(|| unreadable("its encoding is unknown"))?;
+        let mut params = params.ok_or_else(|| unreadable("its encoding is unknown"))?.clone();
+        if [CODEC_ID_PCM_ALAW, CODEC_ID_PCM_MULAW].contains(&params.codec) {
+            // An extensible header gives the 8 stored bits, where the decoder expects the 16 it makes.
+            (params.bits_per_sample, params.bits_per_coded_sample) = (None, None);
+        }
         let decoder = symphonia::default::get_codecs()
-            .make_audio_decoder(params, &AudioDecoderOptions::default())
+            .make_audio_decoder(&params, &AudioDecoderOptions::default())
             .map_err(from_library)?;
 
         let channels = params.channels.as_ref().map_or(1, |channels| channels.count());
@@ -107,23 +114,28 @@ impl Audio {
                 "the file is cut short: it holds {} of {promised} samples",
                 self.samples_read
             ))
-            .remedy("copy it again, or keep what is there with `ffmpeg -i FILE whole.wav`")),
+            .remedy("copy it again, or keep what is there with `ffmpeg -i FILE -c:a pcm_f32le plain.wav`")),
             _ => Ok(()),
         }
     }
 }
 
 fn open_format(mut file: File) -> Result<Box<dyn FormatReader>, Error> {
-    let mut magic = [0; 4];
-    file.read_exact(&mut magic).map_err(|error| from_library(error.into()))?;
-    file.rewind()?;
-    let stream = MediaSourceStream::new(Box::new(file), Default::default());
+    let mut start = [0; 8];
+    file.read_exact(&mut start).map_err(|error| from_library(error.into()))?;
+    if start.starts_with(b"RIFF") {
+        // Writers often get the file's own size wrong, so call it unknown. The data's size still counts.
+        start[4..].fill(0xFF);
+    }
+    let bytes = ReadOnlySource::new(Cursor::new(start).chain(file));
+    let stream = MediaSourceStream::new(Box::new(bytes), Default::default());
     let options = FormatOptions::default();
-    match &magic {
+    match &start[..4] {
         b"RIFF" => Ok(Box::new(WavReader::try_new(stream, options).map_err(from_library)?)),
         b"fLaC" => Ok(Box::new(FlacReader::try_new(stream, options).map_err(from_library)?)),
         b"RF64" | b"BW64" => Err(unreadable("it is RF64, the 64-bit form of WAV")),
-        b"RIFX" => Err(unreadable("it is RIFX, the big-endian form of WAV")),
+        b"RIFX" => Err(unreadable("it is RIFX, the big-endian form of WAV")
+            .remedy("convert it with `sox FILE -L -e float plain.wav`")),
         _ => Err(unreadable("it does not begin as WAV or FLAC does")),
     }
 }

@@ -40,18 +40,23 @@ pub(super) fn open(path: &Path) -> Result<Run, Error> {
 
 /// Reads up to the first pose that is not all zeros. A log with none is thereby counted.
 fn survey(log: Log) -> Result<(PoseOrigin, Option<usize>), Error> {
-    let mut count = 0;
+    let (mut count, mut any_whole, mut first_error) = (0, false, None);
     for item in log {
-        if item.is_ok_and(|(_, message)| message.pose != Pose::default().facing(0.0)) {
-            return Ok((PoseOrigin::Given, None));
+        match item {
+            Ok((_, message)) if message.pose != Pose::default().facing(0.0) => {
+                return Ok((PoseOrigin::Given, None));
+            }
+            Ok(_) => any_whole = true,
+            Err(error) => first_error = first_error.or(Some(error)),
         }
         count += 1;
     }
-    if count == 0 {
-        return Err(Error::new("the file has no FLASER or ROBOTLASER1 line")
-            .remedy("give a CARMEN log of laser scans"));
+    if any_whole {
+        return Ok((PoseOrigin::None, Some(count)));
     }
-    Ok((PoseOrigin::None, Some(count)))
+    Err(first_error.unwrap_or_else(|| {
+        Error::new("the file has no FLASER or ROBOTLASER1 line").remedy("give a CARMEN log of laser scans")
+    }))
 }
 
 /// The scan messages of a log, with their line numbers.

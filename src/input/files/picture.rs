@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::Cursor;
 
 use image::metadata::Orientation;
-use image::{DynamicImage, GrayImage, ImageDecoder, ImageReader, Limits};
+use image::{DynamicImage, GrayImage, ImageDecoder, ImageReader, Limits, Primitive};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
 
@@ -93,15 +93,14 @@ fn brightest<T: Copy + Into<f32>>(samples: &[T], channels: usize) -> f32 {
 }
 
 /// Weighs colours as JPEG does, so that formats agree, and lays transparent pixels over black.
-fn to_gray<T: Copy + Into<f32>>(samples: &[T], channels: usize, white: f32) -> Vec<u8> {
+fn to_gray<T: Primitive + Into<f32>>(samples: &[T], channels: usize, white: f32) -> Vec<u8> {
     let luma = |r: T, g: T, b: T| 0.299 * r.into() + 0.587 * g.into() + 0.114 * b.into();
     let scale = 255.0 / white;
     let byte = |value: f32| (value * scale + 0.5) as u8;
     // Some capture tools leave the alpha channel at 0 throughout, and mean nothing by it.
-    let alphas = samples.iter().skip(channels - 1).step_by(channels);
-    let opaque =
-        if channels.is_multiple_of(2) { alphas.fold(0.0, |most, &a| f32::max(most, a.into())) } else { 0.0 };
-    let cover = |alpha: T| if opaque > 0.0 { alpha.into() / opaque } else { 1.0 };
+    let mut alphas = samples.iter().skip(channels - 1).step_by(channels);
+    let has_alpha = channels.is_multiple_of(2) && alphas.any(|&alpha| alpha.into() > 0.0);
+    let cover = |alpha: T| if has_alpha { alpha.into() / T::DEFAULT_MAX_VALUE.into() } else { 1.0 };
     match channels {
         1 => samples.iter().map(|&gray| byte(gray.into())).collect(),
         2 => samples.as_chunks().0.iter().map(|&[gray, a]| byte(gray.into() * cover(a))).collect(),
@@ -119,5 +118,5 @@ fn unreadable(cause: impl Display) -> Error {
         "the image is cut short, damaged or in an unknown format ({})",
         cause.to_string().trim()
     ))
-    .remedy("copy it again, or convert it with `ffmpeg -i IMAGE frame.png`")
+    .remedy("copy it again, or convert it with `ffmpeg -i FILE frame.png`")
 }

@@ -77,6 +77,15 @@ impl Table {
             .read_byte_record(&mut self.cells)
             .map_err(|error| Error::new(error).at_line(self.line() + 1))?
         {
+            let is_open = self.cells.as_slice().ends_with(b"\n") && self.reader.get_ref().has_ended();
+            if is_open {
+                let start = self.line() + 1
+                    - self.cells.as_slice().iter().filter(|&&byte| byte == b'\n').count() as u64;
+                return Err(Error::new("a quote is never closed")
+                    .at_line(start)
+                    .remedy("close or remove it"));
+            }
+            self.cells.trim();
             let is_blank = self.cells.iter().all(<[u8]>::is_empty);
             let repeats_header = self.header.columns.len() > 1
                 && self
@@ -158,12 +167,7 @@ impl Header {
 }
 
 fn csv_reader<R: Read>(bytes: R, separator: u8) -> Reader<R> {
-    ReaderBuilder::new()
-        .delimiter(separator)
-        .has_headers(false)
-        .flexible(true)
-        .trim(csv::Trim::All)
-        .from_reader(bytes)
+    ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(bytes)
 }
 
 /// NumPy and others put a `#` before the header.

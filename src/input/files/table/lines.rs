@@ -9,11 +9,17 @@ pub(super) struct Lines<R> {
     bytes: R,
     after_return: bool,
     line_bytes: usize,
+    has_ended: bool,
 }
 
 impl<R> Lines<R> {
     pub(super) fn new(bytes: R) -> Self {
-        Self { bytes, after_return: false, line_bytes: 0 }
+        Self { bytes, after_return: false, line_bytes: 0, has_ended: false }
+    }
+
+    /// Whether a reader has asked for more after the last line's end.
+    pub(super) fn has_ended(&self) -> bool {
+        self.has_ended
     }
 }
 
@@ -40,6 +46,7 @@ impl<R: Read> Read for Lines<R> {
                 self.after_return = byte == b'\r';
             }
         }
+        self.has_ended = kept == 0;
         Ok(kept)
     }
 }

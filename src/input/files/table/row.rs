@@ -35,9 +35,10 @@ impl<'a> Row<'a> {
     pub fn text(&self, column: &str) -> Result<Option<&'a str>, Error> {
         let cell = self.0.header.position(column).and_then(|at| self.0.cells.get(at)).unwrap_or_default();
         let text = str::from_utf8(cell).map_err(|_| not_text().at_line(self.0.line()))?.trim();
-        if text.contains('\n') {
-            let cause = format!("the `{column}` cell {} runs over several lines", quoted(text));
-            return Err(self.error(cause, "close its quotes, or remove the line break"));
+        if text.contains(char::is_control) {
+            let cause =
+                format!("the `{column}` cell {} holds a line break or other control character", quoted(text));
+            return Err(self.error(cause, "remove it"));
         }
         // After a separator and a space, the CSV reader leaves a cell's quotes on.
         let text = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(text);

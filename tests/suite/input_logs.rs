@@ -1,0 +1,104 @@
+//! CARMEN logs.
+
+use std::io::Write;
+
+use flate2::{Compression, write::GzEncoder};
+use nearmark::input::{Frame, Pose, PoseOrigin, Record, Run, RunOptions, Scan};
+
+const NONE: f32 = f32::INFINITY;
+
+fn try_open(bytes: impl AsRef<[u8]>) -> Result<Run, String> {
+    let mut file = tempfile::Builder::new().suffix(".log").tempfile().unwrap();
+    file.write_all(bytes.as_ref()).unwrap();
+    Run::open(file.path(), &RunOptions::default()).map_err(|error| error.to_string())
+}
+
+fn records(bytes: impl AsRef<[u8]>) -> Vec<Record> {
+    try_open(bytes).unwrap().map(Result::unwrap).collect()
+}
+
+fn scan(record: &Record) -> Scan {
+    let Frame::Scan(scan) = record.decode().unwrap() else { panic!("not a scan") };
+    scan
+}
+
+fn gzip(text: &str) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    encoder.write_all(text.as_bytes()).unwrap();
+    encoder.finish().unwrap()
+}
+
+#[test]
+fn scans_come_in_line_order_with_no_returns_dropped() {
+    let log = "# FLASER num_readings\nODOM 0 0 0 0 0 0 1 host 1\n\
+        FLASER 6 1.5 0 81.91 51.12 nan inf 0 0 0 9 9 9 7.5 host 0.1\r\n\n\
+        FLASER  3\t1 2e0 3.25 4 5 0.5 9 9 9 6.5 host 0.2";
+    for records in [records(log), records(gzip(log))] {
+        let heads: Vec<_> =
+            records.iter().map(|r| (r.source(), r.time().unwrap(), r.pose().unwrap())).collect();
+        let poses = [Pose::default().facing(0.0), Pose::at(4.0, 5.0, 0.0).facing(0.5)];
+        assert_eq!(heads, [("line 3", 7.5, poses[0]), ("line 5", 6.5, poses[1])]);
+        let (even, odd) = (scan(&records[0]), scan(&records[1]));
+        assert_eq!(even.ranges(), [1.5, NONE, NONE, NONE, NONE, NONE]);
+        assert_eq!(odd.ranges(), [1.0, 2.0, 3.25]);
+        let degrees =
+            [even.first_bearing(), even.bearing_step(), odd.bearing_step()].map(|a| a.to_degrees().round());
+        assert_eq!(degrees, [-90.0, 30.0, 90.0]);
+    }
+}
+
+#[test]
+fn robotlaser_lines_of_each_age_give_their_own_geometry() {
+    for (remissions, turn_axis) in [("0", "1e6"), ("3 7 7 7", "1e6"), ("0", ""), ("", "")] {
+        let line = format!(
+            "ROBOTLASER1 0 1 2 -1 30 0.01 0 3 1 2 30 {remissions} 4 5 0.5 9 9 9 0 0 0 0 {turn_axis} 7 host 8"
+        );
+        let records = records(line);
+        assert_eq!(
+            (records[0].pose(), records[0].time()),
+            (Some(Pose::at(4.0, 5.0, 0.0).facing(0.5)), Some(7.0))
+        );
+        assert_eq!(scan(&records[0]), Scan::new(-1.0, 1.0, vec![NONE, 2.0, 1.0]).unwrap());
+    }
+}
+
+#[test]
+fn a_scan_logged_in_both_forms_is_one_frame() {
+    let pair = "ROBOTLASER1 0 0 1 1 30 0 0 2 1 2 0 4 5 0 4 5 0 0 0 0 0 0 7 host 8\nFLASER 2 1 2 4 5 0 4 5 0 7 host 8\n";
+    let mut run = try_open(pair.repeat(3)).unwrap();
+    assert_eq!(run.by_ref().count(), 3);
+    assert_eq!(run.notes(), ["read the ROBOTLASER1 lines and skipped the FLASER lines"]);
+}
+
+#[test]
+fn poses_that_are_all_zero_are_no_poses() {
+    let run = try_open("FLASER 2 1 2 0 0 0 0 0 0 1 host 1\n".repeat(4)).unwrap();
+    assert_eq!((run.pose_origin(), run.frame_count()), (PoseOrigin::None, Some(4)));
+    assert_eq!(run.map(|record| record.unwrap().pose()).collect::<Vec<_>>(), [None; 4]);
+}
+
+#[test]
+fn a_bad_line_is_named_and_the_rest_keep_their_numbers() {
+    let log =
+        "FLASER 99999999999 1 2\nFLASER 2 1 x 1 0 0 0 0 0 1 host 1\nFLASER 2 1 2 1 0 0 0 0 0 1 host 1\n";
+    let mut run = try_open(log).unwrap();
+    assert_eq!(run.next().unwrap().unwrap_err().place(), Some("line 1"));
+    let message = run.next().unwrap().unwrap().decode().unwrap_err().to_string();
+    assert!(message.contains(".log, line 2: \"x\""), "{message}");
+    assert_eq!(run.next().unwrap().unwrap().index(), 2);
+}
+
+#[test]
+fn a_cut_archive_gives_its_frames_and_then_one_error() {
+    let log: String = (1..5000).map(|i| format!("FLASER 2 1 2 {i} 0 0 0 0 0 {i} host {i}\n")).collect();
+    let bytes = gzip(&log);
+    let mut items: Vec<_> = try_open(&bytes[..bytes.len() / 2]).unwrap().collect();
+    assert!(items.pop().unwrap().unwrap_err().to_string().contains("cut short"));
+    assert!(items.len() > 1000 && items.iter().all(Result::is_ok));
+}
+
+#[test]
+fn what_is_not_a_log_is_refused_on_opening() {
+    assert!(try_open("hello\n").unwrap_err().contains("no FLASER or ROBOTLASER1 line"));
+    assert!(try_open(vec![b'7'; 5 << 20]).unwrap_err().contains("reaches the limit"));
+}
