@@ -1,5 +1,7 @@
 //! Arguments in, library calls out. The only place that prints.
 
+mod learn;
+
 use std::io::{self, Write};
 use std::process::ExitCode;
 
@@ -14,7 +16,10 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Runs the bare on-line learner on bags of points
+    Learn(learn::Args),
+}
 
 pub fn main() -> ExitCode {
     match run(Cli::parse().command) {
@@ -29,7 +34,9 @@ pub fn main() -> ExitCode {
 
 fn run(command: Option<Command>) -> anyhow::Result<()> {
     let Some(command) = command else { anyhow::bail!("give a command") };
-    match command {}
+    match command {
+        Command::Learn(args) => learn::run(args),
+    }
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {

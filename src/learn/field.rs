@@ -4,8 +4,9 @@ use std::array::from_fn;
 
 use super::attributes::{Attributes, Patch};
 use super::kernel;
-use super::partition::{BLANK, Expansion, Source, Split};
+use super::partition::{Expansion, Source};
 use super::piece::Affine;
+use super::slots::{BLANK, Split};
 
 /// The most outputs in a field: one cache line a slot.
 pub(super) const LANES: usize = 8;
@@ -33,7 +34,12 @@ impl Field {
 
     /// `Σ f x`. Only the lanes that are `wanted` are sure to be right.
     pub fn product(&self, x: &Attributes, wanted: [bool; LANES]) -> Lanes {
-        let (mut sums, _) = self.listed_moments::<false>(x);
+        let numbers = &self.numbers[self.skip..];
+        let mut sums = if self.width == LANES {
+            kernel::product(numbers.as_chunks().0, x)
+        } else {
+            widen(kernel::product(numbers.as_chunks().0, x))
+        };
         for lane in (0..self.width).filter(|&lane| wanted[lane]) {
             for patch in x.patches.iter().filter(|patch| patch.slot != BLANK) {
                 sums[lane] += patch.piece.product(&self.on(patch, x.axes, lane), x.axes);
@@ -44,7 +50,13 @@ impl Field {
 
     /// `Σ exp(f) x` and `Σ exp(f) x²`. Only the lanes that are `wanted` are sure to be right.
     pub fn exponential_moments(&self, x: &Attributes, wanted: [bool; LANES]) -> (Lanes, Lanes) {
-        let (mut firsts, mut seconds) = self.listed_moments::<true>(x);
+        let numbers = &self.numbers[self.skip..];
+        let (mut firsts, mut seconds) = if self.width == LANES {
+            kernel::exponential_moments(numbers.as_chunks().0, x)
+        } else {
+            let (first, second) = kernel::exponential_moments(numbers.as_chunks().0, x);
+            (widen(first), widen(second))
+        };
         for lane in (0..self.width).filter(|&lane| wanted[lane]) {
             for patch in &x.patches {
                 let (first, second) = patch.piece.exponential_moments(&self.on(patch, x.axes, lane), x.axes);
@@ -124,13 +136,8 @@ impl Field {
         let cell = Affine { value: self.get(patch.slot, lane), slopes };
         Affine { value: cell.at(&patch.offsets, axes), slopes }
     }
+}
 
-    fn listed_moments<const EXPONENTIAL: bool>(&self, x: &Attributes) -> (Lanes, Lanes) {
-        let numbers = &self.numbers[self.skip..];
-        if self.width == LANES {
-            return kernel::moments::<LANES, EXPONENTIAL>(numbers.as_chunks().0, x);
-        }
-        let ([first], [second]) = kernel::moments::<1, EXPONENTIAL>(numbers.as_chunks().0, x);
-        ([first; LANES], [second; LANES])
-    }
+fn widen([only]: [f64; 1]) -> Lanes {
+    [only; LANES]
 }

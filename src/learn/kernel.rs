@@ -11,52 +11,55 @@ use super::attributes::Attributes;
 /// Running sums kept apart, so that an addition need not wait for the one before.
 const CHAINS: usize = 4;
 
-/// `Σ f x` in each lane; or, if `EXPONENTIAL`, `Σ exp(f) x` and `Σ exp(f) x²`.
-pub(super) fn moments<const W: usize, const EXPONENTIAL: bool>(
+/// Boxes gathered at a time, so that their exponentials are one flat loop.
+const GATHERED: usize = 32;
+
+/// `Σ f x` in each lane.
+pub(super) fn product<const W: usize>(field: &[[f64; W]], x: &Attributes) -> [f64; W] {
+    Arch::new().dispatch(
+        #[inline(always)]
+        || {
+            let [mut a, mut b, mut c, mut d] = [[0.0; W]; CHAINS];
+            let (slots, last_slots) = x.slots.as_chunks::<CHAINS>();
+            let (values, last_values) = x.values.as_chunks::<CHAINS>();
+            for (slots, values) in slots.iter().zip(values) {
+                a = plus(a, field[slots[0] as usize], values[0]);
+                b = plus(b, field[slots[1] as usize], values[1]);
+                c = plus(c, field[slots[2] as usize], values[2]);
+                d = plus(d, field[slots[3] as usize], values[3]);
+            }
+            for (&slot, &x) in last_slots.iter().zip(last_values) {
+                a = plus(a, field[slot as usize], x);
+            }
+            plus(plus(a, b, 1.0), plus(c, d, 1.0), 1.0)
+        },
+    )
+}
+
+/// `Σ exp(f) x` and `Σ exp(f) x²` in each lane.
+pub(super) fn exponential_moments<const W: usize>(
     field: &[[f64; W]],
     x: &Attributes,
 ) -> ([f64; W], [f64; W]) {
     Arch::new().dispatch(
         #[inline(always)]
         || {
-            let mut chains = [([0.0; W], [0.0; W]); CHAINS];
-            let (slots, last_slots) = x.slots.as_chunks::<CHAINS>();
-            let (values, last_values) = x.values.as_chunks::<CHAINS>();
-            for (slots, values) in slots.iter().zip(values) {
-                let [a, b, c, d] = &mut chains;
-                accumulate::<W, EXPONENTIAL>(a, &field[slots[0] as usize], values[0]);
-                accumulate::<W, EXPONENTIAL>(b, &field[slots[1] as usize], values[1]);
-                accumulate::<W, EXPONENTIAL>(c, &field[slots[2] as usize], values[2]);
-                accumulate::<W, EXPONENTIAL>(d, &field[slots[3] as usize], values[3]);
-            }
-            let [mut total, rest @ ..] = chains;
-            for (firsts, seconds) in rest {
-                for lane in 0..W {
-                    total.0[lane] += firsts[lane];
-                    total.1[lane] += seconds[lane];
+            let (mut firsts, mut seconds, mut gathered) = ([0.0; W], [0.0; W], [[0.0; W]; GATHERED]);
+            for (slots, values) in x.slots.chunks(GATHERED).zip(x.values.chunks(GATHERED)) {
+                let weights = &mut gathered[..slots.len()];
+                for (weight, &slot) in weights.iter_mut().zip(slots) {
+                    *weight = field[slot as usize];
+                }
+                for weight in weights.as_flattened_mut() {
+                    *weight = exp(*weight);
+                }
+                for (&weight, &x) in weights.iter().zip(values) {
+                    (firsts, seconds) = (plus(firsts, weight, x), plus(seconds, weight, x * x));
                 }
             }
-            for (&slot, &x) in last_slots.iter().zip(last_values) {
-                accumulate::<W, EXPONENTIAL>(&mut total, &field[slot as usize], x);
-            }
-            total
+            (firsts, seconds)
         },
     )
-}
-
-#[inline(always)]
-fn accumulate<const W: usize, const EXPONENTIAL: bool>(
-    sums: &mut ([f64; W], [f64; W]),
-    f: &[f64; W],
-    x: f64,
-) {
-    for (lane, &f) in f.iter().enumerate() {
-        let term = if EXPONENTIAL { exp(f) } else { f } * x;
-        sums.0[lane] += term;
-        if EXPONENTIAL {
-            sums.1[lane] += term * x;
-        }
-    }
 }
 
 /// `f += step x` in each lane.
@@ -64,14 +67,23 @@ pub(super) fn add<const W: usize>(field: &mut [[f64; W]], x: &Attributes, steps:
     Arch::new().dispatch(
         #[inline(always)]
         move || {
+            // Locals, unlike captures, can stay in registers while the field is written.
             let (field, steps) = (field, steps);
             for (&slot, &x) in x.slots.iter().zip(&x.values) {
-                for (f, step) in field[slot as usize].iter_mut().zip(steps) {
-                    *f += step * x;
-                }
+                let f = &mut field[slot as usize];
+                *f = plus(*f, steps, x);
             }
         },
     );
+}
+
+/// `sums + terms factor`
+#[inline(always)]
+fn plus<const W: usize>(mut sums: [f64; W], terms: [f64; W], factor: f64) -> [f64; W] {
+    for lane in 0..W {
+        sums[lane] += terms[lane] * factor;
+    }
+    sums
 }
 
 /// `e^x` with no branch or call, which lets it vectorise. It is 0 from about -708 down, and infinite from about 709 up.

@@ -33,7 +33,10 @@ mod partition;
 mod piece;
 mod pieces;
 mod rule;
+mod slots;
 mod table;
+#[cfg(test)]
+mod tests;
 mod tree;
 mod weights;
 

@@ -5,16 +5,12 @@
 
 use rustc_hash::FxHashMap;
 
-use super::MAX_AXES;
 use super::attributes::{Attributes, Patch};
 use super::error::{Budget, Error};
 use super::layer::Layer;
 use super::piece::{Corner, Piece, Region};
-use super::tree::{Cell, Tree};
-
-/// The first slot of a cell that stays 0, and stands for every region that was never trained.
-pub(super) const BLANK: u32 = 0;
-const BLANK_SLOTS: usize = 1 + MAX_AXES;
+use super::slots::{BLANK, Ledger, Slots};
+use super::tree::Tree;
 
 /// A tile's entry in the map with the map's spare room, and the start of its tree.
 const BYTES_PER_TILE: usize = 2 * size_of::<(Key, Tile)>() + 5 * Tree::BYTES_PER_CELL;
@@ -26,16 +22,6 @@ type Key = (u32, Corner);
 enum Tile {
     Cells(Tree),
     Block(u32),
-}
-
-/// The upper part of a cell moves to slots of its own.
-#[derive(Debug)]
-pub(super) struct Split {
-    pub from: u32,
-    pub to: u32,
-    pub axes: usize,
-    pub axis: usize,
-    pub offset: u32,
 }
 
 /// Where one box's weight is: a slot, and how far to follow the slopes after it.
@@ -55,107 +41,14 @@ pub(super) struct Expansion {
 }
 
 /// What one trial did to the partition, so that the fields can follow it or it can be undone.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Changes {
-    pub splits: Vec<Split>,
+    pub ledger: Ledger,
     /// Tiles that would now be cheaper as dense blocks.
     pub crowded: Vec<Key>,
-    before: Counts,
     new_tiles: Vec<Key>,
     /// Each cell that was cut or given slots: its tile, node and slot, and the tile's cell count until then.
     carved: Vec<(Key, u32, u32, usize)>,
-    /// Slots taken from the free lists, with their number of axes.
-    reused: Vec<(usize, u32)>,
-}
-
-#[derive(Debug, Clone, Copy, Default)]
-struct Counts {
-    slots: usize,
-    cells: usize,
-}
-
-/// Hands out slots.
-#[derive(Debug)]
-struct Slots {
-    counts: Counts,
-    /// Cells left behind by expansions, by their number of axes. They hold zeros.
-    free: [Vec<u32>; MAX_AXES + 1],
-    bytes_per_slot: usize,
-    budget: Budget,
-}
-
-impl Slots {
-    fn take_cell(&mut self, axes: usize, changes: &mut Changes) -> u32 {
-        if let Some(slot) = self.free[axes].pop() {
-            changes.reused.push((axes, slot));
-            return slot;
-        }
-        self.counts.slots += 1 + axes;
-        (self.counts.slots - 1 - axes) as u32
-    }
-
-    /// Checks that `more` slots would fit, with `other_bytes` beside them.
-    fn allow(&self, more: usize, other_bytes: usize) -> Result<(), Error> {
-        let slots = self.counts.slots.saturating_add(more);
-        let Counts { cells, .. } = self.counts;
-        if slots.max(cells) > i32::MAX as usize {
-            return Err(Error::Input(
-                "the learner is full at 2^31 stored weights an output: use coarser `sizes`".into(),
-            ));
-        }
-        self.budget.allow(
-            slots
-                .saturating_mul(self.bytes_per_slot)
-                .saturating_add(cells * Tree::BYTES_PER_CELL + other_bytes),
-        )
-    }
-
-    /// Cuts `cell` down to `target`, which it contains, and returns the slot of what is left.
-    fn carve(
-        &mut self,
-        tree: &mut Tree,
-        mut cell: Cell,
-        target: &Region,
-        axes: usize,
-        changes: &mut Changes,
-    ) -> u32 {
-        for axis in 0..axes {
-            if cell.region.first[axis] < target.first[axis] {
-                cell = self.split(tree, &cell, (axis, target.first[axis]), axes, changes).1;
-            }
-            if target.last[axis] < cell.region.last[axis] {
-                cell = self.split(tree, &cell, (axis, target.last[axis] + 1), axes, changes).0;
-            }
-        }
-        if cell.slot == BLANK {
-            cell.slot = self.take_cell(axes, changes);
-            tree.assign(cell.node, cell.slot);
-        }
-        cell.slot
-    }
-
-    fn split(
-        &mut self,
-        tree: &mut Tree,
-        cell: &Cell,
-        (axis, at): (usize, u32),
-        axes: usize,
-        changes: &mut Changes,
-    ) -> (Cell, Cell) {
-        let mut to = BLANK;
-        if cell.slot != BLANK {
-            to = self.take_cell(axes, changes);
-            changes.splits.push(Split {
-                from: cell.slot,
-                to,
-                axes,
-                axis,
-                offset: at - cell.region.first[axis],
-            });
-        }
-        self.counts.cells += 1;
-        tree.split(cell, axis, at, to)
-    }
 }
 
 #[derive(Debug)]
@@ -168,27 +61,21 @@ pub(super) struct Partition {
 
 impl Partition {
     pub fn new(bytes_per_slot: usize, budget: Budget, boxes_per_cell: f64) -> Result<Self, Error> {
-        let counts = Counts { slots: BLANK_SLOTS, cells: 0 };
-        let slots = Slots { counts, free: Default::default(), bytes_per_slot, budget };
-        slots.allow(0, 0)?;
-        Ok(Self { tiles: FxHashMap::default(), slots, boxes_per_cell })
+        Ok(Self { tiles: FxHashMap::default(), slots: Slots::new(bytes_per_slot, budget)?, boxes_per_cell })
     }
 
     /// The length of every field.
     pub fn slots(&self) -> usize {
-        self.slots.counts.slots
+        self.slots.end()
     }
 
     pub fn slots_in_use(&self) -> usize {
-        let free: usize = (1..).zip(&self.slots.free).map(|(slots, cells)| slots * cells.len()).sum();
-        self.slots() - BLANK_SLOTS - free
+        self.slots.in_use()
     }
 
     /// Sets aside a slot for each of `boxes` boxes, and returns the first.
     pub fn take_block(&mut self, boxes: usize) -> Result<u32, Error> {
-        self.slots.allow(boxes, self.tiles.len() * BYTES_PER_TILE)?;
-        self.slots.counts.slots += boxes;
-        Ok((self.slots() - boxes) as u32)
+        self.slots.take_block(boxes, self.tiles.len() * BYTES_PER_TILE)
     }
 
     /// Finds the weights under the unplaced pieces of `x`, for reading only.
@@ -219,7 +106,12 @@ impl Partition {
 
     /// Cuts cells until every view's unplaced pieces are made of whole ones, and places them. On failure nothing is cut.
     pub fn refine(&mut self, views: &[Vec<Layer>], frame: &mut [Attributes]) -> Result<Changes, Error> {
-        let mut changes = Changes { before: self.slots.counts, ..Changes::default() };
+        let mut changes = Changes {
+            ledger: self.slots.open_ledger(),
+            crowded: Vec::new(),
+            new_tiles: Vec::new(),
+            carved: Vec::new(),
+        };
         match views.iter().zip(frame).try_for_each(|(layers, x)| self.refine_view(layers, x, &mut changes)) {
             Ok(()) => Ok(changes),
             Err(error) => {
@@ -252,7 +144,8 @@ impl Partition {
                             if cell.slot == BLANK || cell.region != piece.region {
                                 changes.carved.push((key, cell.node, cell.slot, tree.cells()));
                             }
-                            let slot = self.slots.carve(tree, *cell, &piece.region, axes, changes);
+                            let slot =
+                                self.slots.carve(tree, *cell, &piece.region, axes, &mut changes.ledger);
                             x.patches.push(Patch { slot, offsets: Corner::default(), piece });
                         }
                         if self.boxes_per_cell * tree.cells() as f64 >= tile.volume(axes) {
@@ -276,10 +169,7 @@ impl Partition {
         for key in changes.new_tiles {
             self.tiles.remove(&key);
         }
-        for (axes, slot) in changes.reused.into_iter().rev() {
-            self.slots.free[axes].push(slot);
-        }
-        self.slots.counts = changes.before;
+        self.slots.undo(changes.ledger);
     }
 
     /// Makes a tile of `layer` a dense block, unless it is one or the budget has no room.
@@ -290,8 +180,7 @@ impl Partition {
         let block = self.take_block(tile.volume(axes) as usize).ok()?;
         let sources = self.sources(layer, tile).collect();
         self.tiles.insert((layer.id, position), Tile::Block(block));
-        self.slots.free[axes].extend(&freed);
-        self.slots.counts.cells -= cuts;
+        self.slots.release(&freed, axes, cuts);
         Some(Expansion { block, sources, freed, axes })
     }
 

@@ -78,7 +78,7 @@ pub(super) fn step(config: &Config, prediction: Prediction, label: f64, response
         (Transfer::Identity, Algorithm::Gd) => label - prediction.raw,
         _ => label - prediction.value,
     };
-    let step = match (config.step, config.algorithm) {
+    match (config.step, config.algorithm) {
         _ if error.abs() <= config.dead_zone => 0.0,
         (Step::Fixed(eta), _) => 2.0 * eta * error,
         _ if response <= 0.0 => 0.0,
@@ -86,6 +86,5 @@ pub(super) fn step(config: &Config, prediction: Prediction, label: f64, response
         (Step::Normalised(rate), Algorithm::Egu) => {
             (rate * error.abs() / response).min(MAX_LOG_CHANGE / peak).copysign(error)
         }
-    };
-    if step.is_finite() { step } else { 0.0 }
+    }
 }

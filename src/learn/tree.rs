@@ -1,7 +1,7 @@
 //! A k-d tree that divides one tile into cells.
 
-use super::partition::BLANK;
 use super::piece::Region;
+use super::slots::BLANK;
 
 #[derive(Debug, Clone, Copy)]
 enum Node {

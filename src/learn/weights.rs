@@ -72,7 +72,7 @@ impl Weights {
     ) -> Result<(), Error> {
         let changes = self.partition.refine(&self.views, &mut frame)?;
         let slots = self.partition.slots();
-        self.fields().for_each(|field| field.split(slots, &changes.splits));
+        self.fields().for_each(|field| field.split(slots, &changes.ledger.splits));
         update(self, frame);
         for (id, position) in changes.crowded {
             let layer = self.views.iter().flatten().nth(id as usize);

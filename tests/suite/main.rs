@@ -5,3 +5,6 @@
 mod input_frames;
 mod input_logs;
 mod input_tables;
+
+mod learn;
+mod learn_command;

@@ -1,0 +1,142 @@
+//! Hands out the slots of the fields to blocks and cells, within the memory budget.
+
+use super::MAX_AXES;
+use super::error::{Budget, Error, accept};
+use super::piece::Region;
+use super::tree::{Cell, Tree};
+
+/// The first slot of a cell that stays 0, and stands for every region that was never trained.
+pub(super) const BLANK: u32 = 0;
+const BLANK_SLOTS: usize = 1 + MAX_AXES;
+
+/// The upper part of a cell moves to slots of its own.
+#[derive(Debug)]
+pub(super) struct Split {
+    pub from: u32,
+    pub to: u32,
+    pub axes: usize,
+    pub axis: usize,
+    pub offset: u32,
+}
+
+/// What was handed out during one trial.
+#[derive(Debug)]
+pub(super) struct Ledger {
+    pub splits: Vec<Split>,
+    /// Cells taken from the free lists, with their number of axes.
+    reused: Vec<(usize, u32)>,
+    end_before: usize,
+    cuts_before: usize,
+}
+
+#[derive(Debug)]
+pub(super) struct Slots {
+    pub budget: Budget,
+    bytes_per_slot: usize,
+    end: usize,
+    /// The forks in all trees.
+    cuts: usize,
+    /// Cells left behind when their tiles turned dense, by their number of axes. They hold zeros.
+    free: [Vec<u32>; MAX_AXES + 1],
+}
+
+impl Slots {
+    pub fn new(bytes_per_slot: usize, budget: Budget) -> Result<Self, Error> {
+        let slots = Self { budget, bytes_per_slot, end: BLANK_SLOTS, cuts: 0, free: Default::default() };
+        slots.allow(0, 0)?;
+        Ok(slots)
+    }
+
+    /// One past the last slot handed out.
+    pub fn end(&self) -> usize {
+        self.end
+    }
+
+    pub fn in_use(&self) -> usize {
+        let free: usize = (1..).zip(&self.free).map(|(slots, cells)| slots * cells.len()).sum();
+        self.end - BLANK_SLOTS - free
+    }
+
+    /// Checks that `more` slots would fit, with `other_bytes` beside them.
+    pub fn allow(&self, more: usize, other_bytes: usize) -> Result<(), Error> {
+        let end = self.end.saturating_add(more);
+        self.budget.allow(
+            end.saturating_mul(self.bytes_per_slot)
+                .saturating_add(self.cuts * Tree::BYTES_PER_CELL + other_bytes),
+        )?;
+        accept(end.max(self.cuts) < i32::MAX as usize, || {
+            "the learner is full at 2^31 stored weights an output: use coarser `sizes`".into()
+        })
+    }
+
+    pub fn take_block(&mut self, boxes: usize, other_bytes: usize) -> Result<u32, Error> {
+        self.allow(boxes, other_bytes)?;
+        self.end += boxes;
+        Ok((self.end - boxes) as u32)
+    }
+
+    /// Takes back the cells of a tree that had `cuts` forks.
+    pub fn release(&mut self, cells: &[u32], axes: usize, cuts: usize) {
+        self.free[axes].extend(cells);
+        self.cuts -= cuts;
+    }
+
+    pub fn open_ledger(&self) -> Ledger {
+        Ledger { splits: Vec::new(), reused: Vec::new(), end_before: self.end, cuts_before: self.cuts }
+    }
+
+    pub fn undo(&mut self, ledger: Ledger) {
+        for (axes, slot) in ledger.reused.into_iter().rev() {
+            self.free[axes].push(slot);
+        }
+        (self.end, self.cuts) = (ledger.end_before, ledger.cuts_before);
+    }
+
+    /// Cuts `cell` down to `target`, which it contains, and returns the slot of what is left.
+    pub fn carve(
+        &mut self,
+        tree: &mut Tree,
+        mut cell: Cell,
+        target: &Region,
+        axes: usize,
+        ledger: &mut Ledger,
+    ) -> u32 {
+        let mut split = |cell: &Cell, axis: usize, at: u32| {
+            let mut to = BLANK;
+            if cell.slot != BLANK {
+                to = self.take_cell(axes, ledger);
+                ledger.splits.push(Split {
+                    from: cell.slot,
+                    to,
+                    axes,
+                    axis,
+                    offset: at - cell.region.first[axis],
+                });
+            }
+            self.cuts += 1;
+            tree.split(cell, axis, at, to)
+        };
+        for axis in 0..axes {
+            if cell.region.first[axis] < target.first[axis] {
+                (_, cell) = split(&cell, axis, target.first[axis]);
+            }
+            if target.last[axis] < cell.region.last[axis] {
+                (cell, _) = split(&cell, axis, target.last[axis] + 1);
+            }
+        }
+        if cell.slot == BLANK {
+            cell.slot = self.take_cell(axes, ledger);
+            tree.assign(cell.node, cell.slot);
+        }
+        cell.slot
+    }
+
+    fn take_cell(&mut self, axes: usize, ledger: &mut Ledger) -> u32 {
+        if let Some(slot) = self.free[axes].pop() {
+            ledger.reused.push((axes, slot));
+            return slot;
+        }
+        self.end += 1 + axes;
+        (self.end - 1 - axes) as u32
+    }
+}

@@ -1,0 +1,205 @@
+//! Holds each kind of storage to the naive learner. These tests are inside the crate because users cannot pick the storage.
+
+mod naive;
+
+use fastrand::Rng;
+use naive::{Naive, Points};
+
+use super::weights::Crossover;
+use super::{Algorithm, Bag, Config, Error, Initial, Learner, Step, Transfer, Trial, View};
+
+const CELLS: Crossover = Crossover { grid_points: 0, boxes_per_cell: 0.0 };
+const DENSE_TILES: Crossover = Crossover { grid_points: 0, boxes_per_cell: f64::INFINITY };
+const SWITCHING: Crossover = Crossover { grid_points: 0, boxes_per_cell: 3.0 };
+const MIXED: Crossover = Crossover { grid_points: 40, boxes_per_cell: 3.0 };
+
+fn random_view(rng: &mut Rng) -> View {
+    let axes = [1, 1, 2, 2, 2, 3, 3, 4, 6][rng.usize(..9)];
+    let sizes: Vec<u64> = (0..axes).map(|_| rng.u64(1..=[60, 18, 8, 5, 0, 3][axes - 1])).collect();
+    let cyclic: Vec<bool> = sizes.iter().map(|_| rng.u8(..3) == 0).collect();
+    let widest = |j: usize| if cyclic[j] { (sizes[j] - 1) / 2 } else { sizes[j] / 2 + 2 };
+    let shapes: Vec<Vec<u64>> =
+        (0..rng.usize(1..=2)).map(|_| (0..axes).map(|j| rng.u64(..=widest(j))).collect()).collect();
+    let scales = shapes.iter().map(|_| 0.3 + rng.f64()).collect();
+    View { sizes, cyclic, shapes, scales }
+}
+
+fn random_config(rng: &mut Rng) -> Config {
+    let mut config = Config::new((0..rng.usize(1..=2)).map(|_| random_view(rng)).collect());
+    config.outputs = [1, 2, 5, 19][rng.usize(..4)];
+    if rng.bool() {
+        (config.algorithm, config.step, config.centre) = (Algorithm::Gd, Step::Fixed(0.002), rng.bool());
+    }
+    if rng.bool() {
+        config.step = Step::Normalised(0.5);
+    }
+    if rng.bool() {
+        config.initial = Initial::Uniform(0.1 * rng.f64() + 0.01);
+    }
+    if rng.bool() {
+        (config.transfer, config.dead_zone) = (Transfer::Clamp { offset: rng.f64(), floor: -0.3 }, 0.05);
+    }
+    config.unit_norm = rng.bool();
+    config
+}
+
+/// Bags from empty to full, so that both ways of working out dense attributes run.
+fn random_frame(rng: &mut Rng, config: &Config) -> Vec<Points> {
+    let bag = |view: &View| {
+        let points = [0, 1, 2, 3, 6, 25][rng.usize(..6)];
+        (0..points)
+            .map(|_| (view.sizes.iter().map(|&size| rng.u64(1..=size)).collect(), 0.1 + rng.f64()))
+            .collect()
+    };
+    config.views.iter().map(bag).collect()
+}
+
+fn random_labels(rng: &mut Rng, config: &Config) -> Vec<(usize, f64)> {
+    let floor = config.transfer.floor();
+    let mut labels: Vec<_> =
+        (0..config.outputs).map(|output| (output, floor + (1.0 - floor) * rng.f64())).collect();
+    rng.shuffle(&mut labels);
+    labels.truncate(rng.usize(1..=config.outputs));
+    labels
+}
+
+fn bags(config: &Config, frame: &[Points]) -> Vec<Bag> {
+    let bag = |(view, points): (&View, &Points)| {
+        let mut bag = Bag::new(view.sizes.len());
+        points.iter().for_each(|(point, weight)| bag.push(point, *weight).unwrap());
+        bag
+    };
+    config.views.iter().zip(frame).map(bag).collect()
+}
+
+fn raw_by_table(learner: &Learner, config: &Config, frame: &[Points], output: usize) -> f64 {
+    let gains = learner.gains(&bags(config, frame)).unwrap();
+    let view_raw = |(view, points): (usize, &Points)| {
+        let (table, grid) = (learner.table(output, view).unwrap(), naive::grid(&config.views[view]));
+        let total: f64 = points.iter().map(|(_, weight)| weight).sum();
+        let at = |point| table.values[grid.iter().position(|p| p == point).unwrap()];
+        gains[view] * (table.constant + points.iter().map(|(p, weight)| weight / total * at(p)).sum::<f64>())
+    };
+    frame.iter().enumerate().map(view_raw).sum()
+}
+
+fn matches_naive(crossover: Crossover) {
+    for seed in 0..150 {
+        let rng = &mut Rng::with_seed(seed);
+        let config = random_config(rng);
+        let first_pass: Vec<_> =
+            (0..if config.centre { 4 } else { 0 }).map(|_| random_frame(rng, &config)).collect();
+        let mut naive = Naive::new(&config, &first_pass);
+        let mut learner = Learner::with_crossover(&config, crossover).unwrap();
+        for frame in &first_pass {
+            learner.centre_on(&[bags(&config, frame)]).unwrap();
+        }
+        for trial in 0..10 {
+            let (frame, labels) = (random_frame(rng, &config), random_labels(rng, &config));
+            let (bags, expected) = (bags(&config, &frame), naive.learn(&frame, &labels));
+            let check = |how: &str, output: usize, raw: f64| {
+                let expected = expected[output];
+                let close = (raw - expected).abs() < 1e-10 * (1.0 + expected.abs());
+                assert!(close, "seed {seed}, trial {trial}: {how} gives {raw}, not {expected}");
+            };
+            let predictions = learner.predict(&bags).unwrap();
+            assert_eq!(predictions.len(), config.outputs);
+            predictions
+                .iter()
+                .enumerate()
+                .for_each(|(output, prediction)| check("predict", output, prediction.raw));
+            check("table", labels[0].0, raw_by_table(&learner, &config, &frame, labels[0].0));
+            let predictions = learner.learn(Trial::new(&bags, &labels)).unwrap();
+            labels
+                .iter()
+                .zip(predictions)
+                .for_each(|(&(output, _), prediction)| check("learn", output, prediction.raw));
+        }
+    }
+}
+
+#[test]
+fn cells_match_the_naive_learner() {
+    matches_naive(CELLS);
+}
+
+#[test]
+fn dense_grids_match_the_naive_learner() {
+    matches_naive(Crossover::MEASURED);
+}
+
+#[test]
+fn dense_tiles_match_the_naive_learner() {
+    matches_naive(DENSE_TILES);
+}
+
+#[test]
+fn tiles_that_switch_match_the_naive_learner() {
+    matches_naive(SWITCHING);
+}
+
+#[test]
+fn dense_and_tiled_views_together_match_the_naive_learner() {
+    matches_naive(MIXED);
+}
+
+#[test]
+fn a_tile_cut_to_pieces_turns_dense() {
+    let config = Config::new(vec![View::new(vec![16, 16], vec![vec![7, 7]])]);
+    let mut learner = Learner::with_crossover(&config, SWITCHING).unwrap();
+    let rng = &mut Rng::with_seed(1);
+    let mut learn_a_point = || {
+        let bags = bags(&config, &[vec![(vec![rng.u64(2..16), rng.u64(2..16)], 1.0)]]);
+        learner.learn(Trial::new(&bags, &[(0, 1.0)])).unwrap();
+        learner.stored_weights()
+    };
+    assert_eq!(learn_a_point(), 4 * 3);
+    let stored: Vec<u64> = (0..50).map(|_| learn_a_point()).collect();
+    assert_eq!(stored.last(), Some(&(16 * 16)));
+}
+
+#[test]
+fn a_batch_gives_the_bits_of_single_trials_on_any_thread_count() {
+    for seed in 0..40 {
+        let rng = &mut Rng::with_seed(seed);
+        let (config, crossover) = (random_config(rng), [Crossover::MEASURED, MIXED][seed as usize % 2]);
+        let frames: Vec<_> = (0..20).map(|_| bags(&config, &random_frame(rng, &config))).collect();
+        let labels: Vec<_> = frames.iter().map(|_| random_labels(rng, &config)).collect();
+        let trials: Vec<_> =
+            frames.iter().zip(&labels).map(|(bags, labels)| Trial::new(bags, labels)).collect();
+        let fresh = || {
+            let mut learner = Learner::with_crossover(&config, crossover).unwrap();
+            assert_eq!(learner.centre_on(&frames).is_ok(), config.centre);
+            learner
+        };
+        let mut learner = fresh();
+        let singly: Vec<_> = trials.iter().flat_map(|&trial| learner.learn(trial).unwrap()).collect();
+        for threads in [1, 3] {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            assert_eq!(pool.install(|| fresh().learn_batch(&trials).unwrap()), singly, "seed {seed}");
+        }
+    }
+}
+
+#[test]
+fn a_trial_over_budget_leaves_no_trace() {
+    let view = View::new(vec![600, 600], vec![vec![2, 2], vec![20, 20]]);
+    let config = Config { outputs: 16, memory_mb: 3, ..Config::new(vec![view.clone(), view]) };
+    let [mut learner, mut twin] = [(); 2].map(|()| Learner::new(&config).unwrap());
+    let rng = &mut Rng::with_seed(2);
+    let mut frame = |points: [usize; 2]| {
+        bags(
+            &config,
+            &points.map(|count| (0..count).map(|_| (vec![rng.u64(1..200), rng.u64(1..200)], 1.0)).collect()),
+        )
+    };
+    for _ in 0..8 {
+        let (small, large) = (frame([2, 2]), frame([3, 150]));
+        let trial = Trial::new(&small, &[(0, 1.0), (9, 0.5)]);
+        assert_eq!(learner.learn(trial).unwrap(), twin.learn(trial).unwrap());
+        let error = learner.learn(Trial::new(&large, &[(0, 1.0)])).unwrap_err();
+        assert!(matches!(error, Error::Memory { memory_mb: 3 }) && error.to_string().contains("`memory_mb`"));
+        assert_eq!((learner.stored_weights(), learner.trials()), (twin.stored_weights(), twin.trials()));
+        assert_eq!(learner.predict(&large).unwrap(), twin.predict(&large).unwrap());
+    }
+}

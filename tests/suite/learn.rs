@@ -1,0 +1,111 @@
+//! The learner as a library: its loss bounds, huge grids and refusals.
+
+use fastrand::Rng;
+use nearmark::learn::{Algorithm, Bag, Config, Error, Initial, Learner, Step, Trial, View};
+
+const SIZE: u64 = 400;
+const HALF: u64 = 4;
+const CONCEPT: [[u64; 2]; 3] = [[20, 30], [100, 250], [390, 7]];
+
+fn bag(points: &[[u64; 2]]) -> [Bag; 1] {
+    let mut bag = Bag::new(2);
+    points.iter().for_each(|point| bag.push(point, 1.0).unwrap());
+    [bag]
+}
+
+fn membership(centre: [u64; 2], point: [u64; 2]) -> f64 {
+    let (dx, dy) = (centre[0].abs_diff(point[0]), centre[1].abs_diff(point[1]));
+    if dx.max(dy) <= HALF { 1.0 - (dx + dy) as f64 / (2 * HALF) as f64 } else { 0.0 }
+}
+
+/// The total loss of a learner, and of the concept itself, on bags around the concept's boxes.
+fn losses(algorithm: Algorithm, eta: f64, noise: f64) -> (f64, f64) {
+    let mut config = Config::new(vec![View::new(vec![SIZE; 2], vec![vec![HALF; 2]])]);
+    (config.algorithm, config.step) = (algorithm, Step::Fixed(eta));
+    let (mut learner, mut rng) = (Learner::new(&config).unwrap(), Rng::with_seed(7));
+    let (mut loss, mut concept_loss, mut idle_loss) = (0.0, 0.0, 0.0);
+    for _ in 0..6000 {
+        let points = [(); 2].map(|()| CONCEPT[rng.usize(..3)].map(|c| c + rng.u64(..=10) - 5));
+        let truth = points.iter().flat_map(|&p| CONCEPT.map(|c| membership(c, p))).sum::<f64>() / 2.0;
+        let label = (truth + noise * (rng.f64() - 0.5)).clamp(0.0, 1.0);
+        let prediction = learner.learn(Trial::new(&bag(&points), &[(0, label)])).unwrap()[0];
+        loss += (label - prediction.value).powi(2);
+        concept_loss += (label - truth).powi(2);
+        idle_loss += label * label;
+    }
+    assert!(idle_loss > 3.0 * (concept_loss + 70.0), "a learner that did nothing would pass");
+    (loss, concept_loss)
+}
+
+#[test]
+fn egu_keeps_its_loss_bounds() {
+    let (k, boxes) = (CONCEPT.len() as f64, (SIZE * SIZE) as f64);
+    let divergence = k * boxes.ln() - k + 1.0;
+    let (loss, _) = losses(Algorithm::Egu, 0.5, 0.0);
+    assert!(loss <= 2.0 * divergence, "{loss}");
+    let (loss, concept_loss) = losses(Algorithm::Egu, 1.0 / 3.0, 0.3);
+    assert!(loss <= 3.0 * (concept_loss + divergence), "{loss}");
+}
+
+#[test]
+fn gd_keeps_its_loss_bounds() {
+    let (k, boxes) = (CONCEPT.len() as f64, (SIZE * SIZE) as f64);
+    // No bag has longer attributes than a single point.
+    let longest: f64 = (0..81).map(|i| membership([4, 4], [i / 9, i % 9]).powi(2)).sum();
+    let distance = longest * (k * (1.0 - 1.0 / boxes).powi(2) + (boxes - k) / boxes.powi(2));
+    let (loss, _) = losses(Algorithm::Gd, 0.5 / longest, 0.0);
+    assert!(loss <= distance, "{loss}");
+    let (loss, concept_loss) = losses(Algorithm::Gd, 0.25 / longest, 0.3);
+    assert!(loss <= 2.0 * (concept_loss + distance), "{loss}");
+}
+
+#[test]
+fn the_far_end_of_a_huge_cyclic_axis_is_exact() {
+    let (size, half) = (1_u64 << 32, 100_000);
+    let mut view = View::new(vec![size, 1], vec![vec![half, 0]]);
+    view.cyclic = vec![true, false];
+    let mut config = Config::new(vec![view]);
+    config.initial = Initial::Uniform(1e-6);
+    let mut learner = Learner::new(&config).unwrap();
+    let first = learner.learn(Trial::new(&bag(&[[size, 1]]), &[(0, 1.0)])).unwrap()[0].raw;
+    assert!((first - 0.1).abs() < 1e-14);
+
+    let tent = |distance: i64| (1.0 - distance.abs() as f64 / half as f64).max(0.0);
+    let weight = |c: i64| 1e-6 * (2.0 / 3.0 * 0.9 * tent(c)).exp();
+    let expected: f64 = (-200_000..200_000).map(|c| weight(c) * tent(c - 777)).sum();
+    assert!((learner.predict(&bag(&[[777, 1]])).unwrap()[0].raw - expected).abs() < 1e-13);
+    assert_eq!(
+        (learner.virtual_weights(), learner.stored_weights()),
+        (size as f64, 2 * 3),
+        "a cell each side of the seam"
+    );
+    assert!(learner.table(0, 0).unwrap_err().to_string().contains("too large"));
+}
+
+#[test]
+fn a_batch_with_one_bad_trial_teaches_nothing() {
+    let mut learner = Learner::new(&Config::new(vec![View::new(vec![9, 9], vec![vec![1, 1]])])).unwrap();
+    let (good, outside) = (bag(&[[9, 9]]), bag(&[[1, 1], [1, 10]]));
+    let before = learner.predict(&good).unwrap();
+    for (trial, cause) in [
+        (Trial::new(&outside, &[]), "point 2 has the coordinate 10"),
+        (Trial::new(&[], &[]), "one bag for each"),
+        (Trial::new(&[Bag::new(3)], &[]), "2 axes"),
+        (Trial::new(&good, &[(1, 0.5)]), "outputs run from 0 to 0"),
+        (Trial::new(&good, &[(0, f64::NAN)]), "labels run from 0 to 1"),
+        (Trial::new(&good, &[(0, 0.5), (0, 0.6)]), "two labels"),
+    ] {
+        let error = learner.learn_batch(&[Trial::new(&good, &[(0, 1.0)]), trial]).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+    assert_eq!(learner.predict(&good).unwrap(), before);
+}
+
+#[test]
+fn too_many_outputs_are_refused_before_they_are_allocated() {
+    for (size, outputs) in [(300, 100_000), (1 << 32, usize::MAX)] {
+        let mut config = Config::new(vec![View::new(vec![size; 2], vec![vec![1, 1]])]);
+        config.outputs = outputs;
+        assert!(matches!(Learner::new(&config), Err(Error::Memory { .. })));
+    }
+}
