@@ -76,7 +76,7 @@ fn main() -> Result<(), Error> {
     };
     let image =
         [16, 24, 16].map(|angles| cyclic_last(vec![18, 32, angles], vec![vec![1, 2, 1], vec![0, 8, 0]]));
-    small_grids("image", image.into(), 16, 3500)?;
+    small_grids("image", image.into(), 64, 3500)?;
     small_grids("scan", vec![cyclic_last(vec![24, 16, 24], vec![vec![1, 1, 1]])], 400, 300)?;
     small_grids(
         "waveform",

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Bag;
+use super::kernel::vectorised;
 use super::layer::{Axis, Layer};
 
 /// How many additions of a vectorised sweep take as long as one scattered addition.
@@ -75,7 +76,7 @@ pub(super) fn sweep(layer: &Layer, mut flat: Vec<f64>) -> Vec<f64> {
         if axis.reach() > 0 {
             next_flat.clone_from(&flat);
             next_tent.clone_from(&tent);
-            pulp::Arch::new().dispatch(
+            vectorised(
                 #[inline(always)]
                 || {
                     for (distance, to, from) in shifts(axis, stride) {

@@ -14,9 +14,17 @@ const CHAINS: usize = 4;
 /// Boxes gathered at a time, so that their exponentials are one flat loop.
 const GATHERED: usize = 32;
 
+/// Runs an `#[inline(always)]` closure with the best instructions that the processor has.
+///
+/// The bound makes the closure `FnOnce` only. Any other kind is called through a shim that is
+/// not inlined, and so is compiled without those instructions.
+pub(super) fn vectorised<R>(work: impl FnOnce() -> R) -> R {
+    Arch::new().dispatch(work)
+}
+
 /// `Σ f x` in each lane.
 pub(super) fn product<const W: usize>(field: &[[f64; W]], x: &Attributes) -> [f64; W] {
-    Arch::new().dispatch(
+    vectorised(
         #[inline(always)]
         || {
             let [mut a, mut b, mut c, mut d] = [[0.0; W]; CHAINS];
@@ -41,7 +49,7 @@ pub(super) fn exponential_moments<const W: usize>(
     field: &[[f64; W]],
     x: &Attributes,
 ) -> ([f64; W], [f64; W]) {
-    Arch::new().dispatch(
+    vectorised(
         #[inline(always)]
         || {
             let (mut firsts, mut seconds, mut gathered) = ([0.0; W], [0.0; W], [[0.0; W]; GATHERED]);
@@ -64,7 +72,7 @@ pub(super) fn exponential_moments<const W: usize>(
 
 /// `f += step x` in each lane.
 pub(super) fn add<const W: usize>(field: &mut [[f64; W]], x: &Attributes, steps: [f64; W]) {
-    Arch::new().dispatch(
+    vectorised(
         #[inline(always)]
         move || {
             // Locals, unlike captures, can stay in registers while the field is written.
