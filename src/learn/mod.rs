@@ -4,10 +4,10 @@
 //! Goldman and Scott (2000), and holds those weights exactly even where they are far too many to store.
 //!
 //! ```
-//! use nearmark::learn::{Bag, Config, Learner, Step, Trial, View};
+//! use nearmark::learn::{Algorithm, Bag, Config, Learner, Step, Trial, View};
 //!
 //! let mut config = Config::new(vec![View::new(vec![1 << 32, 1 << 32], vec![vec![1000, 1000]])]);
-//! config.step = Step::Normalised(1.0);
+//! (config.algorithm, config.step) = (Algorithm::Gd, Step::Normalised(1.0));
 //! let mut learner = Learner::new(&config)?;
 //!
 //! let mut bag = Bag::new(2);
