@@ -1,5 +1,6 @@
 //! Learns places from a recorded robot run, then scores frames from 0 to 1 for nearness to each.
 
+pub mod extract;
 pub mod input;
 pub mod learn;
 pub mod simulate;

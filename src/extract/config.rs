@@ -1,0 +1,75 @@
+//! What a user may choose about extraction.
+
+use std::ops::RangeInclusive;
+
+use serde::{Deserialize, Serialize};
+
+use super::Error;
+use crate::input::Sensor;
+
+/// The `[extract]` table of a config. What is left out is chosen from the sensor and the training data.
+#[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Config {
+    /// How a derivative becomes a coordinate.
+    pub rule: Rule,
+    /// The share of samples, those with the weakest derivative, that give no point.
+    pub threshold: Option<f64>,
+    /// How fine the grid is: 2 has twice the usual cells on each axis of position.
+    pub detail: Option<f64>,
+    /// Sonar: the seconds of each ping to use.
+    pub duration: Option<f64>,
+    /// Laser: the farthest range to use.
+    pub reach: Option<f64>,
+}
+
+/// How a derivative becomes a coordinate.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Rule {
+    /// What measures best: an edge's angle, an envelope's slope on a square-root scale, a wall's direction.
+    #[default]
+    Tuned,
+    /// The paper's: the value of the derivative along one axis, and every point weighs the same.
+    Literal,
+}
+
+impl Config {
+    pub(super) fn threshold(&self) -> f32 {
+        self.threshold.unwrap_or(0.5) as f32
+    }
+
+    /// The cells on an axis that usually has `usual`.
+    pub(super) fn cells(&self, usual: usize) -> usize {
+        ((usual as f64 * self.detail.unwrap_or(1.0)).round() as usize).max(2)
+    }
+
+    pub(super) fn check(&self, sensor: Sensor) -> Result<(), Error> {
+        within("threshold", self.threshold, 0.0..=0.99)?;
+        within("detail", self.detail, 0.25..=4.0)?;
+        within("duration", self.duration, 1e-12..=1e12)?;
+        within("reach", self.reach, 1e-6..=1e9)?;
+        only_for(Sensor::Sonar, sensor, "duration", self.duration.is_some())?;
+        only_for(Sensor::Laser, sensor, "reach", self.reach.is_some())
+    }
+}
+
+pub(super) fn within(key: &'static str, value: Option<f64>, range: RangeInclusive<f64>) -> Result<(), Error> {
+    match value.filter(|value| !range.contains(value)) {
+        Some(value) => {
+            let problem = format!("must be from {:?} to {:?}, not {value:?}", range.start(), range.end());
+            Err(Error::Setting { key, problem })
+        }
+        None => Ok(()),
+    }
+}
+
+fn only_for(owner: Sensor, sensor: Sensor, key: &'static str, given: bool) -> Result<(), Error> {
+    if given && sensor != owner {
+        let problem = format!("is for a {owner}, but the frames are from a {sensor}; remove it");
+        return Err(Error::Setting { key, problem });
+    }
+    Ok(())
+}

@@ -1,0 +1,78 @@
+//! What a stage gives: weighted points on a small grid.
+
+/// One view of a frame: a bag of points on a grid. Points that fall in one cell are merged.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Points {
+    axes: &'static [&'static str],
+    sizes: Vec<usize>,
+    cyclic: bool,
+    /// One for each cell, last axis fastest.
+    pub(super) weights: Vec<f32>,
+    is_empty: bool,
+}
+
+impl Points {
+    pub(super) fn new(axes: &'static [&'static str], sizes: Vec<usize>, cyclic: bool) -> Self {
+        Self { axes, weights: vec![0.0; sizes.iter().product()], sizes, cyclic, is_empty: true }
+    }
+
+    /// What each axis measures. The last is the derivative.
+    pub fn axes(&self) -> &[&'static str] {
+        self.axes
+    }
+
+    /// The cells on each axis.
+    pub fn sizes(&self) -> &[usize] {
+        &self.sizes
+    }
+
+    /// Whether the last axis is an angle, whose ends meet.
+    pub fn is_cyclic(&self) -> bool {
+        self.cyclic
+    }
+
+    /// Whether the frame was flat or silent.
+    pub fn is_empty(&self) -> bool {
+        self.is_empty
+    }
+
+    /// Each point's coordinates, counted from 1, and its weight. The weights add up to 1.
+    pub fn iter(&self) -> impl Iterator<Item = (Vec<u32>, f32)> {
+        self.occupied().map(|(cell, weight)| {
+            let mut point = vec![0; self.sizes.len()];
+            self.locate(cell, &mut point);
+            (point, weight)
+        })
+    }
+
+    /// The weight in every cell, last axis fastest.
+    pub(crate) fn weights(&self) -> &[f32] {
+        &self.weights
+    }
+
+    pub(crate) fn occupied(&self) -> impl Iterator<Item = (usize, f32)> {
+        self.weights.iter().copied().enumerate().filter(|&(_, weight)| weight > 0.0)
+    }
+
+    /// Writes a cell's coordinates, counted from 1.
+    pub(crate) fn locate(&self, mut cell: usize, point: &mut [u32]) {
+        for (coordinate, size) in point.iter_mut().zip(&self.sizes).rev() {
+            *coordinate = (cell % size) as u32 + 1;
+            cell /= size;
+        }
+    }
+
+    /// Takes the square root of each cell's total, so that no one long edge drowns the rest, and scales the sum to 1.
+    #[inline(always)]
+    pub(super) fn merge(&mut self) {
+        self.weights.iter_mut().for_each(|weight| *weight = weight.sqrt());
+        let total = super::filter::sum(&self.weights);
+        self.is_empty = !total.is_normal();
+        if self.is_empty {
+            self.weights.fill(0.0);
+        } else {
+            let share = total.recip();
+            self.weights.iter_mut().for_each(|weight| *weight *= share);
+        }
+    }
+}

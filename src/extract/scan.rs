@@ -1,0 +1,138 @@
+//! A laser scan to points `(along the wall, out to the wall, direction of the wall)`.
+//!
+//! The first two are measured in the wall's own frame, so they do not change when the robot turns on the
+//! spot: a turn only slides the points round the last axis, and a scorer can try every heading.
+
+use std::f32::consts::TAU;
+
+use rustfft::num_complex::Complex32;
+
+use super::{Config, Points, Rule, filter};
+
+const GRID: (usize, usize) = (24, 20);
+const DIRECTIONS: usize = 24;
+const LITERAL_GRID: (usize, usize) = (72, 16);
+
+/// The angle on each side of a beam over which a wall's direction is taken.
+const HALF_CHORD: f64 = 2.0_f64.to_radians();
+
+/// Beams farther apart than this rarely strike one wall, as in a ring of sonars.
+const SPARSE_STEP: f64 = 8.0_f64.to_radians();
+
+/// Cells are even out to this share of the reach, and grow with distance beyond it.
+const KNEE: f32 = 0.1;
+
+/// The most that one beam weighs, as a share of the reach. It keeps a jump in depth from counting as a long wall.
+const LONGEST_WALL: f32 = 0.025;
+
+/// Where to look from, relative to where the scan was taken.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Viewpoint {
+    pub ahead: f64,
+    pub left: f64,
+    /// Radians, anticlockwise.
+    pub turn: f64,
+}
+
+/// A scan's beams, borrowed from a frame or from a model's memory.
+#[derive(Clone, Copy)]
+pub(super) struct Beams<'a> {
+    pub first: f64,
+    pub step: f64,
+    pub ranges: &'a [f32],
+}
+
+pub(super) fn views(config: &Config) -> Vec<Points> {
+    vec![match config.rule {
+        Rule::Tuned => {
+            let sizes = vec![config.cells(GRID.0), config.cells(GRID.1), DIRECTIONS];
+            Points::new(&["along", "out", "direction"], sizes, true)
+        }
+        Rule::Literal => {
+            Points::new(&["bearing", "derivative"], vec![config.cells(LITERAL_GRID.0), LITERAL_GRID.1], false)
+        }
+    }]
+}
+
+/// A reach that takes in nearly all of these ranges, or `None` if no beam returned.
+pub(super) fn reach_of(ranges: impl Iterator<Item = f32>) -> Option<f64> {
+    let returns: Vec<f32> = ranges.filter(|range| range.is_finite()).collect();
+    let far = (!returns.is_empty()).then(|| filter::quantiles(&returns, [0.95; 2], &mut Vec::new())[0])?;
+    Some((2.5 * f64::from(far)).clamp(1e-6, 1e9))
+}
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Scratch {
+    /// The first bearing, step and count that `rays` were made for.
+    fan: (f64, f64, usize),
+    rays: Vec<Complex32>,
+    hits: Vec<Complex32>,
+    slopes: Vec<f32>,
+    sample: Vec<u32>,
+}
+
+impl Scratch {
+    #[inline(always)]
+    pub fn points(&mut self, config: &Config, reach: f32, beams: Beams, from: Viewpoint, view: &mut Points) {
+        view.weights.fill(0.0);
+        match config.rule {
+            Rule::Tuned => self.walls(reach, beams, from, view),
+            Rule::Literal => self.derivative(config.threshold(), reach, beams, view),
+        }
+        view.merge();
+    }
+
+    #[inline(always)]
+    fn walls(&mut self, reach: f32, beams: Beams, from: Viewpoint, view: &mut Points) {
+        self.place_hits(beams, from);
+        let (alongs, outs) = (view.sizes()[0], view.sizes()[1]);
+        let (knee, edge) = (KNEE * reach, compress(KNEE.recip()));
+        let side = if beams.step > SPARSE_STEP { 0 } else { ((HALF_CHORD / beams.step).round() as usize).max(1) };
+        for window in self.hits.windows(2 * side + 1) {
+            let hit = window[side];
+            // A lone beam is taken to strike its wall squarely, as a sonar's must to return at all.
+            let wall = if side == 0 { hit * Complex32::I } else { window[2 * side] - window[0] };
+            let length = wall.norm_sqr().sqrt();
+            let local = hit * wall.conj() / (length * knee);
+            let (along, out) = (compress(local.re) / edge, compress(local.im.abs()) / edge);
+            // A beam with no return has made these NaN.
+            if along.abs() < 1.0 && out < 1.0 {
+                let direction = filter::nearest(filter::turns(wall.re, wall.im) * DIRECTIONS as f32) as usize;
+                let place = filter::level_cell(along, alongs) * outs + filter::level_cell(2.0 * out - 1.0, outs);
+                view.weights[place * DIRECTIONS + direction % DIRECTIONS] += (length / reach).min(LONGEST_WALL);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn place_hits(&mut self, beams: Beams, from: Viewpoint) {
+        let fan = (beams.first, beams.step, beams.ranges.len());
+        if self.fan != fan {
+            self.fan = fan;
+            self.rays.clear();
+            self.rays.extend((0..fan.2).map(|beam| Complex32::cis((fan.0 + fan.1 * beam as f64) as f32)));
+        }
+        let (origin, back) = (Complex32::new(from.ahead as f32, from.left as f32), Complex32::cis(-from.turn as f32));
+        self.hits.clear();
+        self.hits.extend(self.rays.iter().zip(beams.ranges).map(|(ray, range)| (ray * range - origin) * back));
+    }
+
+    fn derivative(&mut self, threshold: f32, reach: f32, beams: Beams, view: &mut Points) {
+        let slope = |pair: &[f32]| if pair[0].max(pair[1]) < reach { (pair[1] - pair[0]) / reach } else { 0.0 };
+        self.slopes.clear();
+        self.slopes.extend(beams.ranges.windows(2).map(slope));
+        let [weakest, full_scale] = filter::quantiles(&self.slopes, [threshold, 0.9], &mut self.sample);
+        let (bearings, levels) = (view.sizes()[0], view.sizes()[1]);
+        for (beam, slope) in self.slopes.iter().enumerate().filter(|(_, slope)| slope.abs() > weakest) {
+            let turns = ((beams.first + beams.step * (beam as f64 + 0.5)) as f32 / TAU + 0.5).rem_euclid(1.0);
+            let cell = filter::level_cell(2.0 * turns - 1.0, bearings) * levels;
+            view.weights[cell + filter::level_cell(slope / full_scale, levels)] += 1.0;
+        }
+    }
+}
+
+/// Linear near 0 and like a square root far from it.
+#[inline(always)]
+fn compress(distance: f32) -> f32 {
+    ((1.0 + 2.0 * distance.abs()).sqrt() - 1.0).copysign(distance)
+}

@@ -1,0 +1,135 @@
+//! Everything that decides a frame's points: the user's choices, and what was learned of the sensor.
+
+use serde::{Deserialize, Serialize};
+
+use super::config::within;
+use super::{Config, Error, Points, Signal, image, scan, waveform};
+use crate::input::{Frame, Sensor};
+
+/// Checked extraction settings for one sensor. A model holds the one that it was trained with.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Stage {
+    pub(super) config: Config,
+    pub(super) device: Device,
+}
+
+/// What the training frames showed of the sensor.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub(super) enum Device {
+    /// The working size.
+    Camera { width: usize, height: usize },
+    Sonar { sample_rate: f64, ping_length: f64 },
+    Laser { reach: f64, full_circle: bool },
+}
+
+/// The reach of a laser that has yet to see anything.
+const USUAL_REACH: f64 = 20.0;
+
+impl Stage {
+    /// Settings for frames like this one. Frames of another size, rate or beam count still fit.
+    ///
+    /// # Errors
+    /// If a setting is out of range, or is for another sensor.
+    pub fn for_frame(config: &Config, frame: &Frame) -> Result<Self, Error> {
+        let device = match frame {
+            Frame::Image(image) => {
+                let (width, height) = image::working_size(image.width(), image.height());
+                Device::Camera { width, height }
+            }
+            Frame::Waveform(ping) => Device::Sonar { sample_rate: ping.sample_rate(), ping_length: ping.duration() },
+            Frame::Scan(scan) => Device::Laser {
+                reach: scan::reach_of(scan.ranges().iter().copied()).unwrap_or(USUAL_REACH),
+                full_circle: scan.is_full_circle(),
+            },
+        };
+        Self::checked(config.clone(), device)
+    }
+
+    fn checked(config: Config, device: Device) -> Result<Self, Error> {
+        match device {
+            Device::Camera { width, height } => {
+                within("width", Some(width as f64), image::MIN_SIDE as f64..=image::MAX_SIZE.0 as f64)?;
+                within("height", Some(height as f64), image::MIN_SIDE as f64..=image::MAX_SIZE.1 as f64)?;
+            }
+            Device::Sonar { sample_rate, ping_length } => {
+                within("sample_rate", Some(sample_rate), 1e-3..=1e12)?;
+                within("duration", Some(ping_length), 1e-12..=1e12)?;
+            }
+            Device::Laser { reach, .. } => within("reach", Some(reach), 1e-6..=1e9)?,
+        }
+        let stage = Self { config, device };
+        stage.config.check(stage.sensor())?;
+        Ok(stage)
+    }
+
+    /// The kind of device whose frames it takes.
+    pub fn sensor(&self) -> Sensor {
+        match self.device {
+            Device::Camera { .. } => Sensor::Camera,
+            Device::Sonar { .. } => Sensor::Sonar,
+            Device::Laser { .. } => Sensor::Laser,
+        }
+    }
+
+    /// The settings, with those that came from the frames filled in.
+    pub fn config(&self) -> Config {
+        let mut config = self.config.clone();
+        match self.device {
+            Device::Camera { .. } => {}
+            Device::Sonar { ping_length, .. } => config.duration = config.duration.or(Some(ping_length)),
+            Device::Laser { reach, .. } => config.reach = config.reach.or(Some(reach)),
+        }
+        config
+    }
+
+    /// The same sensor under other settings.
+    pub(crate) fn reconfigured(&self, config: Config) -> Result<Self, Error> {
+        Self::checked(config, self.device)
+    }
+
+    /// Takes from a whole run what one frame can only hint at.
+    pub(crate) fn adapt<'a>(&mut self, signals: impl Iterator<Item = &'a Signal>) {
+        if let Device::Laser { reach, .. } = &mut self.device {
+            let ranges = signals.flat_map(|signal| match signal {
+                Signal::Ranges { ranges, .. } => ranges.iter().step_by(ranges.len() / 16 + 1),
+                _ => [].iter().step_by(1),
+            });
+            *reach = scan::reach_of(ranges.copied()).unwrap_or(*reach);
+        }
+    }
+
+    pub(crate) fn is_full_circle(&self) -> bool {
+        matches!(self.device, Device::Laser { full_circle: true, .. })
+    }
+
+    /// The samples kept of a ping's envelope.
+    pub(super) fn envelope_length(&self, sample_rate: f64, ping_length: f64) -> usize {
+        let samples = (self.config.duration.unwrap_or(ping_length) * sample_rate).round() as usize;
+        samples.clamp(waveform::MIN_LENGTH, waveform::MAX_LENGTH)
+    }
+
+    /// The grids, empty.
+    pub(crate) fn views(&self) -> Vec<Points> {
+        match self.device {
+            Device::Camera { .. } => image::views(&self.config),
+            Device::Sonar { sample_rate, ping_length } => {
+                waveform::views(&self.config, self.envelope_length(sample_rate, ping_length))
+            }
+            Device::Laser { .. } => scan::views(&self.config),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Stage {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct Unchecked {
+            config: Config,
+            device: Device,
+        }
+        let Unchecked { config, device } = Unchecked::deserialize(deserializer)?;
+        Self::checked(config, device).map_err(serde::de::Error::custom)
+    }
+}
