@@ -2,5 +2,7 @@
 
 pub mod extract;
 pub mod input;
+pub mod landmarks;
 pub mod learn;
+mod simd;
 pub mod simulate;

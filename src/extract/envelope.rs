@@ -45,7 +45,8 @@ impl Envelope {
     /// Takes out the offset and the gain, and pads so that the ping's end does not wrap onto its start.
     fn load(&mut self, samples: &[f32]) {
         let mean = samples.iter().map(|&sample| f64::from(sample)).sum::<f64>() / samples.len() as f64;
-        let (low, high) = samples.iter().fold((f32::MAX, f32::MIN), |(low, high), &x| (low.min(x), high.max(x)));
+        let (low, high) =
+            samples.iter().fold((f32::MAX, f32::MIN), |(low, high), &x| (low.min(x), high.max(x)));
         let gain = if high > low { (f64::from(high) - f64::from(low)).recip() } else { 0.0 };
         self.spectrum.clear();
         self.spectrum.extend(samples.iter().map(|&x| Complex32::from(((f64::from(x) - mean) * gain) as f32)));
@@ -55,8 +56,12 @@ impl Envelope {
     /// Keeps the positive frequencies, up to this share of the highest.
     fn make_analytic(&mut self, bandwidth: f64) {
         let length = self.spectrum.len();
-        let (forward, inverse) = (self.planner.plan_fft_forward(length), self.planner.plan_fft_inverse(length));
-        self.scratch.resize(forward.get_inplace_scratch_len().max(inverse.get_inplace_scratch_len()), Complex32::ZERO);
+        let (forward, inverse) =
+            (self.planner.plan_fft_forward(length), self.planner.plan_fft_inverse(length));
+        self.scratch.resize(
+            forward.get_inplace_scratch_len().max(inverse.get_inplace_scratch_len()),
+            Complex32::ZERO,
+        );
         forward.process_with_scratch(&mut self.spectrum, &mut self.scratch);
         let (kept, dropped) = self.spectrum.split_at_mut((length as f64 / 2.0 * bandwidth) as usize);
         let scale = 2.0 / length as f32;

@@ -8,6 +8,7 @@ use super::scan::Beams;
 use super::stage::Device;
 use super::{Error, Points, Stage, Viewpoint, image, scan, waveform};
 use crate::input::Frame;
+use crate::simd::vectorised;
 
 /// A waveform this many times as long as a ping holds more than one.
 const MOST_PING_LENGTHS: f64 = 1.9;
@@ -33,7 +34,6 @@ pub struct Extractor {
 /// The steps from a signal to its points.
 #[derive(Debug)]
 struct Stages {
-    arch: pulp::Arch,
     image: image::Scratch,
     waveform: waveform::Scratch,
     scan: scan::Scratch,
@@ -51,13 +51,17 @@ impl Extractor {
             Device::Laser { .. } => Signal::Ranges { first: 0.0, step: 0.0, ranges: Vec::new() },
         };
         let stages = Stages {
-            arch: pulp::Arch::new(),
             image: image::Scratch::default(),
             waveform: waveform::Scratch::default(),
             scan: scan::Scratch::default(),
             views: stage.views(),
         };
         Self { stage, signal, resizer: Resizer::default(), envelope: Envelope::default(), stages }
+    }
+
+    /// Its settings.
+    pub fn stage(&self) -> &Stage {
+        &self.stage
     }
 
     /// The frame's points, one set for each view.
@@ -72,7 +76,7 @@ impl Extractor {
     pub(crate) fn reduce(&mut self, frame: &Frame) -> Result<&Signal, Error> {
         match (frame, self.stage.device, &mut self.signal) {
             (Frame::Image(image), Device::Camera { width, .. }, Signal::Picture(pixels)) => {
-                self.stages.arch.dispatch(
+                vectorised(
                     #[inline(always)]
                     || self.resizer.resize(image.pixels(), image.width(), pixels, width),
                 );
@@ -116,12 +120,14 @@ impl Extractor {
 
 impl Stages {
     fn points(&mut self, stage: &Stage, signal: &Signal, from: Viewpoint) -> &[Points] {
-        let Self { arch, image, waveform, scan, views } = self;
+        let Self { image, waveform, scan, views } = self;
         let config = &stage.config;
-        arch.dispatch(
+        vectorised(
             #[inline(always)]
             || match (signal, stage.device) {
-                (Signal::Picture(pixels), Device::Camera { width, .. }) => image.points(config, pixels, width, views),
+                (Signal::Picture(pixels), Device::Camera { width, .. }) => {
+                    image.points(config, pixels, width, views)
+                }
                 (Signal::Envelope(levels), _) => waveform.points(config, levels, views),
                 (&Signal::Ranges { first, step, ref ranges }, Device::Laser { reach, .. }) => {
                     let reach = config.reach.unwrap_or(reach) as f32;

@@ -9,7 +9,7 @@ pub(super) const MIN_SIDE: usize = 16;
 
 /// Rows and columns of the grid. Cells are wide because a robot sways more than it pitches.
 const GRID: (usize, usize) = (18, 16);
-const ANGLES: usize = 12;
+pub(crate) const ANGLES: usize = 12;
 
 /// Gradients weaker than this, in gray levels a pixel, are rounding error.
 const FLAT: f32 = 1e-3;
@@ -84,7 +84,8 @@ impl Scratch {
         self.line.resize(width + 2 * REACH, 0.0);
         self.smooth.resize(self.gray.len(), 0.0);
         for (y, out) in self.smooth.chunks_exact_mut(width).enumerate() {
-            let rows = std::array::from_fn(|at| &self.gray[(y + at).saturating_sub(REACH).min(last) * width..]);
+            let rows =
+                std::array::from_fn(|at| &self.gray[(y + at).saturating_sub(REACH).min(last) * width..]);
             filter::blend(&kernel, rows, &mut self.line[REACH..REACH + width]);
             filter::smooth(&kernel, &mut self.line, out);
         }
@@ -136,7 +137,8 @@ impl Scratch {
         self.counts.resize(view.weights.len(), 0);
         for y in 0..height {
             let span = y * width..(y + 1) * width;
-            let gradients = self.cells.iter_mut().zip(self.across[span.clone()].iter().zip(&self.down[span.clone()]));
+            let gradients =
+                self.cells.iter_mut().zip(self.across[span.clone()].iter().zip(&self.down[span.clone()]));
             let angle = |turns: f32, laps: f32| {
                 let bin = filter::nearest(turns * laps * ANGLES as f32);
                 let bin = if bin >= ANGLES as u32 { bin - ANGLES as u32 } else { bin };
@@ -150,7 +152,8 @@ impl Scratch {
                     gradients.for_each(|(cell, (&x, &y))| *cell = angle(filter::turns(x, y), 1.0));
                 }
                 Coordinate::Derivative => {
-                    gradients.for_each(|(cell, (x, _))| *cell = filter::level_cell(x / full_scale, ANGLES) as u32);
+                    gradients
+                        .for_each(|(cell, (x, _))| *cell = filter::level_cell(x / full_scale, ANGLES) as u32);
                 }
             }
             let counts = &mut self.counts[y * grid_rows / height * grid_columns * ANGLES..];

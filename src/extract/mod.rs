@@ -29,8 +29,9 @@ mod waveform;
 pub use config::{Config, Rule};
 pub use extractor::Extractor;
 pub(crate) use extractor::Signal;
+pub(crate) use image::ANGLES;
 pub use points::Points;
-pub(crate) use scan::Viewpoint;
+pub(crate) use scan::{DIRECTIONS, Viewpoint};
 pub use stage::Stage;
 
 use crate::input::Sensor;

@@ -50,7 +50,24 @@ impl Points {
         &self.weights
     }
 
-    pub(crate) fn occupied(&self) -> impl Iterator<Item = (usize, f32)> {
+    /// Writes each point's cell and weight.
+    #[inline(always)]
+    pub(crate) fn list(&self, points: &mut Vec<(usize, f32)>) {
+        points.resize(self.weights.len() + 1, (0, 0.0));
+        let mut count = 0;
+        for (start, chunk) in (0..).step_by(16).zip(self.weights.chunks(16)) {
+            // Most of a scan's grid is empty, and elsewhere a branch for each cell would be guessed wrong.
+            if chunk.iter().fold(0, |bits, weight| bits | weight.to_bits()) != 0 {
+                for (cell, &weight) in (start..).zip(chunk) {
+                    points[count] = (cell, weight);
+                    count += usize::from(weight > 0.0);
+                }
+            }
+        }
+        points.truncate(count);
+    }
+
+    fn occupied(&self) -> impl Iterator<Item = (usize, f32)> {
         self.weights.iter().copied().enumerate().filter(|&(_, weight)| weight > 0.0)
     }
 

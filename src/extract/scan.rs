@@ -10,7 +10,7 @@ use rustfft::num_complex::Complex32;
 use super::{Config, Points, Rule, filter};
 
 const GRID: (usize, usize) = (24, 20);
-const DIRECTIONS: usize = 24;
+pub(crate) const DIRECTIONS: usize = 24;
 const LITERAL_GRID: (usize, usize) = (72, 16);
 
 /// The angle on each side of a beam over which a wall's direction is taken.
@@ -87,7 +87,8 @@ impl Scratch {
         self.place_hits(beams, from);
         let (alongs, outs) = (view.sizes()[0], view.sizes()[1]);
         let (knee, edge) = (KNEE * reach, compress(KNEE.recip()));
-        let side = if beams.step > SPARSE_STEP { 0 } else { ((HALF_CHORD / beams.step).round() as usize).max(1) };
+        let side =
+            if beams.step > SPARSE_STEP { 0 } else { ((HALF_CHORD / beams.step).round() as usize).max(1) };
         for window in self.hits.windows(2 * side + 1) {
             let hit = window[side];
             // A lone beam is taken to strike its wall squarely, as a sonar's must to return at all.
@@ -98,8 +99,10 @@ impl Scratch {
             // A beam with no return has made these NaN.
             if along.abs() < 1.0 && out < 1.0 {
                 let direction = filter::nearest(filter::turns(wall.re, wall.im) * DIRECTIONS as f32) as usize;
-                let place = filter::level_cell(along, alongs) * outs + filter::level_cell(2.0 * out - 1.0, outs);
-                view.weights[place * DIRECTIONS + direction % DIRECTIONS] += (length / reach).min(LONGEST_WALL);
+                let place =
+                    filter::level_cell(along, alongs) * outs + filter::level_cell(2.0 * out - 1.0, outs);
+                view.weights[place * DIRECTIONS + direction % DIRECTIONS] +=
+                    (length / reach).min(LONGEST_WALL);
             }
         }
     }
@@ -112,13 +115,16 @@ impl Scratch {
             self.rays.clear();
             self.rays.extend((0..fan.2).map(|beam| Complex32::cis((fan.0 + fan.1 * beam as f64) as f32)));
         }
-        let (origin, back) = (Complex32::new(from.ahead as f32, from.left as f32), Complex32::cis(-from.turn as f32));
+        let (origin, back) =
+            (Complex32::new(from.ahead as f32, from.left as f32), Complex32::cis(-from.turn as f32));
         self.hits.clear();
-        self.hits.extend(self.rays.iter().zip(beams.ranges).map(|(ray, range)| (ray * range - origin) * back));
+        self.hits
+            .extend(self.rays.iter().zip(beams.ranges).map(|(ray, range)| (ray * range - origin) * back));
     }
 
     fn derivative(&mut self, threshold: f32, reach: f32, beams: Beams, view: &mut Points) {
-        let slope = |pair: &[f32]| if pair[0].max(pair[1]) < reach { (pair[1] - pair[0]) / reach } else { 0.0 };
+        let slope =
+            |pair: &[f32]| if pair[0].max(pair[1]) < reach { (pair[1] - pair[0]) / reach } else { 0.0 };
         self.slopes.clear();
         self.slopes.extend(beams.ranges.windows(2).map(slope));
         let [weakest, full_scale] = filter::quantiles(&self.slopes, [threshold, 0.9], &mut self.sample);

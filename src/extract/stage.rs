@@ -18,9 +18,18 @@ pub struct Stage {
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub(super) enum Device {
     /// The working size.
-    Camera { width: usize, height: usize },
-    Sonar { sample_rate: f64, ping_length: f64 },
-    Laser { reach: f64, full_circle: bool },
+    Camera {
+        width: usize,
+        height: usize,
+    },
+    Sonar {
+        sample_rate: f64,
+        ping_length: f64,
+    },
+    Laser {
+        reach: f64,
+        full_circle: bool,
+    },
 }
 
 /// The reach of a laser that has yet to see anything.
@@ -37,7 +46,9 @@ impl Stage {
                 let (width, height) = image::working_size(image.width(), image.height());
                 Device::Camera { width, height }
             }
-            Frame::Waveform(ping) => Device::Sonar { sample_rate: ping.sample_rate(), ping_length: ping.duration() },
+            Frame::Waveform(ping) => {
+                Device::Sonar { sample_rate: ping.sample_rate(), ping_length: ping.duration() }
+            }
             Frame::Scan(scan) => Device::Laser {
                 reach: scan::reach_of(scan.ranges().iter().copied()).unwrap_or(USUAL_REACH),
                 full_circle: scan.is_full_circle(),
@@ -83,9 +94,14 @@ impl Stage {
         config
     }
 
-    /// The same sensor under other settings.
-    pub(crate) fn reconfigured(&self, config: Config) -> Result<Self, Error> {
-        Self::checked(config, self.device)
+    /// The same sensor under other settings, which must leave its signals as they are.
+    pub(crate) fn resumed(&self, config: Config) -> Result<Self, Error> {
+        let stage = Self::checked(config, self.device)?;
+        if stage.config().duration != self.config().duration {
+            let problem = "cannot change once a model is trained; train a new one".into();
+            return Err(Error::Setting { key: "duration", problem });
+        }
+        Ok(stage)
     }
 
     /// Takes from a whole run what one frame can only hint at.

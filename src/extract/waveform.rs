@@ -49,7 +49,8 @@ impl Scratch {
 
             let floor = FLAT * self.smooth.iter().fold(f32::MIN_POSITIVE, |peak, &level| peak.max(level));
             let shares = [config.threshold(), 0.98];
-            let [weakest, full_scale] = filter::quantiles(&self.slopes, shares, &mut self.sample).map(|q| q.max(floor));
+            let [weakest, full_scale] =
+                filter::quantiles(&self.slopes, shares, &mut self.sample).map(|q| q.max(floor));
             view.weights.fill(0.0);
             for (at, slope) in self.slopes.iter().enumerate() {
                 let size = slope / full_scale;

@@ -31,12 +31,14 @@ pub(super) struct Attributes {
     pub square: f64,
     /// `max x`
     pub peak: f64,
+    /// The bag's own factor, which none of the above includes.
+    pub gain: f64,
 }
 
 impl Attributes {
     pub fn new(layers: &[Layer], bag: &Bag, aggregation: Aggregation, budget: Budget) -> Result<Self, Error> {
         let Aggregation::Average = aggregation;
-        let mut attributes = Self::default();
+        let mut attributes = Self { gain: bag.gain, ..Self::default() };
         attributes.slots.reserve(Self::most_listed(layers, bag) + 1);
         attributes.values.reserve(Self::most_listed(layers, bag) + 1);
         for (index, layer) in layers.iter().enumerate() {

@@ -11,12 +11,13 @@ pub struct Bag {
     coordinates: Vec<u32>,
     weights: Vec<f64>,
     total: f64,
+    pub(super) gain: f64,
 }
 
 impl Bag {
     /// An empty bag for points of `axes` coordinates.
     pub fn new(axes: usize) -> Self {
-        Self { axes, coordinates: Vec::new(), weights: Vec::new(), total: 0.0 }
+        Self { axes, coordinates: Vec::new(), weights: Vec::new(), total: 0.0, gain: 1.0 }
     }
 
     /// Adds a point, whose coordinates count from 1. For a plain average, give every point the weight 1.
@@ -41,11 +42,24 @@ impl Bag {
         Ok(())
     }
 
-    /// Removes every point.
+    /// Sets a factor on this bag's attributes, applied after any centring and scaling to unit length.
+    ///
+    /// # Errors
+    /// If the factor is negative or not finite.
+    pub fn set_gain(&mut self, gain: f64) -> Result<(), Error> {
+        accept(gain >= 0.0 && gain.is_finite(), || {
+            format!("a gain must be finite and 0 or more, not {gain}")
+        })?;
+        self.gain = gain;
+        Ok(())
+    }
+
+    /// Removes every point, and any gain.
     pub fn clear(&mut self) {
         self.coordinates.clear();
         self.weights.clear();
         self.total = 0.0;
+        self.gain = 1.0;
     }
 
     /// The number of points.

@@ -70,7 +70,7 @@ impl Mean {
                 (true, true) => (views * square).sqrt().recip(),
                 (true, false) => 0.0,
             };
-            Centred { gain, sum: x.sum - mean_sum, square, mean_product, mean_square, x }
+            Centred { gain: gain * x.gain, sum: x.sum - mean_sum, square, mean_product, mean_square, x }
         };
         frame.into_iter().enumerate().map(centre).collect()
     }

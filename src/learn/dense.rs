@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::Bag;
-use super::kernel::vectorised;
 use super::layer::{Axis, Layer};
+use crate::simd::vectorised;
 
 /// How many additions of a vectorised sweep take as long as one scattered addition.
 const SCATTER_COST: usize = 4;

@@ -4,23 +4,14 @@
 
 use std::f64::consts::LOG2_E;
 
-use pulp::Arch;
-
 use super::attributes::Attributes;
+use crate::simd::vectorised;
 
 /// Running sums kept apart, so that an addition need not wait for the one before.
 const CHAINS: usize = 4;
 
 /// Boxes gathered at a time, so that their exponentials are one flat loop.
 const GATHERED: usize = 32;
-
-/// Runs an `#[inline(always)]` closure with the best instructions that the processor has.
-///
-/// The bound makes the closure `FnOnce` only. Any other kind is called through a shim that is
-/// not inlined, and so is compiled without those instructions.
-pub(super) fn vectorised<R>(work: impl FnOnce() -> R) -> R {
-    Arch::new().dispatch(work)
-}
 
 /// `Σ f x` in each lane.
 pub(super) fn product<const W: usize>(field: &[[f64; W]], x: &Attributes) -> [f64; W] {

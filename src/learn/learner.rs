@@ -130,8 +130,8 @@ impl Learner {
         Table::new(&self.config, &self.weights, output, view)
     }
 
-    /// The factor `1/ρ` that [`Config::unit_norm`] puts on each view of a frame: 0 for a view
-    /// equal to the mean, and always 1 with that setting off.
+    /// The factor on each view of a frame: its bag's [gain](Bag::set_gain), times `1/ρ` with
+    /// [`Config::unit_norm`], or 0 there for a view equal to the mean.
     ///
     /// # Errors
     /// As for [`predict`](Self::predict).

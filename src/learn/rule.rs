@@ -1,7 +1,7 @@
 //! From a weighted sum to a prediction, and from a label to a step. These only ever choose one number
 //! for each trial, which is why the virtual weights stay exact under all of them.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::Config;
 
@@ -9,7 +9,7 @@ use super::Config;
 const MAX_LOG_CHANGE: f64 = 2.0;
 
 /// How a step `g` changes the weight `w` of a box with attribute `x`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Algorithm {

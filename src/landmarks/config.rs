@@ -1,0 +1,38 @@
+//! What a user may choose about a model.
+
+use serde::{Deserialize, Serialize};
+
+use crate::extract;
+use crate::learn::Algorithm;
+
+/// A config file. What is left out is chosen from the sensor and the training data.
+#[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Config {
+    /// How a frame becomes points.
+    pub extract: extract::Config,
+    /// How points become scores.
+    pub learner: LearnerConfig,
+}
+
+/// The `[learner]` table of a config.
+#[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct LearnerConfig {
+    /// How weights change.
+    pub algorithm: Option<Algorithm>,
+    /// Each box shape's half-width on each axis of the grid.
+    pub shapes: Option<Vec<Vec<u64>>>,
+    /// The share of its error that a trial corrects.
+    pub step: Option<f64>,
+    /// How many times to go through the training frames.
+    pub passes: Option<u32>,
+    /// How far below 0 the target falls for a frame far from a place.
+    pub margin: Option<f64>,
+    /// Whether scoring tries an image at several shifts, and a scan at every heading.
+    pub search: Option<bool>,
+    /// The most memory that the weights may take in training, in megabytes.
+    pub memory_mb: Option<u64>,
+}

@@ -1,0 +1,56 @@
+//! What can go wrong in training, scoring, and saving a model.
+
+use std::path::PathBuf;
+
+use crate::{extract, learn};
+
+/// Why a model could not be trained, used, saved or loaded.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A run could not be read.
+    #[cfg(feature = "files")]
+    #[error(transparent)]
+    Input(#[from] crate::input::Error),
+    /// A frame does not suit the model, or an extraction setting is wrong.
+    #[error(transparent)]
+    Extract(#[from] extract::Error),
+    /// A learner setting is wrong, or the memory budget is too small.
+    #[error(transparent)]
+    Learn(#[from] learn::Error),
+    /// One frame of a run is at fault.
+    #[error("{run}, frame {index} ({name}): {cause}")]
+    #[non_exhaustive]
+    Frame {
+        /// The run's name.
+        run: String,
+        /// The frame's number, from 0.
+        index: usize,
+        /// Where in the run it came from.
+        name: String,
+        /// What is wrong with it.
+        cause: Box<Error>,
+    },
+    /// A model file could not be read or written.
+    #[error("{}: {cause}", path.display())]
+    #[non_exhaustive]
+    File {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: Box<Error>,
+    },
+    /// The system refused to read or write.
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    /// The bytes are not a model that this version can read.
+    #[error("{0}")]
+    Format(String),
+    /// The options, runs and landmarks do not go together.
+    #[error("{0}")]
+    Request(String),
+}
+
+pub(super) fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), Error> {
+    if holds { Ok(()) } else { Err(Error::Request(otherwise())) }
+}

@@ -1,0 +1,156 @@
+//! How well scores agree with the truth.
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use super::error::{Error, require};
+use super::lesson::{Basis, Whereabouts};
+use super::{Model, Truth};
+
+/// Scores are compared as they are printed, to six decimals. Counting them by level keeps the memory fixed.
+const LEVELS: f64 = 1e6;
+
+/// The accuracy of a model on a run. A figure is `None` where the run gives nothing to measure it on.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Measures {
+    /// The frames measured.
+    pub frames: usize,
+    /// Those that have a landmark within the tolerance.
+    pub frames_near: usize,
+    /// The distance within which a landmark counts as right.
+    pub tolerance: f64,
+    /// Of the frames near a landmark, the share whose best-scored landmark is right.
+    pub recall: Option<f64>,
+    /// Average precision over every pair of frame and landmark, with one threshold for all.
+    #[serde(rename = "ap")]
+    pub average_precision: Option<f64>,
+    /// 1 - squared error / variance, against the true nearness: 0 is no better than a constant, and 1 is exact.
+    pub skill: Option<f64>,
+    /// The median distance from a frame near a landmark to its best-scored landmark.
+    pub position_error: Option<f64>,
+}
+
+/// Gathers [`Measures`], frame by frame.
+#[derive(Debug, Clone)]
+pub struct Evaluation {
+    model: Model,
+    by_name: FxHashMap<String, usize>,
+    tolerance: f64,
+    aligned: bool,
+    frames: usize,
+    frames_near: usize,
+    found: f64,
+    errors: Vec<f64>,
+    /// For each level of score, the pairs that have it and how many of them are right.
+    levels: FxHashMap<u32, (u64, u64)>,
+    squared_error: f64,
+    /// The sum of the true nearness, and of its square.
+    moments: (f64, f64),
+}
+
+impl Evaluation {
+    /// `tolerance` is half the radius unless given. `aligned` says that a run without poses
+    /// corresponds frame for frame to the one that the model was trained on.
+    ///
+    /// # Errors
+    /// If the tolerance is not from 0 to twice the radius.
+    pub fn new(model: &Model, tolerance: Option<f64>, aligned: bool) -> Result<Self, Error> {
+        let (tolerance, most) =
+            (tolerance.unwrap_or(model.radius() / 2.0), super::map::HORIZON * model.radius());
+        require((0.0..=most).contains(&tolerance), || {
+            format!("--tolerance must be from 0 to {most}, which is twice the radius, not {tolerance}")
+        })?;
+        Ok(Self {
+            model: model.clone(),
+            by_name: model.landmarks().iter().map(|landmark| landmark.name.clone()).zip(0..).collect(),
+            tolerance,
+            aligned,
+            frames: 0,
+            frames_near: 0,
+            found: 0.0,
+            errors: Vec::new(),
+            levels: FxHashMap::default(),
+            squared_error: 0.0,
+            moments: (0.0, 0.0),
+        })
+    }
+
+    /// Adds one frame's scores.
+    ///
+    /// # Errors
+    /// If the truth cannot be related to the model's landmarks, or there is not one score for each.
+    pub fn add(&mut self, truth: &Truth, scores: &[f32]) -> Result<(), Error> {
+        let distances = self.distances(truth)?;
+        require(scores.len() == distances.len(), || "there must be one score for each landmark".into())?;
+        let limit = self.tolerance / self.model.radius() + 1e-9;
+        let level = |score: f32| (f64::from(score) * LEVELS).round() as u32;
+        for (&score, &apart) in scores.iter().zip(&distances) {
+            let (pairs, right) = self.levels.entry(level(score)).or_default();
+            (*pairs, *right) = (*pairs + 1, *right + u64::from(apart <= limit));
+            let nearness = (1.0 - apart).max(0.0);
+            self.squared_error += (f64::from(level(score)) / LEVELS - nearness).powi(2);
+            self.moments = (self.moments.0 + nearness, self.moments.1 + nearness * nearness);
+        }
+        self.frames += 1;
+        if distances.iter().any(|&apart| apart <= limit) {
+            let top = scores.iter().map(|&score| level(score)).max();
+            let best: Vec<usize> = (0..scores.len()).filter(|&at| Some(level(scores[at])) == top).collect();
+            self.frames_near += 1;
+            self.found +=
+                best.iter().filter(|&&at| distances[at] <= limit).count() as f64 / best.len() as f64;
+            self.errors
+                .extend(truth.pose().zip(self.model.landmarks()[best[0]].pose).map(|(a, b)| a.distance(&b)));
+        }
+        Ok(())
+    }
+
+    /// To each landmark, in radii; infinite for those far away.
+    fn distances(&self, truth: &Truth) -> Result<Vec<f64>, Error> {
+        let map = &self.model.parts.map;
+        // Labels name their landmarks, so they can judge any model.
+        truth.check(
+            if truth.basis() == Basis::Labels { Basis::Labels } else { map.plan.basis },
+            self.aligned,
+        )?;
+        let whereabouts = match truth {
+            Truth::Labels(labels) => {
+                let index = |(name, label): &(String, f64)| match self.by_name.get(name) {
+                    Some(&landmark) => Ok((landmark, *label)),
+                    None => Err(Error::Request(format!(
+                        "the model has no landmark named {name:?}; correct the label"
+                    ))),
+                };
+                Whereabouts::Near(labels.iter().map(index).collect::<Result<_, _>>()?)
+            }
+            _ => Whereabouts::At(truth.pose().unwrap_or_default()),
+        };
+        let mut distances = vec![f64::INFINITY; map.places()];
+        map.distances(&whereabouts).for_each(|(place, apart)| distances[place] = apart);
+        distances.truncate(map.plan.landmarks.len());
+        Ok(distances)
+    }
+
+    /// The figures so far.
+    pub fn measures(&self) -> Measures {
+        let mut levels: Vec<_> = self.levels.iter().collect();
+        levels.sort_unstable_by(|a, b| b.cmp(a));
+        let (mut pairs, mut hits, mut area) = (0, 0, 0.0);
+        for (_, &(count, right)) in levels {
+            (pairs, hits) = (pairs + count, hits + right);
+            area += right as f64 * hits as f64 / pairs as f64;
+        }
+        let variation = self.moments.1 - self.moments.0 * self.moments.0 / pairs as f64;
+        let mut errors = self.errors.clone();
+        errors.sort_unstable_by(f64::total_cmp);
+        Measures {
+            frames: self.frames,
+            frames_near: self.frames_near,
+            tolerance: self.tolerance,
+            recall: (self.frames_near > 0).then(|| self.found / self.frames_near as f64),
+            average_precision: (hits > 0).then(|| area / hits as f64),
+            skill: (variation > 1e-12).then(|| 1.0 - self.squared_error / variation),
+            position_error: errors.get(errors.len() / 2).copied(),
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! Whole runs through training and scoring: frames stream, and are decoded on all cores.
+
+use std::sync::{Mutex, PoisonError};
+
+use rayon::prelude::*;
+
+use super::{Error, Model, Progress, Scorer, Trainer, Truth};
+use crate::extract::Extractor;
+use crate::input::{self, Frame, PoseOrigin, Record, Run};
+
+/// Records read ahead for each thread. This, not the length of the run, sets the memory used.
+const READ_AHEAD: usize = 32;
+
+type Outcome<T> = Result<(Record, T), Error>;
+
+/// Does some work on each frame of a run, in parallel, and gives the results in order.
+struct Workshop<W, T> {
+    run: Run,
+    workers: Vec<Mutex<W>>,
+    work: fn(&mut W, &Frame) -> Result<T, Error>,
+    waiting: Vec<Result<Record, input::Error>>,
+    finished: std::vec::IntoIter<Outcome<T>>,
+}
+
+impl<W: Send, T: Send> Workshop<W, T> {
+    fn new(mut run: Run, worker: impl Fn() -> W, work: fn(&mut W, &Frame) -> Result<T, Error>) -> Self {
+        let workers: Vec<_> = (0..rayon::current_num_threads()).map(|_| Mutex::new(worker())).collect();
+        let waiting = run.by_ref().take(READ_AHEAD * workers.len()).collect();
+        Self { run, workers, work, waiting, finished: Vec::new().into_iter() }
+    }
+
+    fn next(&mut self) -> Option<Outcome<T>> {
+        if self.finished.len() == 0 {
+            let Self { run, workers, work, waiting, finished } = self;
+            let (name, batch) = (run.name().to_owned(), std::mem::take(waiting));
+            let process = |record: Result<Record, input::Error>| {
+                let record = record?;
+                let frame = record.decode()?;
+                let worker = &workers[rayon::current_thread_index().unwrap_or(0) % workers.len()];
+                let result = work(&mut worker.lock().unwrap_or_else(PoisonError::into_inner), &frame);
+                result.map_err(|cause| in_frame(&name, &record, cause)).map(|result| (record, result))
+            };
+            let (read, done): (_, Vec<_>) = rayon::join(
+                || run.take(READ_AHEAD * workers.len()).collect(),
+                || batch.into_par_iter().with_max_len(1).map(process).collect(),
+            );
+            (*waiting, *finished) = (read, done.into_iter());
+        }
+        self.finished.next()
+    }
+}
+
+fn in_frame(run: &str, record: &Record, cause: Error) -> Error {
+    Error::Frame {
+        run: run.into(),
+        index: record.index(),
+        name: record.source().into(),
+        cause: Box::new(cause),
+    }
+}
+
+/// `None` for a frame that has no pose in a run that has them.
+fn truth(record: &Record, origin: PoseOrigin) -> Option<Truth> {
+    let labels = record.labels().map(|labels| Truth::Labels(labels.to_vec()));
+    labels
+        .or(record.pose().map(Truth::Pose))
+        .or((origin == PoseOrigin::None).then(|| Truth::Order(record.index())))
+}
+
+impl Trainer {
+    /// Adds a whole run. Its frames are placed by their labels, or else their poses, or else their order.
+    ///
+    /// # Errors
+    /// If a frame cannot be read, or does not go with those before it.
+    pub fn add_run(&mut self, mut run: Run, progress: impl Fn(Progress)) -> Result<(), Error> {
+        let (name, origin, total) = (run.name().to_owned(), run.pose_origin(), run.frame_count());
+        let first = run.next().ok_or_else(|| Error::Request(format!("{name}: the run has no frames")))??;
+        let frame = first.decode()?;
+        let extractor = self.extractor_for(&frame)?;
+        let signal = extractor.reduce(&frame).map_err(|cause| in_frame(&name, &first, cause.into()))?.clone();
+        let stage = extractor.stage().clone();
+        let mut rest =
+            Workshop::new(run, || Extractor::new(stage.clone()), |it, frame| Ok(it.reduce(frame)?.clone()));
+
+        let mut unplaced = 0;
+        for outcome in [Ok((first, signal))].into_iter().chain(std::iter::from_fn(|| rest.next())) {
+            let (record, signal) = outcome?;
+            match truth(&record, origin) {
+                Some(truth) => {
+                    self.add_signal(signal, truth).map_err(|cause| in_frame(&name, &record, cause))?
+                }
+                None => unplaced += 1,
+            }
+            progress(Progress { task: "reading", done: record.index() + 1, total });
+        }
+        self.end_run();
+        self.notes.extend(rest.run.notes().into_iter().map(|note| format!("{name}: {note}")));
+        self.notes
+            .extend((unplaced > 0).then(|| format!("{name}: left out {unplaced} frames that have no pose")));
+        Ok(())
+    }
+}
+
+/// One frame of a run, with its scores.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Scored {
+    /// The frame.
+    pub record: Record,
+    /// Its nearness to each of [`Model::landmarks`].
+    pub scores: Vec<f32>,
+    /// What the run itself says of where the frame was taken.
+    pub truth: Option<Truth>,
+}
+
+/// The scores of a run's frames, in order. An error stands for one frame, and iteration may go on after it.
+pub struct ScoredRun {
+    workshop: Workshop<Scorer, Vec<f32>>,
+}
+
+impl Model {
+    /// Scores a run on all cores, in memory that does not grow with its length.
+    pub fn score_run(&self, run: Run) -> ScoredRun {
+        ScoredRun {
+            workshop: Workshop::new(run, || self.scorer(), |scorer, frame| Ok(scorer.score(frame)?.to_vec())),
+        }
+    }
+}
+
+impl ScoredRun {
+    /// The run that is being read, for its name and notes.
+    pub fn run(&self) -> &Run {
+        &self.workshop.run
+    }
+}
+
+impl Iterator for ScoredRun {
+    type Item = Result<Scored, Error>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let (outcome, origin) = (self.workshop.next()?, self.run().pose_origin());
+        Some(outcome.map(|(record, scores)| Scored { truth: truth(&record, origin), record, scores }))
+    }
+}
+
+impl std::fmt::Debug for ScoredRun {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("ScoredRun").field("run", self.run()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,107 @@
+//! Takes the learner through a syllabus, and turns what it learned into tables.
+
+use fastrand::Rng;
+use rayon::prelude::*;
+
+use super::Error;
+use super::syllabus::Syllabus;
+use super::tables::{Baseline, Tables};
+use crate::extract::{Extractor, Points, Stage, Viewpoint};
+use crate::learn::{Bag, Learner, Trial};
+
+/// Frames whose bags are held at once.
+const BATCH: usize = 256;
+
+/// `advance` is told of each batch of trials that is done.
+pub(super) fn teach(
+    stage: &Stage,
+    syllabus: &Syllabus,
+    seed: u64,
+    advance: &dyn Fn(usize),
+) -> Result<Tables, Error> {
+    let (learner, baseline) = trained(stage, syllabus, seed, advance)?;
+    let offset = syllabus.recipe.offset() + syllabus.recipe.margin;
+    Tables::from_learner(&learner, syllabus.map.places(), baseline, offset)
+}
+
+pub(super) fn trained(
+    stage: &Stage,
+    syllabus: &Syllabus,
+    seed: u64,
+    advance: &dyn Fn(usize),
+) -> Result<(Learner, Baseline), Error> {
+    let (recipe, views) = (syllabus.recipe, stage.views());
+    let mean = mean_frame(stage, syllabus);
+    let mean_bags: Vec<Bag> =
+        views.iter().zip(&mean).map(|(view, mean)| bag(view, mean)).collect::<Result<_, _>>()?;
+    let baseline = Baseline::new(mean, recipe);
+
+    // The weight at which the mean frame gives the offset.
+    let unit_output = Learner::new(&recipe.learner(&views, 1, 1.0))?.predict(&mean_bags)?[0].raw;
+    let initial = recipe.offset() / unit_output.max(f64::MIN_POSITIVE);
+    let config = recipe.learner(&views, syllabus.map.places(), initial);
+    let mut learner = Learner::new(&config)?;
+    if config.centre {
+        learner.centre_on(&[mean_bags])?;
+    }
+
+    let mut rng = Rng::with_seed(seed);
+    for _ in 0..recipe.passes {
+        for batch in syllabus.pass(&mut rng).chunks(BATCH) {
+            let prepare = |extractor: &mut Extractor, exercise| {
+                let labels = syllabus.labels(exercise);
+                Ok((bags(extractor.points(&exercise.lesson.signal, exercise.viewpoint), &baseline)?, labels))
+            };
+            let prepared =
+                batch.par_iter().with_min_len(16).map_init(|| Extractor::new(stage.clone()), prepare);
+            let prepared: Vec<_> = prepared.collect::<Result<_, Error>>()?;
+            let seen = prepared.iter().filter(|(bags, _)| bags.iter().any(|bag| !bag.is_empty()));
+            learner.learn_batch(&seen.map(|(bags, labels)| Trial::new(bags, labels)).collect::<Vec<_>>())?;
+            advance(batch.len());
+        }
+    }
+    Ok((learner, baseline))
+}
+
+/// Each view's mean weights, summed in an order that does not depend on the number of threads.
+fn mean_frame(stage: &Stage, syllabus: &Syllabus) -> Vec<Vec<f32>> {
+    let zeros = || stage.views().iter().map(|view| vec![0.0; view.weights().len()]).collect::<Vec<_>>();
+    let add = |sum: &mut Vec<f32>, weights: &[f32]| {
+        sum.iter_mut().zip(weights).for_each(|(sum, weight)| *sum += weight)
+    };
+    let sum_of = |lessons: &[&super::lesson::Lesson]| {
+        let (mut extractor, mut sums) = (Extractor::new(stage.clone()), zeros());
+        for lesson in lessons {
+            let views = extractor.points(&lesson.signal, Viewpoint::default());
+            sums.iter_mut().zip(views).for_each(|(sum, view)| add(sum, view.weights()));
+        }
+        sums
+    };
+    let mut means = zeros();
+    for sums in syllabus.lessons.par_chunks(64).map(sum_of).collect::<Vec<_>>() {
+        means.iter_mut().zip(&sums).for_each(|(mean, sum)| add(mean, sum));
+    }
+    for mean in &mut means {
+        let total = mean.iter().map(|&weight| f64::from(weight)).sum::<f64>().max(f64::MIN_POSITIVE);
+        mean.iter_mut().for_each(|weight| *weight = (f64::from(*weight) / total) as f32);
+    }
+    means
+}
+
+pub(super) fn bags(views: &[Points], baseline: &Baseline) -> Result<Vec<Bag>, Error> {
+    let scaled = |(index, view): (usize, &Points)| {
+        let mut bag = bag(view, view.weights())?;
+        bag.set_gain(f64::from(baseline.gain(index, view)))?;
+        Ok(bag)
+    };
+    views.iter().enumerate().map(scaled).collect()
+}
+
+fn bag(grid: &Points, weights: &[f32]) -> Result<Bag, Error> {
+    let (mut bag, mut point) = (Bag::new(grid.sizes().len()), vec![0; grid.sizes().len()]);
+    for (cell, &weight) in weights.iter().enumerate().filter(|(_, weight)| **weight > 0.0) {
+        grid.locate(cell, &mut point);
+        bag.push(&point, f64::from(weight))?;
+    }
+    Ok(bag)
+}

@@ -1,0 +1,235 @@
+//! Gathers training frames, and makes a model of them.
+
+use std::cell::Cell;
+
+use rustc_hash::FxHashMap;
+
+use super::calibration::Calibration;
+use super::error::{Error, require};
+use super::lesson::{Basis, Lesson, Whereabouts, is_finite};
+use super::map::Map;
+use super::model::Settings;
+use super::recipe::Recipe;
+use super::syllabus::Syllabus;
+use super::{Config, Model, TrainOptions, Truth, memory, teach};
+use crate::extract::{self, Extractor, Signal, Stage, Viewpoint};
+use crate::input::{Frame, Landmark, Sensor};
+
+/// The most frames in one training.
+const MAX_FRAMES: usize = 500_000;
+
+/// How far some long work has come.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// What is being done, for a person to read.
+    pub task: &'static str,
+    /// Steps finished.
+    pub done: usize,
+    /// Steps in all, if that is known.
+    pub total: Option<usize>,
+}
+
+/// What training gives.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Trained {
+    /// The model.
+    pub model: Model,
+    /// What was chosen, and what the user should know. Their wording may change.
+    pub notes: Vec<String>,
+}
+
+/// Takes frames with what is known of where they were taken, and then learns the landmarks.
+#[derive(Debug)]
+pub struct Trainer {
+    options: TrainOptions,
+    config: Config,
+    earlier: Option<Model>,
+    /// Set by the first frame, unless the model is resumed.
+    extractor: Option<Extractor>,
+    basis: Option<Basis>,
+    landmarks: Vec<Landmark>,
+    by_name: FxHashMap<String, usize>,
+    lessons: Vec<Lesson>,
+    run: u32,
+    new_frames: u64,
+    pub(super) notes: Vec<String>,
+}
+
+impl Trainer {
+    /// Starts a new model.
+    ///
+    /// # Errors
+    /// If an option is out of range, or two landmarks have one name.
+    pub fn new(options: TrainOptions) -> Result<Self, Error> {
+        Self::after(None, options)
+    }
+
+    /// Goes on from a model. The new frames are learned together with those that it kept, so old places are not forgotten.
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new), or if the options move one of the model's landmarks.
+    pub fn resume(model: &Model, options: TrainOptions) -> Result<Self, Error> {
+        Self::after(Some(model), options)
+    }
+
+    fn after(earlier: Option<&Model>, options: TrainOptions) -> Result<Self, Error> {
+        options.check()?;
+        let chosen = earlier.map(|model| model.parts.settings.chosen.clone());
+        let lessons = earlier.map(memory::recall).transpose()?.unwrap_or_default();
+        let mut trainer = Self {
+            config: options.config.clone().or(chosen).unwrap_or_default(),
+            earlier: earlier.cloned(),
+            extractor: None,
+            basis: earlier.map(|model| model.parts.map.plan.basis),
+            landmarks: Vec::new(),
+            by_name: FxHashMap::default(),
+            run: lessons.last().map_or(0, |lesson| lesson.run.saturating_add(1)),
+            lessons,
+            new_frames: 0,
+            notes: Vec::new(),
+            options,
+        };
+        if let Some(model) = earlier {
+            trainer.extractor = Some(Extractor::new(model.stage().resumed(trainer.config.extract.clone())?));
+        }
+        let old = earlier.map_or(&[][..], Model::landmarks);
+        for landmark in [old, &trainer.options.landmarks].concat() {
+            let (name, index) = (landmark.name.clone(), trainer.index_of(&landmark));
+            require(trainer.landmarks[index] == landmark, || {
+                format!("landmark {name:?} is already at another pose; give the new one another name")
+            })?;
+        }
+        Ok(trainer)
+    }
+
+    /// Adds the landmark if its name is new.
+    fn index_of(&mut self, landmark: &Landmark) -> usize {
+        *self.by_name.entry(landmark.name.clone()).or_insert_with(|| {
+            self.landmarks.push(landmark.clone());
+            self.landmarks.len() - 1
+        })
+    }
+
+    /// Adds the next frame of the current run.
+    ///
+    /// # Errors
+    /// If the frame or its kind of truth does not go with those before it.
+    pub fn add_frame(&mut self, frame: &Frame, truth: Truth) -> Result<(), Error> {
+        let signal = self.extractor_for(frame)?.reduce(frame)?.clone();
+        self.add_signal(signal, truth)
+    }
+
+    /// Says that the next frame starts another run.
+    pub fn end_run(&mut self) {
+        self.run = self.run.saturating_add(1);
+    }
+
+    pub(super) fn extractor_for(&mut self, frame: &Frame) -> Result<&mut Extractor, Error> {
+        let extractor = match self.extractor.take() {
+            Some(extractor) => extractor,
+            None => Extractor::new(Stage::for_frame(&self.config.extract, frame)?),
+        };
+        Ok(self.extractor.insert(extractor))
+    }
+
+    pub(super) fn add_signal(&mut self, signal: Signal, truth: Truth) -> Result<(), Error> {
+        require(self.lessons.len() < MAX_FRAMES, || {
+            format!("training takes at most {MAX_FRAMES} frames; use fewer, or add the rest with --resume")
+        })?;
+        let (basis, found) = (self.basis.unwrap_or(truth.basis()), truth.basis());
+        let is_first_run = self.lessons.first().is_none_or(|first| first.run == self.run);
+        truth.check(basis, is_first_run || self.options.aligned)?;
+        let whereabouts = match (truth.pose(), truth) {
+            (_, Truth::Labels(labels)) => Whereabouts::Near(self.indexed(labels)?),
+            (pose, _) => Whereabouts::At(
+                pose.filter(is_finite).ok_or(Error::Request("the pose is not finite".into()))?,
+            ),
+        };
+        self.basis = Some(found);
+        self.lessons.push(Lesson { signal, whereabouts, run: self.run });
+        self.new_frames += 1;
+        Ok(())
+    }
+
+    fn indexed(&mut self, labels: Vec<(String, f64)>) -> Result<Vec<(usize, f64)>, Error> {
+        for (name, _) in &labels {
+            require(self.options.landmarks.is_empty() || self.by_name.contains_key(name), || {
+                format!(
+                    "the label's landmark {name:?} is not among the landmarks; add it, or correct its name"
+                )
+            })?;
+        }
+        Ok(labels.into_iter().map(|(name, label)| (self.index_of(&Landmark::named(name)), label)).collect())
+    }
+
+    /// Learns the landmarks, on all cores.
+    ///
+    /// # Errors
+    /// If there is too little to learn from, a setting is wrong, or the memory budget is too small.
+    pub fn train(mut self, progress: impl Fn(Progress)) -> Result<Trained, Error> {
+        let (Some(basis), Some(extractor)) = (self.basis, self.extractor.take()) else {
+            return Err(Error::Request("there are no frames to train on".into()));
+        };
+        let mut stage = extractor.stage().clone();
+        if self.earlier.is_none() {
+            stage.adapt(self.lessons.iter().map(|lesson| &lesson.signal));
+        }
+        let recipe = Recipe::new(&stage, &self.config.learner)?;
+        self.drop_blank_frames(&stage)?;
+        let earlier = self.earlier.as_ref().map(|model| &*model.parts);
+        let plan = self.options.plan(
+            basis,
+            self.landmarks,
+            earlier.map(|parts| &parts.map.plan),
+            &stage,
+            &self.lessons,
+        )?;
+        let map = Map::new(plan)?;
+        self.notes.push(super::advice::choices(&map, self.lessons.len()));
+        self.notes.extend(super::advice::coverage(&map, &self.lessons)?);
+
+        let syllabus =
+            Syllabus { map: &map, recipe: &recipe, lessons: &self.lessons.iter().collect::<Vec<_>>() };
+        let (done, total) = (Cell::new(0), Some(syllabus.pass_length() * recipe.passes as usize));
+        let tables = teach::teach(&stage, &syllabus, self.options.seed, &|trials| {
+            done.set(done.get() + trials);
+            progress(Progress { task: "learning", done: done.get(), total });
+        })?;
+        require(tables.fit(&stage.views(), map.places()), || {
+            "the weights diverged; lower `learner.step`".into()
+        })?;
+
+        let frames = earlier.map_or(0, |parts| parts.settings.frames).saturating_add(self.new_frames);
+        let calibration = Calibration::usual(recipe.search, &map);
+        let settings = Settings { chosen: self.config, stage, recipe, calibration, frames };
+        let memory = memory::remember(&self.lessons, &map)?;
+        Ok(Trained { model: Model::new(settings, map, tables, memory), notes: self.notes })
+    }
+
+    fn drop_blank_frames(&mut self, stage: &Stage) -> Result<(), Error> {
+        use rayon::prelude::*;
+        let has_points = |extractor: &mut Extractor, lesson: &Lesson| {
+            !extractor.points(&lesson.signal, Viewpoint::default()).iter().all(extract::Points::is_empty)
+        };
+        let lessons = self.lessons.par_iter().with_min_len(32);
+        let kept: Vec<bool> = lessons.map_init(|| Extractor::new(stage.clone()), has_points).collect();
+        let (before, mut kept) = (self.lessons.len(), kept.into_iter());
+        self.lessons.retain(|_| kept.next() == Some(true));
+        if self.lessons.len() < before {
+            self.notes.push(format!("left out {} flat or silent frames", before - self.lessons.len()));
+        }
+        require(self.lessons.len() >= 2, || {
+            let hint = if stage.sensor() == Sensor::Sonar {
+                "; split a long recording with --ping-period"
+            } else {
+                ""
+            };
+            format!(
+                "training needs at least 2 frames that are not flat or silent, and has {}{hint}",
+                self.lessons.len()
+            )
+        })
+    }
+}
