@@ -1,22 +1,44 @@
 //! Arguments in, library calls out. The only place that prints.
 
+mod console;
+mod demo;
+mod eval;
+mod extract;
+mod info;
 mod learn;
+mod output;
+mod reading;
+mod rows;
+mod score;
+mod train;
 
-use std::io::{self, Write};
+use std::io;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
 /// Learns places from a recorded robot run, then scores frames from 0 to 1 for nearness to each.
 #[derive(Parser)]
-#[command(version, after_help = "Example:\n  nearmark demo")]
+#[command(name = "nearmark", version, after_help = "Example:\n  nearmark demo")]
 struct Cli {
     #[command(subcommand)]
-    command: Option<Command>,
+    command: Command,
 }
 
 #[derive(Subcommand)]
 enum Command {
+    /// Simulates a robot with a camera, a sonar and a laser, trains on one lap and scores another
+    Demo(demo::Args),
+    /// Learns landmarks from recorded runs
+    Train(train::Args),
+    /// Scores each frame of a run for nearness to each landmark
+    Score(score::Args),
+    /// Measures a model's accuracy against a run's poses or labels
+    Eval(eval::Args),
+    /// Prints a frame's points
+    Extract(extract::Args),
+    /// Describes a model or a run
+    Info(info::Args),
     /// Runs the bare on-line learner on bags of points
     Learn(learn::Args),
 }
@@ -26,22 +48,25 @@ pub fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            let _ = writeln!(io::stderr(), "error: {error:#}");
+            console::say(format_args!("error: {error:#}"));
             ExitCode::FAILURE
         }
     }
 }
 
-fn run(command: Option<Command>) -> anyhow::Result<()> {
-    let Some(command) = command else { anyhow::bail!("give a command") };
+fn run(command: Command) -> anyhow::Result<()> {
     match command {
+        Command::Demo(args) => demo::run(args),
+        Command::Train(args) => train::run(args),
+        Command::Score(args) => score::run(args),
+        Command::Eval(args) => eval::run(args),
+        Command::Extract(args) => extract::run(args),
+        Command::Info(args) => info::run(args),
         Command::Learn(args) => learn::run(args),
     }
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error
-        .chain()
-        .filter_map(|cause| cause.downcast_ref::<io::Error>())
-        .any(|io| io.kind() == io::ErrorKind::BrokenPipe)
+    let mut causes = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());
+    causes.any(|io| io.kind() == io::ErrorKind::BrokenPipe)
 }

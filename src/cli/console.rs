@@ -1,0 +1,40 @@
+//! What goes to standard error: notes and progress.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use nearmark::input::Run;
+
+/// A note that cannot be shown is no reason to stop.
+pub fn say(note: impl Display) {
+    let _ = writeln!(io::stderr(), "{note}");
+}
+
+pub fn say_notes(run: &Run) {
+    run.notes().iter().for_each(|note| say(format_args!("{}: {note}", run.name())));
+}
+
+/// A progress bar, shown only on a terminal, that goes when it is dropped.
+pub struct Bar(ProgressBar);
+
+impl Bar {
+    pub fn new() -> Self {
+        let style = ProgressStyle::with_template("{msg:9} {bar:40} {pos}/{len} {elapsed}");
+        let style = style.unwrap_or_else(|_| ProgressStyle::default_bar());
+        Self(ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear))
+    }
+
+    pub fn show(&self, task: &'static str, done: usize, total: Option<usize>) {
+        if self.0.is_hidden() {
+            return;
+        }
+        if self.0.message() != task {
+            self.0.set_message(task);
+        }
+        self.0.update(|state| {
+            state.set_len(total.unwrap_or(done) as u64);
+            state.set_pos(done as u64);
+        });
+    }
+}

@@ -1,0 +1,64 @@
+//! `nearmark eval`
+
+use std::path::PathBuf;
+
+use anyhow::Context;
+use nearmark::landmarks::{Evaluation, Measures, Model};
+
+use super::console::{self, Bar};
+use super::{output, reading};
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  nearmark eval site.nearmark tuesday.csv")]
+pub struct Args {
+    /// A model from `train`
+    model: PathBuf,
+    /// A run with poses or labels, other than the one trained on
+    run: PathBuf,
+    /// The distance within which a landmark counts as right [default: half the radius]
+    #[arg(long, value_name = "DISTANCE")]
+    tolerance: Option<f64>,
+    /// Print the figures as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    reading: reading::Args,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let model = Model::load(&args.model)?;
+    let mut evaluation = Evaluation::new(&model, args.tolerance, args.reading.aligned)?;
+    let (mut frames, bar) = (model.score_run(args.reading.open(&args.run)?), Bar::new());
+    let mut unplaced = 0;
+    while let Some(scored) = frames.next().transpose()? {
+        match &scored.truth {
+            Some(truth) => {
+                evaluation.add(truth, &scored.scores).with_context(|| args.run.display().to_string())?
+            }
+            None => unplaced += 1,
+        }
+        bar.show("scoring", scored.record.index() + 1, frames.run().frame_count());
+    }
+    drop(bar);
+    console::say_notes(frames.run());
+    if unplaced > 0 {
+        console::say(format_args!("{}: left out {unplaced} frames that have no pose", args.run.display()));
+    }
+    output::write_to(None, |out| match evaluation.measures() {
+        measures if args.json => Ok(writeln!(out, "{}", serde_json::to_string(&measures)?)?),
+        measures => Ok(output::facts(out, &facts(&measures))?),
+    })
+}
+
+fn facts(measures: &Measures) -> [(&'static str, String); 5] {
+    let figure =
+        |value: Option<f64>| value.map_or("not measurable on this run".into(), |value| format!("{value:.3}"));
+    let Measures { frames, frames_near, tolerance, .. } = measures;
+    [
+        ("frames", format!("{frames}, of which {frames_near} are within {tolerance} of a landmark")),
+        ("recall", figure(measures.recall)),
+        ("average precision", figure(measures.average_precision)),
+        ("skill", figure(measures.skill)),
+        ("position error", figure(measures.position_error)),
+    ]
+}

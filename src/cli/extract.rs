@@ -1,0 +1,50 @@
+//! `nearmark extract`
+
+use std::path::PathBuf;
+
+use anyhow::Context;
+use nearmark::extract::{Extractor, Stage};
+use nearmark::landmarks::Model;
+
+use super::{output, reading};
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  nearmark extract frame.jpg --model site.nearmark")]
+pub struct Args {
+    /// An image, a ping, or a run to take one frame from
+    file: PathBuf,
+    /// Which frame of a run, counting from 0
+    #[arg(long, value_name = "N", default_value = "0")]
+    frame: usize,
+    /// Use the [extract] table of this TOML file
+    #[arg(long, value_name = "FILE", conflicts_with = "model")]
+    config: Option<PathBuf>,
+    /// Use this model's settings
+    #[arg(long, value_name = "MODEL")]
+    model: Option<PathBuf>,
+    #[command(flatten)]
+    reading: reading::Args,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let frame = args.reading.frame(&args.file, args.frame)?;
+    let config = args.config.as_deref().map(reading::config).transpose()?.unwrap_or_default();
+    let mut extractor = Extractor::new(match &args.model {
+        Some(path) => Model::load(path)?.stage().clone(),
+        None => Stage::for_frame(&config.extract, &frame)?,
+    });
+    let views = extractor.extract(&frame).with_context(|| args.file.display().to_string())?;
+    output::write_to(None, |out| {
+        // The views of a stage differ only in what their last axis holds.
+        let positions =
+            views.first().and_then(|view| view.axes().split_last()).map_or(&[][..], |(_, rest)| rest);
+        writeln!(out, "view,weight,{},derivative", positions.join(","))?;
+        for (view, points) in views.iter().enumerate() {
+            for (point, weight) in points.iter() {
+                let coordinates: Vec<String> = point.iter().map(u32::to_string).collect();
+                writeln!(out, "{view},{weight},{}", coordinates.join(","))?;
+            }
+        }
+        Ok(())
+    })
+}

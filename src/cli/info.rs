@@ -1,0 +1,114 @@
+//! `nearmark info`
+
+use std::fs::File;
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+
+use nearmark::input::{Frame, Pose, Run};
+use nearmark::landmarks::Model;
+
+use super::rows::Format;
+use super::{console, output, reading};
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  nearmark info site.nearmark --config > site.toml")]
+pub struct Args {
+    /// A model or a run
+    #[arg(value_name = "MODEL|RUN")]
+    path: PathBuf,
+    /// Print the model's settings as a config file
+    #[arg(long, conflicts_with = "landmarks")]
+    config: bool,
+    /// Print the model's landmarks as a table
+    #[arg(long)]
+    landmarks: bool,
+    #[command(flatten)]
+    reading: reading::Args,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    output::write_to(None, |out| {
+        if args.config {
+            Ok(write!(out, "{}", toml::to_string(&Model::load(&args.path)?.config())?)?)
+        } else if args.landmarks {
+            landmarks(out, &Model::load(&args.path)?)
+        } else if is_model(&args.path) {
+            Ok(output::facts(out, &Model::load(&args.path)?.summary())?)
+        } else {
+            Ok(output::facts(out, &describe(args.reading.open(&args.path)?)?)?)
+        }
+    })
+}
+
+fn is_model(path: &Path) -> bool {
+    let mut start = [0; 8];
+    let starts_as_one =
+        File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && &start == b"nearmark";
+    starts_as_one || path.extension().is_some_and(|extension| extension == "nearmark")
+}
+
+/// In the form that `train --landmarks` reads.
+fn landmarks(out: &mut dyn Write, model: &Model) -> anyhow::Result<()> {
+    let has_headings =
+        model.landmarks().iter().any(|landmark| landmark.pose.is_some_and(|pose| pose.heading.is_some()));
+    let has_poses = model.landmarks().iter().any(|landmark| landmark.pose.is_some());
+    writeln!(
+        out,
+        "name{}{}",
+        if has_poses { ",x,y,z" } else { "" },
+        if has_headings { ",heading" } else { "" }
+    )?;
+    for landmark in model.landmarks() {
+        write!(out, "{}", Format::Csv.text(&landmark.name))?;
+        if let Some(Pose { position: [x, y, z], heading, .. }) = landmark.pose {
+            write!(out, ",{x},{y},{z}")?;
+            if has_headings {
+                write!(out, ",{}", heading.map(|heading| heading.to_string()).unwrap_or_default())?;
+            }
+        }
+        writeln!(out)?;
+    }
+    Ok(())
+}
+
+fn describe(mut run: Run) -> anyhow::Result<Vec<(&'static str, String)>> {
+    let (mut frames, mut posed, mut labelled, mut path) = (0, 0, 0, 0.0);
+    let (mut first, mut times, mut last_pose) = (None, None::<(f64, f64)>, None::<Pose>);
+    for record in run.by_ref() {
+        let record = record?;
+        if first.is_none() {
+            first = Some(record.decode()?);
+        }
+        frames += 1;
+        labelled += usize::from(record.labels().is_some());
+        if let Some(time) = record.time() {
+            times = Some(times.map_or((time, time), |(start, end)| (start.min(time), end.max(time))));
+        }
+        if let Some(pose) = record.pose() {
+            posed += 1;
+            path += last_pose.replace(pose).map_or(0.0, |last| last.distance(&pose));
+        }
+    }
+    console::say_notes(&run);
+    let mut facts = vec![("frames", frames.to_string())];
+    facts.extend(first.as_ref().map(|frame| ("sensor", format!("{}, {}", frame.sensor(), size(frame)))));
+    facts.extend(times.map(|(start, end)| ("time", format!("{start:.3} to {end:.3} s"))));
+    facts.push((
+        "poses",
+        if posed == 0 { "none".into() } else { format!("{posed}, along a path of {path:.2}") },
+    ));
+    facts.extend((labelled > 0).then(|| ("labels", format!("on {labelled} frames"))));
+    Ok(facts)
+}
+
+fn size(frame: &Frame) -> String {
+    match frame {
+        Frame::Image(image) => format!("{} x {} pixels", image.width(), image.height()),
+        Frame::Waveform(ping) => format!("{} samples at {} Hz", ping.samples().len(), ping.sample_rate()),
+        Frame::Scan(scan) => {
+            let sweep = scan.bearing_step() * (scan.ranges().len() - 1) as f64;
+            format!("{} beams over {:.0} degrees", scan.ranges().len(), sweep.to_degrees())
+        }
+        _ => String::new(),
+    }
+}

@@ -1,0 +1,43 @@
+//! `nearmark score`
+
+use std::path::PathBuf;
+
+use nearmark::landmarks::Model;
+
+use super::console::{self, Bar};
+use super::rows::{Layout, Rows};
+use super::{output, reading};
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  nearmark score site.nearmark tuesday --top 3 -o scores.csv")]
+pub struct Args {
+    /// A model from `train`
+    model: PathBuf,
+    /// The runs to score
+    #[arg(value_name = "RUN", required = true)]
+    runs: Vec<PathBuf>,
+    /// Write the table to this file
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    layout: Layout,
+    #[command(flatten)]
+    reading: reading::Args,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let model = Model::load(&args.model)?;
+    output::write_to(args.output.as_deref(), |out| {
+        let mut rows = Rows::start(out, args.layout, model.landmarks())?;
+        for path in &args.runs {
+            let (mut frames, bar) = (model.score_run(args.reading.open(path)?), Bar::new());
+            while let Some(scored) = frames.next().transpose()? {
+                rows.write(frames.run().name(), &scored)?;
+                bar.show("scoring", scored.record.index() + 1, frames.run().frame_count());
+            }
+            drop(bar);
+            console::say_notes(frames.run());
+        }
+        Ok(())
+    })
+}

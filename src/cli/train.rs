@@ -1,0 +1,83 @@
+//! `nearmark train`
+
+use std::path::PathBuf;
+
+use nearmark::input::read_landmarks;
+use nearmark::landmarks::{Model, Progress, TrainOptions, Trainer};
+
+use super::console::{self, Bar};
+use super::reading::{self, positive};
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  nearmark train monday.csv --every 1 --radius 2 -o site.nearmark")]
+pub struct Args {
+    /// Recorded runs of one sensor
+    #[arg(value_name = "RUN", required = true)]
+    runs: Vec<PathBuf>,
+    /// The model file to write
+    #[arg(short, long, value_name = "MODEL")]
+    output: PathBuf,
+    /// A table of landmarks: name, and x, y, z and heading as available
+    #[arg(long, value_name = "FILE", conflicts_with = "every")]
+    landmarks: Option<PathBuf>,
+    /// Place a landmark every so far along the runs [default: half the radius]
+    #[arg(long, value_name = "DISTANCE", value_parser = positive)]
+    every: Option<f64>,
+    /// The distance at which nearness falls to 0 [default: chosen from the runs]
+    #[arg(long, value_name = "R", value_parser = positive)]
+    radius: Option<f64>,
+    /// The difference of heading at which nearness falls to 0, or inf [default: 90, and inf for a 360° scan]
+    #[arg(long, value_name = "DEGREES", value_parser = positive)]
+    turn: Option<f64>,
+    /// Go on from this model, keeping its landmarks and settings
+    #[arg(long, value_name = "MODEL")]
+    resume: Option<PathBuf>,
+    /// A TOML file of settings for extraction and learning
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Seeds the order in which frames are learned
+    #[arg(long, value_name = "N", default_value = "0")]
+    seed: u64,
+    #[command(flatten)]
+    reading: reading::Args,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let mut trainer = match &args.resume {
+        Some(path) => Trainer::resume(&Model::load(path)?, args.options()?)?,
+        None => Trainer::new(args.options()?)?,
+    };
+    let bar = Bar::new();
+    let show = |progress: Progress| bar.show(progress.task, progress.done, progress.total);
+    for path in &args.runs {
+        trainer.add_run(args.reading.open(path)?, show)?;
+    }
+    let trained = trainer.train(show)?;
+    drop(bar);
+    trained.model.save(&args.output)?;
+    trained.notes.iter().for_each(console::say);
+    console::say(format_args!("wrote {}", args.output.display()));
+    Ok(())
+}
+
+impl Args {
+    fn options(&self) -> anyhow::Result<TrainOptions> {
+        let mut options = TrainOptions::default().seed(self.seed).aligned(self.reading.aligned);
+        if let Some(path) = &self.landmarks {
+            options = options.landmarks(read_landmarks(path)?);
+        }
+        if let Some(path) = &self.config {
+            options = options.config(reading::config(path)?);
+        }
+        if let Some(every) = self.every {
+            options = options.every(every);
+        }
+        if let Some(radius) = self.radius {
+            options = options.radius(radius);
+        }
+        if let Some(degrees) = self.turn {
+            options = options.turn(degrees.to_radians());
+        }
+        Ok(options)
+    }
+}
