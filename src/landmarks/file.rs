@@ -48,6 +48,10 @@ impl Model {
     /// If the file cannot be written.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         in_file(path.as_ref(), |path| {
+            // A device or a pipe, such as /dev/null, must be written to and not replaced.
+            if path.metadata().is_ok_and(|found| !found.is_file()) {
+                return self.write(&mut File::create(path)?);
+            }
             let mut file = AtomicWriteFile::open(path)?;
             self.write(&mut file)?;
             Ok(file.commit()?)

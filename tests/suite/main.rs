@@ -2,6 +2,12 @@
 #![cfg(feature = "cli")]
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod commands;
+mod common;
+mod extract;
+mod model_file;
+mod training;
+
 mod input_frames;
 mod input_logs;
 mod input_tables;

@@ -1,0 +1,130 @@
+//! Running the command, and making small simulated runs.
+
+use std::f64::consts::PI;
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use nearmark::input::{Frame, Pose, Sensor};
+use nearmark::landmarks::{Evaluation, Measures, Model, TrainOptions, Trainer, Truth};
+use nearmark::simulate::World;
+
+pub const SENSORS: [Sensor; 3] = [Sensor::Camera, Sensor::Sonar, Sensor::Laser];
+pub const LAP_FRAMES: usize = 80;
+
+pub fn world() -> World {
+    World::new(1, 20.0).unwrap()
+}
+
+pub fn sense(world: &World, sensor: Sensor, pose: Pose, seed: u64) -> Frame {
+    match sensor {
+        Sensor::Camera => Frame::Image(world.image(pose, 64, 36, seed).unwrap()),
+        Sensor::Sonar => Frame::Waveform(world.echo(pose, seed).unwrap()),
+        _ => Frame::Scan(world.scan(pose, 181, PI, seed).unwrap()),
+    }
+}
+
+/// Once round [`world`], in memory. Each seed takes another line.
+pub fn lap(sensor: Sensor, seed: u64) -> Vec<(Frame, Pose)> {
+    let world = world();
+    let frame = |(pose, at)| (sense(&world, sensor, pose, 1000 * seed + at), pose);
+    world.lap(LAP_FRAMES, seed).into_iter().zip(0..).map(frame).collect()
+}
+
+pub fn options(config: &str) -> TrainOptions {
+    TrainOptions::default().radius(2.0).config(toml::from_str(config).unwrap())
+}
+
+pub fn teach(mut trainer: Trainer, frames: &[(Frame, Pose)]) -> Model {
+    frames.iter().for_each(|(frame, pose)| trainer.add_frame(frame, Truth::Pose(*pose)).unwrap());
+    trainer.train(|_| {}).unwrap().model
+}
+
+pub fn train(options: TrainOptions, frames: &[(Frame, Pose)]) -> Model {
+    teach(Trainer::new(options).unwrap(), frames)
+}
+
+pub fn measure(model: &Model, frames: &[(Frame, Pose)]) -> Measures {
+    let (mut scorer, mut evaluation) = (model.scorer(), Evaluation::new(model, None, false).unwrap());
+    for (frame, pose) in frames {
+        evaluation.add(&Truth::Pose(*pose), scorer.score(frame).unwrap()).unwrap();
+    }
+    evaluation.measures()
+}
+
+#[track_caller]
+pub fn assert_has(text: impl ToString, part: &str) {
+    let text = text.to_string();
+    assert!(text.contains(part), "no {part:?} in: {text}");
+}
+
+/// The fields of each row, the header first.
+pub fn table(text: &str) -> Vec<Vec<String>> {
+    let reader = csv::ReaderBuilder::new().has_headers(false).from_reader(text.as_bytes());
+    reader.into_records().map(|row| row.unwrap().iter().map(String::from).collect()).collect()
+}
+
+/// A temporary folder in which the command runs. Command lines are split at spaces.
+pub struct Site(tempfile::TempDir);
+
+impl Site {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    /// With laser runs `a/run.log` and `b/run.log`, and `m.nearmark` trained on the first.
+    pub fn trained() -> Self {
+        let site = Self::new();
+        site.record("a", Sensor::Laser, LAP_FRAMES, 1);
+        site.record("b", Sensor::Laser, LAP_FRAMES, 2);
+        site.ok("train a/run.log --radius 2 -o m.nearmark");
+        site
+    }
+
+    /// Writes a lap of [`world`]: `dir/run.log` for a laser, and otherwise `dir/run.csv` with its frames.
+    pub fn record(&self, dir: &str, sensor: Sensor, frames: usize, seed: u64) -> Vec<Pose> {
+        let world = world();
+        let poses = world.lap(frames, seed);
+        world.record(self.path(dir), sensor, &poses, seed).unwrap();
+        poses
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap()
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::write(self.path(name), contents).unwrap();
+    }
+
+    pub fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_nearmark"));
+        command.current_dir(self.0.path()).args(line.split_whitespace());
+        command
+    }
+
+    /// Standard output and standard error of a command that must exit with `code`.
+    #[track_caller]
+    pub fn exits(&self, code: i32, line: &str) -> (String, String) {
+        let done = self.command(line).output().unwrap();
+        let [out, err] = [done.stdout, done.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert_eq!(done.status.code(), Some(code), "nearmark {line}\n{err}");
+        (out, err)
+    }
+
+    /// Standard output of a command that must succeed.
+    #[track_caller]
+    pub fn ok(&self, line: &str) -> String {
+        self.exits(0, line).0
+    }
+
+    /// Standard error of a command that must fail.
+    #[track_caller]
+    pub fn fails(&self, line: &str) -> String {
+        self.exits(1, line).1
+    }
+}

@@ -1,0 +1,98 @@
+//! Saving and loading models, whole and damaged.
+
+use nearmark::input::Sensor;
+use nearmark::landmarks::Model;
+
+use crate::common::*;
+
+#[test]
+fn a_loaded_model_scores_and_saves_as_the_original() {
+    let site = Site::new();
+    for sensor in SENSORS {
+        let frames = lap(sensor, 1);
+        let model = train(options(""), &frames[..30]);
+        model.save(site.path("a")).unwrap();
+        let loaded = Model::load(site.path("a")).unwrap();
+        loaded.save(site.path("b")).unwrap();
+        assert!(site.read("a") == site.read("b"));
+        for (frame, _) in frames.iter().step_by(7) {
+            assert_eq!(model.scorer().score(frame).unwrap(), loaded.scorer().score(frame).unwrap());
+        }
+    }
+}
+
+#[test]
+fn any_changed_bit_or_length_is_refused() {
+    let (bytes, mut rng) = (Site::trained().read("m.nearmark"), fastrand::Rng::with_seed(1));
+    assert!(Model::from_bytes(&bytes).is_ok());
+    for at in (0..60).chain((0..100).map(|_| rng.usize(..bytes.len()))).chain(bytes.len() - 5..bytes.len()) {
+        let mut changed = bytes.clone();
+        changed[at] ^= 1 << (at % 8);
+        assert!(Model::from_bytes(&changed).is_err(), "byte {at}");
+        assert_has(
+            Model::from_bytes(&bytes[..at]).unwrap_err(),
+            if at < 12 { "not a nearmark" } else { "damaged" },
+        );
+    }
+    assert_has(Model::from_bytes(&[&bytes[..], b"\n"].concat()).unwrap_err(), "damaged");
+}
+
+#[test]
+fn commands_say_what_is_wrong_with_a_model() {
+    let site = Site::trained();
+    let bytes = site.read("m.nearmark");
+    let (mut flipped, mut newer) = (bytes.clone(), bytes.clone());
+    flipped[bytes.len() / 2] ^= 1;
+    newer[8] = 200;
+    for (contents, cause) in [
+        (&flipped[..], "checksum"),
+        (&bytes[..1000], "it has 1000 bytes"),
+        (&newer, "upgrade nearmark"),
+        (&site.read("a/run.log"), "not a nearmark model"),
+        (&[], "not a nearmark model"),
+    ] {
+        site.write("x.nearmark", contents);
+        for line in
+            ["score x.nearmark b/run.log", "info x.nearmark", "train b/run.log --resume x.nearmark -o n"]
+        {
+            let (out, error) = site.exits(1, line);
+            assert_eq!(out, "");
+            assert_has(&error, "x.nearmark: ");
+            assert_has(&error, cause);
+        }
+    }
+}
+
+#[test]
+fn a_failed_training_leaves_the_old_model() {
+    let site = Site::trained();
+    site.record("pings", Sensor::Sonar, 3, 1);
+    site.write("small.toml", "learner.memory_mb = 1");
+    site.write("typo.toml", "learner.pases = 1");
+    site.write("far.csv", "name,x,y\nmoon,1000,1000\n");
+    let state = || (site.read("m.nearmark"), site.path("").read_dir().unwrap().count());
+    let before = state();
+    for (arguments, cause) in [
+        ("b/run.log --config small.toml", "raise `memory_mb`"),
+        ("b/run.log --config typo.toml", "pases"),
+        ("b/run.log --landmarks far.csv", "no frame is near any landmark"),
+        ("b/run.log missing.log", "missing.log"),
+        ("pings/run.csv --resume m.nearmark", "the model is for a laser"),
+        ("pings/00000.wav", "at least 2 frames"),
+    ] {
+        assert_has(site.fails(&format!("train {arguments} -o m.nearmark")), cause);
+        assert!(state() == before, "{arguments}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_pipe_is_written_to_and_not_replaced() {
+    let site = Site::trained();
+    let pipe = site.path("pipe");
+    assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    let reader = std::thread::spawn(move || std::fs::read(pipe).unwrap());
+    site.ok("train a/run.log --radius 2 -o pipe");
+    assert!(!site.path("pipe").is_file());
+    assert!(reader.join().unwrap() == site.read("m.nearmark"));
+}
