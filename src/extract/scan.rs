@@ -123,14 +123,19 @@ impl Scratch {
     }
 
     fn derivative(&mut self, threshold: f32, reach: f32, beams: Beams, view: &mut Points) {
-        let slope =
-            |pair: &[f32]| if pair[0].max(pair[1]) < reach { (pair[1] - pair[0]) / reach } else { 0.0 };
+        // Over a fixed angle: between neighbours, a denser scanner would see less slope and as much noise.
+        let lag = ((2.0 * HALF_CHORD / beams.step).round() as usize).max(1);
+        let slope = |(from, to): (&f32, &f32)| if from.max(*to) < reach { (to - from) / reach } else { 0.0 };
         self.slopes.clear();
-        self.slopes.extend(beams.ranges.windows(2).map(slope));
+        self.slopes.extend(beams.ranges.iter().zip(beams.ranges.iter().skip(lag)).map(slope));
+        if self.slopes.is_empty() {
+            return;
+        }
         let [weakest, full_scale] = filter::quantiles(&self.slopes, [threshold, 0.9], &mut self.sample);
         let (bearings, levels) = (view.sizes()[0], view.sizes()[1]);
         for (beam, slope) in self.slopes.iter().enumerate().filter(|(_, slope)| slope.abs() > weakest) {
-            let turns = ((beams.first + beams.step * (beam as f64 + 0.5)) as f32 / TAU + 0.5).rem_euclid(1.0);
+            let bearing = beams.first + beams.step * (beam as f64 + lag as f64 / 2.0);
+            let turns = (bearing as f32 / TAU + 0.5).rem_euclid(1.0);
             let cell = filter::level_cell(2.0 * turns - 1.0, bearings) * levels;
             view.weights[cell + filter::level_cell(slope / full_scale, levels)] += 1.0;
         }
