@@ -79,11 +79,11 @@ pub(super) fn turns(x: f32, y: f32) -> f32 {
     (if y < 0.0 { TAU - half } else { half }) * (1.0 / TAU)
 }
 
-/// The nearest whole number to a value from 0 to 2^22. Unlike a cast, this vectorises.
+/// The nearest whole number to a value from -0.5 to 2^22. Unlike a cast, this vectorises.
 #[inline(always)]
 pub(super) fn nearest(value: f32) -> u32 {
-    // Floats from 2^23 have no fraction, so the addition rounds and leaves the answer in the low bits.
-    (value + 8_388_608.0).to_bits() & 0x3F_FFFF
+    // Floats near 1.5 · 2^23 have no fraction, so the addition rounds and leaves the answer in the low bits.
+    (value + 12_582_912.0).to_bits() & 0x3F_FFFF
 }
 
 /// The cell of `level`, from -1 to 1, on an axis of `cells`.
@@ -118,7 +118,7 @@ mod tests {
 
     #[test]
     fn nearest_rounds() {
-        assert_eq!([-0.0, 0.49, 0.51, 11.7, 4000.2].map(nearest), [0, 0, 1, 12, 4000]);
+        assert_eq!([-0.4, 0.49, 0.51, 11.7, 4000.2].map(nearest), [0, 0, 1, 12, 4000]);
     }
 
     #[test]

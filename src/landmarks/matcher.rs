@@ -194,3 +194,6 @@ impl WithSimd for Job<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;
