@@ -1,9 +1,9 @@
 //! Where data goes: standard output, or a file that appears only once it is whole.
 
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use atomic_write_file::AtomicWriteFile;
 
 pub fn write_to<T>(
@@ -20,6 +20,19 @@ pub fn write_to<T>(
     let result = buffered(&mut file, write)?;
     file.commit().with_context(name)?;
     Ok(result)
+}
+
+/// Refuses, before any work is done, an output that has no folder to go in or would replace an input.
+pub fn check<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -> anyhow::Result<()> {
+    let folder = output.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+    ensure!(folder.is_dir(), "{}: there is no folder {}; make it first", output.display(), folder.display());
+    ensure!(!output.is_dir(), "{}: this is a folder; name a file", output.display());
+    if let Ok(target) = output.canonicalize() {
+        let is_input =
+            inputs.into_iter().any(|input| input.canonicalize().is_ok_and(|input| input == target));
+        ensure!(!is_input, "{}: the output would replace an input; give it another name", output.display());
+    }
+    Ok(())
 }
 
 fn buffered<T>(

@@ -26,6 +26,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
+    if let Some(path) = &args.output {
+        output::check(path, args.runs.iter().chain([&args.model]))?;
+    }
     let model = Model::load(&args.model)?;
     output::write_to(args.output.as_deref(), |out| {
         let mut rows = Rows::start(out, args.layout, model.landmarks())?;

@@ -29,7 +29,7 @@ pub struct Args {
     /// The difference of heading at which nearness falls to 0, or inf [default: 90, and inf for a 360° scan]
     #[arg(long, value_name = "DEGREES", value_parser = positive)]
     turn: Option<f64>,
-    /// Go on from this model, keeping its landmarks and settings
+    /// Go on from this model, keeping its landmarks, and its config unless --config gives another
     #[arg(long, value_name = "MODEL")]
     resume: Option<PathBuf>,
     /// A TOML file of settings for extraction and learning
@@ -43,6 +43,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
+    super::output::check(&args.output, args.runs.iter().chain(&args.landmarks).chain(&args.config))?;
     let mut trainer = match &args.resume {
         Some(path) => Trainer::resume(&Model::load(path)?, args.options()?)?,
         None => Trainer::new(args.options()?)?,

@@ -125,3 +125,13 @@ fn the_demo_works_and_its_commands_can_be_typed_again() {
     let last = out.lines().rev().find_map(|line| line.strip_prefix("$ nearmark eval")).unwrap();
     assert!(out.ends_with(&site.ok(&format!("eval {last}"))));
 }
+
+#[test]
+fn an_output_never_replaces_an_input() {
+    let site = Site::new();
+    site.write("run.csv", "file\na.png\n");
+    assert_has(site.fails("train run.csv -o ./run.csv"), "would replace an input");
+    assert_has(site.fails("score model run.csv -o run.csv"), "would replace an input");
+    assert_has(site.fails("train run.csv -o nowhere/model"), "there is no folder nowhere");
+    assert_eq!(std::fs::read_to_string(site.path("run.csv")).unwrap(), "file\na.png\n");
+}
