@@ -28,7 +28,7 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<()> {
     let model = Model::load(&args.model)?;
     let mut evaluation = Evaluation::new(&model, args.tolerance, args.reading.aligned)?;
-    let (mut frames, bar) = (model.score_run(args.reading.open(&args.run)?), Bar::new());
+    let (mut frames, bar) = (model.score_run(args.reading.source(&args.run)?.open()?), Bar::new());
     let mut unplaced = 0;
     while let Some(scored) = frames.next().transpose()? {
         match &scored.truth {

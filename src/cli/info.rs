@@ -35,7 +35,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         } else if is_model(&args.path) {
             Ok(output::facts(out, &Model::load(&args.path)?.summary())?)
         } else {
-            Ok(output::facts(out, &describe(args.reading.open(&args.path)?)?)?)
+            Ok(output::facts(out, &describe(args.reading.source(&args.path)?.open()?)?)?)
         }
     })
 }

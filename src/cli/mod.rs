@@ -49,7 +49,7 @@ pub fn main() -> ExitCode {
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             console::say(format_args!("error: {error:#}"));
-            ExitCode::FAILURE
+            ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
         }
     }
 }
@@ -64,6 +64,15 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::Info(args) => info::run(args),
         Command::Learn(args) => learn::run(args),
     }
+}
+
+/// Options that do not go together, in a way that clap cannot see.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct Usage(String);
+
+fn usage(problem: impl Into<String>) -> anyhow::Error {
+    Usage(problem.into()).into()
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {

@@ -1,9 +1,9 @@
 //! The options that say how to read a run, and the files that several commands take.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use nearmark::input::{Frame, Run, RunOptions};
+use nearmark::input::{Frame, PingPeriod, Run, RunOptions};
 use nearmark::landmarks::Config;
 
 #[derive(clap::Args)]
@@ -13,23 +13,82 @@ pub struct Args {
     /// Runs without poses correspond frame for frame
     #[arg(long)]
     pub aligned: bool,
+    /// The ROS topic of the frames, if there are several
+    #[arg(long, value_name = "NAME")]
+    topic: Option<String>,
+    /// The ROS topic of the poses [default: the best there is]
+    #[arg(long, value_name = "NAME", conflicts_with = "poses")]
+    pose_topic: Option<String>,
+    /// A TUM, KITTI, EuRoC or CSV trajectory; give it once for each run, in order
+    #[arg(long, value_name = "FILE")]
+    pub poses: Vec<PathBuf>,
+    /// Added to a frame's time to give the time on the poses' clock
+    #[arg(long, value_name = "SECONDS", allow_negative_numbers = true, value_parser = finite)]
+    time_offset: Option<f64>,
+    /// A frame farther than this from every pose has none
+    #[arg(long, value_name = "SECONDS", value_parser = positive)]
+    max_time_gap: Option<f64>,
     /// The audio channel, counting from 0
     #[arg(long, value_name = "N")]
     channel: Option<usize>,
+    /// Split a long recording into pings: every so many seconds, or at each transmit pulse
+    #[arg(long, value_name = "SECONDS|auto", value_parser = ping_period)]
+    ping_period: Option<PingPeriod>,
+    /// Read a bare table of traces as pings at this rate
+    #[arg(long, value_name = "HZ", value_parser = positive, conflicts_with = "field_of_view")]
+    sample_rate: Option<f64>,
+    /// Read a bare table of traces as scans over this angle
+    #[arg(long, value_name = "DEGREES", allow_negative_numbers = true, value_parser = finite)]
+    field_of_view: Option<f64>,
+}
+
+/// A run that is ready to be opened.
+pub struct Source {
+    pub path: PathBuf,
+    pub options: RunOptions,
+}
+
+impl Source {
+    pub fn open(&self) -> anyhow::Result<Run> {
+        Ok(Run::open(&self.path, &self.options)?)
+    }
 }
 
 impl Args {
-    pub fn open(&self, path: &Path) -> anyhow::Result<Run> {
-        let mut options = RunOptions::default();
-        if let Some(channel) = self.channel {
-            options = options.channel(channel);
+    /// Pairs each run with its options.
+    pub fn sources(&self, paths: &[PathBuf]) -> anyhow::Result<Vec<Source>> {
+        let (runs, files) = (paths.len(), self.poses.len());
+        if files != 0 && files != runs {
+            return Err(super::usage(format!(
+                "give --poses once for each run, in order: {runs} here, not {files}"
+            )));
         }
-        Ok(Run::open(path, &options)?)
+        let source =
+            |(index, path): (usize, &PathBuf)| Source { path: path.clone(), options: self.options(index) };
+        Ok(paths.iter().enumerate().map(source).collect())
+    }
+
+    /// For a command that takes one run.
+    pub fn source(&self, path: &Path) -> anyhow::Result<Source> {
+        Ok(self.sources(&[path.to_owned()])?.swap_remove(0))
+    }
+
+    fn options(&self, run: usize) -> RunOptions {
+        let mut options = RunOptions::default();
+        options = given(options, self.topic.as_ref(), RunOptions::topic);
+        options = given(options, self.pose_topic.as_ref(), RunOptions::pose_topic);
+        options = given(options, self.poses.get(run), RunOptions::poses);
+        options = given(options, self.time_offset, RunOptions::time_offset);
+        options = given(options, self.max_time_gap, RunOptions::max_time_gap);
+        options = given(options, self.channel, RunOptions::channel);
+        options = given(options, self.ping_period, RunOptions::ping_period);
+        options = given(options, self.sample_rate, RunOptions::sample_rate);
+        given(options, self.field_of_view.map(f64::to_radians), RunOptions::field_of_view)
     }
 
     /// One frame of a run.
     pub fn frame(&self, path: &Path, index: usize) -> anyhow::Result<Frame> {
-        let mut run = self.open(path)?;
+        let mut run = self.source(path)?.open()?;
         let missing =
             || format!("{}: there is no frame {index}; `nearmark info` counts them", path.display());
         let frame = run.nth(index).with_context(missing)??.decode()?;
@@ -54,4 +113,23 @@ pub fn share(text: &str) -> Result<f32, String> {
         .ok()
         .filter(|value| (0.0..=1.0).contains(value))
         .ok_or_else(|| "it must be a number from 0 to 1".into())
+}
+
+fn finite(text: &str) -> Result<f64, String> {
+    text.parse().ok().filter(|value: &f64| value.is_finite()).ok_or_else(|| "it must be a number".into())
+}
+
+fn ping_period(text: &str) -> Result<PingPeriod, String> {
+    if text.eq_ignore_ascii_case("auto") {
+        return Ok(PingPeriod::Auto);
+    }
+    positive(text).map(PingPeriod::Seconds).map_err(|problem| problem + ", or auto")
+}
+
+/// Sets an option on a builder if the user gave it.
+pub fn given<B, T>(builder: B, value: Option<T>, set: impl FnOnce(B, T) -> B) -> B {
+    match value {
+        Some(value) => set(builder, value),
+        None => builder,
+    }
 }

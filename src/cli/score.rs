@@ -32,8 +32,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let model = Model::load(&args.model)?;
     output::write_to(args.output.as_deref(), |out| {
         let mut rows = Rows::start(out, args.layout, model.landmarks())?;
-        for path in &args.runs {
-            let (mut frames, bar) = (model.score_run(args.reading.open(path)?), Bar::new());
+        for source in args.reading.sources(&args.runs)? {
+            let (mut frames, bar) = (model.score_run(source.open()?), Bar::new());
             while let Some(scored) = frames.next().transpose()? {
                 rows.write(frames.run().name(), &scored)?;
                 bar.show("scoring", scored.record.index() + 1, frames.run().frame_count());

@@ -6,7 +6,7 @@ use nearmark::input::read_landmarks;
 use nearmark::landmarks::{Model, Progress, TrainOptions, Trainer};
 
 use super::console::{self, Bar};
-use super::reading::{self, positive};
+use super::reading::{self, given, positive};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  nearmark train monday.csv --every 1 --radius 2 -o site.nearmark")]
@@ -43,15 +43,18 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    super::output::check(&args.output, args.runs.iter().chain(&args.landmarks).chain(&args.config))?;
+    super::output::check(
+        &args.output,
+        args.runs.iter().chain(&args.landmarks).chain(&args.config).chain(&args.reading.poses),
+    )?;
     let mut trainer = match &args.resume {
         Some(path) => Trainer::resume(&Model::load(path)?, args.options()?)?,
         None => Trainer::new(args.options()?)?,
     };
     let bar = Bar::new();
     let show = |progress: Progress| bar.show(progress.task, progress.done, progress.total);
-    for path in &args.runs {
-        trainer.add_run(args.reading.open(path)?, show)?;
+    for source in args.reading.sources(&args.runs)? {
+        trainer.add_run(source.open()?, show)?;
     }
     let trained = trainer.train(show)?;
     drop(bar);
@@ -64,21 +67,12 @@ pub fn run(args: Args) -> anyhow::Result<()> {
 impl Args {
     fn options(&self) -> anyhow::Result<TrainOptions> {
         let mut options = TrainOptions::default().seed(self.seed).aligned(self.reading.aligned);
-        if let Some(path) = &self.landmarks {
-            options = options.landmarks(read_landmarks(path)?);
-        }
-        if let Some(path) = &self.config {
-            options = options.config(reading::config(path)?);
-        }
-        if let Some(every) = self.every {
-            options = options.every(every);
-        }
-        if let Some(radius) = self.radius {
-            options = options.radius(radius);
-        }
-        if let Some(degrees) = self.turn {
-            options = options.turn(degrees.to_radians());
-        }
-        Ok(options)
+        options =
+            given(options, self.landmarks.as_ref().map(read_landmarks).transpose()?, TrainOptions::landmarks);
+        options =
+            given(options, self.config.as_deref().map(reading::config).transpose()?, TrainOptions::config);
+        options = given(options, self.every, TrainOptions::every);
+        options = given(options, self.radius, TrainOptions::radius);
+        Ok(given(options, self.turn.map(f64::to_radians), TrainOptions::turn))
     }
 }

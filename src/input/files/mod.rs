@@ -7,6 +7,7 @@ mod folder;
 mod frame_file;
 mod landmarks;
 mod manifest;
+mod options;
 mod picture;
 mod record;
 mod run;
@@ -16,8 +17,9 @@ use std::path::Path;
 
 pub use error::Error;
 pub use landmarks::read_landmarks;
+pub use options::{PingPeriod, RunOptions};
 pub use record::Record;
-pub use run::{PoseOrigin, Run, RunOptions};
+pub use run::{PoseOrigin, Run};
 
 impl Run {
     /// Opens an image, a WAV or FLAC file, a folder of those, a manifest or a CARMEN log.

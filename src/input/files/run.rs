@@ -5,21 +5,6 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::{Error, Record};
 
-/// How to read a run.
-#[derive(Debug, Clone, Default)]
-pub struct RunOptions {
-    pub(super) channel: Option<usize>,
-}
-
-impl RunOptions {
-    /// The audio channel to read, counting from 0. The default is the first.
-    #[must_use]
-    pub fn channel(mut self, channel: usize) -> Self {
-        self.channel = Some(channel);
-        self
-    }
-}
-
 /// Where a run's poses come from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
@@ -28,6 +13,8 @@ pub enum PoseOrigin {
     None,
     /// They are written beside the frames, in a manifest or a log.
     Given,
+    /// They are odometry, which starts afresh in each run and drifts.
+    Odometry,
 }
 
 /// What to tell the user about a run. Shared, as some of it comes to light only while decoding.

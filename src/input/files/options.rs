@@ -1,0 +1,75 @@
+//! How to read a run.
+
+use std::path::PathBuf;
+
+/// How to read a run.
+#[derive(Debug, Clone, Default)]
+#[must_use]
+pub struct RunOptions {
+    pub(super) topic: Option<String>,
+    pub(super) pose_topic: Option<String>,
+    pub(super) poses: Option<PathBuf>,
+    pub(super) time_offset: Option<f64>,
+    pub(super) max_time_gap: Option<f64>,
+    pub(super) channel: Option<usize>,
+    pub(super) ping_period: Option<PingPeriod>,
+    pub(super) sample_rate: Option<f64>,
+    pub(super) field_of_view: Option<f64>,
+}
+
+/// Where the pings of a long recording start.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub enum PingPeriod {
+    /// Every so many seconds from its start.
+    Seconds(f64),
+    /// At each transmit pulse.
+    Auto,
+}
+
+impl RunOptions {
+    /// The ROS topic of the frames. It is needed only if there are several.
+    pub fn topic(self, topic: impl Into<String>) -> Self {
+        Self { topic: Some(topic.into()), ..self }
+    }
+
+    /// The ROS topic of the poses. The default is the best that the recording has.
+    pub fn pose_topic(self, pose_topic: impl Into<String>) -> Self {
+        Self { pose_topic: Some(pose_topic.into()), ..self }
+    }
+
+    /// A TUM, KITTI, EuRoC or CSV trajectory, used in place of the run's own poses.
+    pub fn poses(self, poses: impl Into<PathBuf>) -> Self {
+        Self { poses: Some(poses.into()), ..self }
+    }
+
+    /// Seconds added to a frame's time to give the time on the poses' clock.
+    pub fn time_offset(self, time_offset: f64) -> Self {
+        Self { time_offset: Some(time_offset), ..self }
+    }
+
+    /// The most seconds between a frame and the pose nearest in time.
+    pub fn max_time_gap(self, max_time_gap: f64) -> Self {
+        Self { max_time_gap: Some(max_time_gap), ..self }
+    }
+
+    /// The audio channel to read, counting from 0. The default is the first.
+    pub fn channel(self, channel: usize) -> Self {
+        Self { channel: Some(channel), ..self }
+    }
+
+    /// Splits a long recording into pings.
+    pub fn ping_period(self, ping_period: PingPeriod) -> Self {
+        Self { ping_period: Some(ping_period), ..self }
+    }
+
+    /// Reads a bare table of traces as pings, with this many samples a second.
+    pub fn sample_rate(self, sample_rate: f64) -> Self {
+        Self { sample_rate: Some(sample_rate), ..self }
+    }
+
+    /// Reads a bare table of traces as scans, over this many radians.
+    pub fn field_of_view(self, field_of_view: f64) -> Self {
+        Self { field_of_view: Some(field_of_view), ..self }
+    }
+}
