@@ -40,6 +40,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         bar.show("scoring", scored.record.index() + 1, frames.run().frame_count());
     }
     drop(bar);
+    frames.run().check_poses()?;
     console::say_notes(frames.run());
     if unplaced > 0 {
         console::say(format_args!("{}: left out {unplaced} frames that have no pose", args.run.display()));

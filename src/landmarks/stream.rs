@@ -93,6 +93,7 @@ impl Trainer {
             }
             progress(Progress { task: "reading", done: record.index() + 1, total });
         }
+        rest.run.check_poses()?;
         self.end_run();
         self.notes.extend(rest.run.notes().into_iter().map(|note| format!("{name}: {note}")));
         self.notes

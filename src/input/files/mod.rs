@@ -12,6 +12,7 @@ mod picture;
 mod record;
 mod run;
 mod table;
+mod trajectory;
 
 use std::path::Path;
 

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use super::trajectory::Placer;
 use super::{Error, Record};
 
 /// Where a run's poses come from.
@@ -42,7 +43,9 @@ pub struct Run {
     name: String,
     records: Box<dyn Iterator<Item = Result<Record, Error>> + Send>,
     next_index: usize,
-    notes: Notes,
+    pub(super) notes: Notes,
+    placer: Option<Box<dyn Placer>>,
+    has_ended: bool,
     pub(super) frame_count: Option<usize>,
     pub(super) pose_origin: PoseOrigin,
 }
@@ -61,6 +64,8 @@ impl Run {
             records: Box::new(records),
             next_index: 0,
             notes,
+            placer: None,
+            has_ended: false,
             frame_count,
             pose_origin,
         }
@@ -68,6 +73,11 @@ impl Run {
 
     pub(super) fn named(self, name: String) -> Self {
         Self { name, ..self }
+    }
+
+    /// Takes the poses from `placer`, in place of any that the run had.
+    pub(super) fn placed_by(self, placer: impl Placer + 'static, pose_origin: PoseOrigin) -> Self {
+        Self { placer: Some(Box::new(placer)), pose_origin, ..self }
     }
 
     /// The path it was opened by.
@@ -82,12 +92,22 @@ impl Run {
 
     /// Choices made and things skipped, for the user. Reading frames may add more at the end.
     pub fn notes(&self) -> Vec<String> {
-        self.notes.lock().clone()
+        self.notes.lock().iter().cloned().chain(self.pose_fault().map(|fault| fault.to_string())).collect()
     }
 
     /// Where the frames' poses come from.
     pub fn pose_origin(&self) -> PoseOrigin {
         self.pose_origin
+    }
+
+    /// Once all frames are read, fails if the poses cannot be theirs, as when the clocks do not overlap.
+    /// The [notes](Self::notes) then say the same.
+    pub fn check_poses(&self) -> Result<(), Error> {
+        self.pose_fault().map_or(Ok(()), |fault| Err(fault.in_file(self.name.as_ref())))
+    }
+
+    fn pose_fault(&self) -> Option<Error> {
+        self.placer.as_ref().filter(|_| self.has_ended)?.fault(self.next_index)
     }
 }
 
@@ -95,9 +115,14 @@ impl Iterator for Run {
     type Item = Result<Record, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let mut item = self.records.next()?;
+        let item = self.records.next();
+        self.has_ended = item.is_none();
+        let mut item = item?;
         if let Ok(record) = &mut item {
             record.index = self.next_index;
+            if let Some(placer) = &mut self.placer {
+                record.pose = placer.place(record);
+            }
         }
         self.next_index += 1;
         Some(item)

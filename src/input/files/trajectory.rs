@@ -1,0 +1,129 @@
+//! Poses over time, and how the frames of a run find theirs.
+
+use std::f64::consts::{PI, TAU};
+
+use super::{Error, PoseOrigin, Record, Run, RunOptions};
+use crate::input::Pose;
+
+/// The least default gap in seconds, which bridges the dropouts of a fast tracker.
+const LEAST_GAP: f64 = 0.5;
+
+/// Poses in order of time.
+#[derive(Debug, Clone)]
+pub(super) struct Trajectory {
+    poses: Vec<(f64, Pose)>,
+    default_gap: f64,
+}
+
+impl Trajectory {
+    /// Takes seconds and poses in any order, and leaves out those that are not finite.
+    pub(super) fn new(mut poses: Vec<(f64, Pose)>) -> Self {
+        poses.retain(|(time, pose)| {
+            time.is_finite() && pose.position.iter().chain(&pose.heading).all(|value| value.is_finite())
+        });
+        poses.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let mut steps: Vec<_> =
+            poses.windows(2).map(|pair| pair[1].0 - pair[0].0).filter(|&step| step > 0.0).collect();
+        steps.sort_unstable_by(f64::total_cmp);
+        let usual_step = steps.get(steps.len().saturating_sub(1) / 2).copied().unwrap_or(0.0);
+        Self { poses, default_gap: usual_step.max(LEAST_GAP) }
+    }
+
+    /// The first and last time.
+    pub(super) fn span(&self) -> Option<(f64, f64)> {
+        Some((self.poses.first()?.0, self.poses.last()?.0))
+    }
+
+    /// Interpolated, and held past either end. `None` if no pose is within `max_gap` seconds, which
+    /// defaults to the usual step between poses or half a second, whichever is more.
+    pub(super) fn pose_at(&self, time: f64, max_gap: Option<f64>) -> Option<Pose> {
+        let (earlier, later) = self.poses.split_at(self.poses.partition_point(|&(at, _)| at <= time));
+        let (start, from) = *earlier.last().or(later.first())?;
+        let (end, to) = *later.first().or(earlier.last())?;
+        let gap = (time - start).abs().min((end - time).abs());
+        let share = if end > start { (time - start) / (end - start) } else { 0.0 };
+        (gap <= max_gap.unwrap_or(self.default_gap)).then(|| between(from, to, share))
+    }
+
+    fn mismatch(&self, frames: Option<(f64, f64)>, offset: f64) -> Error {
+        let Some((first, last)) = frames else {
+            return Error::new("the frames have no times to find their poses by")
+                .remedy("list them in a manifest with a `time` column");
+        };
+        let Some((start, end)) = self.span() else { return Error::new("there is no usable pose") };
+        let shifted = if offset == 0.0 { String::new() } else { format!(" (offset by {offset} s)") };
+        let remedy = if first + offset <= end && start <= last + offset {
+            "allow more with --max-time-gap".into()
+        } else {
+            format!(
+                "check the files and their unit; if both start together, give --time-offset {:.3}",
+                start - first
+            )
+        };
+        Error::new(format!(
+            "no frame has a pose near its time: the frames run from {first:.3} to {last:.3} s{shifted} \
+             and the poses from {start:.3} to {end:.3} s"
+        ))
+        .remedy(remedy)
+    }
+}
+
+/// The heading turns the short way round.
+fn between(from: Pose, to: Pose, share: f64) -> Pose {
+    let position = [0, 1, 2].map(|axis| from.position[axis] * (1.0 - share) + to.position[axis] * share);
+    let heading = match (from.heading, to.heading) {
+        (Some(from), Some(to)) => Some(from + share * ((to - from + PI).rem_euclid(TAU) - PI)),
+        (from, to) => {
+            if share < 0.5 {
+                from
+            } else {
+                to
+            }
+        }
+    };
+    Pose { position, heading }
+}
+
+/// Gives each frame of a run its pose, as the frames stream.
+pub(super) trait Placer: Send {
+    fn place(&mut self, record: &Record) -> Option<Pose>;
+
+    /// Once all `frames` are read: why the poses cannot be those of this run, if so.
+    fn fault(&self, frames: usize) -> Option<Error>;
+}
+
+struct ByTime {
+    trajectory: Trajectory,
+    offset: f64,
+    max_gap: Option<f64>,
+    frames: Option<(f64, f64)>,
+    any_placed: bool,
+}
+
+impl Placer for ByTime {
+    fn place(&mut self, record: &Record) -> Option<Pose> {
+        let time = record.time?;
+        let (first, last) = self.frames.unwrap_or((time, time));
+        self.frames = Some((first.min(time), last.max(time)));
+        let pose = self.trajectory.pose_at(time + self.offset, self.max_gap);
+        self.any_placed |= pose.is_some();
+        pose
+    }
+
+    fn fault(&self, frames: usize) -> Option<Error> {
+        (frames > 0 && !self.any_placed).then(|| self.trajectory.mismatch(self.frames, self.offset))
+    }
+}
+
+impl Run {
+    /// Replaces each frame's pose with the one at its time. A frame with none nearby streams without.
+    pub(super) fn with_trajectory(
+        self,
+        trajectory: Trajectory,
+        origin: PoseOrigin,
+        options: &RunOptions,
+    ) -> Self {
+        let (offset, max_gap) = (options.time_offset.unwrap_or(0.0), options.max_time_gap);
+        self.placed_by(ByTime { trajectory, offset, max_gap, frames: None, any_placed: false }, origin)
+    }
+}
