@@ -42,6 +42,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     drop(bar);
     frames.run().check_poses()?;
     console::say_notes(frames.run());
+    frames.caveat().into_iter().for_each(console::say);
     if unplaced > 0 {
         console::say(format_args!("{}: left out {unplaced} frames that have no pose", args.run.display()));
     }

@@ -1,5 +1,6 @@
 //! Arguments in, library calls out. The only place that prints.
 
+mod batch;
 mod console;
 mod demo;
 mod eval;

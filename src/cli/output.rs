@@ -1,5 +1,6 @@
 //! Where data goes: standard output, or a file that appears only once it is whole.
 
+use std::collections::HashSet;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
@@ -22,15 +23,18 @@ pub fn write_to<T>(
     Ok(result)
 }
 
-/// Refuses, before any work is done, an output that has no folder to go in or would replace an input.
-pub fn check<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -> anyhow::Result<()> {
-    let folder = output.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    ensure!(folder.is_dir(), "{}: there is no folder {}; make it first", output.display(), folder.display());
-    ensure!(!output.is_dir(), "{}: this is a folder; name a file", output.display());
-    if let Ok(target) = output.canonicalize() {
-        let is_input =
-            inputs.into_iter().any(|input| input.canonicalize().is_ok_and(|input| input == target));
-        ensure!(!is_input, "{}: the output would replace an input; give it another name", output.display());
+/// Refuses, before any work is done, an output that has no folder to go in, or would replace an input or another output.
+pub fn check<'a>(outputs: &[&PathBuf], inputs: impl IntoIterator<Item = &'a PathBuf>) -> anyhow::Result<()> {
+    let inputs: HashSet<PathBuf> = inputs.into_iter().filter_map(|input| input.canonicalize().ok()).collect();
+    let mut taken = HashSet::new();
+    for output in outputs {
+        let (name, folder) = (output.display(), output.parent().filter(|folder| *folder != Path::new("")));
+        let folder = folder.unwrap_or(Path::new("."));
+        ensure!(folder.is_dir(), "{name}: there is no folder {}; make it first", folder.display());
+        ensure!(!output.is_dir(), "{name}: this is a folder; name a file");
+        let target = output.canonicalize().or_else(|_| std::path::absolute(output))?;
+        ensure!(!inputs.contains(&target), "{name}: the output would replace an input; give it another name");
+        ensure!(taken.insert(target), "{name}: two outputs have this name; change one");
     }
     Ok(())
 }

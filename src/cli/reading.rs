@@ -50,6 +50,9 @@ pub struct Source {
 
 impl Source {
     pub fn open(&self) -> anyhow::Result<Run> {
+        if self.path == Path::new("-") {
+            return Ok(Run::live(std::io::BufReader::new(std::io::stdin()), &self.options));
+        }
         Ok(Run::open(&self.path, &self.options)?)
     }
 }

@@ -24,6 +24,12 @@ pub struct Layout {
     pub format: Format,
 }
 
+impl Layout {
+    pub fn visit_threshold(&self) -> f32 {
+        if self.min_score > 0.0 { self.min_score } else { 0.5 }
+    }
+}
+
 #[derive(clap::ValueEnum, Clone, Copy, PartialEq, Eq)]
 pub enum Format {
     Csv,
@@ -63,6 +69,10 @@ impl<'a> Rows<'a> {
         } else {
             self.write_best(&start, scores)
         }
+    }
+
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
     }
 
     fn write_all_scores(&mut self, start: &str, scores: &[f32]) -> io::Result<()> {
@@ -120,6 +130,10 @@ impl Format {
             Self::Csv if guard.is_empty() => text.into(),
             Self::Csv => format!("{guard}{text}").into(),
         }
+    }
+
+    pub fn ending(self) -> &'static str {
+        if self == Self::Csv { "csv" } else { "jsonl" }
     }
 
     fn nothing(self) -> &'static str {

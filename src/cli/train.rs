@@ -44,7 +44,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     super::output::check(
-        &args.output,
+        &[&args.output],
         args.runs.iter().chain(&args.landmarks).chain(&args.config).chain(&args.reading.poses),
     )?;
     let mut trainer = match &args.resume {

@@ -26,6 +26,7 @@ mod syllabus;
 mod tables;
 mod teach;
 mod trainer;
+mod visits;
 
 pub use config::{Config, LearnerConfig};
 pub use error::Error;
@@ -37,3 +38,4 @@ pub use scorer::Scorer;
 #[cfg(feature = "files")]
 pub use stream::{Scored, ScoredRun};
 pub use trainer::{Progress, Trained, Trainer};
+pub use visits::{Moment, Visit, Visits};

@@ -11,6 +11,9 @@ use crate::input::{self, Frame, PoseOrigin, Record, Run};
 /// Records read ahead for each thread. This, not the length of the run, sets the memory used.
 const READ_AHEAD: usize = 32;
 
+const ODOMETRY_WARNING: &str = "warning: odometry starts afresh in each run, so these poses match another run's only \
+                                if both began at the same pose; use map-frame poses or --poses if you can";
+
 type Outcome<T> = Result<(Record, T), Error>;
 
 /// Does some work on each frame of a run, in parallel, and gives the results in order.
@@ -25,28 +28,34 @@ struct Workshop<W, T> {
 impl<W: Send, T: Send> Workshop<W, T> {
     fn new(mut run: Run, worker: impl Fn() -> W, work: fn(&mut W, &Frame) -> Result<T, Error>) -> Self {
         let workers: Vec<_> = (0..rayon::current_num_threads()).map(|_| Mutex::new(worker())).collect();
-        let waiting = run.by_ref().take(READ_AHEAD * workers.len()).collect();
+        let ahead = if run.is_live() { 0 } else { READ_AHEAD * workers.len() };
+        let waiting = run.by_ref().take(ahead).collect();
         Self { run, workers, work, waiting, finished: Vec::new().into_iter() }
     }
 
     fn next(&mut self) -> Option<Outcome<T>> {
-        if self.finished.len() == 0 {
-            let Self { run, workers, work, waiting, finished } = self;
-            let (name, batch) = (run.name().to_owned(), std::mem::take(waiting));
-            let process = |record: Result<Record, input::Error>| {
-                let record = record?;
-                let frame = record.decode()?;
-                let worker = &workers[rayon::current_thread_index().unwrap_or(0) % workers.len()];
-                let result = work(&mut worker.lock().unwrap_or_else(PoisonError::into_inner), &frame);
-                result.map_err(|cause| in_frame(&name, &record, cause)).map(|result| (record, result))
-            };
-            let (read, done): (_, Vec<_>) = rayon::join(
-                || run.take(READ_AHEAD * workers.len()).collect(),
-                || batch.into_par_iter().with_max_len(1).map(process).collect(),
-            );
-            (*waiting, *finished) = (read, done.into_iter());
+        let Self { run, workers, work, waiting, finished } = self;
+        if let Some(outcome) = finished.next() {
+            return Some(outcome);
         }
-        self.finished.next()
+        let name = run.name().to_owned();
+        let process = |record: Result<Record, input::Error>| {
+            let record = record?;
+            let frame = record.decode()?;
+            let worker = &workers[rayon::current_thread_index().unwrap_or(0) % workers.len()];
+            let result = work(&mut worker.lock().unwrap_or_else(PoisonError::into_inner), &frame);
+            result.map_err(|cause| in_frame(&name, &record, cause)).map(|result| (record, result))
+        };
+        if run.is_live() {
+            return run.next().map(process);
+        }
+        let batch = std::mem::take(waiting);
+        let (read, done): (_, Vec<_>) = rayon::join(
+            || run.take(READ_AHEAD * workers.len()).collect(),
+            || batch.into_par_iter().with_max_len(1).map(process).collect(),
+        );
+        (*waiting, *finished) = (read, done.into_iter());
+        finished.next()
     }
 }
 
@@ -75,6 +84,9 @@ impl Trainer {
     pub fn add_run(&mut self, mut run: Run, progress: impl Fn(Progress)) -> Result<(), Error> {
         let (name, origin, total) = (run.name().to_owned(), run.pose_origin(), run.frame_count());
         let first = run.next().ok_or_else(|| Error::Request(format!("{name}: the run has no frames")))??;
+        if origin == PoseOrigin::Odometry && self.has_frames() {
+            self.notes.push(format!("{name}: {ODOMETRY_WARNING}"));
+        }
         let frame = first.decode()?;
         let extractor = self.extractor_for(&frame)?;
         let signal = extractor.reduce(&frame).map_err(|cause| in_frame(&name, &first, cause.into()))?.clone();
@@ -129,6 +141,11 @@ impl Model {
 }
 
 impl ScoredRun {
+    /// What to tell a user who measures accuracy by this run's poses.
+    pub fn caveat(&self) -> Option<&'static str> {
+        (self.run().pose_origin() == PoseOrigin::Odometry).then_some(ODOMETRY_WARNING)
+    }
+
     /// The run that is being read, for its name and notes.
     pub fn run(&self) -> &Run {
         &self.workshop.run

@@ -126,6 +126,11 @@ impl Trainer {
         self.run = self.run.saturating_add(1);
     }
 
+    #[cfg(feature = "files")]
+    pub(super) fn has_frames(&self) -> bool {
+        !self.lessons.is_empty()
+    }
+
     pub(super) fn extractor_for(&mut self, frame: &Frame) -> Result<&mut Extractor, Error> {
         let extractor = match self.extractor.take() {
             Some(extractor) => extractor,

@@ -96,3 +96,36 @@ fn a_pipe_is_written_to_and_not_replaced() {
     assert!(!site.path("pipe").is_file());
     assert!(reader.join().unwrap() == site.read("m.nearmark"));
 }
+
+/// With the checksum put right, so that the damage reaches the code behind it.
+#[test]
+fn a_mutated_model_is_refused_or_scores_within_range() {
+    let (site, mut rng) = (Site::new(), fastrand::Rng::with_seed(2));
+    for sensor in SENSORS {
+        let frames = lap(sensor, 1);
+        train(options("extract.detail = 0.25\nlearner.passes = 1"), &frames[..12])
+            .save(site.path("m"))
+            .unwrap();
+        let bytes = site.read("m");
+        let length =
+            |section: usize| u64::from_le_bytes(bytes[12 + 8 * section..][..8].try_into().unwrap()) as usize;
+        let (places, mut loaded) = (44 + length(0), 0);
+        for round in 0..600 {
+            let mut changed = bytes[..bytes.len() - 4].to_vec();
+            match round % 4 {
+                0 => changed[rng.usize(44..places)] = rng.u8(b'0'..=b'9'),
+                1 => changed[places + rng.usize(..200)] = rng.u8(..),
+                2 => changed[places + rng.usize(..length(1))] = rng.u8(..),
+                _ => changed[bytes.len() - 4 - length(3) + rng.usize(..24)] = rng.u8(..),
+            }
+            changed.extend(crc32fast::hash(&changed).to_le_bytes());
+            let Ok(model) = Model::from_bytes(&changed) else { continue };
+            loaded += 1;
+            if let Ok(scores) = model.scorer().score(&frames[3].0) {
+                assert!(scores.iter().all(|score| (0.0..=1.0).contains(score)), "{sensor}, round {round}");
+            }
+            drop(nearmark::landmarks::Trainer::resume(&model, options("")));
+        }
+        assert!((100..600).contains(&loaded), "{loaded} loaded");
+    }
+}

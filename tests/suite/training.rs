@@ -153,3 +153,25 @@ fn measures_match_their_definitions() {
         }
     }
 }
+
+#[test]
+fn a_full_circle_scan_matches_whichever_way_the_robot_faces_unless_heading_is_asked_for() {
+    let world = world();
+    let lap = |seed: u64, spin: f64| -> Vec<_> {
+        let scan = |(pose, at): (nearmark::input::Pose, u32)| {
+            let pose = pose.facing(pose.heading.unwrap() + spin * (1.0 + f64::from(at % 7) / 10.0));
+            (nearmark::input::Frame::Scan(world.scan(pose, 360, 359_f64.to_radians(), seed).unwrap()), pose)
+        };
+        world.lap(LAP_FRAMES, seed).into_iter().zip(0..).map(scan).collect()
+    };
+    let (first, turned) = (lap(1, 0.0), lap(2, 2.2));
+    let any_way = train(options(""), &first);
+    assert_eq!(any_way.turn(), None);
+    assert!(measure(&any_way, &turned).recall.unwrap() > 0.9);
+
+    let mut facing = train(options("").turn(1.5), &first).scorer();
+    let mut best = |frame| facing.score(frame).unwrap().iter().copied().fold(0.0, f32::max);
+    let [ahead, away] = [&first, &turned]
+        .map(|lap| lap.iter().map(|(frame, _)| best(frame)).sum::<f32>() / LAP_FRAMES as f32);
+    assert!(ahead > 0.6 && away < 0.3, "{ahead} and {away}");
+}

@@ -79,7 +79,7 @@ pub(super) fn run_of(
     Ok(Run::new(records, if has_poses { PoseOrigin::Given } else { PoseOrigin::None }, notes))
 }
 
-fn decode(path: &Path, options: &RunOptions, notes: &Notes) -> Result<Frame, Error> {
+pub(super) fn decode(path: &Path, options: &RunOptions, notes: &Notes) -> Result<Frame, Error> {
     let metadata = path.metadata()?;
     if !metadata.is_file() {
         return Err(not_a_file(path));

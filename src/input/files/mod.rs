@@ -6,6 +6,7 @@ mod error;
 mod folder;
 mod frame_file;
 mod landmarks;
+mod live;
 mod manifest;
 mod options;
 mod picture;

@@ -47,6 +47,7 @@ pub struct Run {
     placer: Option<Box<dyn Placer>>,
     has_ended: bool,
     pub(super) frame_count: Option<usize>,
+    pub(super) is_live: bool,
     pub(super) pose_origin: PoseOrigin,
 }
 
@@ -67,6 +68,7 @@ impl Run {
             placer: None,
             has_ended: false,
             frame_count,
+            is_live: false,
             pose_origin,
         }
     }
@@ -88,6 +90,11 @@ impl Run {
     /// How many frames the whole run has, if that is known without reading them.
     pub fn frame_count(&self) -> Option<usize> {
         self.frame_count
+    }
+
+    /// Whether frames come as they are taken, so that reading ahead would wait for them.
+    pub fn is_live(&self) -> bool {
+        self.is_live
     }
 
     /// Choices made and things skipped, for the user. Reading frames may add more at the end.

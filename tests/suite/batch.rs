@@ -1,0 +1,144 @@
+//! Scoring many runs, and frames as they come.
+
+use std::io::{BufRead, BufReader, Cursor, Write};
+use std::process::Stdio;
+
+use nearmark::input::{Frame, Run, RunOptions, Sensor};
+
+use crate::common::*;
+
+fn text(site: &Site, name: &str) -> String {
+    String::from_utf8(site.read(name)).unwrap()
+}
+
+/// Writes `c/run.log`: lap `b` with a word in its fourth scan.
+fn spoil(site: &Site) {
+    let log = text(site, "b/run.log");
+    let fourth = log.lines().filter(|line| line.starts_with("FLASER")).nth(3).unwrap();
+    let mut words: Vec<&str> = fourth.split(' ').collect();
+    words[9] = "oops";
+    std::fs::create_dir(site.path("c")).unwrap();
+    site.write("c/run.log", log.replace(fourth, &words.join(" ")));
+}
+
+#[test]
+fn a_bad_frame_or_run_stops_the_job_unless_it_keeps_going() {
+    let site = Site::trained();
+    spoil(&site);
+    assert_has(site.fails("score m.nearmark c/run.log -o out.csv"), "c/run.log, line");
+    assert!(!site.path("out.csv").exists());
+
+    let (out, err) = site.exits(1, "score m.nearmark c/run.log missing.log b/run.log --keep-going");
+    assert_eq!(out.lines().count(), 1 + 2 * LAP_FRAMES - 1);
+    assert!(!out.contains("c/run.log,3,") && out.contains("c/run.log,4,"));
+    assert_eq!(err.matches("failed: ").count(), 2, "{err}");
+    assert_has(err, "missing.log");
+}
+
+#[test]
+fn a_repeated_batch_skips_only_finished_tables() {
+    let site = Site::trained();
+    spoil(&site);
+    let batch = "score m.nearmark b/run.log c/run.log --out-dir out --skip-existing --keep-going";
+    site.fails(batch);
+    assert_eq!(text(&site, "out/b_run.csv"), site.ok("score m.nearmark b/run.log"));
+    assert!(!site.path("out/c_run.csv").exists());
+    assert_eq!(text(&site, "out/c_run.csv.incomplete").lines().count(), LAP_FRAMES);
+
+    site.write("out/b_run.csv", "left alone");
+    site.write("c/run.log", site.read("b/run.log"));
+    site.ok(batch);
+    assert_eq!(text(&site, "out/b_run.csv"), "left alone");
+    assert_eq!(text(&site, "out/c_run.csv").lines().count(), 1 + LAP_FRAMES);
+    assert!(!site.path("out/c_run.csv.incomplete").exists());
+    assert_has(
+        site.exits(2, "score m.nearmark b/run.log ./b/run.log --out-dir out").1,
+        "would both be written",
+    );
+}
+
+#[test]
+fn a_lap_visits_the_landmarks_in_order() {
+    let site = Site::trained();
+    site.ok("score m.nearmark b/run.log --visits visits.csv");
+    let visits = text(&site, "visits.csv");
+    assert_eq!(visits.lines().next(), Some("run,landmark,first_frame,best_frame,last_frame,start,end,score"));
+    let rows: Vec<Vec<&str>> = visits.lines().skip(1).map(|line| line.split(',').collect()).collect();
+    let middle: Vec<_> =
+        rows.iter().filter(|row| (10..LAP_FRAMES - 10).contains(&row[2].parse().unwrap())).collect();
+    assert!(middle.len() > 10 && middle.is_sorted_by_key(|row| row[1]), "{visits}");
+    for row in middle {
+        let [first, best, last, start, end, score] =
+            [2, 3, 4, 5, 6, 7].map(|at| row[at].parse::<f64>().unwrap());
+        assert!(first <= best && best <= last && start <= end && score > 0.5, "{row:?}");
+    }
+}
+
+#[test]
+fn each_live_frame_is_answered_before_the_next_is_sent() {
+    let site = Site::new();
+    site.record("a", Sensor::Camera, 30, 1);
+    site.ok("train a/run.csv --radius 2 -o m");
+    let batch = site.ok("score m a/run.csv");
+    let mut child = site.command("score m -").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut input, mut answers) =
+        (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
+    let records = Run::open(site.path("a/run.csv"), &RunOptions::default()).unwrap();
+    for (index, (record, expected)) in records.zip(batch.lines().skip(1)).take(6).enumerate() {
+        let record = record.unwrap();
+        let Frame::Image(image) = record.decode().unwrap() else { panic!() };
+        let message = match index % 3 {
+            0 => format!("a/{}\n", record.source()).into_bytes(),
+            1 => format!("\n{{\"file\": \"a/{}\", \"time\": 7}}\r\n", record.source()).into_bytes(),
+            _ => [format!("P5\n{} {}\n255\n", image.width(), image.height()).as_bytes(), image.pixels()]
+                .concat(),
+        };
+        input.write_all(&message).unwrap();
+        let answer = answers.nth(usize::from(index == 0)).unwrap().unwrap();
+        assert!(answer.split(',').skip(4).eq(expected.split(',').skip(4)), "{answer} against {expected}");
+        assert_eq!(answer.split(',').nth(3), Some(if index % 3 == 1 { "7" } else { "" }));
+    }
+    drop(input);
+    assert!(child.wait().unwrap().success());
+}
+
+const FEED: &[u8] = br#"{"ranges": [1, null, 9, 2], "angle_min": 1, "angle_increment": -0.5, "range_max": 9}
+{"ranges": [1, 2]}
+{"samples": [0, 1, -1], "sample_rate": 8000}
+P5
+2 1
+255
+ab"#;
+
+fn frames(feed: &[u8]) -> Vec<Result<Frame, nearmark::input::Error>> {
+    Run::live(Cursor::new(feed.to_vec()), &RunOptions::default()).map(|record| record?.decode()).collect()
+}
+
+#[test]
+fn live_lines_carry_scans_and_pings_and_a_bad_one_spoils_only_itself() {
+    let [Ok(Frame::Scan(scan)), Err(error), Ok(Frame::Waveform(ping)), Ok(Frame::Image(image))] =
+        &frames(FEED)[..]
+    else {
+        panic!("{:?}", frames(FEED))
+    };
+    assert_eq!((scan.first_bearing(), scan.ranges()), (-0.5, &[2.0, f32::INFINITY, f32::INFINITY, 1.0][..]));
+    assert_has(error, "line 2: the object is not a whole frame; give it `angle_min`");
+    assert_eq!((ping.sample_rate(), ping.samples()), (8000.0, &[0.0, 1.0, -1.0][..]));
+    assert_eq!(image.pixels(), b"ab");
+}
+
+#[test]
+fn a_mutated_feed_ends() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    for _ in 0..2000 {
+        let mut feed = FEED.to_vec();
+        for _ in 0..rng.usize(1..4) {
+            let at = rng.usize(..feed.len());
+            feed.splice(
+                at..at + rng.usize(0..2),
+                vec![rng.choice(*b"99e-\n\",\xff").unwrap(); rng.usize(0..12)],
+            );
+        }
+        assert!(frames(&feed).len() <= feed.split(|&byte| byte == b'\n').count());
+    }
+}
