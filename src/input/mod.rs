@@ -6,6 +6,6 @@ mod frame;
 mod pose;
 
 #[cfg(feature = "files")]
-pub use files::{Error, PingPeriod, PoseOrigin, Record, Run, RunOptions, read_landmarks};
+pub use files::{Error, PingPeriod, PoseFile, PoseOrigin, Record, Run, RunOptions, read_landmarks};
 pub use frame::{Frame, FrameError, Image, Scan, Sensor, Waveform};
 pub use pose::{Landmark, Pose};

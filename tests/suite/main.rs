@@ -12,6 +12,9 @@ mod training;
 mod input_frames;
 mod input_logs;
 mod input_tables;
+mod mutation;
+mod poses;
+mod traces;
 
 mod learn;
 mod learn_command;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::frame_file::{self, Entry};
 use super::run::Notes;
-use super::{Error, Run, RunOptions};
+use super::{Error, Run, RunOptions, clock};
 
 /// What Windows leaves in folders; other systems hide theirs behind a dot.
 const SYSTEM_FILES: [&str; 2] = ["thumbs.db", "desktop.ini"];
@@ -36,7 +36,12 @@ pub(super) fn open(folder: &Path, options: &RunOptions) -> Result<Run, Error> {
     if !others.is_empty() {
         notes.add(format!("skipped what is not a frame: {}", some_of(&others)));
     }
-    frame_file::run_of(folder, frames.into_iter().map(Entry::new).collect(), options, notes)
+    let mut entries: Vec<_> = frames.into_iter().map(Entry::new).collect();
+    if clock::time_by_name(&mut entries).is_some() {
+        // Natural order would put 0.5 before 0.25.
+        entries.sort_by(|a, b| a.time.unwrap_or_default().total_cmp(&b.time.unwrap_or_default()));
+    }
+    frame_file::run_of(folder, entries, options, notes)
 }
 
 fn some_of(names: &[OsString]) -> String {

@@ -7,6 +7,8 @@ use super::error::{Error, quoted};
 use super::table::{Row, Table};
 use crate::input::Landmark;
 
+const SUMMARIES: [&str; 6] = ["total", "totals", "subtotal", "grand total", "sum", "average"];
+
 /// Reads a CSV table with a `name` column and any of `x`, `y`, `z` and `heading`.
 ///
 /// Names are unique and none is [reserved](Landmark::RESERVED_NAMES). With no position column,
@@ -22,6 +24,13 @@ fn read(path: &Path) -> Result<Vec<Landmark>, Error> {
     let mut landmarks = Vec::new();
     while let Some(row) = table.next_row()? {
         let name = row.text("name")?.ok_or_else(|| row.error("the landmark has no name", "give it one"))?;
+        let name = unguarded(name);
+        if !landmarks.is_empty()
+            && SUMMARIES.iter().any(|word| word.eq_ignore_ascii_case(name.trim_end_matches(':')))
+        {
+            let cause = format!("{} looks like a spreadsheet's summary of the rows above", quoted(name));
+            return Err(row.error(cause, "remove the row, or rename the landmark"));
+        }
         if !admit(name, &mut names, &row)? {
             return Err(
                 row.error(format!("an earlier landmark is also named {}", quoted(name)), "rename one")
@@ -39,6 +48,11 @@ fn read(path: &Path) -> Result<Vec<Landmark>, Error> {
         return Err(Error::new("the table lists no landmarks").remedy("add a row for each under the header"));
     }
     Ok(landmarks)
+}
+
+/// Without the apostrophe that keeps a spreadsheet from running the name as a formula.
+pub(super) fn unguarded(name: &str) -> &str {
+    name.strip_prefix('\'').filter(|rest| rest.starts_with(['=', '+', '-', '@'])).unwrap_or(name)
 }
 
 /// Adds a landmark's name to those seen, if it is allowed. Returns whether it is new.

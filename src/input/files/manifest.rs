@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use super::error::{Error, quoted};
 use super::frame_file::{self, Entry};
 use super::run::Notes;
-use super::table::{Row, Table};
-use super::{Run, RunOptions, landmarks};
+use super::table::{Numbers, Row, Table};
+use super::{Run, RunOptions, clock, landmarks};
 
 const COLUMNS: [&str; 8] = ["file", "time", "x", "y", "z", "heading", "landmark", "label"];
 const MAX_ROWS: usize = 10_000_000;
@@ -16,7 +16,13 @@ const MAX_ROWS: usize = 10_000_000;
 const ONLY_LANDMARK: &str = "landmark";
 
 pub(super) fn open(path: &Path, options: &RunOptions) -> Result<Run, Error> {
-    let mut table = Table::open(path, &COLUMNS)?;
+    let mut table = Table::open(path, &COLUMNS).map_err(|error| {
+        match Numbers::open(path).map(|mut rows| rows.next()) {
+            Ok(Some(Ok(_))) => error
+                .remedy("a manifest needs one; for a table of traces, give --sample-rate or --field-of-view"),
+            _ => error,
+        }
+    })?;
     let mut labelling = match (table.has("label"), table.has("landmark")) {
         (true, has_names) => Some(Labelling { has_names, ..Labelling::default() }),
         (false, false) => None,
@@ -46,6 +52,9 @@ pub(super) fn open(path: &Path, options: &RunOptions) -> Result<Run, Error> {
     }
     if entries.is_empty() {
         return Err(Error::new("the manifest lists no frames").remedy("add a row for each under the header"));
+    }
+    if !table.has("time") {
+        clock::time_by_name(&mut entries);
     }
     frame_file::run_of(path.parent().unwrap_or(path), entries, options, notes)
 }
@@ -100,7 +109,11 @@ impl Labelling {
 
     /// `None` for a row that lists a frame near no landmark.
     fn label<'a>(&self, row: &Row<'a>) -> Result<Option<(&'a str, f64)>, Error> {
-        let name = if self.has_names { row.text("landmark")? } else { Some(ONLY_LANDMARK) };
+        let name = if self.has_names {
+            row.text("landmark")?.map(landmarks::unguarded)
+        } else {
+            Some(ONLY_LANDMARK)
+        };
         match (name, row.number("label")?) {
             (None, None | Some(0.0)) => Ok(None),
             (None, Some(_)) => Err(row.error("there is a label but no landmark", "name the landmark")),

@@ -2,6 +2,7 @@
 
 mod audio;
 mod carmen;
+mod clock;
 mod error;
 mod folder;
 mod frame_file;
@@ -10,9 +11,11 @@ mod live;
 mod manifest;
 mod options;
 mod picture;
+mod poses;
 mod record;
 mod run;
 mod table;
+mod traces;
 mod trajectory;
 
 use std::path::Path;
@@ -20,6 +23,7 @@ use std::path::Path;
 pub use error::Error;
 pub use landmarks::read_landmarks;
 pub use options::{PingPeriod, RunOptions};
+pub use poses::PoseFile;
 pub use record::Record;
 pub use run::{PoseOrigin, Run};
 
@@ -41,6 +45,8 @@ impl Run {
             _ if path.is_dir() => folder::open(path, options),
             _ if !path.is_file() => Err(not_a_file(path)),
             _ if frame_file::sensor_of(path).is_some() => frame_file::open(path, options),
+            "npy" => traces::open(path, options),
+            "csv" | "tsv" | "txt" if traces::are_asked_for(options) => traces::open(path, options),
             "csv" | "tsv" => manifest::open(path, options),
             "log" | "clf" | "carmen" | "gz" => carmen::open(path),
             _ => Err(Error::new("the name's ending is not that of a run").remedy(format!(
@@ -48,6 +54,7 @@ impl Run {
                 frame_file::endings()
             ))),
         };
+        let run = run.and_then(|run| poses::attach(run, options));
         Ok(run.map_err(|error| error.in_file(path))?.named(path.display().to_string()))
     }
 }

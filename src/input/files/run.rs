@@ -1,6 +1,7 @@
 //! A stream of frames, whatever kind of file they come from.
 
 use std::fmt;
+use std::iter::Peekable;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::trajectory::Placer;
@@ -41,7 +42,7 @@ impl Notes {
 /// An error stands for one frame, and iteration may go on after it.
 pub struct Run {
     name: String,
-    records: Box<dyn Iterator<Item = Result<Record, Error>> + Send>,
+    records: Peekable<Box<dyn Iterator<Item = Result<Record, Error>> + Send>>,
     next_index: usize,
     pub(super) notes: Notes,
     placer: Option<Box<dyn Placer>>,
@@ -60,9 +61,10 @@ impl Run {
     ) -> Self {
         let (fewest, most) = records.size_hint();
         let frame_count = most.filter(|&most| most == fewest);
+        let records: Box<dyn Iterator<Item = _> + Send> = Box::new(records);
         Self {
             name: String::new(),
-            records: Box::new(records),
+            records: records.peekable(),
             next_index: 0,
             notes,
             placer: None,
@@ -80,6 +82,11 @@ impl Run {
     /// Takes the poses from `placer`, in place of any that the run had.
     pub(super) fn placed_by(self, placer: impl Placer + 'static, pose_origin: PoseOrigin) -> Self {
         Self { placer: Some(Box::new(placer)), pose_origin, ..self }
+    }
+
+    /// Judged by the first frame. One that cannot be read is taken to have had a time.
+    pub(super) fn has_times(&mut self) -> bool {
+        !matches!(self.records.peek(), Some(Ok(Record { time: None, .. })))
     }
 
     /// The path it was opened by.

@@ -1,6 +1,7 @@
 //! CSV as people and spreadsheets save it. Every table with named columns is read through here.
 
 mod lines;
+mod numbers;
 mod row;
 
 use std::fs::File;
@@ -11,6 +12,7 @@ use csv::{ByteRecord, Reader, ReaderBuilder};
 
 use super::error::{Error, quoted};
 use lines::Lines;
+pub(super) use numbers::Numbers;
 pub(super) use row::Row;
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
@@ -45,12 +47,7 @@ struct Header {
 impl Table {
     /// Finds the header by the `wanted` column names, of which the first must be there.
     pub(super) fn open(path: &Path, wanted: &[&'static str]) -> Result<Self, Error> {
-        let mut head = Vec::new();
-        Lines::new(File::open(path)?).take(HEAD_BYTES).read_to_end(&mut head)?;
-        if head.contains(&0) {
-            return Err(not_text());
-        }
-        let header = Header::find(&head, wanted)?;
+        let header = Header::find(&head(path)?, wanted)?;
         let mut reader = csv_reader(Lines::new(File::open(path)?), header.separator);
         let mut cells = ByteRecord::new();
         for _ in 0..=header.row {
@@ -59,6 +56,11 @@ impl Table {
         let table = Self { reader, header, cells, decimal_mark: None.into() };
         table.header.check(wanted).map_err(|error| error.at_line(table.line()))?;
         Ok(table)
+    }
+
+    /// Whether the file is a table whose header names `column`.
+    pub(super) fn has_column(path: &Path, column: &'static str) -> bool {
+        head(path).is_ok_and(|head| Header::find(&head, &[column]).is_ok())
     }
 
     pub(super) fn has(&self, column: &str) -> bool {
@@ -164,6 +166,12 @@ impl Header {
         }
         Ok(())
     }
+}
+
+fn head(path: &Path) -> Result<Vec<u8>, Error> {
+    let mut head = Vec::new();
+    Lines::new(File::open(path)?).take(HEAD_BYTES).read_to_end(&mut head)?;
+    if head.contains(&0) { Err(not_text()) } else { Ok(head) }
 }
 
 fn csv_reader<R: Read>(bytes: R, separator: u8) -> Reader<R> {

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
-use super::{Error, PoseOrigin, Record, Run, RunOptions};
+use super::{Error, PoseOrigin, Record, Run, RunOptions, clock};
 use crate::input::Pose;
 
 /// The least default gap in seconds, which bridges the dropouts of a fast tracker.
@@ -102,7 +102,7 @@ struct ByTime {
 
 impl Placer for ByTime {
     fn place(&mut self, record: &Record) -> Option<Pose> {
-        let time = record.time?;
+        let time = clock::seconds(record.time?);
         let (first, last) = self.frames.unwrap_or((time, time));
         self.frames = Some((first.min(time), last.max(time)));
         let pose = self.trajectory.pose_at(time + self.offset, self.max_gap);

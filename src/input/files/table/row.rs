@@ -27,6 +27,10 @@ impl<'a> Row<'a> {
         Ok(row)
     }
 
+    pub fn line(&self) -> u64 {
+        self.0.line()
+    }
+
     pub fn error(&self, cause: impl std::fmt::Display, remedy: impl Into<String>) -> Error {
         Error::new(cause).at_line(self.0.line()).remedy(remedy)
     }
@@ -91,7 +95,7 @@ impl<'a> Row<'a> {
     }
 }
 
-fn may_be_thousands(number: &str) -> bool {
+pub(super) fn may_be_thousands(number: &str) -> bool {
     let parts = number.trim_start_matches(|c: char| !c.is_ascii_digit()).split_once(',');
     parts.is_some_and(|(whole, rest)| whole.len() <= 3 && !whole.starts_with('0') && rest.len() == 3)
 }

@@ -1,0 +1,177 @@
+//! The rows of TUM, KITTI, EuRoC and CSV trajectories.
+
+use std::path::Path;
+
+use super::PoseFile;
+use super::axes::{self, Axes, Rotation};
+use crate::input::Pose;
+use crate::input::files::table::{Numbers, Table};
+use crate::input::files::{Error, clock};
+
+const MAX_POSES: usize = 5_000_000;
+const TIME_NAMES: [&str; 4] = ["time", "timestamp", "stamp", "t"];
+const QUATERNION: [&str; 4] = ["qx", "qy", "qz", "qw"];
+/// What TUM, EuRoC and others call the position and quaternion, in TUM's order.
+const NAMES: [[&str; 3]; 7] = [
+    ["tx", "p_rs_r_x", "x"],
+    ["ty", "p_rs_r_y", "y"],
+    ["tz", "p_rs_r_z", "z"],
+    ["qx", "q_rs_x", "q_x"],
+    ["qy", "q_rs_y", "q_y"],
+    ["qz", "q_rs_z", "q_z"],
+    ["qw", "q_rs_w", "q_w"],
+];
+const FORMATS: &str = "give a TUM (8 columns), KITTI (12) or EuRoC trajectory, or CSV with a header such as \
+                       `time,x,y,heading`; a table of traces needs --sample-rate or --field-of-view";
+
+/// The times and rotations are as many as the poses, or there are none.
+#[derive(Default)]
+struct Rows {
+    times: Vec<f64>,
+    poses: Vec<Pose>,
+    rotations: Vec<Rotation>,
+}
+
+impl Rows {
+    fn add(&mut self, time: Option<f64>, pose: Pose, rotation: Option<Rotation>) -> Result<(), Error> {
+        if self.poses.len() == MAX_POSES {
+            return Err(Error::new(format!("there are more than {MAX_POSES} poses")).remedy("thin them out"));
+        }
+        self.times.extend(time);
+        self.poses.push(pose);
+        self.rotations.extend(rotation);
+        Ok(())
+    }
+
+    fn finish(mut self, format: &str) -> Result<PoseFile, Error> {
+        if self.poses.is_empty() {
+            return Err(Error::new("the file has no poses").remedy(FORMATS));
+        }
+        let is_nanoseconds = format == "EuRoC" && self.times.iter().all(|time| time.fract() == 0.0);
+        for time in &mut self.times {
+            *time = if is_nanoseconds { *time / 1e9 } else { clock::seconds(*time) };
+        }
+        let mut description = format.to_owned();
+        if !self.rotations.is_empty() {
+            let axes = match format {
+                "EuRoC" => Axes::with_z_up(&self.rotations),
+                _ => Axes::of(&self.poses, &self.rotations),
+            };
+            for (pose, rotation) in self.poses.iter_mut().zip(&self.rotations) {
+                pose.heading = Some(axes.heading(rotation));
+            }
+            description = format!("{format}, {}", axes.describe());
+        }
+        Ok(PoseFile { description, times: self.times, poses: self.poses })
+    }
+}
+
+pub(super) fn read(path: &Path) -> Result<PoseFile, Error> {
+    if Table::has_column(path, "x") { named_columns(path) } else { bare_numbers(path) }
+}
+
+fn named_columns(path: &Path) -> Result<PoseFile, Error> {
+    let time = TIME_NAMES.into_iter().find(|name| Table::has_column(path, name)).unwrap_or("time");
+    let has_quaternion = QUATERNION.iter().any(|part| Table::has_column(path, part));
+    let turn = if has_quaternion { &QUATERNION[..] } else { &["heading"] };
+    let mut table = Table::open(path, &[&["x", "y", "z", time], turn].concat())?;
+    let (has_times, mut rows) = (table.has(time), Rows::default());
+    while let Some(row) = table.next_row()? {
+        let needed = |column| {
+            row.number(column)?.ok_or_else(|| row.error(format!("`{column}` is missing"), "fill it in"))
+        };
+        let pose = match row.pose()? {
+            Some(pose) => pose,
+            None if has_times => continue,
+            None => return Err(row.error("the row has no position", "fill it in, or add a `time` column")),
+        };
+        let placed = |error: Error| error.at_line(row.line());
+        let rotation = match has_quaternion {
+            true => {
+                Some(rotation([needed("qx")?, needed("qy")?, needed("qz")?, needed("qw")?]).map_err(placed)?)
+            }
+            false => None,
+        };
+        rows.add(has_times.then(|| needed(time)).transpose()?, pose, rotation).map_err(placed)?;
+    }
+    rows.finish("CSV")
+}
+
+fn bare_numbers(path: &Path) -> Result<PoseFile, Error> {
+    let (mut numbers, mut rows) = (Numbers::open(path)?, Rows::default());
+    let Some(first) = numbers.next().transpose()? else { return rows.finish("") };
+    let (format, columns) =
+        layout(numbers.header(), &first).map_err(|error| error.at_line(numbers.line()))?;
+    let mut next = Some(first);
+    while let Some(row) = next {
+        add_row(&mut rows, &row, columns).map_err(|error| error.at_line(numbers.line()))?;
+        next = numbers.next().transpose()?;
+    }
+    rows.finish(format)
+}
+
+/// The format's name, and where the time, position and quaternion are unless it is KITTI.
+fn layout(header: &[String], row: &[f64]) -> Result<(&'static str, Option<[usize; 8]>), Error> {
+    let is_euroc = header.iter().any(|name| name.starts_with("p_rs_")) || row.len() == 17;
+    let (format, mut columns) = match row.len() {
+        8.. if is_euroc => ("EuRoC", [0, 1, 2, 3, 5, 6, 7, 4]),
+        8 => ("TUM", [0, 1, 2, 3, 4, 5, 6, 7]),
+        12 => return Ok(("KITTI", None)),
+        width => return Err(Error::new(format!("the row has {width} numbers")).remedy(FORMATS)),
+    };
+    let find = |names: &[&str]| {
+        let is_named =
+            |cell: &String| cell.split([' ', '[']).next().is_some_and(|word| names.contains(&word));
+        header.iter().position(is_named).filter(|_| header.len() == row.len())
+    };
+    let named = [find(&TIME_NAMES)].into_iter().chain(NAMES.iter().map(|names| find(names)));
+    columns.iter_mut().zip(named).for_each(|(column, named)| *column = named.unwrap_or(*column));
+    if (1..8).any(|at| columns[..at].contains(&columns[at])) {
+        return Err(Error::new("the header does not name each column of the pose")
+            .remedy("name them `timestamp tx ty tz qx qy qz qw`, in any order"));
+    }
+    Ok((format, Some(columns)))
+}
+
+fn add_row(rows: &mut Rows, row: &[f64], columns: Option<[usize; 8]>) -> Result<(), Error> {
+    let is_used = |at: &usize| columns.is_none_or(|columns| columns.contains(at));
+    if let Some(at) = (0..row.len()).filter(is_used).find(|&at| !row[at].is_finite()) {
+        return Err(Error::new(format!("column {} is empty or not finite", at + 1))
+            .remedy("fill it in, or remove the row"));
+    }
+    if let Some(columns) = columns {
+        let [time, x, y, z, quaternion @ ..] = columns.map(|at| row[at]);
+        return rows.add(Some(time), Pose::at(x, y, z), Some(rotation(quaternion)?));
+    }
+    let rotation = [0, 4, 8].map(|at| [row[at], row[at + 1], row[at + 2]]);
+    if !axes::is_rotation(&rotation) {
+        return Err(
+            Error::new("the 12 numbers are not a rotation and a position, row by row").remedy(FORMATS)
+        );
+    }
+    rows.add(None, Pose::at(row[3], row[7], row[11]), Some(rotation))
+}
+
+fn rotation(quaternion: [f64; 4]) -> Result<Rotation, Error> {
+    axes::from_quaternion(quaternion).ok_or_else(|| {
+        Error::new(format!("the quaternion {quaternion:?} is not of length 1"))
+            .remedy("check the order of the columns")
+    })
+}
+
+/// A time on each line, as KITTI keeps beside its poses.
+pub(super) fn read_times(path: &Path, poses: usize) -> Result<Vec<f64>, Error> {
+    let (mut numbers, mut times) = (Numbers::open(path)?, Vec::new());
+    while let Some(row) = numbers.next().transpose()? {
+        match row[..] {
+            [time] if time.is_finite() && times.len() < poses => times.push(clock::seconds(time)),
+            _ => return Err(wrong_times(poses).at_line(numbers.line())),
+        }
+    }
+    if times.len() == poses { Ok(times) } else { Err(wrong_times(poses)) }
+}
+
+fn wrong_times(poses: usize) -> Error {
+    Error::new(format!("this is not one time for each of the {poses} poses beside it"))
+        .remedy("correct it, or move it away")
+}

@@ -1,0 +1,137 @@
+//! Tables and arrays with a row for each ping or scan.
+
+mod npy;
+
+use std::f64::consts::TAU;
+use std::iter;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::error::{Error, quoted};
+use super::run::Notes;
+use super::table::Numbers;
+use super::{PoseOrigin, Record, Run, RunOptions, extension};
+use crate::input::{Frame, FrameError, Scan, Waveform};
+
+const ONE_A_ROW: &str = "give a row for each ping or scan, and a column for each sample or beam";
+/// Columns that would pass for samples. An unnamed one is the index that pandas writes.
+const NOT_SAMPLES: [&str; 16] = [
+    "",
+    "time",
+    "timestamp",
+    "stamp",
+    "t",
+    "index",
+    "id",
+    "frame",
+    "ping",
+    "scan",
+    "x",
+    "y",
+    "z",
+    "heading",
+    "yaw",
+    "label",
+];
+
+struct Trace {
+    place: String,
+    time: Option<f64>,
+    values: Vec<f32>,
+}
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Ping { sample_rate: f64 },
+    Scan { field_of_view: f64 },
+}
+
+pub(super) fn are_asked_for(options: &RunOptions) -> bool {
+    options.sample_rate.or(options.field_of_view).is_some()
+}
+
+pub(super) fn open(path: &Path, options: &RunOptions) -> Result<Run, Error> {
+    let (kind, max_width) = match (options.sample_rate, options.field_of_view) {
+        (Some(sample_rate), None) => (Kind::Ping { sample_rate }, Waveform::MAX_SAMPLES),
+        (None, Some(field_of_view)) if (1e-6..TAU + 1e-6).contains(&field_of_view.abs()) => {
+            (Kind::Scan { field_of_view }, Scan::MAX_BEAMS)
+        }
+        (None, Some(angle)) => {
+            return Err(Error::new(format!("the field of view is {:.1} degrees", angle.to_degrees()))
+                .remedy("give up to 360, negative if the beams run clockwise"));
+        }
+        _ => {
+            return Err(Error::new("the file does not say whether its rows are pings or scans")
+                .remedy("give either --sample-rate HZ or --field-of-view DEGREES"));
+        }
+    };
+    if extension(path) != "npy" {
+        return Ok(run_of(table(path)?, kind, path));
+    }
+    let rows = npy::Array::open(path, max_width)?.enumerate();
+    Ok(run_of(
+        rows.map(|(row, values)| Ok(Trace { place: format!("row {row}"), time: None, values: values? })),
+        kind,
+        path,
+    ))
+}
+
+fn table(path: &Path) -> Result<impl Iterator<Item = Result<Trace, Error>> + use<>, Error> {
+    let mut numbers = Numbers::open(path)?;
+    let first = numbers.next().ok_or_else(|| Error::new("no row holds only numbers").remedy(ONE_A_ROW))??;
+    let header = if numbers.header().len() == first.len() { numbers.header() } else { &[] };
+    let skipped = usize::from(header.first().is_some_and(|name| name == "time" || name == "timestamp"));
+    let is_no_sample = |name: &&String| {
+        name.split([' ', '(', '[']).next().is_some_and(|word| NOT_SAMPLES.contains(&word))
+            && !name.contains(|c: char| c.is_ascii_digit())
+    };
+    if let Some(name) = header[skipped..].iter().find(is_no_sample) {
+        return Err(Error::new(format!("the column {} does not hold samples or ranges", quoted(name)))
+            .remedy("remove it; only the first column may be `time`, and poses go in a file for --poses"));
+    }
+    if first.len() < skipped + 2 {
+        return Err(Error::new("a row has only one value").at_line(numbers.line()).remedy(ONE_A_ROW));
+    }
+    let mut first = Some(Ok(first));
+    Ok(iter::from_fn(move || {
+        Some(first.take().or_else(|| numbers.next())?.map(|row| Trace {
+            place: format!("line {}", numbers.line()),
+            time: row[..skipped].first().copied().filter(|time| time.is_finite()),
+            values: row[skipped..].iter().map(|&value| value as f32).collect(),
+        }))
+    }))
+}
+
+fn run_of(
+    traces: impl Iterator<Item = Result<Trace, Error>> + Send + 'static,
+    kind: Kind,
+    path: &Path,
+) -> Run {
+    let path: Arc<Path> = path.into();
+    let records = traces.map(move |trace| {
+        let Trace { place, time, values } = trace.map_err(|error| error.in_file(&path))?;
+        let path = Arc::clone(&path);
+        let mut record = Record::new(place.clone(), move || {
+            kind.frame(values.clone()).map_err(|error| Error::from(error).at(&place).in_file(&path))
+        });
+        record.time = time;
+        Ok(record)
+    });
+    Run::new(records, PoseOrigin::None, Notes::default())
+}
+
+impl Kind {
+    /// A fan has a beam on each edge. A ring starts straight ahead and stops a step short of it.
+    fn frame(self, values: Vec<f32>) -> Result<Frame, FrameError> {
+        let count = values.len() as f64;
+        match self {
+            Self::Ping { sample_rate } => Waveform::new(sample_rate, values).map(Frame::Waveform),
+            Self::Scan { field_of_view: ring } if ring.abs() > TAU - 1e-6 => {
+                Scan::new(0.0, ring / count, values).map(Frame::Scan)
+            }
+            Self::Scan { field_of_view: fan } => {
+                Scan::new(-fan / 2.0, fan / (count - 1.0), values).map(Frame::Scan)
+            }
+        }
+    }
+}

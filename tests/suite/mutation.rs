@@ -1,0 +1,115 @@
+//! Damaged files give frames or an error that names them: no panic, hang or runaway allocation.
+
+use std::path::Path;
+
+use fastrand::Rng;
+use nearmark::input::{Error, PoseFile, Run, RunOptions, read_landmarks};
+
+use crate::common::Site;
+use crate::traces::npy;
+
+const ROUNDS: usize = 1000;
+const PIECES: [&str; 16] = [
+    "\n",
+    "\r",
+    ",",
+    ";",
+    "\t",
+    " ",
+    "\"",
+    "#",
+    "-",
+    "0",
+    "nan",
+    "1e308",
+    "18446744073709551615",
+    "4000000000",
+    "\u{FEFF}",
+    "é",
+];
+
+fn mutate(bytes: &mut Vec<u8>, rng: &mut Rng) {
+    let start = rng.usize(..=bytes.len());
+    let end = (start + rng.usize(..8)).min(bytes.len());
+    match rng.u8(..8) {
+        0 => bytes.truncate(start),
+        1 => drop(bytes.drain(start..end)),
+        2 => bytes.extend_from_within(start..),
+        3 => bytes[start..end].iter_mut().take(1).for_each(|byte| *byte = rng.u8(..)),
+        4 => drop(bytes.splice(start..end, PIECES[rng.usize(..PIECES.len())].bytes())),
+        _ => drop(bytes.splice(start..start, PIECES[rng.usize(..PIECES.len())].bytes())),
+    }
+}
+
+fn survives(name: &str, clean: impl AsRef<[u8]>, read: impl Fn(&Path) -> Result<(), Error>) {
+    let (site, mut rng, mut refused) = (Site::new(), Rng::with_seed(1), 0);
+    site.write(name, &clean);
+    read(&site.path(name)).unwrap();
+    for _ in 0..ROUNDS {
+        let mut bytes = clean.as_ref().to_vec();
+        (0..rng.u8(1..4)).for_each(|_| mutate(&mut bytes, &mut rng));
+        site.write(name, &bytes);
+        if let Err(error) = read(&site.path(name)) {
+            assert_eq!(error.file(), Some(&*site.path(name)), "{error}");
+            refused += 1;
+        }
+    }
+    assert!((1..ROUNDS).contains(&refused), "{refused} of the damaged {name} were refused");
+}
+
+/// Goes on past bad frames, as a batch does.
+fn decode_all(path: &Path, options: &RunOptions) -> Result<(), Error> {
+    let frames: Vec<_> =
+        Run::open(path, options)?.take(1000).map(|record| record?.decode().map(drop)).collect();
+    assert!(frames.len() < 1000, "the run does not end");
+    frames.into_iter().collect()
+}
+
+#[test]
+fn manifests_and_landmarks() {
+    let list = |path: &Path| Run::open(path, &RunOptions::default())?.try_for_each(|record| record.map(drop));
+    survives("run.csv", "file,time,x,y,heading\n1.5.png,0.5,1,2,0.1\n\"b.png\",1,2,3,\n", list);
+    survives("run.csv", "file;landmark;label\n1.5.png;door;0,5\n1.5.png;hall;1\n2.5.png;;\n", list);
+    survives("places.csv", "name,x,y\n'=a,1,2\n\"b, c\",3,4\n", |path| read_landmarks(path).map(drop));
+}
+
+#[test]
+fn carmen_logs() {
+    let log = "FLASER 3 1 2 3 1 2 0.5 1 2 0.5 10.5 host 10.5\n";
+    let robot = "ROBOTLASER1 0 -1.5 3 1.5 80 0.1 0 3 1 2 3 0 1 2 0.5 1 2 0.5 0 0 0 0 0 10.5 host 10.5\n";
+    for line in [log, robot] {
+        survives("run.log", line.repeat(2), |path| decode_all(path, &RunOptions::default()));
+    }
+}
+
+#[test]
+fn pose_files() {
+    for text in [
+        "# timestamp tx ty tz qx qy qz qw\n0.5 1 2 3 0 0 0 1\n1.5 2 2 3 0 0 0.6 0.8\n",
+        "1 0 0 0 0 1 0 0 0 0 1 0\n1 0 0 8 0 1 0 0 0 0 1 0\n",
+        "#timestamp,p_RS_R_x,p_RS_R_y,p_RS_R_z,q_RS_w,q_RS_x,q_RS_y,q_RS_z\n500000000,1,2,3,1,0,0,0\n",
+        "time,x,y,qx,qy,qz,qw\n0,1,2,0,0,0,1\n1,2,3,0,0,1,0\n",
+    ] {
+        survives("poses.txt", text, |path| {
+            let file = PoseFile::open(path)?;
+            assert!(file.times().is_none_or(|times| times.len() == file.poses().len()));
+            assert!(
+                file.poses()
+                    .iter()
+                    .flat_map(|pose| pose.position.iter().chain(&pose.heading))
+                    .all(|it| it.is_finite())
+            );
+            Ok(())
+        });
+    }
+}
+
+#[test]
+fn traces() {
+    for options in [RunOptions::default().sample_rate(8000.0), RunOptions::default().field_of_view(3.0)] {
+        survives("t.csv", "time,a,b,c\n0.5,1,2,3\n0.6,4,5.5,6\n", |path| decode_all(path, &options));
+        for order in ["False", "True"] {
+            survives("t.npy", npy("<i2", order, "4, 3", 0..24), |path| decode_all(path, &options));
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! Trajectory files, and how their poses reach the frames.
+
+use std::f64::consts::{FRAC_PI_2, PI, TAU};
+
+use nearmark::input::{Pose, PoseFile, Run, RunOptions, Sensor, read_landmarks};
+
+use crate::common::{Site, assert_has, table};
+
+fn load(text: &str) -> Result<PoseFile, String> {
+    let site = Site::new();
+    site.write("poses.txt", text);
+    PoseFile::open(site.path("poses.txt")).map_err(|error| error.to_string())
+}
+
+#[track_caller]
+fn assert_at(pose: Pose, expected: Pose) {
+    let turn = (pose.heading.unwrap() - expected.heading.unwrap() + PI).rem_euclid(TAU) - PI;
+    assert!(pose.distance(&expected) < 1e-5 && turn.abs() < 1e-5, "{pose:?} is not {expected:?}");
+}
+
+/// The quaternion `x y z w` of a sensor that has `mount` at heading 0 and is then turned about z.
+fn turned([x, y, z, w]: [f64; 4], heading: f64) -> [f64; 4] {
+    let (s, c) = (heading / 2.0).sin_cos();
+    [c * x - s * y, c * y + s * x, c * z + s * w, c * w - s * z]
+}
+
+#[test]
+fn every_format_and_mounting_gives_the_same_headings() {
+    let tum = |mount| {
+        move |time: f64, heading| {
+            let [x, y, z, w] = turned(mount, heading);
+            format!("{time} 1 2 3 {x} {y} {z} {w}\n")
+        }
+    };
+    let euroc = |time: f64, heading| {
+        let [x, y, z, w] = turned([0.5_f64.sqrt(), 0.0, 0.5_f64.sqrt(), 0.0], heading);
+        format!("{},1,2,3,{w},{x},{y},{z}\n", time * 1e9)
+    };
+    let kitti = |_, heading: f64| {
+        let (s, c) = heading.sin_cos();
+        format!("{s} 0 {c} 1 0 1 0 2 {} 0 {s} 3\n", -c)
+    };
+    let lidar = |_, heading: f64| {
+        let (s, c) = heading.sin_cos();
+        format!("{c} {} 0 1 {s} {c} 0 2 0 0 1 3\n", -s)
+    };
+    let check = |header: &str, row: &dyn Fn(f64, f64) -> String, description: &str| {
+        let rows: String = (0..6).map(|at| row(at.into(), at.into())).collect();
+        let file = load(&format!("{header}\n{rows}")).unwrap();
+        assert_eq!((file.description(), file.poses().len()), (description, 6));
+        (0..6).for_each(|at| assert_at(file.poses()[at], Pose::at(1.0, 2.0, 3.0).facing(at as f64)));
+        assert_eq!(file.times().map(|times| times[5]), (!description.starts_with("KITTI")).then_some(5.0));
+    };
+    let body = tum([0.0, 0.0, 0.0, 1.0]);
+    check("", &body, "TUM, z up, looking along x");
+    check("# timestamp tx ty tz qx qy qz qw", &tum([-0.5, 0.5, -0.5, 0.5]), "TUM, z up, looking along z");
+    check("#timestamp, p_RS_R_x [m],y [m],z [m],q_RS_w [],a,b,c", &euroc, "EuRoC, z up, looking along z");
+    check("", &kitti, "KITTI, y down, looking along z");
+    check("", &lidar, "KITTI, z up, looking along x");
+    check("stamp,x,y,z,qx,qy,qz,qw", &|t, h| body(t, h).replace(' ', ","), "CSV, z up, looking along x");
+    check("Lap 2\nHeading;Time;X;Y;Z", &|t, h| format!("{h};{t};1,0;2;3\r\n"), "CSV");
+}
+
+#[test]
+fn a_camera_that_drives_straight_still_has_y_down() {
+    let file = load("1 0 0 0 0 1 0 0 0 0 1 0\n1 0 0 0 0 1 0 -0.1 0 0 1 9\n").unwrap();
+    assert_at(file.poses()[1], Pose::at(0.0, -0.1, 9.0).facing(FRAC_PI_2));
+}
+
+#[test]
+fn messy_pose_files_read_as_the_clean_one() {
+    for text in [
+        "\u{FEFF}0.5\t1\t2\t3\t0\t0\t0\t1\r\n\r\n",
+        "Lap 2\n\n0,5;1;2;3;0;0;0;1;\n;;;\n# end",
+        "# timestamp qw qx qy qz tx ty tz\n0.5  1 0 0 0  1 2 3",
+    ] {
+        let file = load(text).unwrap();
+        assert_eq!(
+            (file.times(), file.poses()),
+            (Some(&[0.5][..]), &[Pose::at(1.0, 2.0, 3.0).facing(0.0)][..])
+        );
+    }
+}
+
+#[test]
+fn doubtful_pose_files_are_refused_with_line_and_cause() {
+    for (text, cause) in [
+        ("", "no poses"),
+        ("0 1 2 3\n", "line 1: the row has 4 numbers"),
+        ("0 1 2 3 0 0 0 1\n1 1 2 3 0 0", "line 2: the first row has 8 numbers"),
+        ("0 1 two 3 0 0 0 1\n", "line 1: \"two\" is not a number"),
+        ("0 1 nan 3 0 0 0 1\n", "column 3 is empty or not finite"),
+        ("0 0 0 0 1 1 2 3\n", "not of length 1"),
+        ("1 2 3 4 5 6 7 8 9 8 7 6\n", "not a rotation"),
+        ("time,x,y,heading\n0,1,2,90\n", "looks like degrees"),
+        ("time,x\n0,1\n,2\n", "line 3: `time` is missing"),
+    ] {
+        assert_has(load(text).unwrap_err(), cause);
+    }
+}
+
+/// The `x` of each frame in a folder of files with these names.
+fn places(names: &[&str], poses: &str, options: RunOptions) -> Result<Vec<Option<f64>>, String> {
+    let site = Site::new();
+    std::fs::create_dir(site.path("run")).unwrap();
+    names.iter().for_each(|name| site.write(&format!("run/{name}.png"), ""));
+    site.write("poses.csv", poses);
+    let mut run = Run::open(site.path("run"), &options.poses(site.path("poses.csv"))).unwrap();
+    let x = |pose: Pose| (pose.position[0] * 1e3).round() / 1e3;
+    let places = run.by_ref().map(|record| record.unwrap().pose().map(x)).collect();
+    run.check_poses().map(|()| places).map_err(|error| error.to_string())
+}
+
+#[test]
+fn names_are_times_in_any_unit_but_frame_numbers_are_not() {
+    let at = |names: &[&str], poses| places(names, poses, RunOptions::default());
+    for poses in
+        ["time,x\n1400000001,8\n1400000000,0", "time,x\n1400000000000000000,0\n1400000001000000000,8"]
+    {
+        assert_eq!(
+            at(&["1400000000.5", "1400000000.25", "1400000009.0"], poses),
+            Ok(vec![Some(2.0), Some(4.0), None])
+        );
+        assert_eq!(
+            at(&["1400000000250000000", "1400000000500000000"], poses),
+            Ok(vec![Some(2.0), Some(4.0)])
+        );
+        assert_has(
+            at(&["0", "1", "2"], poses).unwrap_err(),
+            "3 frames and 2 poses, and the frames have no times",
+        );
+    }
+    assert_eq!(at(&["000001", "000002"], "time,x\n0,5\n2,7"), Ok(vec![Some(5.0), Some(7.0)]));
+}
+
+#[test]
+fn the_offset_and_the_gap_are_obeyed() {
+    let at = |options| places(&["0.0", "0.5"], "time,x\n100,0\n101,8", options);
+    let offset = RunOptions::default().time_offset(100.0);
+    assert_eq!(at(offset.clone()), Ok(vec![Some(0.0), Some(4.0)]));
+    assert_eq!(at(offset.max_time_gap(0.1)), Ok(vec![Some(0.0), None]));
+    assert_has(
+        at(RunOptions::default()).unwrap_err(),
+        "0.000 to 0.500 s and the poses from 100.000 to 101.000 s",
+    );
+}
+
+#[test]
+fn headings_turn_the_short_way_and_kitti_finds_its_times() {
+    let site = Site::new();
+    site.write("run.csv", "file,time\na.png,0.5\n");
+    site.write("turn.csv", "time,x,heading\n0,0,3\n1,2,-3\n");
+    site.write("00.txt", "1 0 0 0 0 1 0 0 0 0 1 0\n1 0 0 8 0 1 0 0 0 0 1 0\n");
+    site.write("times.txt", "0\n2\n");
+    for (poses, x, heading) in [("turn.csv", 1.0, PI), ("00.txt", 2.0, 0.0)] {
+        let mut run =
+            Run::open(site.path("run.csv"), &RunOptions::default().poses(site.path(poses))).unwrap();
+        assert_at(run.next().unwrap().unwrap().pose().unwrap(), Pose::at(x, 0.0, 0.0).facing(heading));
+    }
+    assert_has(site.ok("info 00.txt"), "2, along a path of 8.00");
+}
+
+#[test]
+fn missing_poses_are_counted_or_stop_training_but_never_scoring() {
+    let site = Site::new();
+    let poses = site.record("a", Sensor::Laser, 40, 1);
+    let run = Run::open(site.path("a/run.log"), &RunOptions::default()).unwrap();
+    let rows = run.zip(&poses).take(30).map(|(record, pose)| {
+        format!("{},{},{}\n", record.unwrap().time().unwrap(), pose.position[0], pose.position[1])
+    });
+    site.write("p.csv", format!("time,x,y\n{}", rows.collect::<String>()));
+    for command in ["train a/run.log -o m", "eval m a/run.log"] {
+        assert_has(
+            site.exits(0, &format!("{command} --poses p.csv --max-time-gap 0.001")).1,
+            "left out 10 frames",
+        );
+        assert_has(site.fails(&format!("{command} --poses p.csv --time-offset 5000")), "and the poses from");
+    }
+    assert_eq!(table(&site.ok("score m a/run.log --poses p.csv --time-offset 5000")).len(), 41);
+}
+
+#[test]
+fn landmarks_lose_their_formula_guard_and_a_total_is_none() {
+    let site = Site::new();
+    site.write("l.csv", "name,x\n'=1+1,0\n'-a,1\n'tis,2\n");
+    let landmarks = read_landmarks(site.path("l.csv")).unwrap();
+    assert_eq!(landmarks.iter().map(|it| &it.name).collect::<Vec<_>>(), ["=1+1", "-a", "'tis"]);
+    site.write("l.csv", "name,x\na,1\nb,2\nTotal,3\n");
+    assert_has(read_landmarks(site.path("l.csv")).unwrap_err(), "line 4: \"Total\" looks like");
+}

@@ -1,0 +1,116 @@
+//! Tables and arrays with a row for each ping or scan.
+
+use std::f64::consts::{PI, TAU};
+
+use nearmark::input::{Error, Frame, Run, RunOptions, Scan, Waveform};
+
+use crate::common::{Site, assert_has, world};
+
+pub fn npy(kind: &str, by_column: &str, shape: &str, data: impl IntoIterator<Item = u8>) -> Vec<u8> {
+    let header = format!("{{'descr': '{kind}', 'fortran_order': {by_column}, 'shape': ({shape}), }}\n");
+    let start = [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes()].concat();
+    start.into_iter().chain(data).collect()
+}
+
+fn read(name: &str, bytes: impl AsRef<[u8]>, options: &RunOptions) -> Result<Vec<Frame>, Error> {
+    let site = Site::new();
+    site.write(name, bytes);
+    Run::open(site.path(name), options)?.map(|record| record?.decode()).collect()
+}
+
+fn pings(name: &str, bytes: impl AsRef<[u8]>) -> Result<Vec<Frame>, Error> {
+    read(name, bytes, &RunOptions::default().sample_rate(8000.0))
+}
+
+fn ping(samples: &[f32]) -> Frame {
+    Frame::Waveform(Waveform::new(8000.0, samples.into()).unwrap())
+}
+
+#[test]
+fn every_form_of_table_and_array_gives_the_same_pings() {
+    let expected = Ok(vec![ping(&[1.0, -2.0, 3.0]), ping(&[4.0, 5.0, 6.0])]);
+    for text in [
+        "1,-2,3\n4,5,6\n",
+        "0,1,2\n1,-2,3\n4,5,6\n",
+        "\u{FEFF}Tank test 2\r\ns0;s1;s2\r\n1,0;-2;3;\r\n\r\ns0;s1;s2\r\n4;5;6",
+        "# saved by numpy\n1.0e+00 -2 3\n4\t5\t6\n",
+        "Time,a,b,c\n0.5,\"1\",-2,3\n0.6,4,5,6\n",
+    ] {
+        assert_eq!(pings("t.csv", text), expected, "{text}");
+    }
+    let values = [1_i16, -2, 3, 4, 5, 6];
+    for array in [
+        npy("<i2", "False", "2, 3", values.into_iter().flat_map(i16::to_le_bytes)),
+        npy(">f8", "False", "2, 3", values.map(f64::from).into_iter().flat_map(f64::to_be_bytes)),
+        npy("<f4", "True", "2, 3", [1.0, 4.0, -2.0, 5.0, 3.0, 6.0].into_iter().flat_map(f32::to_le_bytes)),
+    ] {
+        assert_eq!(pings("t.npy", array), expected);
+    }
+    assert_eq!(pings("t.npy", npy("|u1", "False", "2,", [7, 200])), Ok(vec![ping(&[7.0, 200.0])]));
+}
+
+#[test]
+fn arrays_of_several_blocks_read_right_in_either_order() {
+    let (height, width) = (300, 1000);
+    let row = |row| ping(&(0..width).map(|column| (row * width + column) as f32).collect::<Vec<_>>());
+    for order in ["False", "True"] {
+        let value = |at| if order == "True" { at % height * width + at / height } else { at };
+        let data = (0..height * width).map(value).flat_map(i32::to_le_bytes);
+        assert!(pings("t.npy", npy("<i4", order, "300, 1000", data)) == Ok((0..height).map(row).collect()));
+    }
+}
+
+#[test]
+fn a_fan_has_a_beam_on_each_edge_and_a_ring_starts_ahead() {
+    for (angle, first, step) in [(PI, -PI / 2.0, PI / 3.0), (-PI, PI / 2.0, -PI / 3.0), (TAU, 0.0, TAU / 4.0)]
+    {
+        let expected = Scan::new(first, step, vec![1.0, 0.0, 0.0, 4.0]).unwrap();
+        let options = RunOptions::default().field_of_view(angle);
+        assert_eq!(read("t.csv", "1,,inf,4\n", &options), Ok(vec![Frame::Scan(expected)]));
+    }
+}
+
+#[test]
+fn doubtful_traces_are_refused_with_their_cause() {
+    for (text, cause) in [
+        ("1,2,3\n4,5\n", "line 2: the first row has 3"),
+        ("1,2,3\n4,,6\n", "line 2: sample 1 is NaN"),
+        ("1,2,3\nTotal,5,6\n", "\"Total\" is not a number"),
+        (",0,1,2\n0,4,5,6\n", "does not hold samples"),
+        ("x,y,s0,s1\n0,4,5,6\n", "\"x\" does not hold samples"),
+        ("time,volts\n0,1\n", "only one value"),
+    ] {
+        assert_has(pings("t.csv", text).unwrap_err(), cause);
+    }
+    for (kind, shape, cause) in [
+        ("<c8", "1, 2", "type is \"<c8\""),
+        ("<f4", "1, 2, 2", "shape is [1, 2, 2]"),
+        ("<f4", "99999999999, 2", "the file holds 16"),
+        ("<f4", "1, 99999999999", "it may have 16777216"),
+    ] {
+        assert_has(pings("t.npy", npy(kind, "False", shape, [0; 16])).unwrap_err(), cause);
+    }
+    assert_has(read("t.csv", "1,2,3\n", &RunOptions::default()).unwrap_err(), "--sample-rate");
+}
+
+#[test]
+fn a_ring_of_sixteen_ranges_finds_places_and_pings_are_refused_by_its_model() {
+    let (site, world) = (Site::new(), world());
+    for seed in [1, 2] {
+        let (mut ranges, mut poses) = (String::new(), String::from("x,y\n"));
+        for pose in world.lap(120, seed) {
+            let scan = world.scan(pose, 16, TAU, seed).unwrap();
+            ranges += &(scan.ranges().iter().map(f32::to_string).collect::<Vec<_>>().join(",") + "\n");
+            poses += &format!("{},{}\n", pose.position[0], pose.position[1]);
+        }
+        site.write(&format!("{seed}.csv"), ranges);
+        site.write(&format!("{seed}.txt"), poses);
+    }
+    site.ok("train 1.csv --field-of-view 360 --poses 1.txt --radius 2 -o m");
+    let measures = site.ok("eval m 2.csv --field-of-view 360 --poses 2.txt --json");
+    let recall = serde_json::from_str::<serde_json::Value>(&measures).unwrap()["recall"].as_f64().unwrap();
+    assert!(recall > 0.5, "{measures}");
+    site.write("pings.csv", "1,2,3\n");
+    let refusal = site.fails("score m pings.csv --sample-rate 8000");
+    assert!(refusal.contains("sonar") && refusal.contains("laser"), "{refusal}");
+}
