@@ -34,6 +34,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
             landmarks(out, &Model::load(&args.path)?)
         } else if is_model(&args.path) {
             Ok(output::facts(out, &Model::load(&args.path)?.summary())?)
+        } else if let Some(facts) = super::pose_facts::of(&args.reading.source(&args.path)?) {
+            Ok(output::facts(out, &facts?)?)
         } else {
             Ok(output::facts(out, &describe(args.reading.source(&args.path)?.open()?)?)?)
         }

@@ -8,6 +8,7 @@ mod extract;
 mod info;
 mod learn;
 mod output;
+mod pose_facts;
 mod reading;
 mod rows;
 mod score;
