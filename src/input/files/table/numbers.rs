@@ -62,7 +62,7 @@ impl Numbers {
         };
         let is_comment = text.starts_with(['#', '%']);
         let names = || cells[..filled].iter().map(|cell| column_name(cell.as_bytes()));
-        if self.width.is_none() && (is_comment || is_header(&cells[..filled])) {
+        if self.width.is_none() && (is_comment || is_header(text, &cells[..filled])) {
             self.header = names().collect();
             return Ok(None);
         }
@@ -122,12 +122,10 @@ fn number(cell: &str) -> Option<f64> {
     cell.parse().or_else(|_| cell.replace(',', ".").replace('\u{2212}', "-").parse()).ok()
 }
 
-/// Mostly words, or the `0,1,2,...` that pandas puts above unnamed columns.
-fn is_header(cells: &[&str]) -> bool {
+/// Mostly words, or the `0,1,2,...` that pandas puts above unnamed columns of a CSV file.
+fn is_header(text: &str, cells: &[&str]) -> bool {
     let filled = || cells.iter().filter(|cell| !cell.is_empty());
     let words = filled().filter(|cell| number(cell).is_none() && cell.contains(char::is_alphabetic)).count();
-    let has_title =
-        cells.first().is_some_and(|cell| cell.starts_with(char::is_alphabetic) && number(cell).is_none());
-    let counts_up = cells.len() > 2 && filled().zip(0_usize..).all(|(cell, at)| cell.parse() == Ok(at));
-    2 * words >= filled().count() || has_title || counts_up
+    let counts_up = filled().skip(words).zip(0_usize..).all(|(cell, at)| cell.parse() == Ok(at));
+    2 * words >= filled().count() || (counts_up && cells.len() > 2 && text.contains([',', ';', '\t']))
 }
