@@ -25,8 +25,9 @@ pub struct Args {
     reading: reading::Args,
 }
 
-pub fn run(args: Args) -> anyhow::Result<()> {
+pub fn run(mut args: Args) -> anyhow::Result<()> {
     let model = Model::load(&args.model)?;
+    args.reading.follow(&model);
     let mut evaluation = Evaluation::new(&model, args.tolerance, args.reading.aligned)?;
     let (mut frames, bar) = (model.score_run(args.reading.source(&args.run)?.open()?), Bar::new());
     let mut unplaced = 0;

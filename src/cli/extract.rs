@@ -26,11 +26,14 @@ pub struct Args {
     reading: reading::Args,
 }
 
-pub fn run(args: Args) -> anyhow::Result<()> {
-    let frame = args.reading.frame(&args.file, args.frame)?;
+pub fn run(mut args: Args) -> anyhow::Result<()> {
     let config = args.config.as_deref().map(reading::config).transpose()?.unwrap_or_default();
-    let mut extractor = Extractor::new(match &args.model {
-        Some(path) => Model::load(path)?.stage().clone(),
+    let model = args.model.as_ref().map(Model::load).transpose()?;
+    model.iter().for_each(|model| args.reading.follow(model));
+    args.reading.channel = args.reading.channel.or(config.extract.channel);
+    let frame = args.reading.frame(&args.file, args.frame)?;
+    let mut extractor = Extractor::new(match &model {
+        Some(model) => model.stage().clone(),
         None => Stage::for_frame(&config.extract, &frame)?,
     });
     let views = extractor.extract(&frame).with_context(|| args.file.display().to_string())?;

@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use nearmark::extract::Pulse;
 use nearmark::input::{Frame, PingPeriod, Run, RunOptions};
-use nearmark::landmarks::Config;
+use nearmark::landmarks::{Config, Model};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading runs")]
@@ -28,9 +29,9 @@ pub struct Args {
     /// A frame farther than this from every pose has none
     #[arg(long, value_name = "SECONDS", value_parser = positive)]
     max_time_gap: Option<f64>,
-    /// The audio channel, counting from 0
+    /// The audio channel, counting from 0 [default: the model's, or 0]
     #[arg(long, value_name = "N")]
-    channel: Option<usize>,
+    pub channel: Option<usize>,
     /// Split a long recording into pings: every so many seconds, or at each transmit pulse
     #[arg(long, value_name = "SECONDS|auto", value_parser = ping_period)]
     ping_period: Option<PingPeriod>,
@@ -40,6 +41,8 @@ pub struct Args {
     /// Read a bare table of traces as scans over this angle
     #[arg(long, value_name = "DEGREES", allow_negative_numbers = true, value_parser = finite)]
     field_of_view: Option<f64>,
+    #[arg(skip)]
+    defaults: RunOptions,
 }
 
 /// A run that is ready to be opened.
@@ -58,6 +61,11 @@ impl Source {
 }
 
 impl Args {
+    /// Reads runs as the model's were read, unless a flag says otherwise.
+    pub fn follow(&mut self, model: &Model) {
+        self.defaults = model.run_options();
+    }
+
     /// Pairs each run with its options.
     pub fn sources(&self, paths: &[PathBuf]) -> anyhow::Result<Vec<Source>> {
         let (runs, files) = (paths.len(), self.poses.len());
@@ -77,7 +85,7 @@ impl Args {
     }
 
     fn options(&self, run: usize) -> RunOptions {
-        let mut options = RunOptions::default();
+        let mut options = self.defaults.clone();
         options = given(options, self.topic.as_ref(), RunOptions::topic);
         options = given(options, self.pose_topic.as_ref(), RunOptions::pose_topic);
         options = given(options, self.poses.get(run), RunOptions::poses);
@@ -101,8 +109,25 @@ impl Args {
 }
 
 pub fn config(path: &Path) -> anyhow::Result<Config> {
-    let read = || anyhow::Ok(toml::from_str(&std::fs::read_to_string(path)?)?);
+    let read = || {
+        let mut config: Config = toml::from_str(&std::fs::read_to_string(path)?)?;
+        if let Some(Pulse::File(file)) = &config.extract.pulse {
+            let file = path.parent().unwrap_or(path).join(file);
+            config.extract.pulse = Some(pulse(&file).context("setting `extract.pulse`")?);
+        }
+        anyhow::Ok(config)
+    };
     read().with_context(|| path.display().to_string())
+}
+
+fn pulse(path: &Path) -> anyhow::Result<Pulse> {
+    let mut run = Run::open(path, &RunOptions::default())?;
+    let frame = run.next().transpose()?.map(|record| record.decode()).transpose()?;
+    super::console::say_notes(&run);
+    match (frame, run.next()) {
+        (Some(Frame::Waveform(pulse)), None) => Ok(Pulse::from(&pulse)),
+        _ => anyhow::bail!("{}: this is not one sound; give a WAV or FLAC file", path.display()),
+    }
 }
 
 /// For clap, so that a wrong value is wrong usage.

@@ -44,14 +44,15 @@ pub struct Args {
     reading: reading::Args,
 }
 
-pub fn run(args: Args) -> anyhow::Result<()> {
-    let sources = args.reading.sources(&args.runs)?;
+pub fn run(mut args: Args) -> anyhow::Result<()> {
     let tables = args.out_dir.as_deref().map(|dir| args.tables_in(dir)).transpose()?;
     let outputs: Vec<&PathBuf> =
         args.output.iter().chain(&args.visits).chain(tables.iter().flatten()).collect();
     output::check(&outputs, args.runs.iter().chain([&args.model]).chain(&args.reading.poses))?;
 
     let model = Model::load(&args.model)?;
+    args.reading.follow(&model);
+    let sources = args.reading.sources(&args.runs)?;
     let mut batch = Batch::new(&model, args.keep_going, args.layout.visit_threshold(), args.visits.is_some());
     match tables {
         Some(tables) => {

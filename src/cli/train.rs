@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use nearmark::input::read_landmarks;
-use nearmark::landmarks::{Model, Progress, TrainOptions, Trainer};
+use nearmark::landmarks::{Config, Model, Progress, TrainOptions, Trainer};
 
 use super::console::{self, Bar};
 use super::reading::{self, given, positive};
@@ -42,14 +42,18 @@ pub struct Args {
     reading: reading::Args,
 }
 
-pub fn run(args: Args) -> anyhow::Result<()> {
+pub fn run(mut args: Args) -> anyhow::Result<()> {
     super::output::check(
         &[&args.output],
         args.runs.iter().chain(&args.landmarks).chain(&args.config).chain(&args.reading.poses),
     )?;
-    let mut trainer = match &args.resume {
-        Some(path) => Trainer::resume(&Model::load(path)?, args.options()?)?,
-        None => Trainer::new(args.options()?)?,
+    let earlier = args.resume.as_ref().map(Model::load).transpose()?;
+    earlier.iter().for_each(|model| args.reading.follow(model));
+    let config = args.config(earlier.as_ref())?;
+    let options = given(args.options()?, config, TrainOptions::config);
+    let mut trainer = match &earlier {
+        Some(model) => Trainer::resume(model, options)?,
+        None => Trainer::new(options)?,
     };
     let bar = Bar::new();
     let show = |progress: Progress| bar.show(progress.task, progress.done, progress.total);
@@ -65,12 +69,23 @@ pub fn run(args: Args) -> anyhow::Result<()> {
 }
 
 impl Args {
+    /// `None` keeps the earlier model's. Settles the channel, so that the one read is the one stored.
+    fn config(&mut self, earlier: Option<&Model>) -> anyhow::Result<Option<Config>> {
+        let mut config = match (&self.config, earlier) {
+            (Some(path), _) => reading::config(path)?,
+            (None, Some(_)) => return Ok(None),
+            (None, None) => Config::default(),
+        };
+        let kept = earlier.and_then(|model| model.config().extract.channel);
+        self.reading.channel = self.reading.channel.or(config.extract.channel).or(kept);
+        config.extract.channel = self.reading.channel;
+        Ok(Some(config))
+    }
+
     fn options(&self) -> anyhow::Result<TrainOptions> {
         let mut options = TrainOptions::default().seed(self.seed).aligned(self.reading.aligned);
         options =
             given(options, self.landmarks.as_ref().map(read_landmarks).transpose()?, TrainOptions::landmarks);
-        options =
-            given(options, self.config.as_deref().map(reading::config).transpose()?, TrainOptions::config);
         options = given(options, self.every, TrainOptions::every);
         options = given(options, self.radius, TrainOptions::radius);
         Ok(given(options, self.turn.map(f64::to_radians), TrainOptions::turn))

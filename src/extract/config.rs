@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
-use super::Error;
+use super::{Chirp, Error, Pulse};
 use crate::input::Sensor;
 
 /// The `[extract]` table of a config. What is left out is chosen from the sensor and the training data.
@@ -20,6 +20,23 @@ pub struct Config {
     pub detail: Option<f64>,
     /// Sonar: the seconds of each ping to use.
     pub duration: Option<f64>,
+    /// Sonar: the audio channel to read, counting from 0.
+    pub channel: Option<usize>,
+    /// Sonar: the traces are envelopes already.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub envelope: bool,
+    /// Sonar: the lowest and highest frequency to keep, in hertz.
+    pub band: Option<[f64; 2]>,
+    /// Sonar: the transmit pulse, for a matched filter.
+    pub pulse: Option<Pulse>,
+    /// Sonar: the transmit pulse as a sweep, for a matched filter.
+    pub chirp: Option<Chirp>,
+    /// Sonar: the seconds to ignore at the start of each ping.
+    pub blank: Option<f64>,
+    /// Sonar: gain in decibels for each tenfold of time.
+    pub spreading: Option<f64>,
+    /// Sonar: gain in decibels for each second.
+    pub absorption: Option<f64>,
     /// Laser: the farthest range to use.
     pub reach: Option<f64>,
 }
@@ -51,7 +68,9 @@ impl Config {
         within("detail", self.detail, 0.25..=4.0)?;
         within("duration", self.duration, 1e-12..=1e12)?;
         within("reach", self.reach, 1e-6..=1e9)?;
-        only_for(Sensor::Sonar, sensor, "duration", self.duration.is_some())?;
+        if let Some(key) = self.envelope_difference(&Self::default()) {
+            only_for(Sensor::Sonar, sensor, key, true)?;
+        }
         only_for(Sensor::Laser, sensor, "reach", self.reach.is_some())
     }
 }

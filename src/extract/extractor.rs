@@ -56,7 +56,8 @@ impl Extractor {
             scan: scan::Scratch::default(),
             views: stage.views(),
         };
-        Self { stage, signal, resizer: Resizer::default(), envelope: Envelope::default(), stages }
+        let envelope = Envelope::new(&stage.config);
+        Self { stage, signal, resizer: Resizer::default(), envelope, stages }
     }
 
     /// Its settings.

@@ -19,10 +19,14 @@ mod config;
 mod envelope;
 mod extractor;
 mod filter;
+mod gain;
 mod image;
 mod points;
+mod pulse;
 mod resample;
+mod response;
 mod scan;
+mod sonar;
 mod stage;
 mod waveform;
 
@@ -31,6 +35,7 @@ pub use extractor::Extractor;
 pub(crate) use extractor::Signal;
 pub(crate) use image::ANGLES;
 pub use points::Points;
+pub use pulse::{Chirp, Pulse};
 pub(crate) use scan::{DIRECTIONS, Viewpoint};
 pub use stage::Stage;
 

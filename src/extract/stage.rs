@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::config::within;
+use super::envelope::Window;
 use super::{Config, Error, Points, Signal, image, scan, waveform};
 use crate::input::{Frame, Sensor};
 
@@ -71,6 +72,7 @@ impl Stage {
         }
         let stage = Self { config, device };
         stage.config.check(stage.sensor())?;
+        stage.window().map_or(Ok(()), |window| stage.config.check_sonar(window))?;
         Ok(stage)
     }
 
@@ -97,9 +99,11 @@ impl Stage {
     /// The same sensor under other settings, which must leave its signals as they are.
     pub(crate) fn resumed(&self, config: Config) -> Result<Self, Error> {
         let stage = Self::checked(config, self.device)?;
-        if stage.config().duration != self.config().duration {
-            let problem = "cannot change once a model is trained; train a new one".into();
-            return Err(Error::Setting { key: "duration", problem });
+        if let Some(key) = stage.config().envelope_difference(&self.config()) {
+            let problem =
+                "cannot change once a model is trained; keep what `info --config` prints, or train a new one"
+                    .into();
+            return Err(Error::Setting { key, problem });
         }
         Ok(stage)
     }
@@ -117,6 +121,12 @@ impl Stage {
 
     pub(crate) fn is_full_circle(&self) -> bool {
         matches!(self.device, Device::Laser { full_circle: true, .. })
+    }
+
+    /// `None` unless it is a sonar's.
+    fn window(&self) -> Option<Window> {
+        let Device::Sonar { sample_rate, ping_length } = self.device else { return None };
+        Some(Window { duration: self.config.duration.unwrap_or(ping_length), sample_rate })
     }
 
     /// The samples kept of a ping's envelope.

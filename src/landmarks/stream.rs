@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::{Error, Model, Progress, Scorer, Trainer, Truth};
 use crate::extract::Extractor;
-use crate::input::{self, Frame, PoseOrigin, Record, Run};
+use crate::input::{self, Frame, PoseOrigin, Record, Run, RunOptions};
 
 /// Records read ahead for each thread. This, not the length of the run, sets the memory used.
 const READ_AHEAD: usize = 32;
@@ -132,6 +132,13 @@ pub struct ScoredRun {
 }
 
 impl Model {
+    /// How to read runs for it: a sonar's channel, and how much of each ping. Add other options to these.
+    pub fn run_options(&self) -> RunOptions {
+        let config = self.stage().config();
+        let Some(duration) = config.duration else { return RunOptions::default() };
+        config.channel.into_iter().fold(RunOptions::default().ping_length(duration), RunOptions::channel)
+    }
+
     /// Scores a run on all cores, in memory that does not grow with its length.
     pub fn score_run(&self, run: Run) -> ScoredRun {
         ScoredRun {

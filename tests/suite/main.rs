@@ -7,6 +7,7 @@ mod commands;
 mod common;
 mod extract;
 mod model_file;
+mod sonar;
 mod training;
 
 mod input_frames;

@@ -23,12 +23,12 @@ pub(super) fn read_ping(path: &Path, channel: Option<usize>, notes: &Notes) -> R
             "the recording has more than the {} samples that a ping may have",
             Waveform::MAX_SAMPLES
         ))
-        .remedy("split it into pings")
+        .remedy("split it into pings with --ping-period")
     };
     let mut audio = Audio::open(path, channel, notes)?;
     let promised = audio.promised_samples.unwrap_or(0);
     if promised > Waveform::MAX_SAMPLES as u64 {
-        let remedy = "split it into pings or, if it was written to a pipe and its header overstates, \
+        let remedy = "split it into pings with --ping-period or, if it was written to a pipe and its header overstates, \
             rewrite it with `ffmpeg -i FILE -c:a pcm_f32le plain.wav`";
         return Err(too_long().remedy(remedy));
     }
@@ -48,7 +48,7 @@ pub(super) fn read_ping(path: &Path, channel: Option<usize>, notes: &Notes) -> R
 pub(super) struct Audio {
     pub(super) sample_rate: f64,
     /// `None` for a file that was streamed, whose header was written before its length was known.
-    promised_samples: Option<u64>,
+    pub(super) promised_samples: Option<u64>,
     samples_read: u64,
     channel: usize,
     format: Box<dyn FormatReader>,
@@ -74,7 +74,7 @@ impl Audio {
         match channel {
             Some(channel) if channel >= channels => {
                 return Err(Error::new(format!("there is no channel {channel}; the file has {channels}"))
-                    .remedy("channels count from 0"));
+                    .remedy("channels count from 0; choose one with --channel"));
             }
             None if channels > 1 => {
                 notes.add(format!("took channel 0, the first of {channels}; choose another with --channel"));

@@ -66,6 +66,9 @@ pub(super) fn run_of(
         (None, Some(sound)) => drop(decode(&folder.join(sound), options, &notes)),
         _ => {}
     }
+    if options.ping_period.is_some() {
+        notes.add("--ping-period has no effect here; it splits a WAV or FLAC file given as a run".into());
+    }
     let has_poses = entries.iter().any(|entry| entry.pose.is_some());
     let (folder, options, shared_notes) = (folder.to_owned(), options.clone(), notes.clone());
     let records = entries.into_iter().map(move |entry| {

@@ -11,7 +11,9 @@ mod live;
 mod manifest;
 mod options;
 mod picture;
+mod pings;
 mod poses;
+mod pulses;
 mod record;
 mod run;
 mod table;
@@ -44,6 +46,7 @@ impl Run {
         let run = match extension(path).as_str() {
             _ if path.is_dir() => folder::open(path, options),
             _ if !path.is_file() => Err(not_a_file(path)),
+            "wav" | "flac" if let Some(period) = options.ping_period => pings::open(path, period, options),
             _ if frame_file::sensor_of(path).is_some() => frame_file::open(path, options),
             "npy" => traces::open(path, options),
             "csv" | "tsv" | "txt" if traces::are_asked_for(options) => traces::open(path, options),

@@ -13,6 +13,7 @@ pub struct RunOptions {
     pub(super) max_time_gap: Option<f64>,
     pub(super) channel: Option<usize>,
     pub(super) ping_period: Option<PingPeriod>,
+    pub(super) ping_length: Option<f64>,
     pub(super) sample_rate: Option<f64>,
     pub(super) field_of_view: Option<f64>,
 }
@@ -61,6 +62,11 @@ impl RunOptions {
     /// Splits a long recording into pings.
     pub fn ping_period(self, ping_period: PingPeriod) -> Self {
         Self { ping_period: Some(ping_period), ..self }
+    }
+
+    /// The seconds to keep of each ping that is split from a long recording.
+    pub(crate) fn ping_length(self, ping_length: f64) -> Self {
+        Self { ping_length: Some(ping_length), ..self }
     }
 
     /// Reads a bare table of traces as pings, with this many samples a second.

@@ -1,0 +1,150 @@
+//! One long recording as a run of pings, read as a stream.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use super::audio::Audio;
+use super::run::Notes;
+use super::{Error, PingPeriod, PoseOrigin, Record, Run, RunOptions, pulses};
+use crate::input::{Frame, Waveform};
+
+/// Fewer samples than this cannot hold a pulse and its echo.
+const MIN_SAMPLES: f64 = 8.0;
+
+/// Where each ping starts, in samples.
+type Starts = Box<dyn Iterator<Item = u64> + Send>;
+
+pub(super) fn open(path: &Path, period: PingPeriod, options: &RunOptions) -> Result<Run, Error> {
+    let notes = Notes::default();
+    let open = || Audio::open(path, options.channel, &notes);
+    let audio = open()?;
+    let rate = audio.sample_rate;
+    let wanted = options.ping_length.map(|seconds| ((seconds * rate).round() as u64).max(1));
+    let (starts, length, fewest): (Starts, u64, u64) = match period {
+        PingPeriod::Seconds(seconds) => {
+            let step = samples_in(seconds, rate)?;
+            if audio.promised_samples.is_some_and(|samples| (samples as f64) < step / 2.0) {
+                return Err(too_short());
+            }
+            let length = wanted.unwrap_or(u64::MAX).min(step.round() as u64);
+            notes.add(format!("took a ping of {:.4} s every {seconds} s", length as f64 / rate));
+            // Each start is rounded afresh, so a period that is no whole number of samples does not drift.
+            let starts = (0u64..).map(move |ping| (ping as f64 * step).round() as u64);
+            (Box::new(starts), length, length.div_ceil(2))
+        }
+        PingPeriod::Auto => {
+            let starts = pulses::find(open)?;
+            let length = wanted.or_else(|| pulses::usual_room(&starts)).filter(|_| !starts.is_empty());
+            let length = length.ok_or_else(|| {
+                Error::new("no repeated transmit pulse stands out from the rest of the recording")
+                    .remedy("give --ping-period SECONDS, or the --channel that holds the pulse")
+            })?;
+            let seconds = length as f64 / rate;
+            notes.add(format!("found {} transmit pulses, and took {seconds:.4} s from each", starts.len()));
+            (Box::new(starts.into_iter()), length.min(Waveform::MAX_SAMPLES as u64), 1)
+        }
+    };
+    let mut pings = Pings {
+        path: path.to_owned(),
+        tape: Tape { audio, samples: Vec::new(), first: 0 },
+        starts: starts.peekable(),
+        length,
+        fewest,
+        notes: notes.clone(),
+        is_over: false,
+    };
+    let first = pings.read()?.ok_or_else(too_short)?;
+    Ok(Run::new([Ok(first)].into_iter().chain(pings), PoseOrigin::None, notes))
+}
+
+fn too_short() -> Error {
+    Error::new("the recording is shorter than one ping").remedy("--ping-period is in seconds")
+}
+
+fn samples_in(period: f64, rate: f64) -> Result<f64, Error> {
+    let (samples, most) = (period * rate, Waveform::MAX_SAMPLES);
+    if (MIN_SAMPLES..=most as f64).contains(&samples) {
+        return Ok(samples);
+    }
+    Err(Error::new(format!(
+        "a period of {period} s is {samples:.0} samples; a ping must have {MIN_SAMPLES} to {most}"
+    ))
+    .remedy("--ping-period is in seconds"))
+}
+
+struct Pings {
+    path: PathBuf,
+    tape: Tape,
+    starts: std::iter::Peekable<Starts>,
+    /// The samples in a ping, unless the next one comes sooner.
+    length: u64,
+    /// The samples that the last ping needs, if it is not to be a scrap left over from the one before.
+    fewest: u64,
+    notes: Notes,
+    is_over: bool,
+}
+
+impl Pings {
+    fn read(&mut self) -> Result<Option<Record>, Error> {
+        let Some(start) = self.starts.next() else {
+            // Winding to the end brings out a fault that hid later pulses.
+            return self.tape.read(u64::MAX..u64::MAX).map(|_| None);
+        };
+        let end = (start + self.length).min(self.starts.peek().copied().unwrap_or(u64::MAX));
+        let rate = self.tape.audio.sample_rate;
+        let (samples, time) = (self.tape.read(start..end)?, start as f64 / rate);
+        if (samples.len() as u64) < self.fewest {
+            if !samples.is_empty() {
+                self.notes
+                    .add(format!("left out the ping at {time:.4} s, as the recording ends early in it"));
+            }
+            return Ok(None);
+        }
+        let (samples, path) = (samples.to_vec(), self.path.clone());
+        let mut record = Record::new(format!("sample {start}"), move || {
+            let ping = Waveform::new(rate, samples.clone()).map(Frame::Waveform);
+            ping.map_err(|cause| {
+                Error::from(cause).in_file(&path).at(format_args!("the ping at {time:.4} s"))
+            })
+        });
+        record.time = Some(time);
+        Ok(Some(record))
+    }
+}
+
+impl Iterator for Pings {
+    type Item = Result<Record, Error>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.is_over {
+            return None;
+        }
+        let item = self.read().map_err(|error| error.in_file(&self.path)).transpose();
+        // After a fault in the stream, no later sample has a known time.
+        self.is_over = !matches!(item, Some(Ok(_)));
+        item
+    }
+}
+
+/// A recording that only winds forward.
+struct Tape {
+    audio: Audio,
+    samples: Vec<f32>,
+    /// The place of `samples` in the recording.
+    first: u64,
+}
+
+impl Tape {
+    /// As much of the stretch as the recording has.
+    fn read(&mut self, stretch: Range<u64>) -> Result<&[f32], Error> {
+        loop {
+            let passed = (stretch.start - self.first).min(self.samples.len() as u64);
+            self.samples.drain(..passed as usize);
+            self.first += passed;
+            let is_whole = self.first + self.samples.len() as u64 >= stretch.end;
+            if is_whole || !self.audio.read_more(&mut self.samples)? {
+                return Ok(&self.samples[..self.samples.len().min((stretch.end - stretch.start) as usize)]);
+            }
+        }
+    }
+}
