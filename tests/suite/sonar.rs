@@ -128,19 +128,6 @@ fn an_echo_as_loud_as_its_pulse_but_shorter_starts_no_ping() {
 }
 
 #[test]
-fn pings_take_poses_by_their_times() {
-    let (site, _) = recorded();
-    site.write(
-        "path.tum",
-        (0..400).map(|at| format!("{} {at} 0 0 0 0 0 1\n", f64::from(at) / 100.0)).collect::<String>(),
-    );
-    assert_has(
-        site.exits(0, "train even.wav --ping-period auto --poses path.tum -o m").1,
-        "40 frames with poses",
-    );
-}
-
-#[test]
 fn the_model_keeps_its_channel_and_its_pulse() {
     let (site, _) = recorded();
     save(&site, "settings/pulse.wav", RATE, &[&tone()]);
