@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
-use nearmark::input::{Frame, Pose, Run};
+use nearmark::input::{Frame, Pose, RosContents, Run, Topic};
 use nearmark::landmarks::Model;
 
 use super::rows::Format;
@@ -37,7 +37,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         } else if let Some(facts) = super::pose_facts::of(&args.reading.source(&args.path)?) {
             Ok(output::facts(out, &facts?)?)
         } else {
-            Ok(output::facts(out, &describe(args.reading.source(&args.path)?.open()?)?)?)
+            Ok(output::facts(out, &describe_run(&args)?)?)
         }
     })
 }
@@ -71,6 +71,31 @@ fn landmarks(out: &mut dyn Write, model: &Model) -> anyhow::Result<()> {
         writeln!(out)?;
     }
     Ok(())
+}
+
+/// A ROS recording's topics are listed even if it is not clear which of them is the run.
+fn describe_run(args: &Args) -> anyhow::Result<Vec<(&'static str, String)>> {
+    let source = args.reading.source(&args.path)?;
+    let Some(contents) = RosContents::read(&args.path)? else { return describe(source.open()?) };
+    let with_frames = contents.topics.iter().filter(|topic| topic.has_frames());
+    let choices: Vec<_> = with_frames.map(|topic| format!("--topic {}", topic.name())).collect();
+    let mut facts = if choices.len() == 1 || args.reading.topic.is_some() {
+        describe(source.open()?)?
+    } else {
+        contents.notes.iter().for_each(|note| console::say(format_args!("{}: {note}", args.path.display())));
+        let frames =
+            if choices.is_empty() { "none".into() } else { format!("choose {}", choices.join(" or ")) };
+        vec![("frames", frames)]
+    };
+    facts.extend(topic_lines(&contents.topics).map(|line| ("topic", line)));
+    Ok(facts)
+}
+
+fn topic_lines(topics: &[Topic]) -> impl Iterator<Item = String> {
+    let width = topics.iter().map(|topic| topic.name().len()).max().unwrap_or(0).min(60);
+    topics.iter().map(move |topic| {
+        format!("{:width$} {:7}  {}", topic.name(), topic.message_count(), topic.message_type())
+    })
 }
 
 fn describe(mut run: Run) -> anyhow::Result<Vec<(&'static str, String)>> {

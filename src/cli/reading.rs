@@ -16,7 +16,7 @@ pub struct Args {
     pub aligned: bool,
     /// The ROS topic of the frames, if there are several
     #[arg(long, value_name = "NAME")]
-    topic: Option<String>,
+    pub topic: Option<String>,
     /// The ROS topic of the poses [default: the best there is]
     #[arg(long, value_name = "NAME", conflicts_with = "poses")]
     pose_topic: Option<String>,

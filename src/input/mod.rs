@@ -7,5 +7,7 @@ mod pose;
 
 #[cfg(feature = "files")]
 pub use files::{Error, PingPeriod, PoseFile, PoseOrigin, Record, Run, RunOptions, read_landmarks};
+#[cfg(feature = "ros")]
+pub use files::{RosContents, Topic};
 pub use frame::{Frame, FrameError, Image, Scan, Sensor, Waveform};
 pub use pose::{Landmark, Pose};

@@ -19,3 +19,4 @@ mod traces;
 
 mod learn;
 mod learn_command;
+mod ros;

@@ -15,6 +15,8 @@ mod pings;
 mod poses;
 mod pulses;
 mod record;
+#[cfg(feature = "ros")]
+mod ros;
 mod run;
 mod table;
 mod traces;
@@ -27,10 +29,13 @@ pub use landmarks::read_landmarks;
 pub use options::{PingPeriod, RunOptions};
 pub use poses::PoseFile;
 pub use record::Record;
+#[cfg(feature = "ros")]
+pub use ros::{RosContents, Topic};
 pub use run::{PoseOrigin, Run};
 
 impl Run {
-    /// Opens an image, a WAV or FLAC file, a folder of those, a manifest or a CARMEN log.
+    /// Opens an image, a WAV or FLAC file, a folder of those, a manifest, a CARMEN log or, with
+    /// the feature `ros`, a ROS recording.
     ///
     /// ```no_run
     /// use nearmark::input::{Run, RunOptions};
@@ -44,6 +49,8 @@ impl Run {
     pub fn open(path: impl AsRef<Path>, options: &RunOptions) -> Result<Self, Error> {
         let path = path.as_ref();
         let run = match extension(path).as_str() {
+            #[cfg(feature = "ros")]
+            _ if ros::is_recording(path) => ros::open(path, options),
             _ if path.is_dir() => folder::open(path, options),
             _ if !path.is_file() => Err(not_a_file(path)),
             "wav" | "flac" if let Some(period) = options.ping_period => pings::open(path, period, options),
@@ -53,7 +60,8 @@ impl Run {
             "csv" | "tsv" => manifest::open(path, options),
             "log" | "clf" | "carmen" | "gz" => carmen::open(path),
             _ => Err(Error::new("the name's ending is not that of a run").remedy(format!(
-                "give a folder, a manifest (.csv), a CARMEN log (.log, .clf, .gz) or a frame ({})",
+                "give a folder, a manifest (.csv), a CARMEN log (.log, .clf, .gz), \
+                 a ROS recording (.bag, .db3, .mcap) or a frame ({})",
                 frame_file::endings()
             ))),
         };

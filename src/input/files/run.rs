@@ -32,7 +32,7 @@ impl Notes {
         }
     }
 
-    fn lock(&self) -> MutexGuard<'_, Vec<String>> {
+    pub(super) fn lock(&self) -> MutexGuard<'_, Vec<String>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -1,0 +1,110 @@
+//! The ROS 1 bag format, version 2.0.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Cursor, Read, Seek, Take};
+use std::path::Path;
+use std::sync::Arc;
+
+use super::message::{Channel, Container, Message};
+use super::{Error, bytes};
+
+const MAGIC: &[u8] = b"#ROSBAG V2.0\n";
+const MESSAGE: u8 = 2;
+const CHUNK: u8 = 5;
+const CONNECTION: u8 = 7;
+
+pub(super) struct Bag {
+    /// Ends where the index starts.
+    file: Take<BufReader<File>>,
+    chunk: Cursor<Vec<u8>>,
+    channels: HashMap<[u8; 4], Arc<Channel>>,
+    closed: bool,
+}
+
+impl Bag {
+    pub(super) fn open(path: &Path) -> Result<Self, Error> {
+        let mut file = BufReader::new(File::open(path)?);
+        if bytes::up_to(&mut file, MAGIC.len() as u64)? != MAGIC {
+            return Err(Error::new("the file does not start as a ROS 1 bag of version 2.0"));
+        }
+        let index = u64::from_le_bytes(Header(bytes::counted(&mut file)?).number("index_pos")?);
+        let _padding = bytes::counted(&mut file)?;
+        let (start, length) = (file.stream_position()?, path.metadata()?.len());
+        let closed = (start..=length).contains(&index);
+        let file = file.take(if closed { index - start } else { u64::MAX });
+        Ok(Self { file, chunk: Cursor::default(), channels: HashMap::new(), closed })
+    }
+
+    fn enter_chunk(&mut self, header: &Header) -> Result<(), Error> {
+        let method = bytes::text(header.field("compression")?);
+        // The chunk that was being written at a cut has both its sizes still at 0.
+        let known = |size| match u32::from_le_bytes(size) {
+            0 if !self.closed => bytes::MAX_BYTES,
+            size => size.into(),
+        };
+        let (size, length) = (known(header.number("size")?), known(bytes::array(&mut self.file)?));
+        // The records of a plain chunk are read straight from the file.
+        if method != "none" {
+            let packed = bytes::up_to(&mut self.file, length)?;
+            self.chunk = Cursor::new(bytes::unpack(&method, &packed, size, self.closed)?);
+        }
+        Ok(())
+    }
+}
+
+impl Container for Bag {
+    fn is_closed(&self) -> bool {
+        self.closed
+    }
+
+    fn next_message(&mut self) -> Result<Option<Message>, Error> {
+        loop {
+            let in_chunk = !self.chunk.fill_buf()?.is_empty();
+            let mut from: &mut dyn BufRead = if in_chunk { &mut self.chunk } else { &mut self.file };
+            if from.fill_buf()?.is_empty() {
+                return Ok(None);
+            }
+            let header = Header(bytes::counted(&mut from)?);
+            let [operation] = header.number("op")?;
+            if operation == CHUNK && !in_chunk {
+                self.enter_chunk(&header)?;
+                continue;
+            }
+            let data = bytes::counted(&mut from)?;
+            if operation == CONNECTION {
+                let type_name = bytes::text(Header(data).field("type")?);
+                let channel = Channel::new(bytes::text(header.field("topic")?), &type_name, "ros1");
+                self.channels.insert(header.number("conn")?, channel);
+            } else if operation == MESSAGE {
+                let channel = self.channels.get(&header.number("conn")?);
+                let channel = channel.ok_or_else(|| Error::new("a message belongs to no topic"))?.clone();
+                let time = u64::from_le_bytes(header.number("time")?);
+                let received = f64::from(time as u32) + (time >> 32) as f64 / 1e9;
+                return Ok(Some(Message { channel, received, data }));
+            }
+        }
+    }
+}
+
+/// Fields of the form `name=value`, each after its length.
+struct Header(Vec<u8>);
+
+impl Header {
+    fn field(&self, name: &str) -> Result<&[u8], Error> {
+        let mut rest = self.0.as_slice();
+        let mut fields = std::iter::from_fn(|| {
+            let (length, after) = rest.split_first_chunk()?;
+            let (field, after) = after.split_at_checked(u32::from_le_bytes(*length) as usize)?;
+            rest = after;
+            Some(field)
+        });
+        fields
+            .find_map(|field| field.strip_prefix(name.as_bytes())?.strip_prefix(b"="))
+            .ok_or_else(|| Error::new(format!("a record lacks its field `{name}`")))
+    }
+
+    fn number<const N: usize>(&self, name: &str) -> Result<[u8; N], Error> {
+        self.field(name)?.try_into().map_err(|_| Error::new(format!("a record's `{name}` is not {N} bytes")))
+    }
+}

@@ -1,0 +1,150 @@
+//! The first pass over a recording: its topics, poses and coordinate frames.
+
+use std::collections::BTreeMap;
+
+use super::message::{Kind, Message};
+use super::recording::Recording;
+use super::tf::Tree;
+use super::{Error, Notes};
+use crate::input::Pose;
+
+/// A named stream of messages in a ROS recording.
+#[derive(Debug, Clone)]
+pub struct Topic {
+    pub(super) name: String,
+    type_name: String,
+    pub(super) kind: Kind,
+    pub(super) count: usize,
+    /// The time and coordinate frame in the first header.
+    pub(super) first: Option<(f64, String)>,
+    /// The coordinate frame that odometry tracks.
+    pub(super) child_frame: Option<String>,
+    pub(super) poses: Vec<(f64, Pose)>,
+}
+
+impl Topic {
+    /// Such as `/scan`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Such as `sensor_msgs/LaserScan`, for ROS 1 and ROS 2 alike.
+    pub fn message_type(&self) -> &str {
+        &self.type_name
+    }
+
+    /// How many messages were recorded.
+    pub fn message_count(&self) -> usize {
+        self.count
+    }
+
+    /// Whether its messages are scans or images.
+    pub fn has_frames(&self) -> bool {
+        matches!(self.kind, Kind::Scan | Kind::Image | Kind::CompressedImage)
+    }
+
+    pub(super) fn holds(&self, message: &Message) -> bool {
+        message.channel.topic == self.name && message.channel.kind == self.kind
+    }
+
+    fn add_pose(&mut self, message: &Message) -> Result<(), Error> {
+        let mut fields = message.fields()?;
+        let header = fields.header()?;
+        if self.kind == Kind::Odometry {
+            self.child_frame = Some(fields.frame_name()?);
+        }
+        self.poses.push((header.time, fields.rigid()?.pose()));
+        Ok(())
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Survey {
+    pub(super) topics: BTreeMap<String, Topic>,
+    pub(super) tree: Tree,
+}
+
+impl Survey {
+    pub(super) fn of(recording: &Recording, notes: &Notes) -> Result<Self, Error> {
+        let (mut survey, mut unreadable) = (Self::default(), 0);
+        for message in recording.messages(notes) {
+            unreadable += usize::from(survey.add(&message?).is_err());
+        }
+        if unreadable > 0 {
+            notes.add(format!("warning: skipped {unreadable} pose messages that are damaged or not finite"));
+        }
+        survey.tree.sort();
+        Ok(survey)
+    }
+
+    fn add(&mut self, message: &Message) -> Result<(), Error> {
+        let channel = &message.channel;
+        let topic = self.topics.entry(channel.topic.clone()).or_insert_with(|| Topic {
+            name: channel.topic.clone(),
+            type_name: channel.type_name.clone(),
+            kind: channel.kind,
+            count: 0,
+            first: None,
+            child_frame: None,
+            poses: Vec::new(),
+        });
+        if !topic.holds(message) {
+            return Ok(());
+        }
+        topic.count += 1;
+        if topic.first.is_none() && !matches!(topic.kind, Kind::Transforms | Kind::Other) {
+            topic.first = message.header().ok().map(|header| (header.time, header.frame));
+        }
+        match topic.kind {
+            Kind::Odometry | Kind::Pose => topic.add_pose(message),
+            Kind::Transforms if matches!(topic.name.rsplit('/').next(), Some("tf" | "tf_static")) => {
+                self.tree.add(message)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The topic that the user named, or the only one with frames.
+    pub(super) fn frame_topic(&self, name: Option<&str>) -> Result<&Topic, Error> {
+        let candidates: Vec<_> = self.topics.values().filter(|topic| topic.has_frames()).collect();
+        match (name, candidates.as_slice()) {
+            (_, []) => {
+                let all: String = self.topics.values().map(|topic| line("", topic)).collect();
+                let all = if all.is_empty() { " no messages".into() } else { all };
+                Err(Error::new(format!(
+                    "no topic holds a LaserScan, Image or CompressedImage; the recording has{all}"
+                )))
+            }
+            (Some(name), _) => named(name, "--topic ", "frames", &candidates),
+            (None, [only]) => Ok(only),
+            (None, _) => {
+                Err(Error::new("several topics hold frames").remedy(choices("--topic ", &candidates)))
+            }
+        }
+    }
+}
+
+/// The leading slash may be left out.
+pub(super) fn named<'a>(
+    name: &str,
+    option: &str,
+    content: &str,
+    candidates: &[&'a Topic],
+) -> Result<&'a Topic, Error> {
+    let exact = candidates.iter().find(|topic| topic.name == name);
+    let bare =
+        || candidates.iter().find(|topic| topic.name.trim_start_matches('/') == name.trim_start_matches('/'));
+    exact.or_else(bare).copied().ok_or_else(|| {
+        let remedy =
+            if candidates.is_empty() { "no topic has any".into() } else { choices(option, candidates) };
+        Error::new(format!("there are no {content} on a topic named {name}")).remedy(remedy)
+    })
+}
+
+fn choices(option: &str, topics: &[&Topic]) -> String {
+    format!("choose one:{}", topics.iter().map(|topic| line(option, topic)).collect::<String>())
+}
+
+fn line(option: &str, topic: &Topic) -> String {
+    format!("\n  {option}{}  # {} {}", topic.name, topic.count, topic.type_name)
+}

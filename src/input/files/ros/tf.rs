@@ -1,0 +1,81 @@
+//! The tree of coordinate frames that `/tf` and `/tf_static` describe.
+
+use std::collections::BTreeMap;
+
+use super::Error;
+use super::message::Message;
+use super::rigid::Rigid;
+
+/// Stops a walk round a loop of frames.
+const MAX_DEPTH: usize = 64;
+
+/// Where a frame lies in its parent over time.
+pub(super) struct Link {
+    pub(super) parent: String,
+    /// Never empty, and in order of time once the tree is sorted.
+    pub(super) places: Vec<(f64, Rigid)>,
+    pub(super) moves: bool,
+}
+
+impl Link {
+    pub(super) fn at(&self, time: f64) -> Rigid {
+        let after = self.places.partition_point(|place| place.0 <= time);
+        match (self.places[..after].last(), self.places.get(after)) {
+            (Some(a), Some(b)) => a.1.towards(&b.1, (time - a.0) / (b.0 - a.0)),
+            (a, b) => a.or(b).map_or(Rigid::IDENTITY, |place| place.1),
+        }
+    }
+}
+
+/// Each frame's link to its parent.
+#[derive(Default)]
+pub(super) struct Tree(BTreeMap<String, Link>);
+
+impl Tree {
+    pub(super) fn add(&mut self, message: &Message) -> Result<(), Error> {
+        let is_static = message.channel.topic.ends_with("tf_static");
+        let mut fields = message.fields()?;
+        for _ in 0..fields.count()? {
+            let (header, child, place) = (fields.header()?, fields.frame_name()?, fields.rigid()?);
+            let unseen = || Link { parent: header.frame.clone(), places: Vec::new(), moves: false };
+            let link = self.0.entry(child).or_insert_with(unseen);
+            if link.parent != header.frame {
+                continue;
+            }
+            if is_static && !link.moves {
+                link.places.clear();
+            }
+            link.moves |= link.places.last().is_some_and(|last| last.1 != place);
+            link.places.push((header.time, place));
+        }
+        Ok(())
+    }
+
+    pub(super) fn sort(&mut self) {
+        self.0.values_mut().for_each(|link| link.places.sort_by(|a, b| a.0.total_cmp(&b.0)));
+    }
+
+    /// The frames that have a parent.
+    pub(super) fn frames(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
+    /// The links from `frame` up to the root.
+    pub(super) fn chain(&self, frame: &str) -> Vec<&Link> {
+        std::iter::successors(self.0.get(frame), |link| self.0.get(&link.parent)).take(MAX_DEPTH).collect()
+    }
+
+    /// Where `inner` lies in `outer`, if the two are connected.
+    pub(super) fn between(&self, outer: &str, inner: &str, time: f64) -> Option<Rigid> {
+        let (outer_chain, inner_chain) = (self.chain(outer), self.chain(inner));
+        let outer_root = outer_chain.last().map_or(outer, |link| &link.parent);
+        let inner_root = inner_chain.last().map_or(inner, |link| &link.parent);
+        (outer_root == inner_root)
+            .then(|| follow(&outer_chain, time).inverse().then(&follow(&inner_chain, time)))
+    }
+}
+
+/// Where the frame at the foot of a chain lies in the one at its top.
+pub(super) fn follow(chain: &[&Link], time: f64) -> Rigid {
+    chain.iter().fold(Rigid::IDENTITY, |below, link| link.at(time).then(&below))
+}

@@ -1,0 +1,247 @@
+//! Writers of small ROS recordings.
+
+use std::io::Write;
+use std::path::Path;
+
+#[derive(Clone)]
+enum Field {
+    /// Only ROS 1 has it.
+    Sequence,
+    /// Least significant byte first.
+    Number(Vec<u8>),
+    Text(String),
+    Bytes(Vec<u8>),
+}
+
+#[derive(Clone)]
+pub struct Message {
+    topic: &'static str,
+    type_name: &'static str,
+    time: f64,
+    fields: Vec<Field>,
+}
+
+fn int(value: usize) -> Field {
+    Field::Number((value as u32).to_le_bytes().into())
+}
+
+fn floats(values: &[f32]) -> Vec<Field> {
+    values.iter().map(|value| Field::Number(value.to_le_bytes().into())).collect()
+}
+
+fn doubles(values: &[f64]) -> Vec<Field> {
+    values.iter().map(|value| Field::Number(value.to_le_bytes().into())).collect()
+}
+
+fn header(time: f64, frame: &str) -> Vec<Field> {
+    vec![Field::Sequence, int(time as usize), int((time.fract() * 1e9) as usize), Field::Text(frame.into())]
+}
+
+/// On the x axis, turned about z.
+pub fn place(x: f64, heading: f64) -> [f64; 7] {
+    [x, 0.0, 0.0, 0.0, 0.0, (heading / 2.0).sin(), (heading / 2.0).cos()]
+}
+
+/// From a scanner that sees from 0.1 to 10.
+pub fn scan(topic: &'static str, time: f64, first: f32, step: f32, ranges: &[f32]) -> Message {
+    let limits = floats(&[first, first + step * (ranges.len() - 1) as f32, step, 0.0, 0.0, 0.1, 10.0]);
+    let fields =
+        [header(time, "laser"), limits, vec![int(ranges.len())], floats(ranges), vec![int(0)]].concat();
+    Message { topic, type_name: "sensor_msgs/LaserScan", time, fields }
+}
+
+pub fn image(encoding: &str, [width, height, step]: [usize; 3], big_endian: bool, data: &[u8]) -> Message {
+    let (encoding, order) = (Field::Text(encoding.into()), Field::Number(vec![big_endian.into()]));
+    let body = vec![int(height), int(width), encoding, order, int(step), Field::Bytes(data.into())];
+    Message {
+        topic: "/image",
+        type_name: "sensor_msgs/Image",
+        time: 1.0,
+        fields: [header(1.0, "eye"), body].concat(),
+    }
+}
+
+pub fn compressed_image(format: &str, data: &[u8]) -> Message {
+    let fields = [header(1.0, "eye"), vec![Field::Text(format.into()), Field::Bytes(data.into())]].concat();
+    Message { topic: "/image", type_name: "sensor_msgs/CompressedImage", time: 1.0, fields }
+}
+
+pub fn odometry(time: f64, place: [f64; 7]) -> Message {
+    let child = vec![Field::Text("base_link".into())];
+    let fields = [header(time, "odom"), child, doubles(&place), doubles(&[0.0; 78])].concat();
+    Message { topic: "/odom", type_name: "nav_msgs/Odometry", time, fields }
+}
+
+pub fn pose(topic: &'static str, time: f64, place: [f64; 7]) -> Message {
+    Message {
+        topic,
+        type_name: "geometry_msgs/PoseStamped",
+        time,
+        fields: [header(time, "map"), doubles(&place)].concat(),
+    }
+}
+
+pub fn pose_with_covariance(topic: &'static str, time: f64, place: [f64; 7]) -> Message {
+    let fields = [header(time, "map"), doubles(&place), doubles(&[0.0; 36])].concat();
+    Message { topic, type_name: "geometry_msgs/PoseWithCovarianceStamped", time, fields }
+}
+
+pub fn transform(topic: &'static str, time: f64, parent: &str, child: &str, place: [f64; 7]) -> Message {
+    let fields =
+        [vec![int(1)], header(time, parent), vec![Field::Text(child.into())], doubles(&place)].concat();
+    Message { topic, type_name: "tf2_msgs/TFMessage", time, fields }
+}
+
+fn counted(bytes: impl AsRef<[u8]>) -> Vec<u8> {
+    [&(bytes.as_ref().len() as u32).to_le_bytes(), bytes.as_ref()].concat()
+}
+
+impl Message {
+    fn ros1(&self) -> Vec<u8> {
+        let bytes = |field: &Field| match field {
+            Field::Sequence => vec![0; 4],
+            Field::Number(bytes) => bytes.clone(),
+            Field::Text(text) => counted(text),
+            Field::Bytes(bytes) => counted(bytes),
+        };
+        self.fields.iter().flat_map(bytes).collect()
+    }
+
+    fn cdr(&self, big_endian: bool) -> Vec<u8> {
+        let mut body = Vec::new();
+        for field in &self.fields {
+            let with_length = |bytes: Vec<u8>| ((bytes.len() as u32).to_le_bytes().to_vec(), bytes);
+            let (mut number, rest) = match field.clone() {
+                Field::Sequence => continue,
+                Field::Number(bytes) => (bytes, Vec::new()),
+                Field::Text(text) => with_length((text + "\0").into()),
+                Field::Bytes(bytes) => with_length(bytes),
+            };
+            if big_endian {
+                number.reverse();
+            }
+            body.resize(body.len().next_multiple_of(number.len()), 0);
+            body.extend([number, rest].concat());
+        }
+        [vec![0, (!big_endian).into(), 0, 0], body].concat()
+    }
+
+    fn ros2_type(&self) -> String {
+        self.type_name.replace('/', "/msg/")
+    }
+}
+
+pub fn compress(method: &str, bytes: &[u8]) -> Vec<u8> {
+    match method {
+        "zstd" => ruzstd::encoding::compress_to_vec(bytes, ruzstd::encoding::CompressionLevel::Fastest),
+        "lz4" => {
+            let mut encoder = lz4_flex::frame::FrameEncoder::new(Vec::new());
+            encoder.write_all(bytes).unwrap();
+            encoder.finish().unwrap()
+        }
+        "bz2" => {
+            let mut encoder = bzip2::write::BzEncoder::new(Vec::new(), bzip2::Compression::fast());
+            encoder.write_all(bytes).unwrap();
+            encoder.finish().unwrap()
+        }
+        _ => bytes.into(),
+    }
+}
+
+const CHUNK_MESSAGES: usize = 8;
+
+fn bag_fields(fields: &[(&str, &[u8])]) -> Vec<u8> {
+    fields.iter().flat_map(|(name, value)| counted([name.as_bytes(), b"=", value].concat())).collect()
+}
+
+fn bag_record(fields: &[(&str, &[u8])], data: &[u8]) -> Vec<u8> {
+    [counted(bag_fields(fields)), counted(data)].concat()
+}
+
+/// As a power loss leaves it: no index, and the sizes of the only chunk not filled in.
+pub fn unfinished_bag(messages: &[Message], method: &str) -> Vec<u8> {
+    let chunk = bag_record(&[("op", &[5]), ("compression", method.as_bytes()), ("size", &[0; 4])], &[]);
+    [bag_start(0), chunk, compress(method, &bag_records(messages))].concat()
+}
+
+fn bag_start(index: usize) -> Vec<u8> {
+    let header = bag_record(&[("op", &[3]), ("index_pos", &(index as u64).to_le_bytes())], b"    ");
+    [b"#ROSBAG V2.0\n".to_vec(), header].concat()
+}
+
+fn bag_records(messages: &[Message]) -> Vec<u8> {
+    let records = |(message, id): (&Message, u32)| {
+        let (id, about) = (id.to_le_bytes(), bag_fields(&[("type", message.type_name.as_bytes())]));
+        let connection =
+            bag_record(&[("op", &[7]), ("conn", &id), ("topic", message.topic.as_bytes())], &about);
+        let time = (message.time as u64).to_le_bytes();
+        [connection, bag_record(&[("op", &[2]), ("conn", &id), ("time", &time)], &message.ros1())].concat()
+    };
+    messages.iter().zip(0..).flat_map(records).collect()
+}
+
+pub fn bag(messages: &[Message], method: &str) -> Vec<u8> {
+    let chunk = |messages| {
+        let records = bag_records(messages);
+        let size = (records.len() as u32).to_le_bytes();
+        bag_record(
+            &[("op", &[5]), ("compression", method.as_bytes()), ("size", &size)],
+            &compress(method, &records),
+        )
+    };
+    let chunks: Vec<_> = messages.chunks(CHUNK_MESSAGES).flat_map(chunk).collect();
+    [bag_start(bag_start(0).len() + chunks.len()), chunks].concat()
+}
+
+fn mcap_record(operation: u8, parts: &[&[u8]]) -> Vec<u8> {
+    let body = parts.concat();
+    [&[operation][..], &(body.len() as u64).to_le_bytes(), &body].concat()
+}
+
+/// With no `method`, the messages are in no chunk, and big-endian.
+pub fn mcap(messages: &[Message], method: Option<&str>) -> Vec<u8> {
+    let records = |(message, id): (&Message, u16)| {
+        let (id, time) = (id.to_le_bytes(), ((message.time * 1e9) as u64).to_le_bytes());
+        let schema = mcap_record(3, &[&id, &counted(message.ros2_type()), &counted("ros2msg"), &[0; 4]]);
+        let channel = mcap_record(4, &[&id, &id, &counted(message.topic), &counted("cdr"), &[0; 4]]);
+        [schema, channel, mcap_record(5, &[&id, &[0; 4], &time, &time, &message.cdr(method.is_none())])]
+            .concat()
+    };
+    let chunk = |messages: &[Message]| {
+        let records: Vec<_> = messages.iter().zip(1..).flat_map(records).collect();
+        let Some(method) = method else { return records };
+        let (packed, checksum) = (compress(method, &records), crc32fast::hash(&records).to_le_bytes());
+        let [size, length] = [&records, &packed].map(|bytes| (bytes.len() as u64).to_le_bytes());
+        mcap_record(6, &[&[0; 16], &size, &checksum, &counted(method), &length, &packed])
+    };
+    let (magic, header) = (b"\x89MCAP0\r\n".to_vec(), mcap_record(1, &[&counted("ros2"), &counted("")]));
+    let chunks = messages.chunks(CHUNK_MESSAGES).flat_map(chunk).collect();
+    [magic.clone(), header, chunks, mcap_record(15, &[&[0; 4]]), mcap_record(2, &[&[0; 20]]), magic].concat()
+}
+
+/// Each message is compressed by `method`.
+pub fn sqlite(messages: &[Message], method: &str) -> Vec<u8> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("run.db3");
+    fill(&path, messages, method).unwrap();
+    std::fs::read(path).unwrap()
+}
+
+fn fill(path: &Path, messages: &[Message], method: &str) -> rusqlite::Result<()> {
+    let database = rusqlite::Connection::open(path)?;
+    database.execute_batch(
+        "PRAGMA page_size = 1024; PRAGMA synchronous = OFF; BEGIN;
+         CREATE TABLE topics(id INTEGER PRIMARY KEY, name TEXT, type TEXT, serialization_format TEXT);
+         CREATE TABLE messages(id INTEGER PRIMARY KEY, topic_id INTEGER, timestamp INTEGER, data BLOB);",
+    )?;
+    for message in messages {
+        let id = messages.iter().position(|other| other.topic == message.topic).unwrap() as i64;
+        database.execute(
+            "REPLACE INTO topics VALUES (?, ?, ?, 'cdr')",
+            (id, message.topic, message.ros2_type()),
+        )?;
+        let row = (id, (message.time * 1e9) as i64, compress(method, &message.cdr(false)));
+        database.execute("INSERT INTO messages VALUES (NULL, ?, ?, ?)", row)?;
+    }
+    database.execute_batch("COMMIT")
+}
