@@ -117,7 +117,9 @@ impl<'a> Rows<'a> {
 impl Format {
     /// A user's text as one field. In CSV, an apostrophe keeps a spreadsheet from running it as a formula.
     pub fn text(self, text: &str) -> Cow<'_, str> {
-        let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) || text.starts_with(['\t', '\r']) {
+        let guard = if text != "-" && text.trim_start().starts_with(['=', '+', '-', '@'])
+            || text.starts_with(['\t', '\r'])
+        {
             "'"
         } else {
             ""

@@ -134,21 +134,28 @@ mod tests {
     fn the_matched_filter_is_a_correlation_with_the_pulse() {
         let mut rng = fastrand::Rng::with_seed(1);
         let samples: Vec<f32> = (0..900).map(|_| rng.f32() - 0.5).collect();
-        let chirp = crate::extract::Chirp::new(6e3, 12e3, 0.005);
+        // Tapered, so that the complex chirp is the analytic signal of its real part.
+        let chirp = |at: usize| {
+            let (time, taper) = (at as f32 / 48e3, (std::f32::consts::PI * at as f32 / 240.0).sin().powi(2));
+            Complex32::cis(std::f32::consts::TAU * time * (6e3 + 6e5 * time)) * taper
+        };
+        let pulse = crate::extract::Pulse::Samples {
+            sample_rate: 48e3,
+            samples: (0..240).map(|at| chirp(at).re).collect(),
+        };
         let mut out = [0.0; 900];
-        Envelope::new(&Config { chirp: Some(chirp), ..Config::default() }).trace(
+        Envelope::new(&Config { pulse: Some(pulse), ..Config::default() }).trace(
             &Waveform::new(48e3, samples.clone()).unwrap(),
             Window { duration: 900.0 / 48e3, sample_rate: 48e3 },
             &mut out,
         );
-        let phase = |time: f32| std::f32::consts::TAU * time * (6e3 + 6e5 * time);
-        let term = |(at, &x): (usize, &f32)| Complex32::cis(phase(at as f32 / 48e3)) * x;
+        let term = |(at, &x): (usize, &f32)| chirp(at) * x;
         let naive: Vec<f32> = (0..900)
             .map(|lag| samples[lag..].iter().take(240).enumerate().map(term).sum::<Complex32>().norm())
             .collect();
         let [peak, naive_peak] = [&out[..], &naive].map(|levels| levels.iter().copied().fold(0.0, f32::max));
         for (lag, (fast, naive)) in out.iter().zip(naive).enumerate() {
-            assert!((fast / peak - naive / naive_peak).abs() < 0.05, "lag {lag}");
+            assert!((fast / peak - naive / naive_peak).abs() < 0.01, "lag {lag}");
         }
     }
 

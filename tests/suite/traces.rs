@@ -74,6 +74,7 @@ fn a_fan_has_a_beam_on_each_edge_and_a_ring_starts_ahead() {
 fn doubtful_traces_are_refused_with_their_cause() {
     for (text, cause) in [
         ("1,2,3\n4,5\n", "line 2: the first row has 3"),
+        ("1,2,3\n#DIV/0!,5,6\n", "line 2: \"#DIV/0!\" is not a number"),
         ("n/a,2,3\n4,5,6\n", "line 1: \"n/a\" is not a number"),
         ("1,2,3\n4,,6\n", "line 2: sample 1 is NaN"),
         ("1,2,3\nTotal,5,6\n", "\"Total\" is not a number"),

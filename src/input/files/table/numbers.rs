@@ -56,11 +56,12 @@ impl Numbers {
 
     /// `None` for a line that is blank, a comment, a title or the header.
     fn parse(&mut self, text: &str) -> Result<Option<Vec<f64>>, Error> {
-        let cells = split(text.trim_start_matches(['#', '%']));
+        let is_comment =
+            text.starts_with(['#', '%']) && !SPREADSHEET_ERRORS.iter().any(|error| text.starts_with(error));
+        let cells = split(if is_comment { text.trim_start_matches(['#', '%']) } else { text });
         let Some(filled) = cells.iter().rposition(|cell| !cell.is_empty()).map(|last| last + 1) else {
             return Ok(None);
         };
-        let is_comment = text.starts_with(['#', '%']);
         let names = || cells[..filled].iter().map(|cell| column_name(cell.as_bytes()));
         if self.width.is_none() && (is_comment || is_header(text, &cells[..filled])) {
             self.header = names().collect();
@@ -129,3 +130,6 @@ fn is_header(text: &str, cells: &[&str]) -> bool {
     let counts_up = filled().skip(words).zip(0_usize..).all(|(cell, at)| cell.parse() == Ok(at));
     2 * words >= filled().count() || (counts_up && cells.len() > 2 && text.contains([',', ';', '\t']))
 }
+
+/// Cells that start as a comment does.
+const SPREADSHEET_ERRORS: [&str; 7] = ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
