@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 use std::io::{self, Write};
 
-use nearmark::landmarks::{Model, Visit, Visits};
+use nearmark::input::Run;
+use nearmark::landmarks::{Model, ScoredRun, Visit, Visits};
 
 use super::console::{self, Bar};
 use super::reading::Source;
@@ -11,6 +12,7 @@ use super::rows::{Format, Rows};
 
 pub struct Batch<'a> {
     model: &'a Model,
+    route: bool,
     keep_going: bool,
     visit_threshold: f32,
     failures: usize,
@@ -19,8 +21,14 @@ pub struct Batch<'a> {
 }
 
 impl<'a> Batch<'a> {
-    pub fn new(model: &'a Model, keep_going: bool, visit_threshold: f32, keep_visits: bool) -> Self {
-        Self { model, keep_going, visit_threshold, failures: 0, visits: keep_visits.then(Vec::new) }
+    pub fn new(
+        model: &'a Model,
+        route: bool,
+        keep_going: bool,
+        visit_threshold: f32,
+        keep_visits: bool,
+    ) -> Self {
+        Self { model, route, keep_going, visit_threshold, failures: 0, visits: keep_visits.then(Vec::new) }
     }
 
     pub fn model(&self) -> &'a Model {
@@ -39,7 +47,8 @@ impl<'a> Batch<'a> {
         let (name, total, is_live) = (run.name().to_owned(), run.frame_count(), run.is_live());
         // A live run has no end at which to sum up, and must not gather visits for ever unasked.
         let mut visits = (!is_live || self.visits.is_some()).then(|| Visits::new(self.visit_threshold));
-        let (mut frames, mut count, bar) = (self.model.score_run(run), 0, (!is_live).then(Bar::new));
+        let (mut frames, mut count, bar) =
+            (scored(self.model, run, self.route), 0, (!is_live).then(Bar::new));
         for scored in frames.by_ref() {
             match scored {
                 Ok(scored) => {
@@ -98,4 +107,8 @@ impl<'a> Batch<'a> {
         }
         Ok(())
     }
+}
+
+pub fn scored(model: &Model, run: Run, route: bool) -> ScoredRun {
+    if route { model.score_run(run).along_route() } else { model.score_run(run) }
 }

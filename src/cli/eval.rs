@@ -18,6 +18,9 @@ pub struct Args {
     /// The distance within which a landmark counts as right [default: half the radius]
     #[arg(long, value_name = "DISTANCE")]
     tolerance: Option<f64>,
+    /// Take the run as one drive, and weigh each frame with those before it
+    #[arg(long)]
+    route: bool,
     /// Print the figures as JSON
     #[arg(long)]
     json: bool,
@@ -29,7 +32,8 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     let model = Model::load(&args.model)?;
     args.reading.follow(&model);
     let mut evaluation = Evaluation::new(&model, args.tolerance, args.reading.aligned)?;
-    let (mut frames, bar) = (model.score_run(args.reading.source(&args.run)?.open()?), Bar::new());
+    let (mut frames, bar) =
+        (super::batch::scored(&model, args.reading.source(&args.run)?.open()?, args.route), Bar::new());
     let mut unplaced = 0;
     while let Some(scored) = frames.next().transpose()? {
         match &scored.truth {

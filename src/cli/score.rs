@@ -23,6 +23,9 @@ pub struct Args {
     /// The runs to score, or - for frames as they come on standard input
     #[arg(value_name = "RUN", required = true)]
     runs: Vec<PathBuf>,
+    /// Take each run as one drive, and weigh each frame with those before it
+    #[arg(long)]
+    route: bool,
     /// Write the table to this file
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -53,7 +56,8 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     let model = Model::load(&args.model)?;
     args.reading.follow(&model);
     let sources = args.reading.sources(&args.runs)?;
-    let mut batch = Batch::new(&model, args.keep_going, args.layout.visit_threshold(), args.visits.is_some());
+    let mut batch =
+        Batch::new(&model, args.route, args.keep_going, args.layout.visit_threshold(), args.visits.is_some());
     match tables {
         Some(tables) => {
             sources

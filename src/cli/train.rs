@@ -32,6 +32,9 @@ pub struct Args {
     /// Go on from this model, keeping its landmarks, and its config unless --config gives another
     #[arg(long, value_name = "MODEL")]
     resume: Option<PathBuf>,
+    /// A second run, on which to choose settings and measure accuracy; its --poses come last
+    #[arg(long, value_name = "RUN")]
+    validate: Option<PathBuf>,
     /// A TOML file of settings for extraction and learning
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -45,7 +48,12 @@ pub struct Args {
 pub fn run(mut args: Args) -> anyhow::Result<()> {
     super::output::check(
         &[&args.output],
-        args.runs.iter().chain(&args.landmarks).chain(&args.config).chain(&args.reading.poses),
+        args.runs
+            .iter()
+            .chain(&args.landmarks)
+            .chain(&args.config)
+            .chain(&args.validate)
+            .chain(&args.reading.poses),
     )?;
     let earlier = args.resume.as_ref().map(Model::load).transpose()?;
     earlier.iter().for_each(|model| args.reading.follow(model));
@@ -57,8 +65,13 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     };
     let bar = Bar::new();
     let show = |progress: Progress| bar.show(progress.task, progress.done, progress.total);
-    for source in args.reading.sources(&args.runs)? {
+    let sources = args.reading.sources(&[&args.runs, args.validate.as_slice()].concat())?;
+    let (training, validation) = sources.split_at(args.runs.len());
+    for source in training {
         trainer.add_run(source.open()?, show)?;
+    }
+    for source in validation {
+        trainer.add_validation_run(source.open()?, show)?;
     }
     let trained = trainer.train(show)?;
     drop(bar);

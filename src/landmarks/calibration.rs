@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::evidence::Evidence;
 use super::map::Map;
 use super::recipe::Search;
 
@@ -9,56 +10,69 @@ use super::recipe::Search;
 const FEW_PLACES: usize = 6;
 
 /// Places less likely than this change no printed score.
-const NEGLIGIBLE: f32 = 1e-8;
+const NEGLIGIBLE: f32 = 1e-7;
+
+/// The standard deviations that a wholly strange frame adds to the lead of elsewhere.
+const STRANGE_LEAD: f32 = 5.0;
+
+/// What is read off a frame's raw scores.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Reading {
+    /// A landmark's score is `gain · (raw - threshold)`, and nothing competes.
+    Direct,
+    /// A place's log-odds against elsewhere are `gain · (raw - threshold)`.
+    Absolute,
+    /// The same, in standard deviations above the frame's mean raw score. Poor light weakens every
+    /// raw score alike, and leaves this as it was.
+    Relative,
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case", deny_unknown_fields)]
-pub(crate) enum Calibration {
-    /// Each landmark's raw score stands alone.
-    Direct,
-    /// A place's log-odds are `gain` times the standard deviations by which it leads the frame's other places.
-    Relative { gain: f32, elsewhere: f32 },
-    /// A place's log-odds are `gain` times its raw score.
-    Absolute { gain: f32, elsewhere: f32 },
+#[serde(deny_unknown_fields)]
+pub(crate) struct Calibration {
+    pub reading: Reading,
+    pub gain: f32,
+    pub threshold: f32,
 }
 
 impl Calibration {
     pub fn usual(search: Search, map: &Map) -> Self {
-        match search {
-            _ if map.poses.len() < FEW_PLACES => Self::Direct,
-            Search::Headings => Self::Absolute { gain: 12.0, elsewhere: 0.6 },
-            Search::Fixed | Search::Shifts => Self::Relative { gain: 2.0, elsewhere: 2.0 },
-        }
+        let (reading, gain, threshold) = match search {
+            _ if map.poses.len() < FEW_PLACES => (Reading::Direct, 1.0, 0.0),
+            Search::Headings => (Reading::Absolute, 12.0, 0.6),
+            Search::Fixed | Search::Shifts => {
+                (Reading::Relative, 2.0, (0.45 * (map.places() as f32).ln()).min(2.1))
+            }
+        };
+        Self { reading, gain, threshold }
     }
 
     pub fn is_sound(&self) -> bool {
-        match *self {
-            Self::Direct => true,
-            Self::Relative { gain, elsewhere } | Self::Absolute { gain, elsewhere } => {
-                (0.0..1e3).contains(&gain) && elsewhere.abs() < 1e3
-            }
-        }
+        (0.0..1e3).contains(&self.gain) && self.threshold.abs() < 1e3
+    }
+
+    /// The level that a place must pass on this frame.
+    pub fn threshold_on(&self, evidence: &Evidence) -> f32 {
+        self.threshold
+            + evidence.strangeness * if self.reading == Reading::Relative { STRANGE_LEAD } else { 1.0 }
     }
 
     /// Writes each landmark's expected nearness. `odds` is scratch.
-    pub fn scores(&self, raws: &[f32], map: &Map, odds: &mut Vec<f32>, scores: &mut [f32]) {
-        let (centre, gain, elsewhere) = match *self {
-            Self::Direct => {
-                return scores.iter_mut().zip(raws).for_each(|(score, raw)| *score = raw.clamp(0.0, 1.0));
-            }
-            Self::Absolute { gain, elsewhere } => (0.0, gain, gain * elsewhere),
-            Self::Relative { gain, elsewhere } => {
-                let mean = raws.iter().sum::<f32>() / raws.len() as f32;
-                let variance =
-                    raws.iter().map(|raw| (raw - mean) * (raw - mean)).sum::<f32>() / raws.len() as f32;
-                (mean, gain / variance.sqrt().max(1e-6), gain * elsewhere)
-            }
-        };
-        let top = raws.iter().fold(elsewhere, |top, raw| top.max(gain * (raw - centre)));
-        odds.clear();
-        odds.extend(raws.iter().map(|raw| (gain * (raw - centre) - top).exp()));
-        let total = odds.iter().sum::<f32>() + (elsewhere - top).exp();
+    pub fn scores(&self, evidence: &Evidence, map: &Map, odds: &mut Vec<f32>, scores: &mut [f32]) {
+        let threshold = self.threshold_on(evidence);
         scores.fill(0.0);
+        odds.clone_from(&evidence.raws);
+        if self.reading == Reading::Relative {
+            standardise(odds);
+        }
+        odds.iter_mut().for_each(|level| *level = self.gain * (*level - threshold));
+        if self.reading == Reading::Direct {
+            return scores.iter_mut().zip(odds).for_each(|(score, level)| *score = level.clamp(0.0, 1.0));
+        }
+        let top = odds.iter().copied().fold(0.0, f32::max);
+        odds.iter_mut().for_each(|odds| *odds = (*odds - top).exp());
+        let total = odds.iter().sum::<f32>() + (-top).exp();
         for (place, odds) in odds.iter().enumerate().filter(|(_, odds)| **odds > NEGLIGIBLE) {
             for &(landmark, nearness) in map.landmarks_near(place) {
                 scores[landmark as usize] += odds / total * nearness;
@@ -66,4 +80,13 @@ impl Calibration {
         }
         scores.iter_mut().for_each(|score| *score = score.min(1.0));
     }
+}
+
+/// Shifts and scales to a mean of 0 and a standard deviation of 1.
+pub(super) fn standardise(values: &mut [f32]) {
+    let mean = values.iter().sum::<f32>() / values.len() as f32;
+    let variance =
+        values.iter().map(|value| (value - mean) * (value - mean)).sum::<f32>() / values.len() as f32;
+    let scale = variance.sqrt().max(1e-6).recip();
+    values.iter_mut().for_each(|value| *value = (*value - mean) * scale);
 }

@@ -33,6 +33,8 @@ pub struct LearnerConfig {
     pub margin: Option<f64>,
     /// Whether scoring tries an image at several shifts, and a scan at every heading.
     pub search: Option<bool>,
+    /// Whether to try other settings, and calibrate the scores, on frames that are held back.
+    pub fit: Option<bool>,
     /// The most memory that the weights may take in training, in megabytes.
     pub memory_mb: Option<u64>,
 }

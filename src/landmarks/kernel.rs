@@ -114,14 +114,15 @@ fn add_scaled(sum: &mut Lanes, row: &Row, weight: f32) {
     *sum = std::array::from_fn(|lane| old[lane] + weight * f32::from(row[lane]));
 }
 
+/// The sum of a term for each pair of values.
 #[inline(always)]
-pub(super) fn squared_distance(a: &[f32], b: &[f32]) -> f32 {
+pub(super) fn sum_pairs(a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
     let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<32>(), b.as_chunks::<32>());
     let mut sums = [0.0; 32];
     for (a, b) in a.iter().zip(b) {
         for lane in 0..32 {
-            sums[lane] += (a[lane] - b[lane]) * (a[lane] - b[lane]);
+            sums[lane] += term(a[lane], b[lane]);
         }
     }
-    sums.iter().sum::<f32>() + a_rest.iter().zip(b_rest).map(|(a, b)| (a - b) * (a - b)).sum::<f32>()
+    sums.iter().sum::<f32>() + a_rest.iter().zip(b_rest).map(|(&a, &b)| term(a, b)).sum::<f32>()
 }

@@ -4,8 +4,9 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::error::{Error, require};
-use super::lesson::{Basis, Whereabouts, is_finite};
+use super::lesson::{Basis, Lesson, Whereabouts, is_finite};
 use super::nearness::{Neighbourhoods, Scale};
+use super::route::Track;
 use crate::input::{Landmark, Pose};
 
 /// How far from a place, in radii, a frame's distance still matters: 1 and the largest margin.
@@ -27,6 +28,8 @@ pub(crate) struct Plan {
     pub waypoints: Vec<Pose>,
     /// Whether the training frames had headings.
     pub has_headings: bool,
+    /// The training runs, for following a route.
+    pub tracks: Vec<Track>,
 }
 
 /// The places are the landmarks and then the waypoints. Each is one output of the learner.
@@ -100,6 +103,19 @@ impl Map {
         labelled.chain(measured)
     }
 
+    /// For each place, the index of the lesson that is nearest to it, if any is near.
+    pub fn nearest_lessons(&self, lessons: &[Lesson]) -> Vec<Option<usize>> {
+        let mut nearest = vec![(1.0, None); self.places()];
+        for (at, lesson) in lessons.iter().enumerate() {
+            for (place, apart) in self.distances(&lesson.whereabouts) {
+                if apart < nearest[place].0 {
+                    nearest[place] = (apart, Some(at));
+                }
+            }
+        }
+        nearest.into_iter().map(|(_, at)| at).collect()
+    }
+
     /// The places whose position is within [`HORIZON`], whatever their heading, and some beyond.
     pub fn around(&self, pose: &Pose) -> impl Iterator<Item = usize> {
         self.filed.around(pose)
@@ -129,7 +145,24 @@ impl Plan {
         }
         let placed = self.waypoints.iter().all(is_finite)
             && (self.basis != Basis::Labels || self.waypoints.is_empty());
-        require(placed, || "a waypoint has no position".into())
+        require(placed, || "a waypoint has no position".into())?;
+        let is_sound = |track: &Track| {
+            (0.0..=1.0).contains(&track.pace)
+                && !track.stops.is_empty()
+                && track.stops.iter().all(|stop| self.admits(stop))
+        };
+        require(self.tracks.iter().all(is_sound), || "a track is not on the map".into())
+    }
+
+    /// Whether these whereabouts are of this plan's kind, and within it.
+    pub fn admits(&self, whereabouts: &Whereabouts) -> bool {
+        let is_label = |&(landmark, label): &(usize, f64)| {
+            landmark < self.landmarks.len() && (0.0..=1.0).contains(&label)
+        };
+        match whereabouts {
+            Whereabouts::At(pose) => self.basis != Basis::Labels && is_finite(pose),
+            Whereabouts::Near(labels) => self.basis == Basis::Labels && labels.iter().all(is_label),
+        }
     }
 }
 

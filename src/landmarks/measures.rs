@@ -81,8 +81,16 @@ impl Evaluation {
     /// # Errors
     /// If the truth cannot be related to the model's landmarks, or there is not one score for each.
     pub fn add(&mut self, truth: &Truth, scores: &[f32]) -> Result<(), Error> {
-        let distances = self.distances(truth)?;
-        require(scores.len() == distances.len(), || "there must be one score for each landmark".into())?;
+        let whereabouts = self.whereabouts(truth)?;
+        require(scores.len() == self.model.landmarks().len(), || {
+            "there must be one score for each landmark".into()
+        })?;
+        self.add_at(&whereabouts, scores);
+        Ok(())
+    }
+
+    pub(super) fn add_at(&mut self, whereabouts: &Whereabouts, scores: &[f32]) {
+        let distances = self.distances(whereabouts);
         let limit = self.tolerance / self.model.radius() + 1e-9;
         let level = |score: f32| (f64::from(score) * LEVELS).round() as u32;
         for (&score, &apart) in scores.iter().zip(&distances) {
@@ -99,21 +107,19 @@ impl Evaluation {
             self.frames_near += 1;
             self.found +=
                 best.iter().filter(|&&at| distances[at] <= limit).count() as f64 / best.len() as f64;
-            self.errors
-                .extend(truth.pose().zip(self.model.landmarks()[best[0]].pose).map(|(a, b)| a.distance(&b)));
+            let poses = whereabouts.pose().zip(self.model.landmarks()[best[0]].pose);
+            self.errors.extend(poses.map(|(a, b)| a.distance(&b)));
         }
-        Ok(())
     }
 
-    /// To each landmark, in radii; infinite for those far away.
-    fn distances(&self, truth: &Truth) -> Result<Vec<f64>, Error> {
+    fn whereabouts(&self, truth: &Truth) -> Result<Whereabouts, Error> {
         let map = &self.model.parts.map;
         // Labels name their landmarks, so they can judge any model.
         truth.check(
             if truth.basis() == Basis::Labels { Basis::Labels } else { map.plan.basis },
             self.aligned,
         )?;
-        let whereabouts = match truth {
+        Ok(match truth {
             Truth::Labels(labels) => {
                 let index = |(name, label): &(String, f64)| match self.by_name.get(name) {
                     Some(&landmark) => Ok((landmark, *label)),
@@ -124,11 +130,16 @@ impl Evaluation {
                 Whereabouts::Near(labels.iter().map(index).collect::<Result<_, _>>()?)
             }
             _ => Whereabouts::At(truth.pose().unwrap_or_default()),
-        };
+        })
+    }
+
+    /// To each landmark, in radii; infinite for those far away.
+    fn distances(&self, whereabouts: &Whereabouts) -> Vec<f64> {
+        let map = &self.model.parts.map;
         let mut distances = vec![f64::INFINITY; map.places()];
-        map.distances(&whereabouts).for_each(|(place, apart)| distances[place] = apart);
+        map.distances(whereabouts).for_each(|(place, apart)| distances[place] = apart);
         distances.truncate(map.plan.landmarks.len());
-        Ok(distances)
+        distances
     }
 
     /// The figures so far.

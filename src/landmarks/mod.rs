@@ -4,10 +4,13 @@
 //! [`Scorer::score`] is the whole pipeline in a few lines, and the place to start reading.
 
 mod advice;
+mod baseline;
 mod calibration;
 mod config;
 mod error;
+mod evidence;
 mod file;
+mod fit;
 mod kernel;
 mod lesson;
 mod map;
@@ -19,6 +22,7 @@ mod nearness;
 mod options;
 mod placing;
 mod recipe;
+mod route;
 mod scorer;
 #[cfg(feature = "files")]
 mod stream;
@@ -26,6 +30,7 @@ mod syllabus;
 mod tables;
 mod teach;
 mod trainer;
+mod training;
 mod visits;
 
 pub use config::{Config, LearnerConfig};
@@ -37,5 +42,6 @@ pub use options::TrainOptions;
 pub use scorer::Scorer;
 #[cfg(feature = "files")]
 pub use stream::{Scored, ScoredRun};
-pub use trainer::{Progress, Trained, Trainer};
+pub use trainer::Trainer;
+pub use training::{Progress, Trained};
 pub use visits::{Moment, Visit, Visits};

@@ -9,7 +9,7 @@ use super::map::Map;
 use super::matcher::Matcher;
 use super::recipe::Recipe;
 use super::tables::Tables;
-use super::{Config, Scorer};
+use super::{Config, LearnerConfig, Scorer};
 use crate::extract::Stage;
 use crate::input::Landmark;
 
@@ -48,7 +48,7 @@ impl Model {
 
     /// Something to score frames with, one at a time.
     pub fn scorer(&self) -> Scorer {
-        Scorer::new(self.clone())
+        Scorer::new(self)
     }
 
     /// The landmarks, in the order of their scores.
@@ -73,7 +73,11 @@ impl Model {
 
     /// Its settings, with those that training chose filled in.
     pub fn config(&self) -> Config {
-        Config { extract: self.stage().config(), learner: self.parts.settings.recipe.config() }
+        let Settings { chosen, recipe, .. } = &self.parts.settings;
+        Config {
+            extract: self.stage().config(),
+            learner: LearnerConfig { fit: chosen.learner.fit, ..recipe.config() },
+        }
     }
 
     /// Facts about the model for a person to read, each with a name. Their wording may change.

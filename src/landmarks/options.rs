@@ -86,6 +86,7 @@ impl TrainOptions {
             (None, None) => (!stage.is_full_circle()).then_some(FRAC_PI_2),
         };
         let scale = Scale { radius, turn };
+        let tracks = super::route::tracks(lessons, scale);
         if basis == Basis::Labels {
             require(self.every.is_none(), || {
                 "--every needs poses, and the frames have labels; leave it out".into()
@@ -97,6 +98,7 @@ impl TrainOptions {
                 landmarks,
                 waypoints: Vec::new(),
                 has_headings: false,
+                tracks,
             });
         }
         let every =
@@ -108,6 +110,6 @@ impl TrainOptions {
         let has_headings =
             lessons.iter().any(|lesson| lesson.whereabouts.pose().is_some_and(|pose| pose.heading.is_some()));
         let waypoints = placing::waypoints(lessons, &landmarks, scale);
-        Ok(Plan { basis, scale, every, landmarks, waypoints, has_headings })
+        Ok(Plan { basis, scale, every, landmarks, waypoints, has_headings, tracks })
     }
 }

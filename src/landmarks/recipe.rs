@@ -134,6 +134,7 @@ impl Recipe {
             margin: Some(self.margin),
             search: Some(self.search != Search::Fixed),
             memory_mb: Some(self.memory_mb),
+            fit: None,
         }
     }
 }

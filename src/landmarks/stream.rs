@@ -4,7 +4,10 @@ use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
-use super::{Error, Model, Progress, Scorer, Trainer, Truth};
+use super::evidence::{Evidence, Observer};
+use super::scorer::Judge;
+use super::trainer::Purpose;
+use super::{Error, Model, Progress, Trainer, Truth};
 use crate::extract::Extractor;
 use crate::input::{self, Frame, PoseOrigin, Record, Run, RunOptions};
 
@@ -81,7 +84,19 @@ impl Trainer {
     ///
     /// # Errors
     /// If a frame cannot be read, or does not go with those before it.
-    pub fn add_run(&mut self, mut run: Run, progress: impl Fn(Progress)) -> Result<(), Error> {
+    pub fn add_run(&mut self, run: Run, progress: impl Fn(Progress)) -> Result<(), Error> {
+        self.read(run, Purpose::Training, &progress)
+    }
+
+    /// Adds a second run, which is not learned. Settings are chosen on it, and accuracy is measured.
+    ///
+    /// # Errors
+    /// As for [`add_run`](Self::add_run).
+    pub fn add_validation_run(&mut self, run: Run, progress: impl Fn(Progress)) -> Result<(), Error> {
+        self.read(run, Purpose::Validation, &progress)
+    }
+
+    fn read(&mut self, mut run: Run, purpose: Purpose, progress: &dyn Fn(Progress)) -> Result<(), Error> {
         let (name, origin, total) = (run.name().to_owned(), run.pose_origin(), run.frame_count());
         let first = run.next().ok_or_else(|| Error::Request(format!("{name}: the run has no frames")))??;
         if origin == PoseOrigin::Odometry && self.has_frames() {
@@ -98,9 +113,9 @@ impl Trainer {
         for outcome in [Ok((first, signal))].into_iter().chain(std::iter::from_fn(|| rest.next())) {
             let (record, signal) = outcome?;
             match truth(&record, origin) {
-                Some(truth) => {
-                    self.add_signal(signal, truth).map_err(|cause| in_frame(&name, &record, cause))?
-                }
+                Some(truth) => self
+                    .add_signal(signal, truth, purpose)
+                    .map_err(|cause| in_frame(&name, &record, cause))?,
                 None => unplaced += 1,
             }
             progress(Progress { task: "reading", done: record.index() + 1, total });
@@ -128,7 +143,8 @@ pub struct Scored {
 
 /// The scores of a run's frames, in order. An error stands for one frame, and iteration may go on after it.
 pub struct ScoredRun {
-    workshop: Workshop<Scorer, Vec<f32>>,
+    workshop: Workshop<Observer, Evidence>,
+    judge: Judge,
 }
 
 impl Model {
@@ -141,13 +157,19 @@ impl Model {
 
     /// Scores a run on all cores, in memory that does not grow with its length.
     pub fn score_run(&self, run: Run) -> ScoredRun {
-        ScoredRun {
-            workshop: Workshop::new(run, || self.scorer(), |scorer, frame| Ok(scorer.score(frame)?.to_vec())),
-        }
+        let workshop = Workshop::new(run, || Observer::new(self), |it, frame| Ok(it.observe(frame)?.clone()));
+        ScoredRun { workshop, judge: Judge::new(self) }
     }
 }
 
 impl ScoredRun {
+    /// Takes the run as one drive, and weighs each frame with those before it.
+    #[must_use]
+    pub fn along_route(mut self) -> Self {
+        self.judge.follow_route();
+        self
+    }
+
     /// What to tell a user who measures accuracy by this run's poses.
     pub fn caveat(&self) -> Option<&'static str> {
         (self.run().pose_origin() == PoseOrigin::Odometry).then_some(ODOMETRY_WARNING)
@@ -164,7 +186,11 @@ impl Iterator for ScoredRun {
 
     fn next(&mut self) -> Option<Self::Item> {
         let (outcome, origin) = (self.workshop.next()?, self.run().pose_origin());
-        Some(outcome.map(|(record, scores)| Scored { truth: truth(&record, origin), record, scores }))
+        Some(outcome.map(|(record, evidence)| Scored {
+            truth: truth(&record, origin),
+            record,
+            scores: self.judge.scores(&evidence).to_vec(),
+        }))
     }
 }
 

@@ -4,40 +4,10 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Error;
+use super::baseline::Baseline;
 use super::kernel::{LANES, Lanes, Row};
-use super::recipe::Recipe;
 use crate::extract::Points;
 use crate::learn::Learner;
-
-/// What a frame is measured against before it is looked up.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Baseline {
-    /// For each view, the weights taken from every frame: the mean training frame's, or zeros.
-    pub means: Vec<Vec<f32>>,
-    /// Whether what is left is scaled to length 1.
-    pub normalise: bool,
-}
-
-impl Baseline {
-    pub fn new(mut means: Vec<Vec<f32>>, recipe: &Recipe) -> Self {
-        if !recipe.centre {
-            means.iter_mut().for_each(|mean| mean.fill(0.0));
-        }
-        Self { means, normalise: recipe.normalises() }
-    }
-
-    /// The factor on one view of a frame.
-    #[inline(always)]
-    pub fn gain(&self, view: usize, points: &Points) -> f32 {
-        if !self.normalise {
-            return 1.0;
-        }
-        let square =
-            self.means.len() as f32 * super::kernel::squared_distance(points.weights(), &self.means[view]);
-        // A frame that equals the mean has no direction.
-        if square > 1e-12 && !points.is_empty() { square.sqrt().recip() } else { 0.0 }
-    }
-}
 
 /// A place's raw score is its bias plus, for each view, `gain · scale · Σ (weight - mean) · entry`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -107,6 +77,7 @@ impl Tables {
         let (means, blocks) = (&self.baseline.means, places.div_ceil(LANES));
         let mut numbers = self.scales.iter().chain(&self.biases).flatten();
         means.iter().map(Vec::len).eq(views.iter().map(|view| view.weights().len()))
+            && (0.0..=1.0).contains(&self.baseline.familiar)
             && self.biases.len() == blocks
             && self.scales.len() == blocks * views.len()
             && self.entries.len() == blocks * self.cells()

@@ -4,9 +4,10 @@ use fastrand::Rng;
 use rayon::prelude::*;
 
 use super::Error;
+use super::baseline::{Baseline, mean_frame};
 use super::syllabus::Syllabus;
-use super::tables::{Baseline, Tables};
-use crate::extract::{Extractor, Points, Stage, Viewpoint};
+use super::tables::Tables;
+use crate::extract::{Extractor, Points, Stage};
 use crate::learn::{Bag, Learner, Trial};
 
 /// Frames whose bags are held at once.
@@ -31,10 +32,10 @@ pub(super) fn trained(
     advance: &dyn Fn(usize),
 ) -> Result<(Learner, Baseline), Error> {
     let (recipe, views) = (syllabus.recipe, stage.views());
-    let mean = mean_frame(stage, syllabus);
+    let mean = mean_frame(stage, syllabus.lessons);
     let mean_bags: Vec<Bag> =
         views.iter().zip(&mean).map(|(view, mean)| bag(view, mean)).collect::<Result<_, _>>()?;
-    let baseline = Baseline::new(mean, recipe);
+    let baseline = Baseline::new(mean, recipe, stage, syllabus.lessons);
 
     // The weight at which the mean frame gives the offset.
     let unit_output = Learner::new(&recipe.learner(&views, 1, 1.0))?.predict(&mean_bags)?[0].raw;
@@ -61,31 +62,6 @@ pub(super) fn trained(
         }
     }
     Ok((learner, baseline))
-}
-
-/// Each view's mean weights, summed in an order that does not depend on the number of threads.
-fn mean_frame(stage: &Stage, syllabus: &Syllabus) -> Vec<Vec<f32>> {
-    let zeros = || stage.views().iter().map(|view| vec![0.0; view.weights().len()]).collect::<Vec<_>>();
-    let add = |sum: &mut Vec<f32>, weights: &[f32]| {
-        sum.iter_mut().zip(weights).for_each(|(sum, weight)| *sum += weight)
-    };
-    let sum_of = |lessons: &[&super::lesson::Lesson]| {
-        let (mut extractor, mut sums) = (Extractor::new(stage.clone()), zeros());
-        for lesson in lessons {
-            let views = extractor.points(&lesson.signal, Viewpoint::default());
-            sums.iter_mut().zip(views).for_each(|(sum, view)| add(sum, view.weights()));
-        }
-        sums
-    };
-    let mut means = zeros();
-    for sums in syllabus.lessons.par_chunks(64).map(sum_of).collect::<Vec<_>>() {
-        means.iter_mut().zip(&sums).for_each(|(mean, sum)| add(mean, sum));
-    }
-    for mean in &mut means {
-        let total = mean.iter().map(|&weight| f64::from(weight)).sum::<f64>().max(f64::MIN_POSITIVE);
-        mean.iter_mut().for_each(|weight| *weight = (f64::from(*weight) / total) as f32);
-    }
-    means
 }
 
 pub(super) fn bags(views: &[Points], baseline: &Baseline) -> Result<Vec<Bag>, Error> {

@@ -1,43 +1,25 @@
 //! Gathers training frames, and makes a model of them.
 
-use std::cell::Cell;
-
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::calibration::Calibration;
 use super::error::{Error, require};
 use super::lesson::{Basis, Lesson, Whereabouts, is_finite};
 use super::map::Map;
-use super::model::Settings;
 use super::recipe::Recipe;
-use super::syllabus::Syllabus;
-use super::{Config, Model, TrainOptions, Truth, memory, teach};
+use super::training::Training;
+use super::{Config, Model, Progress, TrainOptions, Trained, Truth, memory};
 use crate::extract::{self, Extractor, Signal, Stage, Viewpoint};
 use crate::input::{Frame, Landmark, Sensor};
 
 /// The most frames in one training.
 const MAX_FRAMES: usize = 500_000;
 
-/// How far some long work has come.
+/// What a frame is added for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Progress {
-    /// What is being done, for a person to read.
-    pub task: &'static str,
-    /// Steps finished.
-    pub done: usize,
-    /// Steps in all, if that is known.
-    pub total: Option<usize>,
-}
-
-/// What training gives.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Trained {
-    /// The model.
-    pub model: Model,
-    /// What was chosen, and what the user should know. Their wording may change.
-    pub notes: Vec<String>,
+pub(super) enum Purpose {
+    Training,
+    Validation,
 }
 
 /// Takes frames with what is known of where they were taken, and then learns the landmarks.
@@ -52,6 +34,7 @@ pub struct Trainer {
     landmarks: Vec<Landmark>,
     by_name: FxHashMap<String, usize>,
     lessons: Vec<Lesson>,
+    validation: Vec<Lesson>,
     run: u32,
     new_frames: u64,
     pub(super) notes: Vec<String>,
@@ -87,6 +70,7 @@ impl Trainer {
             by_name: FxHashMap::default(),
             run: lessons.last().map_or(0, |lesson| lesson.run.saturating_add(1)),
             lessons,
+            validation: Vec::new(),
             new_frames: 0,
             notes: Vec::new(),
             options,
@@ -118,7 +102,16 @@ impl Trainer {
     /// If the frame or its kind of truth does not go with those before it.
     pub fn add_frame(&mut self, frame: &Frame, truth: Truth) -> Result<(), Error> {
         let signal = self.extractor_for(frame)?.reduce(frame)?.clone();
-        self.add_signal(signal, truth)
+        self.add_signal(signal, truth, Purpose::Training)
+    }
+
+    /// Adds a frame of a second run, which is not learned. Settings are chosen on it, and accuracy is measured.
+    ///
+    /// # Errors
+    /// As for [`add_frame`](Self::add_frame).
+    pub fn add_validation_frame(&mut self, frame: &Frame, truth: Truth) -> Result<(), Error> {
+        let signal = self.extractor_for(frame)?.reduce(frame)?.clone();
+        self.add_signal(signal, truth, Purpose::Validation)
     }
 
     /// Says that the next frame starts another run.
@@ -139,12 +132,13 @@ impl Trainer {
         Ok(self.extractor.insert(extractor))
     }
 
-    pub(super) fn add_signal(&mut self, signal: Signal, truth: Truth) -> Result<(), Error> {
-        require(self.lessons.len() < MAX_FRAMES, || {
+    pub(super) fn add_signal(&mut self, signal: Signal, truth: Truth, purpose: Purpose) -> Result<(), Error> {
+        require(self.lessons.len() + self.validation.len() < MAX_FRAMES, || {
             format!("training takes at most {MAX_FRAMES} frames; use fewer, or add the rest with --resume")
         })?;
         let (basis, found) = (self.basis.unwrap_or(truth.basis()), truth.basis());
-        let is_first_run = self.lessons.first().is_none_or(|first| first.run == self.run);
+        let is_first_run =
+            purpose == Purpose::Training && self.lessons.first().is_none_or(|first| first.run == self.run);
         truth.check(basis, is_first_run || self.options.aligned)?;
         let whereabouts = match (truth.pose(), truth) {
             (_, Truth::Labels(labels)) => Whereabouts::Near(self.indexed(labels)?),
@@ -153,8 +147,9 @@ impl Trainer {
             ),
         };
         self.basis = Some(found);
-        self.lessons.push(Lesson { signal, whereabouts, run: self.run });
-        self.new_frames += 1;
+        self.new_frames += u64::from(purpose == Purpose::Training);
+        let lessons = if purpose == Purpose::Training { &mut self.lessons } else { &mut self.validation };
+        lessons.push(Lesson { signal, whereabouts, run: self.run });
         Ok(())
     }
 
@@ -181,40 +176,24 @@ impl Trainer {
         if self.earlier.is_none() {
             stage.adapt(self.lessons.iter().map(|lesson| &lesson.signal));
         }
-        let recipe = Recipe::new(&stage, &self.config.learner)?;
+        Recipe::new(&stage, &self.config.learner)?;
         self.drop_blank_frames(&stage)?;
-        let earlier = self.earlier.as_ref().map(|model| &*model.parts);
-        let plan = self.options.plan(
+        let Self {
+            options, config: chosen, earlier, landmarks, lessons, validation, new_frames, notes, ..
+        } = self;
+        let earlier = earlier.as_ref().map(|model| &*model.parts);
+        let map = Map::new(options.plan(
             basis,
-            self.landmarks,
+            landmarks,
             earlier.map(|parts| &parts.map.plan),
             &stage,
-            &self.lessons,
-        )?;
-        let map = Map::new(plan)?;
-        self.notes.push(super::advice::choices(&map, self.lessons.len()));
-        self.notes.extend(super::advice::coverage(&map, &self.lessons)?);
-
-        let syllabus =
-            Syllabus { map: &map, recipe: &recipe, lessons: &self.lessons.iter().collect::<Vec<_>>() };
-        let (done, total) = (Cell::new(0), Some(syllabus.pass_length() * recipe.passes as usize));
-        let tables = teach::teach(&stage, &syllabus, self.options.seed, &|trials| {
-            done.set(done.get() + trials);
-            progress(Progress { task: "learning", done: done.get(), total });
-        })?;
-        require(tables.fit(&stage.views(), map.places()), || {
-            "the weights diverged; lower `learner.step`".into()
-        })?;
-
-        let frames = earlier.map_or(0, |parts| parts.settings.frames).saturating_add(self.new_frames);
-        let calibration = Calibration::usual(recipe.search, &map);
-        let settings = Settings { chosen: self.config, stage, recipe, calibration, frames };
-        let memory = memory::remember(&self.lessons, &map)?;
-        Ok(Trained { model: Model::new(settings, map, tables, memory), notes: self.notes })
+            &lessons,
+        )?)?;
+        let frames = earlier.map_or(0, |parts| parts.settings.frames).saturating_add(new_frames);
+        Training { chosen, stage, map, lessons, validation, seed: options.seed, frames, notes }.run(&progress)
     }
 
     fn drop_blank_frames(&mut self, stage: &Stage) -> Result<(), Error> {
-        use rayon::prelude::*;
         let has_points = |extractor: &mut Extractor, lesson: &Lesson| {
             !extractor.points(&lesson.signal, Viewpoint::default()).iter().all(extract::Points::is_empty)
         };

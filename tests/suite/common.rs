@@ -32,7 +32,10 @@ pub fn lap(sensor: Sensor, seed: u64) -> Vec<(Frame, Pose)> {
 }
 
 pub fn options(config: &str) -> TrainOptions {
-    TrainOptions::default().radius(2.0).config(toml::from_str(config).unwrap())
+    let mut config: nearmark::landmarks::Config = toml::from_str(config).unwrap();
+    // Fitting trains several times over, so only the tests of it ask for it.
+    config.learner.fit.get_or_insert(false);
+    TrainOptions::default().radius(2.0).config(config)
 }
 
 pub fn teach(mut trainer: Trainer, frames: &[(Frame, Pose)]) -> Model {
