@@ -4,5 +4,7 @@ pub mod extract;
 pub mod input;
 pub mod landmarks;
 pub mod learn;
+#[cfg(feature = "report")]
+pub mod report;
 mod simd;
 pub mod simulate;

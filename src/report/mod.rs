@@ -1,0 +1,1 @@
+//! Scores in, pictures and pages out.
