@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use anyhow::Context;
 use nearmark::extract::{Extractor, Stage};
 use nearmark::landmarks::Model;
+use nearmark::report::Picture;
 
-use super::{output, reading};
+use super::{explain, output, reading};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  nearmark extract frame.jpg --model site.nearmark")]
@@ -22,21 +23,29 @@ pub struct Args {
     /// Use this model's settings
     #[arg(long, value_name = "MODEL")]
     model: Option<PathBuf>,
+    /// Also draw the signal above its points, in a .png or .svg file
+    #[arg(long, value_name = "FILE", value_parser = explain::picture_path)]
+    plot: Option<PathBuf>,
     #[command(flatten)]
     reading: reading::Args,
 }
 
 pub fn run(mut args: Args) -> anyhow::Result<()> {
+    output::check(&Vec::from_iter(&args.plot), args.model.iter().chain(&args.config).chain([&args.file]))?;
     let config = args.config.as_deref().map(reading::config).transpose()?.unwrap_or_default();
     let model = args.model.as_ref().map(Model::load).transpose()?;
     model.iter().for_each(|model| args.reading.follow(model));
     args.reading.channel = args.reading.channel.or(config.extract.channel);
     let frame = args.reading.frame(&args.file, args.frame)?;
-    let mut extractor = Extractor::new(match &model {
+    let stage = match &model {
         Some(model) => model.stage().clone(),
         None => Stage::for_frame(&config.extract, &frame)?,
-    });
+    };
+    let mut extractor = Extractor::new(stage.clone());
     let views = extractor.extract(&frame).with_context(|| args.file.display().to_string())?;
+    if let Some(path) = &args.plot {
+        explain::save(&Picture::of_points(&stage, &frame)?, path)?;
+    }
     output::write_to(None, |out| {
         // The views of a stage differ only in what their last axis holds.
         let positions =

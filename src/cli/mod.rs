@@ -4,6 +4,7 @@ mod batch;
 mod console;
 mod demo;
 mod eval;
+mod explain;
 mod extract;
 mod info;
 mod learn;
@@ -39,6 +40,8 @@ enum Command {
     Eval(eval::Args),
     /// Prints a frame's points
     Extract(extract::Args),
+    /// Draws which points of a frame spoke for and against a landmark
+    Explain(explain::Args),
     /// Describes a model or a run
     Info(info::Args),
     /// Runs the bare on-line learner on bags of points
@@ -63,6 +66,7 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::Score(args) => score::run(args),
         Command::Eval(args) => eval::run(args),
         Command::Extract(args) => extract::run(args),
+        Command::Explain(args) => explain::run(args),
         Command::Info(args) => info::run(args),
         Command::Learn(args) => learn::run(args),
     }

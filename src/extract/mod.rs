@@ -37,6 +37,8 @@ pub(crate) use image::ANGLES;
 pub use points::Points;
 pub use pulse::{Chirp, Pulse};
 pub(crate) use scan::{DIRECTIONS, Viewpoint};
+#[cfg(feature = "report")]
+pub(crate) use scan::{wall_cells, wall_middle};
 pub use stage::Stage;
 
 use crate::input::Sensor;

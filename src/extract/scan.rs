@@ -87,8 +87,7 @@ impl Scratch {
         self.place_hits(beams, from);
         let (alongs, outs) = (view.sizes()[0], view.sizes()[1]);
         let (knee, edge) = (KNEE * reach, compress(KNEE.recip()));
-        let side =
-            if beams.step > SPARSE_STEP { 0 } else { ((HALF_CHORD / beams.step).round() as usize).max(1) };
+        let side = beams_aside(beams.step);
         for window in self.hits.windows(2 * side + 1) {
             let hit = window[side];
             // A lone beam is taken to strike its wall squarely, as a sonar's must to return at all.
@@ -140,6 +139,42 @@ impl Scratch {
             view.weights[cell + filter::level_cell(slope / full_scale, levels)] += 1.0;
         }
     }
+}
+
+/// The beams on each side of one that give its wall's direction.
+#[inline(always)]
+fn beams_aside(step: f64) -> usize {
+    if step > SPARSE_STEP { 0 } else { ((HALF_CHORD / step).round() as usize).max(1) }
+}
+
+/// A cell and a beam, for each beam that gives a point by the tuned rule. Slow, and meant for drawing.
+#[cfg(feature = "report")]
+pub(crate) fn wall_cells(scan: &crate::input::Scan, reach: f32, view: &Points) -> Vec<(usize, usize)> {
+    let (mut scratch, mut view, step) = (Scratch::default(), view.clone(), scan.bearing_step());
+    let side = beams_aside(step).min(scan.ranges().len());
+    let cell = |(start, ranges): (usize, &[f32])| {
+        view.weights.fill(0.0);
+        let beams = Beams { first: scan.first_bearing() + step * start as f64, step, ranges };
+        scratch.walls(reach, beams, Viewpoint::default(), &mut view);
+        Some((view.weights.iter().position(|&weight| weight > 0.0)?, start + side))
+    };
+    scan.ranges().windows(2 * side + 1).enumerate().filter_map(cell).collect()
+}
+
+/// How far ahead and to the left a wall in the middle of this cell is.
+#[cfg(feature = "report")]
+pub(crate) fn wall_middle(reach: f32, view: &Points, cell: usize) -> [f32; 2] {
+    let (alongs, outs, place) = (view.sizes()[0], view.sizes()[1], cell / DIRECTIONS);
+    let middle = |at: usize, cells: usize| (at as f32 + 0.5) / cells as f32;
+    let expand = |share: f32| {
+        let level = share * compress(KNEE.recip());
+        KNEE * reach * level * (1.0 + level.abs() / 2.0)
+    };
+    // Beams sweep anticlockwise, so a wall runs with the robot on its left.
+    let local =
+        Complex32::new(expand(2.0 * middle(place / outs, alongs) - 1.0), -expand(middle(place % outs, outs)));
+    let hit = local * Complex32::cis((cell % DIRECTIONS) as f32 * TAU / DIRECTIONS as f32);
+    [hit.re, hit.im]
 }
 
 /// Linear near 0 and like a square root far from it.

@@ -9,6 +9,7 @@ mod calibration;
 mod config;
 mod error;
 mod evidence;
+mod explain;
 mod file;
 mod fit;
 mod kernel;
@@ -35,6 +36,7 @@ mod visits;
 
 pub use config::{Config, LearnerConfig};
 pub use error::Error;
+pub use explain::Explanation;
 pub use lesson::Truth;
 pub use measures::{Evaluation, Measures};
 pub use model::Model;

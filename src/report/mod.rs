@@ -1,1 +1,5 @@
 //! Scores in, pictures and pages out.
+
+mod picture;
+
+pub use picture::Picture;

@@ -5,6 +5,7 @@
 mod batch;
 mod commands;
 mod common;
+mod explain;
 mod extract;
 mod model_file;
 mod sonar;
