@@ -39,8 +39,13 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
 
     let mut facts = vec![("landmark", explanation.landmark().to_owned())];
     let totals = [("raw score", explanation.raw()), ("score", explanation.score())];
+    // Adding 0 takes the sign off a negative zero.
     facts.extend(
-        explanation.parts().iter().chain(&totals).map(|&(name, amount)| (name, format!("{amount:7.4}"))),
+        explanation
+            .parts()
+            .iter()
+            .chain(&totals)
+            .map(|&(name, amount)| (name, format!("{:7.4}", amount + 0.0))),
     );
     output::write_to(None, |out| Ok(output::facts(out, &facts)?))
 }

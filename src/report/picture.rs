@@ -172,7 +172,7 @@ fn draw_points(canvas: &mut Canvas, panel: Panel, scene: &Scene, view: &Points) 
         let turns = (cell % sizes[last]) as f32 / sizes[last] as f32;
         // From `back` to `ahead` pixels along an angle, clockwise from the right.
         let mut stroke = |shares: [f32; 2], angle: f32, back: f32, ahead: f32| {
-            let ([x, y], (sin, cos)) = (panel.at(shares.map(|it| it.clamp(0.0, 1.0))), angle.sin_cos());
+            let ([x, y], (sin, cos)) = (panel.at(shares), angle.sin_cos());
             canvas.line(
                 [x + back * cos, y + back * sin],
                 [x + ahead * cos, y + ahead * sin],

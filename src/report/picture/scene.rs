@@ -13,6 +13,9 @@ use crate::input::{Frame, Image, Scan};
 
 const TALLEST: f32 = 480.0;
 
+/// A ping has more cells than there is room for dots, so it is marked in this many slices of time.
+const SLICES: f32 = 64.0;
+
 pub enum Scene {
     /// At the size that it is drawn.
     Photo(GrayImage),
@@ -89,7 +92,9 @@ impl Scene {
     pub fn locate(&self, view: &Points, cell: usize) -> [f32; 2] {
         match self {
             Self::Photo(_) => [share(view, cell, 1), share(view, cell, 0)],
-            Self::Envelope { levels, .. } => on_envelope(levels, share(view, cell, 0)),
+            Self::Envelope { levels, .. } => {
+                on_envelope(levels, ((share(view, cell, 0) * SLICES).floor() + 0.5) / SLICES)
+            }
             Self::Plan(plan) => plan.shares(plan.locate(view, cell)),
         }
     }
@@ -133,7 +138,7 @@ impl Plan {
 
     /// The middle of a cell of the tuned rule, as shares of the panel.
     pub fn wall(&self, view: &Points, cell: usize) -> [f32; 2] {
-        self.shares(extract::wall_middle(self.reach, view, cell))
+        self.shares(extract::wall_middle(self.reach, view, cell)).map(|share| share.clamp(0.025, 0.975))
     }
 
     fn draw(&self, canvas: &mut Canvas, panel: Panel) {
