@@ -75,7 +75,7 @@ fn every_sensor_and_rule_is_plotted_and_a_blank_frame_has_no_points() {
 fn the_commands_draw_by_the_ending_and_refuse_mistakes() {
     let site = Site::new();
     let pose = site.record("a", Sensor::Laser, 20, 1)[0];
-    site.write("marks.csv", format!("name,x,y\n<a&b>,{},{}\n", pose.x, pose.y));
+    site.write("marks.csv", format!("name,x,y\n<a&b>,{},{}\n", pose.position[0], pose.position[1]));
     site.write("quick.toml", "learner = { passes = 1, fit = false }");
     site.ok("train a/run.log --radius 2 --landmarks marks.csv --config quick.toml -o m");
 
