@@ -5,6 +5,7 @@ use std::io::{self, Write};
 
 use nearmark::input::Run;
 use nearmark::landmarks::{Model, ScoredRun, Visit, Visits};
+use nearmark::report::Report;
 
 use super::console::{self, Bar};
 use super::reading::Source;
@@ -18,6 +19,8 @@ pub struct Batch<'a> {
     failures: usize,
     /// Each run's name and visits, if they are to be written.
     visits: Option<Vec<(String, Vec<Visit>)>>,
+    /// Takes every frame, if it is set.
+    pub report: Option<Report>,
 }
 
 impl<'a> Batch<'a> {
@@ -28,7 +31,15 @@ impl<'a> Batch<'a> {
         visit_threshold: f32,
         keep_visits: bool,
     ) -> Self {
-        Self { model, route, keep_going, visit_threshold, failures: 0, visits: keep_visits.then(Vec::new) }
+        Self {
+            model,
+            route,
+            keep_going,
+            visit_threshold,
+            failures: 0,
+            visits: keep_visits.then(Vec::new),
+            report: None,
+        }
     }
 
     pub fn model(&self) -> &'a Model {
@@ -56,6 +67,9 @@ impl<'a> Batch<'a> {
                     visits
                         .iter_mut()
                         .for_each(|it| it.add(scored.record.index(), scored.record.time(), &scored.scores));
+                    if let Some(report) = &mut self.report {
+                        report.add(&name, scored)?;
+                    }
                     count += 1;
                 }
                 Err(error) => self.fail(error.into())?,
@@ -68,6 +82,9 @@ impl<'a> Batch<'a> {
         drop(bar);
         rows.flush()?;
         console::say_notes(frames.run());
+        if let Some((report, caveat)) = self.report.as_mut().zip(frames.caveat()) {
+            report.note(caveat);
+        }
         if let Some(visits) = visits.map(Visits::finish) {
             let visited = visits.iter().map(|visit| visit.landmark).collect::<HashSet<_>>().len();
             console::say(format_args!(
@@ -87,6 +104,9 @@ impl<'a> Batch<'a> {
         }
         console::say(format_args!("failed: {error:#}"));
         self.failures += 1;
+        if let Some(report) = &mut self.report {
+            report.note("Some frames or runs could not be scored, and are left out.");
+        }
         Ok(())
     }
 

@@ -8,13 +8,16 @@ use clap::Parser;
 use nearmark::input::Sensor;
 use nearmark::simulate::World;
 
+use super::console;
+
 const LAP_METRES: f64 = 60.0;
 const LAP_FRAMES: usize = 300;
+const REPORT: &str = "report.html";
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  nearmark demo")]
 pub struct Args {
-    /// The folder for the runs, models and scores
+    /// The folder for the runs, models, scores and reports
     #[arg(default_value = "nearmark-demo")]
     dir: PathBuf,
 }
@@ -36,8 +39,10 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         writeln!(out, "\n== {sensor} ==")?;
         show(&[&"train", &first, &"--radius", &"2", &"-o", &model])?;
         show(&[&"score", &model, &second, &"-o", &scores])?;
-        show(&[&"eval", &model, &second])?;
+        show(&[&"eval", &model, &second, &"--report", &dir.join(REPORT)])?;
     }
+    let report = args.dir.join(Sensor::Camera.to_string()).join(REPORT);
+    console::say(format_args!("\nOpen {} in a browser; each sensor has one.", report.display()));
     Ok(())
 }
 

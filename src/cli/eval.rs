@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::Context;
-use nearmark::landmarks::{Evaluation, Measures, Model};
+use nearmark::landmarks::{Evaluation, Measures, Model, Threshold};
+use nearmark::report::Report;
 
 use super::console::{self, Bar};
 use super::{output, reading};
@@ -24,14 +25,23 @@ pub struct Args {
     /// Print the figures as JSON
     #[arg(long)]
     json: bool,
+    /// Write a page with the map, the scores against the truth, and the worst mistakes
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
     #[command(flatten)]
     reading: reading::Args,
 }
 
 pub fn run(mut args: Args) -> anyhow::Result<()> {
+    output::check(
+        &Vec::from_iter(&args.report),
+        [&args.model, &args.run].into_iter().chain(&args.reading.poses),
+    )?;
     let model = Model::load(&args.model)?;
     args.reading.follow(&model);
     let mut evaluation = Evaluation::new(&model, args.tolerance, args.reading.aligned)?;
+    let new_report = |_| Report::new(&model, args.tolerance, args.reading.aligned);
+    let mut report = args.report.as_ref().map(new_report).transpose()?;
     let (mut frames, bar) =
         (super::batch::scored(&model, args.reading.source(&args.run)?.open()?, args.route), Bar::new());
     let mut unplaced = 0;
@@ -43,6 +53,9 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
             None => unplaced += 1,
         }
         bar.show("scoring", scored.record.index() + 1, frames.run().frame_count());
+        if let Some(report) = &mut report {
+            report.add(frames.run().name(), scored)?;
+        }
     }
     drop(bar);
     frames.run().check_poses()?;
@@ -51,15 +64,22 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     if unplaced > 0 {
         console::say(format_args!("{}: left out {unplaced} frames that have no pose", args.run.display()));
     }
+    if let Some((path, report)) = args.report.as_ref().zip(report.as_mut()) {
+        frames.caveat().into_iter().for_each(|caveat| report.note(caveat));
+        output::write_to(Some(path), |out| Ok(report.write_html(out)?))?;
+    }
     output::write_to(None, |out| match evaluation.measures() {
         measures if args.json => Ok(writeln!(out, "{}", serde_json::to_string(&measures)?)?),
         measures => Ok(output::facts(out, &facts(&measures))?),
     })
 }
 
-fn facts(measures: &Measures) -> [(&'static str, String); 5] {
-    let figure =
-        |value: Option<f64>| value.map_or("not measurable on this run".into(), |value| format!("{value:.3}"));
+fn facts(measures: &Measures) -> [(&'static str, String); 6] {
+    let or_unknown = |text: Option<String>| text.unwrap_or_else(|| "not measurable on this run".into());
+    let figure = |value: Option<f64>| or_unknown(value.map(|value| format!("{value:.3}")));
+    let advice = |Threshold { min_score, precision, recall, .. }| {
+        format!("--min-score {min_score} finds {recall:.3} of the right pairs, with precision {precision:.3}")
+    };
     let Measures { frames, frames_near, tolerance, .. } = measures;
     [
         ("frames", format!("{frames}, of which {frames_near} are within {tolerance} of a landmark")),
@@ -67,5 +87,6 @@ fn facts(measures: &Measures) -> [(&'static str, String); 5] {
         ("average precision", figure(measures.average_precision)),
         ("skill", figure(measures.skill)),
         ("position error", figure(measures.position_error)),
+        ("threshold", or_unknown(measures.threshold.map(advice))),
     ]
 }

@@ -7,6 +7,7 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use nearmark::landmarks::Model;
+use nearmark::report::Report;
 
 use super::batch::Batch;
 use super::reading::{self, Source};
@@ -33,7 +34,7 @@ pub struct Args {
     #[arg(long, value_name = "DIR", conflicts_with = "output")]
     out_dir: Option<PathBuf>,
     /// Leave out the runs whose table in --out-dir is finished
-    #[arg(long, requires = "out_dir", conflicts_with_all = ["output", "visits"])]
+    #[arg(long, requires = "out_dir", conflicts_with_all = ["output", "visits", "report"])]
     skip_existing: bool,
     /// List each frame or run that fails, score the rest, and exit with 1
     #[arg(long)]
@@ -41,6 +42,9 @@ pub struct Args {
     /// Write a row for each stay near a landmark: a score above 0.5, or above --min-score if that is set
     #[arg(long, value_name = "FILE")]
     visits: Option<PathBuf>,
+    /// Write a page with the map and the scores; for runs with poses, accuracy and the worst mistakes too
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
     #[command(flatten)]
     layout: Layout,
     #[command(flatten)]
@@ -50,7 +54,7 @@ pub struct Args {
 pub fn run(mut args: Args) -> anyhow::Result<()> {
     let tables = args.out_dir.as_deref().map(|dir| args.tables_in(dir)).transpose()?;
     let outputs: Vec<&PathBuf> =
-        args.output.iter().chain(&args.visits).chain(tables.iter().flatten()).collect();
+        args.output.iter().chain(&args.visits).chain(&args.report).chain(tables.iter().flatten()).collect();
     output::check(&outputs, args.runs.iter().chain([&args.model]).chain(&args.reading.poses))?;
 
     let model = Model::load(&args.model)?;
@@ -58,6 +62,9 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     let sources = args.reading.sources(&args.runs)?;
     let mut batch =
         Batch::new(&model, args.route, args.keep_going, args.layout.visit_threshold(), args.visits.is_some());
+    if args.report.is_some() {
+        batch.report = Some(Report::new(&model, None, args.reading.aligned)?);
+    }
     match tables {
         Some(tables) => {
             sources
@@ -69,6 +76,9 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     }
     if let Some(path) = &args.visits {
         output::write_to(Some(path), |out| Ok(batch.write_visits(out)?))?;
+    }
+    if let Some((path, report)) = args.report.as_ref().zip(batch.report.as_ref()) {
+        output::write_to(Some(path), |out| Ok(report.write_html(out)?))?;
     }
     ensure!(
         batch.failures() == 0,

@@ -9,6 +9,8 @@ use super::{Model, Truth};
 
 /// Scores are compared as they are printed, to six decimals. Counting them by level keeps the memory fixed.
 const LEVELS: f64 = 1e6;
+/// Thresholds are tried a thousandth apart.
+const THRESHOLDS: usize = 1000;
 
 /// The accuracy of a model on a run. A figure is `None` where the run gives nothing to measure it on.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -29,6 +31,26 @@ pub struct Measures {
     pub skill: Option<f64>,
     /// The median distance from a frame near a landmark to its best-scored landmark.
     pub position_error: Option<f64>,
+    /// The threshold with the highest F1, which is the harmonic mean of its precision and recall.
+    pub threshold: Option<Threshold>,
+}
+
+/// What comes of taking every pair of frame and landmark that scores above some level as a match.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Threshold {
+    /// The level.
+    pub min_score: f64,
+    /// Of the matches, the share that are right.
+    pub precision: f64,
+    /// Of the right pairs, the share that are matches.
+    pub recall: f64,
+}
+
+impl Threshold {
+    fn f1(&self) -> f64 {
+        2.0 / (self.precision.recip() + self.recall.recip())
+    }
 }
 
 /// Gathers [`Measures`], frame by frame.
@@ -81,17 +103,26 @@ impl Evaluation {
     /// # Errors
     /// If the truth cannot be related to the model's landmarks, or there is not one score for each.
     pub fn add(&mut self, truth: &Truth, scores: &[f32]) -> Result<(), Error> {
+        self.judge(truth, scores).map(drop)
+    }
+
+    /// Adds a frame, and gives its distance to each landmark, in radii.
+    pub(crate) fn judge(&mut self, truth: &Truth, scores: &[f32]) -> Result<Vec<f64>, Error> {
         let whereabouts = self.whereabouts(truth)?;
         require(scores.len() == self.model.landmarks().len(), || {
             "there must be one score for each landmark".into()
         })?;
-        self.add_at(&whereabouts, scores);
-        Ok(())
+        Ok(self.add_at(&whereabouts, scores))
     }
 
-    pub(super) fn add_at(&mut self, whereabouts: &Whereabouts, scores: &[f32]) {
+    /// The tolerance, in radii.
+    pub(crate) fn limit(&self) -> f64 {
+        self.tolerance / self.model.radius() + 1e-9
+    }
+
+    pub(super) fn add_at(&mut self, whereabouts: &Whereabouts, scores: &[f32]) -> Vec<f64> {
         let distances = self.distances(whereabouts);
-        let limit = self.tolerance / self.model.radius() + 1e-9;
+        let limit = self.limit();
         let level = |score: f32| (f64::from(score) * LEVELS).round() as u32;
         for (&score, &apart) in scores.iter().zip(&distances) {
             let (pairs, right) = self.levels.entry(level(score)).or_default();
@@ -110,6 +141,7 @@ impl Evaluation {
             let poses = whereabouts.pose().zip(self.model.landmarks()[best[0]].pose);
             self.errors.extend(poses.map(|(a, b)| a.distance(&b)));
         }
+        distances
     }
 
     fn whereabouts(&self, truth: &Truth) -> Result<Whereabouts, Error> {
@@ -142,6 +174,28 @@ impl Evaluation {
         distances
     }
 
+    /// Precision against recall, from the highest threshold that finds a right pair down to 0.
+    pub(crate) fn curve(&self) -> Vec<Threshold> {
+        // The pairs, and the right ones, that score above each threshold but not above the next.
+        let mut bands = [(0, 0); THRESHOLDS];
+        for (&level, &(count, right)) in self.levels.iter().filter(|(level, _)| **level > 0) {
+            let band =
+                &mut bands[((level as usize - 1) / (LEVELS as usize / THRESHOLDS)).min(THRESHOLDS - 1)];
+            *band = (band.0 + count, band.1 + right);
+        }
+        let all_right: u64 = self.levels.values().map(|(_, right)| right).sum();
+        let (mut pairs, mut hits) = (0, 0);
+        let lower = |(at, (count, right)): (usize, (u64, u64))| {
+            (pairs, hits) = (pairs + count, hits + right);
+            (count > 0 && hits > 0).then(|| Threshold {
+                min_score: at as f64 / THRESHOLDS as f64,
+                precision: hits as f64 / pairs as f64,
+                recall: hits as f64 / all_right as f64,
+            })
+        };
+        bands.into_iter().enumerate().rev().filter_map(lower).collect()
+    }
+
     /// The figures so far.
     pub fn measures(&self) -> Measures {
         let mut levels: Vec<_> = self.levels.iter().collect();
@@ -162,6 +216,7 @@ impl Evaluation {
             average_precision: (hits > 0).then(|| area / hits as f64),
             skill: (variation > 1e-12).then(|| 1.0 - self.squared_error / variation),
             position_error: errors.get(errors.len() / 2).copied(),
+            threshold: self.curve().into_iter().max_by(|a, b| a.f1().total_cmp(&b.f1())),
         }
     }
 }

@@ -38,7 +38,7 @@ pub use config::{Config, LearnerConfig};
 pub use error::Error;
 pub use explain::Explanation;
 pub use lesson::Truth;
-pub use measures::{Evaluation, Measures};
+pub use measures::{Evaluation, Measures, Threshold};
 pub use model::Model;
 pub use options::TrainOptions;
 pub use scorer::Scorer;

@@ -66,6 +66,12 @@ impl Model {
         self.parts.map.plan.scale.turn
     }
 
+    /// Whether its landmarks have real positions, and not frame numbers or only names.
+    #[cfg(feature = "report")]
+    pub(crate) fn has_positions(&self) -> bool {
+        self.parts.map.plan.basis == super::lesson::Basis::Poses
+    }
+
     /// How its frames become points.
     pub fn stage(&self) -> &Stage {
         &self.parts.settings.stage

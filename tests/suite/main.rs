@@ -8,6 +8,7 @@ mod common;
 mod explain;
 mod extract;
 mod model_file;
+mod report;
 mod sonar;
 mod training;
 

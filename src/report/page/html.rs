@@ -1,0 +1,148 @@
+//! The page's words and layout.
+
+use std::io;
+
+use html_escape::encode_text;
+
+use super::plot::{HALF, WIDE};
+use super::{Report, charts, map};
+use crate::landmarks::Measures;
+
+const STYLE: &str = include_str!("style.css");
+const RAMP: &str = r#"<span class="scale">0 <i class="ramp"></i> 1</span>"#;
+const MAX_RUN_NAMES: usize = 8;
+const MATRIX_HEIGHT: f64 = 280.0;
+
+pub fn page(report: &Report) -> io::Result<String> {
+    let (measures, names) = (report.evaluation.measures(), run_names(report));
+    let sections = match report.timeline.frames {
+        0 => String::new(),
+        _ => [
+            overview(report, &measures),
+            over_time(report, &measures),
+            matrices(report, &measures)?,
+            mistakes(report, &measures)?,
+        ]
+        .concat(),
+    };
+    Ok(format!(
+        r#"<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>nearmark: {names}</title>
+<style>{STYLE}</style>
+<header><p>nearmark report</p><h1>{names}</h1></header>
+{}
+{}
+<main>{sections}</main>
+</html>
+"#,
+        notes(report, &measures),
+        headlines(report, &measures)
+    ))
+}
+
+fn run_names(report: &Report) -> String {
+    let names: Vec<_> = report.runs.iter().map(|(name, _)| encode_text(name)).collect();
+    match &names[..] {
+        [] => "No frames".into(),
+        [first, .., last] if names.len() > MAX_RUN_NAMES => {
+            format!("{} runs, {first} to {last}", names.len())
+        }
+        _ => names.join(", "),
+    }
+}
+
+fn notes(report: &Report, measures: &Measures) -> String {
+    let unjudged = report.unjudged.as_ref().map(|cause| match measures.frames {
+        0 => format!("Accuracy and mistakes are left out, as the truth is not known ({cause})."),
+        judged => {
+            format!("Accuracy and mistakes cover only the {judged} frames whose truth is known ({cause}).")
+        }
+    });
+    let notes = report.notes.iter().chain(&unjudged);
+    notes.map(|note| format!("<aside>{}</aside>", encode_text(note))).collect()
+}
+
+fn headlines(report: &Report, measures: &Measures) -> String {
+    let tile = |name: &str, value: String, meaning: &str| {
+        format!("<div><dt>{name}</dt><dd>{value}</dd><dd>{meaning}</dd></div>")
+    };
+    let against =
+        format!("{} frames, against {} landmarks", report.model.stage().sensor(), report.peaks.len());
+    let found = format!("of frames within {} of a landmark score it best", measures.tolerance);
+    let figures = [
+        ("recall", measures.recall, &found[..]),
+        ("average precision", measures.average_precision, "over all pairs of frame and landmark"),
+        ("skill", measures.skill, "0 is no better than a constant; 1 is exact"),
+        ("position error", measures.position_error, "median distance to the best-scored landmark"),
+        ("threshold", measures.threshold.map(|it| it.min_score), "suggested for <code>--min-score</code>"),
+    ];
+    let tiles: String = (figures.into_iter())
+        .filter_map(|(name, value, meaning)| Some(tile(name, format!("{:.3}", value?), meaning)))
+        .collect();
+    format!("<dl>{}{tiles}</dl>", tile("scored", report.timeline.frames.to_string(), &against))
+}
+
+fn section(class: &str, title: &str, caption: &str, body: &str) -> String {
+    format!("<section class=\"{class}\"><h2>{title}</h2><p>{caption}</p>{body}</section>\n")
+}
+
+fn overview(report: &Report, measures: &Measures) -> String {
+    let map = if !report.model.has_positions() {
+        section("", "No map", "The model was trained without poses.", "")
+    } else if report.timeline.columns.iter().any(|column| column.pose.is_some()) {
+        let caption = format!(r#"<i class="ring"></i> Landmarks, and the run by its best score {RAMP}"#);
+        section("", "Map", &caption, &map::draw(report))
+    } else {
+        let caption = format!("The run has no poses. Landmarks by their highest score {RAMP}");
+        section("", "Map", &caption, &map::draw(report))
+    };
+    let Some(suggested) = measures.threshold else { return map };
+    let caption = format!(
+        "Above {}, {:.0}% of matches are right, and {:.0}% of right pairs are found.",
+        suggested.min_score,
+        100.0 * suggested.precision,
+        100.0 * suggested.recall
+    );
+    let chart = charts::precision_recall(&report.evaluation.curve(), suggested);
+    map + &section("", "Precision against recall", &caption, &chart)
+}
+
+fn over_time(report: &Report, measures: &Measures) -> String {
+    let mut caption = String::from(r#"<i class="score"></i> Best score"#);
+    if measures.frames > 0 {
+        caption += r#" <i class="truth"></i> True nearness to the nearest landmark"#;
+        caption += r#" <i class="wrong"></i> Near a landmark, but missed it"#;
+    }
+    if let frames @ 2.. = report.timeline.frames_per_column {
+        caption += &format!(" (means of {frames} frames)");
+    }
+    section("wide", "Scores over time", &caption, &charts::over_time(report))
+}
+
+fn matrices(report: &Report, measures: &Measures) -> io::Result<String> {
+    let caption = match (report.timeline.frames_per_column, report.timeline.landmarks_per_row) {
+        (1, 1) => format!("Every frame against every landmark {RAMP}"),
+        (frames, landmarks) => {
+            format!("The highest of each {frames} × {landmarks} frames and landmarks {RAMP}")
+        }
+    };
+    let (class, [width, _]) = if measures.frames > 0 { ("", HALF) } else { ("wide", WIDE) };
+    let size = [width, MATRIX_HEIGHT];
+    let mut sections = section(class, "Scores", &caption, &charts::matrix(report, size, |it| &it.scores)?);
+    if measures.frames > 0 {
+        let chart = charts::matrix(report, size, |it| &it.truths)?;
+        sections += &section(class, "Truth", "What an exact model would have scored.", &chart);
+    }
+    Ok(sections)
+}
+
+fn mistakes(report: &Report, measures: &Measures) -> io::Result<String> {
+    if measures.frames == 0 {
+        return Ok(String::new());
+    }
+    let caption = "Frames whose best-scored landmark is wrong, with the score furthest from the truth first.";
+    Ok(section("wide", "Worst mistakes", caption, &report.mistakes.cards(report.model.landmarks())?))
+}
