@@ -34,7 +34,11 @@ impl Mistakes {
         let Verdict { best, nearest, is_right, .. } = *verdict;
         let error = (best.score - best.nearness).max(nearest.nearness - nearest.score);
         // Frames in a row make the same mistake, and one of them is enough.
-        let is_same = |other: &Mistake| other.best.landmark == best.landmark;
+        let is_same = |other: &Mistake| {
+            other.best.landmark == best.landmark
+                || (other.nearest.landmark == nearest.landmark
+                    && nearest.nearness.min(other.nearest.nearness) > 0.0)
+        };
         if is_right || error <= SLACK || self.0.iter().any(|other| is_same(other) && other.error >= error) {
             return;
         }
