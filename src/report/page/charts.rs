@@ -34,7 +34,7 @@ pub fn over_time(report: &Report) -> String {
         for (number, (_, first)) in (1..).zip(&report.runs) {
             let start = *first as f64 - 0.5;
             plot.line("rule", [[start, -0.1], [start, 1.05]]);
-            plot.label([start, 1.05], &format!("run {number}"));
+            plot.label([start, 0.1], &format!("run {number}"));
         }
     }
     plot.finish()

@@ -13,6 +13,7 @@ pub const WIDE: Point = [1100.0, 220.0];
 /// Room for the axes: left and below, then right and above.
 const MARGINS: [Point; 2] = [[54.0, 40.0], [14.0, 10.0]];
 const PIXELS_PER_TICK: f64 = 45.0;
+const LETTER_WIDTH: f64 = 7.0;
 /// The colours of scores from 0 to 1, as in the style sheet's `.ramp`.
 const RAMP: [[f64; 3]; 4] =
     [[244.0, 246.0, 240.0], [134.0, 208.0, 190.0], [36.0, 130.0, 186.0], [16.0, 32.0, 100.0]];
@@ -98,11 +99,12 @@ impl Plot {
         );
     }
 
-    /// Beside a point, on the side with more room.
+    /// Beside a point, on the right if it fits there.
     pub fn label(&mut self, at: Point, text: &str) {
+        let width = LETTER_WIDTH * (text.chars().count() + 2) as f64;
         let ([x, y], text) = (self.pixel(at), html_escape::encode_text(text));
-        let (side, x) = if x > 0.6 * self.size[0] { ("end", x - 9.0) } else { ("start", x + 9.0) };
-        self.marks += &format!(r#"<text class="label {side}" x="{x:.1}" y="{:.1}">{text}</text>"#, y + 15.0);
+        let (side, x) = if x + width > self.size[0] { ("end", x - 9.0) } else { ("start", x + 9.0) };
+        self.marks += &format!(r#"<text class="label {side}" x="{x:.1}" y="{:.1}">{text}</text>"#, y + 4.0);
     }
 
     /// Stretches a picture over the whole plot.
