@@ -1,4 +1,4 @@
-"""Reads each task's figures as JSON, and fails if a mean is below its floor: floor.py RECALL AP SKILL [TASK...]"""
+"""Reads each task's figures as JSON, and fails if a mean is below its floor: floor.py RECALL AP SKILL"""
 
 import json
 import statistics
@@ -7,11 +7,10 @@ import sys
 
 def main() -> int:
     tasks: dict[str, dict[str, float]] = json.load(sys.stdin)
-    names = sys.argv[4:] or list(tasks)
     failed = False
     for figure, floor in zip(("recall", "ap", "skill"), map(float, sys.argv[1:4]), strict=True):
-        mean = statistics.mean(tasks[name][figure] for name in names)
-        print(f"mean {figure} on {len(names)} tasks: {mean:.3f}, floor {floor:.2f}")
+        mean = statistics.mean(task[figure] for task in tasks.values())
+        print(f"mean {figure} on {len(tasks)} tasks: {mean:.3f}, floor {floor:.2f}")
         failed |= not mean >= floor
     return int(failed)
 

@@ -7,8 +7,10 @@ mod commands;
 mod common;
 mod explain;
 mod extract;
+mod fit;
 mod model_file;
 mod report;
+mod route;
 mod sonar;
 mod training;
 

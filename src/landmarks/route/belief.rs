@@ -1,6 +1,5 @@
 //! The chance of being at each stop at each speed, or elsewhere.
 
-use super::knob;
 use super::network::Network;
 
 /// Multiples of the training run's pace, with how usual each is.
@@ -52,7 +51,7 @@ impl Belief {
         self.take_branches(network);
         self.drive(network);
         let on_track: f32 = self.at_each_stop().sum();
-        let [carried, leave, back] = [knob("J", CARRIED), LEAVE, RETURN].map(|chance| chance * novelty);
+        let [carried, leave, back] = [CARRIED, LEAVE, RETURN].map(|chance| chance * novelty);
         let arriving = (carried * on_track + back * self.elsewhere) / self.stops.len() as f32;
         self.elsewhere = (1.0 - back) * self.elsewhere + leave * on_track;
         for speeds in &mut self.stops {

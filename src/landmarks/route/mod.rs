@@ -13,17 +13,19 @@ use super::calibration::{Calibration, Reading};
 use super::evidence::Evidence;
 use super::map::Map;
 
-pub(super) fn knob(name: &str, usual: f32) -> f32 {
-    std::env::var(name).map_or(usual, |value| value.parse().unwrap_or(usual))
-}
+/// The share of a score that comes from the filter. The rest is the frame's own, for a robot that is off the tracks.
+const TRUST: f32 = 0.9;
+
+/// How far the filter may lift a scan's best score, and towards what.
+const LIFT: f32 = 0.4;
+const SURE: f32 = 0.9;
 
 #[derive(Debug)]
 pub(super) struct Follower {
     network: Network,
     witness: Witness,
     belief: Belief,
-    /// The share of a score that comes from the filter. The rest is the frame's own, for a robot that is off the tracks.
-    trust: f32,
+    reading: Reading,
     expected: Vec<f32>,
 }
 
@@ -33,7 +35,7 @@ impl Follower {
         Self {
             witness: Witness::new(map.places(), calibration),
             belief: Belief::new(&network),
-            trust: if calibration.reading == Reading::Relative { knob("TR", 0.9) } else { knob("TA", 0.5) },
+            reading: calibration.reading,
             expected: vec![0.0; map.plan.landmarks.len()],
             network,
         }
@@ -54,8 +56,21 @@ impl Follower {
                 self.expected[landmark] += chance * nearness;
             }
         }
+        if self.reading == Reading::Absolute {
+            return self.confirm(scores);
+        }
         for (score, expected) in scores.iter_mut().zip(&self.expected) {
-            *score = (*score + self.trust * (expected - *score)).clamp(0.0, 1.0);
+            *score = (*score + TRUST * (expected - *score)).clamp(0.0, 1.0);
+        }
+    }
+
+    /// One scan finds its place better than the tracks can, as a robot roams off them. So the filter
+    /// leaves the landmarks in their order, and only makes a match that it agrees with surer.
+    fn confirm(&self, scores: &mut [f32]) {
+        let best = scores.iter().zip(&self.expected).max_by(|a, b| a.0.total_cmp(b.0));
+        if let Some((&top, agreement)) = best.filter(|(top, _)| (1e-4..SURE).contains(*top)) {
+            let factor = 1.0 + LIFT * agreement.min(1.0) * (SURE / top - 1.0);
+            scores.iter_mut().for_each(|score| *score *= factor);
         }
     }
 }

@@ -1,6 +1,5 @@
 //! What each frame of a drive says of each stop, allowing for the frames before it.
 
-use super::knob;
 use super::network::Network;
 use crate::landmarks::calibration::{Calibration, Reading, standardise};
 use crate::landmarks::evidence::Evidence;
@@ -12,6 +11,14 @@ const LEAST_NOVELTY: f32 = 0.1;
 
 /// A place's habits start as if from the first of these numbers of frames, and follow the last so many.
 const HABIT_FRAMES: (f32, f32) = (8.0, 80.0);
+
+/// A level is divided by this power of its place's variance: a little short of its deviation.
+const HABIT_POWER: f32 = 0.35;
+
+/// The greatest gain on relative levels, and how far their threshold is lowered.
+const RELATIVE: (f32, f32) = (1.7, 0.6);
+/// The share of the gain kept on absolute levels, and how far their threshold is lowered.
+const ABSOLUTE: (f32, f32) = (0.8, 0.35);
 
 /// How sharply a directly read score is compared with a stop's true nearness.
 const DIRECT_GAIN: f32 = 8.0;
@@ -58,11 +65,11 @@ impl Witness {
         let (gain, threshold) = match reading {
             Reading::Relative => {
                 self.discount_habits(novelty);
-                (gain.min(knob("G", 1.7)), threshold - knob("TH", 0.6))
+                (gain.min(RELATIVE.0), threshold - RELATIVE.1)
             }
             Reading::Absolute => {
                 self.levels.clone_from(&evidence.raws);
-                (gain * knob("GA", 0.8), threshold - knob("THA", 0.1))
+                (gain * ABSOLUTE.0, threshold - ABSOLUTE.1)
             }
             Reading::Direct => (gain, threshold),
         };
@@ -95,11 +102,10 @@ impl Witness {
     fn discount_habits(&mut self, novelty: f32) {
         // A robot that stands at a place must not come to take that place's lead for a habit.
         let weight = (novelty - LEAST_NOVELTY).powi(2) / (1.0 - LEAST_NOVELTY).powi(2);
-        self.frames = (self.frames + weight).min(knob("CAP", HABIT_FRAMES.1));
-        let power = knob("VAR", 0.35);
+        self.frames = (self.frames + weight).min(HABIT_FRAMES.1);
         for (level, (mean, variance)) in self.levels.iter_mut().zip(&mut self.habits) {
             let surprise = *level - *mean;
-            *level = surprise / variance.max(0.1).powf(power);
+            *level = surprise / variance.max(0.1).powf(HABIT_POWER);
             *mean += weight * surprise / self.frames;
             *variance += weight * (surprise * surprise - *variance) / (self.frames + HABIT_FRAMES.0);
         }

@@ -86,7 +86,7 @@ impl Canvas {
                     "<path d='M{x0:.1} {y0:.1}L{x1:.1} {y1:.1}' stroke='#{r:02x}{g:02x}{b:02x}' stroke-width='{width:.1}'/>\n"
                 ),
                 Shape::Text { corner: [x, y], text } => {
-                    let text = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+                    let text = html_escape::encode_text(&text);
                     format!("<text x='{x:.1}' y='{:.1}'>{text}</text>\n", y + 12.0)
                 }
                 Shape::Photo { corner: [x, y], pixels } => format!(
