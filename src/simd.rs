@@ -7,3 +7,76 @@
 pub(crate) fn vectorised<R>(work: impl FnOnce() -> R) -> R {
     pulp::Arch::new().dispatch(work)
 }
+
+/// Instructions that can also turn bytes into floats, which compilers do poorly by themselves.
+pub(crate) trait Widen: pulp::Simd {
+    /// Whether one instruction multiplies and adds. Without it, fusing them in software is very slow.
+    const FUSES: bool = true;
+
+    /// `a · b + c`
+    #[inline(always)]
+    fn multiply_add(self, a: Self::f32s, b: Self::f32s, c: Self::f32s) -> Self::f32s {
+        if Self::FUSES { self.mul_add_f32s(a, b, c) } else { self.add_f32s(self.mul_f32s(a, b), c) }
+    }
+
+    /// One vector's worth of the bytes, from `start`.
+    #[inline(always)]
+    fn widen(self, bytes: &[i8; 16], start: usize) -> Self::f32s {
+        let mut vector = self.splat_f32s(0.0);
+        let floats: &mut [f32] = bytemuck::cast_slice_mut(std::slice::from_mut(&mut vector));
+        floats
+            .iter_mut()
+            .zip(&bytes[start..start + Self::F32_LANES])
+            .for_each(|(float, &byte)| *float = f32::from(byte));
+        vector
+    }
+}
+
+/// Work that is compiled once for each set of instructions. Its `run` must be `#[inline(always)]`.
+pub(crate) trait Kernel {
+    fn run<S: Widen>(self, simd: S);
+}
+
+/// Runs a kernel with these instructions.
+pub(crate) fn dispatch(arch: pulp::Arch, kernel: impl Kernel) {
+    #[inline(always)]
+    fn with<S: Widen>(simd: S, kernel: impl Kernel) {
+        simd.vectorize(
+            #[inline(always)]
+            move || kernel.run(simd),
+        );
+    }
+    match arch {
+        #[cfg(target_arch = "x86_64")]
+        pulp::Arch::V4(simd) => with(simd, kernel),
+        #[cfg(target_arch = "x86_64")]
+        pulp::Arch::V3(simd) => with(simd, kernel),
+        #[cfg(target_arch = "aarch64")]
+        pulp::Arch::Neon(simd) => with(simd, kernel),
+        _ => with(pulp::Scalar128b, kernel),
+    }
+}
+
+impl Widen for pulp::Scalar128b {
+    const FUSES: bool = false;
+}
+
+#[cfg(target_arch = "aarch64")]
+impl Widen for pulp::aarch64::Neon {}
+
+#[cfg(target_arch = "x86_64")]
+impl Widen for pulp::x86::V3 {
+    #[inline(always)]
+    fn widen(self, bytes: &[i8; 16], start: usize) -> Self::f32s {
+        let half = bytemuck::cast::<_, [u64; 2]>(*bytes)[start / 8];
+        pulp::cast(self.avx._mm256_cvtepi32_ps(self.avx2._mm256_cvtepi8_epi32(pulp::cast([half, 0]))))
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+impl Widen for pulp::x86::V4 {
+    #[inline(always)]
+    fn widen(self, bytes: &[i8; 16], _start: usize) -> Self::f32s {
+        pulp::cast(self.avx512f._mm512_cvtepi32_ps(self.avx512f._mm512_cvtepi8_epi32(pulp::cast(*bytes))))
+    }
+}

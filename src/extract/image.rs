@@ -1,7 +1,6 @@
 //! A gray picture to points `(row, column, angle of the edge)`.
 
-use super::filter::{self, REACH};
-use super::{Config, Points, Rule};
+use super::{Config, Points, Rule, filter};
 
 /// The largest working size. Finer detail did not survive a change of light or viewpoint.
 pub(super) const MAX_SIZE: (usize, usize) = (256, 144);
@@ -42,126 +41,190 @@ enum Coordinate {
     Derivative,
 }
 
+/// A column's count at each angle is this many bits of one word, so that SIMD can count a whole row at once.
+const COUNT_BITS: usize = 5;
+const MOST_COUNTED: usize = (1 << COUNT_BITS) - 1;
+
+/// Pixels looked at to find the threshold.
+const SAMPLES: usize = 1024;
+
 #[derive(Debug, Clone, Default)]
 pub(super) struct Scratch {
-    width: usize,
-    gray: Vec<f32>,
     line: Vec<f32>,
+    half: Vec<f32>,
     smooth: Vec<f32>,
-    across: Vec<f32>,
-    down: Vec<f32>,
-    strength: Vec<f32>,
+    strengths: Vec<f32>,
     sample: Vec<u32>,
-    columns: Vec<u32>,
-    cells: Vec<u32>,
-    counts: Vec<u32>,
+    tallies: Vec<u64>,
 }
 
 impl Scratch {
     #[inline(always)]
     pub fn points(&mut self, config: &Config, pixels: &[u8], width: usize, views: &mut [Points]) {
-        self.width = width;
-        self.gray.clear();
-        self.gray.extend(pixels.iter().map(|&pixel| f32::from(pixel)));
-        let coordinates: &[_] = match config.rule {
-            Rule::Tuned => &[Coordinate::Orientation, Coordinate::Direction],
-            Rule::Literal => &[Coordinate::Derivative],
-        };
-        for (octave, (view, &coordinate)) in views.iter_mut().zip(coordinates).enumerate() {
-            if octave > 0 {
-                self.halve();
+        blur(pixels, width, &mut self.line, &mut self.smooth);
+        match views {
+            [fine, coarse] => {
+                self.count(config.threshold(), Coordinate::Orientation, width, fine);
+                halve(&self.smooth, width, &mut self.half);
+                blur(&self.half, width / 2, &mut self.line, &mut self.smooth);
+                self.count(config.threshold(), Coordinate::Direction, width / 2, coarse);
             }
-            self.blur(0.8);
-            self.differentiate(coordinate);
-            self.count(config.threshold(), coordinate, view);
+            _ => self.count(config.threshold(), Coordinate::Derivative, width, &mut views[0]),
         }
     }
 
+    /// Counts the strong gradients in each cell of `view`. The outermost pixels have no gradient.
     #[inline(always)]
-    fn blur(&mut self, sigma: f32) {
-        let (kernel, width) = (filter::gaussian(sigma), self.width);
-        let last = self.gray.len() / width - 1;
-        self.line.resize(width + 2 * REACH, 0.0);
-        self.smooth.resize(self.gray.len(), 0.0);
-        for (y, out) in self.smooth.chunks_exact_mut(width).enumerate() {
-            let rows =
-                std::array::from_fn(|at| &self.gray[(y + at).saturating_sub(REACH).min(last) * width..]);
-            filter::blend(&kernel, rows, &mut self.line[REACH..REACH + width]);
-            filter::smooth(&kernel, &mut self.line, out);
-        }
-    }
-
-    /// Goes on from the smoothed picture at half its size.
-    #[inline(always)]
-    fn halve(&mut self) {
-        self.gray.clear();
-        for pair in self.smooth.chunks_exact(2 * self.width) {
-            let (upper, lower) = pair.split_at(self.width);
-            let blocks = upper.as_chunks::<2>().0.iter().zip(lower.as_chunks::<2>().0);
-            self.gray.extend(blocks.map(|([a, b], [c, d])| 0.25 * (a + b + c + d)));
-        }
-        self.width /= 2;
-    }
-
-    #[inline(always)]
-    fn differentiate(&mut self, coordinate: Coordinate) {
-        let (width, length) = (self.width, self.smooth.len());
-        self.across.resize(length, 0.0);
-        self.down.resize(length, 0.0);
-        let row = |y: usize| &self.smooth[y * width..][..width];
-        let rows = self.across.chunks_exact_mut(width).zip(self.down.chunks_exact_mut(width));
-        for (y, (across, down)) in rows.enumerate() {
-            filter::differentiate(row(y), across);
-            let (above, below) = (y.saturating_sub(1), (y + 1).min(length / width - 1));
-            let scale = 1.0 / (below - above) as f32;
-            for (slope, (above, below)) in down.iter_mut().zip(row(above).iter().zip(row(below))) {
-                *slope = scale * (below - above);
+    fn count(&mut self, threshold: f32, coordinate: Coordinate, width: usize, view: &mut Points) {
+        let (weakest, full_scale) = self.levels(threshold, coordinate, width);
+        let (height, grid_rows) = (self.smooth.len() / width, view.sizes()[0]);
+        let row_length = view.weights.len() / grid_rows;
+        view.weights.fill(0.0);
+        self.tallies.clear();
+        self.tallies.resize(width, 0);
+        let mut counted = 0;
+        for y in 1..height - 1 {
+            let row = |y: usize| &self.smooth[y * width..][..width];
+            let (above, below) = (&row(y - 1)[1..width - 1], &row(y + 1)[1..width - 1]);
+            let (left, right, tallies) =
+                (&row(y)[..width - 2], &row(y)[2..], &mut self.tallies[1..width - 1]);
+            for x in 0..width - 2 {
+                let (across, down) = (right[x] - left[x], below[x] - above[x]);
+                let is_strong = coordinate.strength(across, down) > weakest;
+                let shift = coordinate.cell(across, down, full_scale).wrapping_mul(COUNT_BITS as u32);
+                tallies[x] = tallies[x].wrapping_add(u64::from(is_strong).wrapping_shl(shift));
+            }
+            counted += 1;
+            let grid_row = y * grid_rows / height;
+            if (y + 1) * grid_rows / height != grid_row || y + 2 == height || counted == MOST_COUNTED {
+                empty_into(&mut self.tallies, &mut view.weights[grid_row * row_length..][..row_length]);
+                counted = 0;
             }
         }
-        let vertical = if matches!(coordinate, Coordinate::Derivative) { 0.0 } else { 1.0 };
-        self.strength.clear();
-        self.strength.extend(self.across.iter().zip(&self.down).map(|(x, y)| x * x + vertical * y * y));
-    }
-
-    /// Counts the strong gradients in each cell of `view`.
-    #[inline(always)]
-    fn count(&mut self, threshold: f32, coordinate: Coordinate, view: &mut Points) {
-        let [weakest, strong] = filter::quantiles(&self.strength, [threshold, 0.98], &mut self.sample);
-        let (weakest, full_scale) = (weakest.max(FLAT * FLAT), strong.sqrt().max(FLAT));
-        let (width, height) = (self.width, self.strength.len() / self.width);
-        let (grid_rows, grid_columns) = (view.sizes()[0], view.sizes()[1]);
-        self.columns.clear();
-        self.columns.extend((0..width).map(|x| (x * grid_columns / width * ANGLES) as u32));
-        self.cells.resize(width, 0);
-        self.counts.clear();
-        self.counts.resize(view.weights.len(), 0);
-        for y in 0..height {
-            let span = y * width..(y + 1) * width;
-            let gradients =
-                self.cells.iter_mut().zip(self.across[span.clone()].iter().zip(&self.down[span.clone()]));
-            let angle = |turns: f32, laps: f32| {
-                let bin = filter::nearest(turns * laps * ANGLES as f32);
-                let bin = if bin >= ANGLES as u32 { bin - ANGLES as u32 } else { bin };
-                if bin >= ANGLES as u32 { 0 } else { bin }
-            };
-            match coordinate {
-                Coordinate::Orientation => {
-                    gradients.for_each(|(cell, (&x, &y))| *cell = angle(filter::turns(x, y), 2.0));
-                }
-                Coordinate::Direction => {
-                    gradients.for_each(|(cell, (&x, &y))| *cell = angle(filter::turns(x, y), 1.0));
-                }
-                Coordinate::Derivative => {
-                    gradients
-                        .for_each(|(cell, (x, _))| *cell = filter::level_cell(x / full_scale, ANGLES) as u32);
-                }
-            }
-            let counts = &mut self.counts[y * grid_rows / height * grid_columns * ANGLES..];
-            for ((cell, column), strength) in self.cells.iter().zip(&self.columns).zip(&self.strength[span]) {
-                counts[(column + cell) as usize] += u32::from(*strength > weakest);
-            }
-        }
-        view.weights.iter_mut().zip(&self.counts).for_each(|(weight, &count)| *weight = count as f32);
         view.merge();
+    }
+
+    /// The strength that a gradient must pass, and the size of nearly the strongest.
+    fn levels(&mut self, threshold: f32, coordinate: Coordinate, width: usize) -> (f32, f32) {
+        // An odd stride does not fall into step with the rows.
+        let (smooth, stride) = (&self.smooth, (self.smooth.len() / SAMPLES) | 1);
+        let strength = |at: usize| {
+            coordinate.strength(smooth[at + 1] - smooth[at - 1], smooth[at + width] - smooth[at - width])
+        };
+        self.strengths.clear();
+        self.strengths.extend((width + 1..smooth.len() - width - 1).step_by(stride).map(strength));
+        let top = if matches!(coordinate, Coordinate::Derivative) { 0.98 } else { threshold };
+        let [weakest, strong] = filter::quantiles(&self.strengths, [threshold, top], &mut self.sample);
+        (weakest.max(FLAT * FLAT), strong.sqrt().max(FLAT))
+    }
+}
+
+impl Coordinate {
+    #[inline(always)]
+    fn strength(self, across: f32, down: f32) -> f32 {
+        across * across + if matches!(self, Self::Derivative) { 0.0 } else { down * down }
+    }
+
+    #[inline(always)]
+    fn cell(self, across: f32, down: f32, full_scale: f32) -> u32 {
+        let laps = match self {
+            Self::Orientation => 2.0,
+            Self::Direction => 1.0,
+            Self::Derivative => return filter::level_cell(across / full_scale, ANGLES) as u32,
+        };
+        let cell = filter::nearest(filter::turns(across, down) * (laps * ANGLES as f32));
+        let wrapped = |cell: u32| cell.min(cell.wrapping_sub(ANGLES as u32));
+        wrapped(wrapped(cell))
+    }
+}
+
+/// Adds each column's counts to its cell in one row of the grid, and clears them.
+#[inline(always)]
+fn empty_into(tallies: &mut [u64], row: &mut [f32]) {
+    // Every other count, which leaves each room for the sum of 32 columns.
+    const SPACED: u64 = 0x007C_1F07_C1F0_7C1F;
+    let (width, cells) = (tallies.len(), row.as_chunks_mut::<ANGLES>().0);
+    let (count, mut start) = (cells.len(), 0);
+    for (at, cell) in cells.iter_mut().enumerate() {
+        let end = ((at + 1) * width).div_ceil(count);
+        for columns in tallies[start..end].chunks(32) {
+            let (mut even, mut odd) = (0_u64, 0_u64);
+            for tally in columns {
+                (even, odd) =
+                    (even.wrapping_add(tally & SPACED), odd.wrapping_add(tally >> COUNT_BITS & SPACED));
+            }
+            for (angle, weight) in cell.iter_mut().enumerate() {
+                *weight += (([even, odd][angle % 2] >> (angle / 2 * 2 * COUNT_BITS)) as i32 & 0x3FF) as f32;
+            }
+        }
+        start = end;
+    }
+    tallies.fill(0);
+}
+
+/// A Gaussian with a deviation of 0.8 pixels.
+#[inline(always)]
+fn blur<T: Copy + Into<f32>>(gray: &[T], width: usize, line: &mut Vec<f32>, smooth: &mut Vec<f32>) {
+    const TAPS: [f32; 3] = [0.499, 0.2285, 0.022];
+    let blend = |a: f32, b: f32, c: f32, d: f32, e: f32| TAPS[0] * c + TAPS[1] * (b + d) + TAPS[2] * (a + e);
+    let last = gray.len() / width - 1;
+    line.resize(width + 4, 0.0);
+    smooth.resize(gray.len(), 0.0);
+    for (y, out) in smooth.chunks_exact_mut(width).enumerate() {
+        let row = |at: usize| &gray[(y + at).saturating_sub(2).min(last) * width..][..width];
+        let (a, b, c, d, e, middle) = (row(0), row(1), row(2), row(3), row(4), &mut line[2..][..width]);
+        for x in 0..width {
+            middle[x] = blend(a[x].into(), b[x].into(), c[x].into(), d[x].into(), e[x].into());
+        }
+        (line[0], line[1], line[width + 2], line[width + 3]) =
+            (line[2], line[2], line[width + 1], line[width + 1]);
+        let from = |at: usize| &line[at..][..width];
+        let (a, b, c, d, e, out) = (from(0), from(1), from(2), from(3), from(4), &mut out[..width]);
+        for x in 0..width {
+            out[x] = blend(a[x], b[x], c[x], d[x], e[x]);
+        }
+    }
+}
+
+#[inline(always)]
+fn halve(gray: &[f32], width: usize, half: &mut Vec<f32>) {
+    half.resize(gray.len() / width / 2 * (width / 2), 0.0);
+    for (pair, out) in gray.chunks_exact(2 * width).zip(half.chunks_exact_mut(width / 2)) {
+        let (upper, lower) = pair.split_at(width);
+        for (out, ([a, b], [c, d])) in
+            out.iter_mut().zip(upper.as_chunks::<2>().0.iter().zip(lower.as_chunks::<2>().0))
+        {
+            *out = 0.25 * (a + b + c + d);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn packed_counts_match_counting_one_by_one() {
+        let (mut rng, mut scratch) = (fastrand::Rng::with_seed(1), Scratch::default());
+        for coordinate in [Coordinate::Orientation, Coordinate::Direction, Coordinate::Derivative].repeat(10)
+        {
+            let (width, height) = (rng.usize(8..=MAX_SIZE.0), rng.usize(8..=MAX_SIZE.1));
+            let (rows, columns, noise) = (rng.usize(2..20), rng.usize(2..20), [0.1, 30.0][rng.usize(..2)]);
+            // With little noise the ramp puts every pixel at one angle, which fills the counts.
+            scratch.smooth = (0..width * height).map(|at| (at % width) as f32 + noise * rng.f32()).collect();
+            let mut fast = Points::new(&[], vec![rows, columns, ANGLES], true);
+            let mut naive = fast.clone();
+            scratch.count(0.1, coordinate, width, &mut fast);
+            let (weakest, full_scale) = scratch.levels(0.1, coordinate, width);
+            for (y, x) in (1..height - 1).flat_map(|y| (1..width - 1).map(move |x| (y, x))) {
+                let at = |y: usize, x: usize| scratch.smooth[y * width + x];
+                let (across, down) = (at(y, x + 1) - at(y, x - 1), at(y + 1, x) - at(y - 1, x));
+                let cell = (y * rows / height * columns + x * columns / width) * ANGLES;
+                naive.weights[cell + coordinate.cell(across, down, full_scale) as usize] +=
+                    f32::from(coordinate.strength(across, down) > weakest);
+            }
+            naive.merge();
+            assert!(fast == naive && !fast.is_empty());
+        }
     }
 }

@@ -45,61 +45,95 @@ impl Resampler {
             *new = old[start..].iter().zip(weights).map(|(value, weight)| value * weight).sum();
         }
     }
-
-    /// As [`apply`](Self::apply), on several lines at once.
-    #[inline(always)]
-    pub fn apply_lanes<const LINES: usize>(&self, old: &[[f32; LINES]], new: &mut [[f32; LINES]]) {
-        for (new, (start, weights)) in new.iter_mut().zip(self.sources()) {
-            let mut sums = [0.0; LINES];
-            for (values, weight) in old[start..].iter().zip(weights) {
-                sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += value * weight);
-            }
-            *new = sums;
-        }
-    }
 }
 
-/// Resizes gray pictures.
+/// Resizes gray pictures: down first, where whole rows go through SIMD, and then across.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Resizer {
     across: Resampler,
     down: Resampler,
-    rows: Vec<f32>,
-    wide: Vec<[f32; STRIP]>,
-    narrow: Vec<[f32; STRIP]>,
+    /// The weights across, in 65,536ths.
+    fixed: Vec<u64>,
+    rows: [Vec<f32>; 2],
+    /// Two rows side by side in the halves of a word, in 256ths of a gray level, so that one multiplication serves both.
+    wide: Vec<u64>,
+    narrow: Vec<u64>,
 }
-
-/// Rows that are resampled across together, one in each SIMD lane.
-const STRIP: usize = 8;
 
 impl Resizer {
     #[inline(always)]
     pub fn resize(&mut self, old: &[u8], old_width: usize, new: &mut [u8], new_width: usize) {
-        self.across.prepare(old_width, new_width);
-        self.down.prepare(old.len() / old_width, new.len() / new_width);
-        self.rows.resize(STRIP * old_width, 0.0);
-        self.wide.resize(old_width, [0.0; STRIP]);
-        self.narrow.resize(new_width, [0.0; STRIP]);
+        self.prepare((old_width, old.len() / old_width), (new_width, new.len() / new_width));
         let mut sources = self.down.sources();
-        for strip in new.chunks_mut(STRIP * new_width) {
-            for (row, (start, weights)) in self.rows.chunks_exact_mut(old_width).zip(&mut sources) {
-                row.fill(0.0);
-                for (pixels, weight) in old[start * old_width..].chunks_exact(old_width).zip(weights) {
-                    row.iter_mut().zip(pixels).for_each(|(sum, &pixel)| *sum += f32::from(pixel) * weight);
+        for pair in new.chunks_mut(2 * new_width) {
+            for (row, (start, weights)) in self.rows.iter_mut().zip(&mut sources) {
+                blend_rows(&old[start * old_width..], weights, row);
+            }
+            let level = |gray: f32| u64::from(super::filter::nearest(256.0 * gray));
+            for (word, (&upper, &lower)) in self.wide.iter_mut().zip(self.rows[0].iter().zip(&self.rows[1])) {
+                *word = level(upper) | level(lower) << 32;
+            }
+            let (taps, words, out) = (self.across.taps, &self.wide[..], &mut self.narrow[..]);
+            // The usual numbers of taps get loops of their own, unrolled.
+            match taps {
+                2 => blend_words(2, &self.across.starts, &self.fixed, words, out),
+                3 => blend_words(3, &self.across.starts, &self.fixed, words, out),
+                4 => blend_words(4, &self.across.starts, &self.fixed, words, out),
+                _ => blend_words(taps, &self.across.starts, &self.fixed, words, out),
+            }
+            for (row, shift) in pair.chunks_exact_mut(new_width).zip([24, 56]) {
+                for (pixel, word) in row.iter_mut().zip(&self.narrow) {
+                    *pixel = (word >> shift) as u8;
                 }
             }
-            let rows: [&[f32]; STRIP] = std::array::from_fn(|row| &self.rows[row * old_width..][..old_width]);
-            for (at, column) in self.wide[..old_width].iter_mut().enumerate() {
-                for lane in 0..STRIP {
-                    column[lane] = rows[lane][at];
-                }
+        }
+    }
+
+    fn prepare(&mut self, old: (usize, usize), new: (usize, usize)) {
+        self.down.prepare(old.1, new.1);
+        if self.across.lengths == (old.0, new.0) {
+            return;
+        }
+        self.across.prepare(old.0, new.0);
+        self.fixed.clear();
+        for (_, weights) in self.across.sources() {
+            // Rounding the running total keeps the sum of the weights exact.
+            let (whole, mut total, mut given) =
+                (weights.iter().map(|&it| f64::from(it)).sum::<f64>(), 0.0, 0);
+            for &weight in weights {
+                total += f64::from(weight);
+                let before = std::mem::replace(&mut given, (total / whole * 65_536.0).round() as u64);
+                self.fixed.push(given - before);
             }
-            self.across.apply_lanes(&self.wide, &mut self.narrow);
-            for (lane, row) in (0..STRIP).zip(strip.chunks_exact_mut(new_width)) {
-                for (pixel, column) in row.iter_mut().zip(&self.narrow) {
-                    *pixel = super::filter::nearest(column[lane]) as u8;
-                }
-            }
+        }
+        self.rows.iter_mut().for_each(|row| row.resize(old.0, 0.0));
+        self.wide.resize(old.0, 0);
+        self.narrow.resize(new.0, 0);
+    }
+}
+
+#[inline(always)]
+fn blend_rows(pixels: &[u8], weights: &[f32], out: &mut [f32]) {
+    let width = out.len();
+    // Three rows at a time, the last repeated with no weight where there are fewer.
+    for (group, weights) in weights.chunks(3).enumerate() {
+        let row = |at: usize| &pixels[(3 * group + at.min(weights.len() - 1)) * width..][..width];
+        let weight = |at: usize| weights.get(at).copied().unwrap_or(0.0);
+        let (a, b, c, [wa, wb, wc]) = (row(0), row(1), row(2), [weight(0), weight(1), weight(2)]);
+        let kept = if group == 0 { 0.0 } else { 1.0 };
+        for (sum, ((&a, &b), &c)) in out.iter_mut().zip(a.iter().zip(b).zip(c)) {
+            *sum = kept * *sum + wa * f32::from(a) + wb * f32::from(b) + wc * f32::from(c);
+        }
+    }
+}
+
+#[inline(always)]
+fn blend_words(taps: usize, starts: &[usize], weights: &[u64], words: &[u64], out: &mut [u64]) {
+    const HALVES: u64 = 1 << 55 | 1 << 23;
+    for (out, (&start, weights)) in out.iter_mut().zip(starts.iter().zip(weights.chunks_exact(taps))) {
+        *out = HALVES;
+        for (word, weight) in words[start..start + taps].iter().zip(weights) {
+            *out = out.wrapping_add(word.wrapping_mul(*weight));
         }
     }
 }

@@ -1,8 +1,7 @@
 //! The inner loops of scoring, with places side by side in SIMD lanes.
 
-use pulp::Simd;
-
 use crate::extract::{ANGLES, DIRECTIONS};
+use crate::simd::Widen;
 
 /// Places that are scored together.
 pub(crate) const LANES: usize = 16;
@@ -31,6 +30,9 @@ pub(crate) const SHIFTS: [(isize, isize); 13] = [
 /// The zeros on each side of a row of the grid that let every shift read inside it.
 pub(super) const SIDE: usize = 3 * ANGLES;
 
+/// Cells taken between checks of the bounds. It divides [`ANGLES`].
+const STEP: usize = 4;
+
 /// A picture's cells, with a row of zeros above and below and [`SIDE`] zeros at each side.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Padded {
@@ -41,37 +43,36 @@ pub(super) struct Padded {
 
 /// For each shift, the sum over whole rows of the grid, from `first_row`, of each entry times the picture's cell there.
 #[inline(always)]
-pub(super) fn slide<S: Simd>(
+pub(super) fn slide<S: Widen>(
     simd: S,
     rows: &[Row],
     picture: &Padded,
     first_row: usize,
 ) -> [Lanes; SHIFTS.len()] {
-    let (width, stride) = (S::F32_LANES.min(LANES), picture.row_length + 2 * SIDE);
+    const WINDOW: usize = 2 * SIDE + STEP;
+    let stride = picture.row_length + 2 * SIDE;
     let mut out = [[0.0; LANES]; SHIFTS.len()];
     // One vector of sums for each shift is all that the registers hold, so narrow vectors take several turns.
-    for lane in (0..LANES).step_by(width) {
+    for lane in (0..LANES).step_by(S::F32_LANES) {
         let mut sums = [simd.splat_f32s(0.0); SHIFTS.len()];
         for (y, entries) in (first_row..).zip(rows.chunks_exact(picture.row_length)) {
-            let line = |y: usize| picture.values[y * stride..][..stride].windows(2 * SIDE + 1);
-            for (row, ((above, level), below)) in
-                entries.iter().zip(line(y).zip(line(y + 1)).zip(line(y + 2)))
-            {
-                let mut entry = simd.splat_f32s(0.0);
-                let slots: &mut [f32] = bytemuck::cast_slice_mut(std::slice::from_mut(&mut entry));
-                for (slot, &byte) in slots.iter_mut().zip(&row[lane..lane + width]) {
-                    *slot = f32::from(byte);
+            let line = |y: usize| &picture.values[y * stride..][..stride];
+            let (mut above, mut level, mut below) = (line(y), line(y + 1), line(y + 2));
+            for entries in entries.as_chunks::<STEP>().0 {
+                let windows = [&above[..WINDOW], &level[..WINDOW], &below[..WINDOW]];
+                for (at, row) in entries.iter().enumerate() {
+                    let entry = simd.widen(row, lane);
+                    for (sum, &(down, across)) in sums.iter_mut().zip(&SHIFTS) {
+                        let value = windows[(1 + down) as usize]
+                            [at + (SIDE as isize + across * ANGLES as isize) as usize];
+                        *sum = simd.multiply_add(entry, simd.splat_f32s(value), *sum);
+                    }
                 }
-                for (sum, (down, across)) in sums.iter_mut().zip(SHIFTS) {
-                    let value = [above, level, below][(1 + down) as usize]
-                        [(SIDE as isize + across * ANGLES as isize) as usize];
-                    *sum = simd.mul_add_e_f32s(entry, simd.splat_f32s(value), *sum);
-                }
+                (above, level, below) = (&above[STEP..], &level[STEP..], &below[STEP..]);
             }
         }
-        for (out, sum) in out.iter_mut().zip(&sums) {
-            out[lane..lane + width]
-                .copy_from_slice(&bytemuck::cast_slice(std::slice::from_ref(sum))[..width]);
+        for (out, sum) in out.iter_mut().zip(sums) {
+            store::<S>(sum, out, lane);
         }
     }
     out
@@ -79,39 +80,61 @@ pub(super) fn slide<S: Simd>(
 
 /// The sum of each point's weight times its cell's entry.
 #[inline(always)]
-pub(super) fn gather(rows: &[Row], points: &[(usize, f32)]) -> Lanes {
-    // Several sums, so that one addition need not wait for the last.
-    let mut sums = [[0.0; LANES]; 4];
-    let (fours, rest) = points.as_chunks::<4>();
-    for four in fours {
-        for (sum, &(cell, weight)) in sums.iter_mut().zip(four) {
-            add_scaled(sum, &rows[cell], weight);
+pub(super) fn gather<S: Widen>(simd: S, rows: &[Row], points: &[(usize, f32)]) -> Lanes {
+    let mut out = [0.0; LANES];
+    for lane in (0..LANES).step_by(S::F32_LANES) {
+        // Several sums, so that one addition need not wait for the last.
+        let mut sums = [simd.splat_f32s(0.0); 4];
+        let (fours, rest) = points.as_chunks::<4>();
+        for four in fours {
+            for (sum, &(cell, weight)) in sums.iter_mut().zip(four) {
+                *sum = simd.multiply_add(simd.widen(&rows[cell], lane), simd.splat_f32s(weight), *sum);
+            }
         }
+        let mut sum = simd.add_f32s(simd.add_f32s(sums[0], sums[1]), simd.add_f32s(sums[2], sums[3]));
+        for &(cell, weight) in rest {
+            sum = simd.multiply_add(simd.widen(&rows[cell], lane), simd.splat_f32s(weight), sum);
+        }
+        store::<S>(sum, &mut out, lane);
     }
-    for &(cell, weight) in rest {
-        add_scaled(&mut sums[0], &rows[cell], weight);
-    }
-    std::array::from_fn(|lane| (sums[0][lane] + sums[1][lane]) + (sums[2][lane] + sums[3][lane]))
+    out
 }
 
 /// As [`gather`], for each number of cells by which the points can be turned round the last axis.
 #[inline(always)]
-pub(super) fn turn(rows: &[Row], points: &[(usize, f32)]) -> [Lanes; DIRECTIONS] {
-    let mut sums = [[0.0; LANES]; DIRECTIONS];
-    let rings = rows.as_chunks::<DIRECTIONS>().0;
-    for &(cell, weight) in points {
-        let (ring, direction) = (&rings[cell / DIRECTIONS], cell % DIRECTIONS);
-        let (before, after) = sums.split_at_mut(DIRECTIONS - direction);
-        before.iter_mut().zip(&ring[direction..]).for_each(|(sum, row)| add_scaled(sum, row, weight));
-        after.iter_mut().zip(ring).for_each(|(sum, row)| add_scaled(sum, row, weight));
+pub(super) fn turn<S: Widen>(simd: S, rows: &[Row], points: &[(usize, f32)]) -> [Lanes; DIRECTIONS] {
+    const HALF: usize = DIRECTIONS / 2;
+    // Each direction twice over, so that a turn needs no division.
+    const ROUND: [u8; 2 * DIRECTIONS] = {
+        let (mut round, mut at) = ([0; 2 * DIRECTIONS], 0);
+        while at < round.len() {
+            round[at] = (at % DIRECTIONS) as u8;
+            at += 1;
+        }
+        round
+    };
+    let (mut out, rings) = ([[0.0; LANES]; DIRECTIONS], rows.as_chunks::<DIRECTIONS>().0);
+    for lane in (0..LANES).step_by(S::F32_LANES) {
+        // Half of the turns at a time fit in the registers.
+        for (first, out) in [0, HALF].into_iter().zip(out.chunks_exact_mut(HALF)) {
+            let mut sums = [simd.splat_f32s(0.0); HALF];
+            for &(cell, weight) in points {
+                let (ring, weight) = (&rings[cell / DIRECTIONS], simd.splat_f32s(weight));
+                for (sum, &direction) in sums.iter_mut().zip(&ROUND[cell % DIRECTIONS + first..][..HALF]) {
+                    *sum = simd.multiply_add(simd.widen(&ring[usize::from(direction)], lane), weight, *sum);
+                }
+            }
+            for (out, sum) in out.iter_mut().zip(sums) {
+                store::<S>(sum, out, lane);
+            }
+        }
     }
-    sums
+    out
 }
 
 #[inline(always)]
-fn add_scaled(sum: &mut Lanes, row: &Row, weight: f32) {
-    let (old, row) = (*sum, *row);
-    *sum = std::array::from_fn(|lane| old[lane] + weight * f32::from(row[lane]));
+fn store<S: Widen>(vector: S::f32s, out: &mut Lanes, lane: usize) {
+    out[lane..lane + S::F32_LANES].copy_from_slice(bytemuck::cast_slice(std::slice::from_ref(&vector)));
 }
 
 /// The sum of a term for each pair of values.

@@ -3,13 +3,12 @@
 use std::array::from_fn;
 use std::f64::consts::TAU;
 
-use pulp::{Simd, WithSimd};
-
 use super::kernel::{self, LANES, Lanes, Padded, SHIFTS, SIDE};
 use super::map::Map;
 use super::recipe::Search;
 use super::tables::Tables;
 use crate::extract::{DIRECTIONS, Points};
+use crate::simd::{self, Kernel, Widen};
 
 /// An image is also shifted in this many horizontal bands, each on its own. Stepping sideways moves the
 /// floor one way and the ceiling the other.
@@ -47,6 +46,7 @@ impl Matcher {
                 Search::Fixed => {
                     mean_sums.extend(tables.baseline.means.iter().enumerate().map(|(view, mean)| {
                         kernel::gather(
+                            pulp::Scalar128b,
                             tables.block(block, view).rows,
                             &mean.iter().copied().enumerate().collect::<Vec<_>>(),
                         )
@@ -66,7 +66,7 @@ impl Matcher {
 
     /// A raw score for each place: about its nearness on a frame like those it was trained on.
     pub fn raws<'q>(&self, views: &[Points], query: &'q mut Query) -> &'q [f32] {
-        pulp::Arch::new().dispatch(Job { matcher: self, views, query });
+        simd::dispatch(pulp::Arch::new(), Job { matcher: self, views, query });
         &query.raws.as_flattened()[..self.places]
     }
 
@@ -87,12 +87,12 @@ impl Matcher {
     }
 
     #[inline(always)]
-    fn in_place(&self, block: usize, query: &Query) -> Lanes {
+    fn in_place<S: Widen>(&self, simd: S, block: usize, query: &Query) -> Lanes {
         let mut raws = self.tables.biases[block];
         for (view, (points, gain)) in query.points.iter().zip(&query.gains).enumerate() {
             let table = self.tables.block(block, view);
             let (sums, mean) =
-                (kernel::gather(table.rows, points), self.mean_sums[block * query.gains.len() + view]);
+                (kernel::gather(simd, table.rows, points), self.mean_sums[block * query.gains.len() + view]);
             raws = from_fn(|lane| raws[lane] + gain * table.scales[lane] * (sums[lane] - mean[lane]));
         }
         raws
@@ -100,7 +100,7 @@ impl Matcher {
 
     /// Halfway between the best shift of the whole picture and the best shifts of its bands.
     #[inline(always)]
-    fn at_best_shift<S: Simd>(&self, simd: S, block: usize, query: &Query) -> Lanes {
+    fn at_best_shift<S: Widen>(&self, simd: S, block: usize, query: &Query) -> Lanes {
         let (mut whole, mut apart) = ([[0.0; LANES]; SHIFTS.len()], [0.0; LANES]);
         for band in 0..BANDS {
             let sums = self.band(simd, block, band, query);
@@ -114,7 +114,7 @@ impl Matcher {
 
     /// What one band adds to each place at each shift.
     #[inline(always)]
-    fn band<S: Simd>(&self, simd: S, block: usize, band: usize, query: &Query) -> [Lanes; SHIFTS.len()] {
+    fn band<S: Widen>(&self, simd: S, block: usize, band: usize, query: &Query) -> [Lanes; SHIFTS.len()] {
         let mut totals = SHIFTS.map(|shift| [-shift_cost(shift) / BANDS as f32; LANES]);
         for (view, (picture, gain)) in query.pictures.iter().zip(&query.gains).enumerate() {
             let (table, length) = (self.tables.block(block, view), picture.row_length);
@@ -130,10 +130,10 @@ impl Matcher {
 
     /// The tables tell how near the position is if the robot has a given heading. That heading's own distance is added.
     #[inline(always)]
-    fn at_best_heading(&self, block: usize, query: &Query) -> Lanes {
+    fn at_best_heading<S: Widen>(&self, simd: S, block: usize, query: &Query) -> Lanes {
         let (table, biases) = (self.tables.block(block, 0), self.tables.biases[block]);
         let mut least = [f32::MAX; LANES];
-        for (sums, turns) in kernel::turn(table.rows, &query.points[0]).iter().zip(&self.turns[block]) {
+        for (sums, turns) in kernel::turn(simd, table.rows, &query.points[0]).iter().zip(&self.turns[block]) {
             least = from_fn(|lane| {
                 let apart = (1.0 - biases[lane] - query.gains[0] * table.scales[lane] * sums[lane]).max(0.0);
                 least[lane].min(apart * apart + turns[lane])
@@ -176,19 +176,17 @@ struct Job<'a> {
     query: &'a mut Query,
 }
 
-impl WithSimd for Job<'_> {
-    type Output = ();
-
+impl Kernel for Job<'_> {
     #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) {
+    fn run<S: Widen>(self, simd: S) {
         let Self { matcher, views, query } = self;
         matcher.prepare(views, query);
         query.raws.clear();
         for block in 0..matcher.tables.biases.len() {
             let raws = match matcher.search {
-                Search::Fixed => matcher.in_place(block, query),
+                Search::Fixed => matcher.in_place(simd, block, query),
                 Search::Shifts => matcher.at_best_shift(simd, block, query),
-                Search::Headings => matcher.at_best_heading(block, query),
+                Search::Headings => matcher.at_best_heading(simd, block, query),
             };
             query.raws.push(raws);
         }

@@ -69,7 +69,7 @@ fn on_each_path(matcher: &Matcher, views: &[Points]) -> Vec<Vec<f32>> {
     ];
     let run = |arch: pulp::Arch| {
         let mut query = Query::default();
-        arch.dispatch(Job { matcher, views, query: &mut query });
+        simd::dispatch(arch, Job { matcher, views, query: &mut query });
         query.raws.as_flattened()[..matcher.places].to_vec()
     };
     paths.into_iter().flatten().map(run).collect()
