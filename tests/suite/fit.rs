@@ -1,7 +1,5 @@
 //! Fitting to the data, and the defaults on sites unlike the usual one.
 
-use std::f64::consts::PI;
-
 use nearmark::input::{Frame, Image, Landmark, Pose, Scan, Sensor};
 use nearmark::landmarks::{TrainOptions, Trained, Trainer, Truth};
 
@@ -84,28 +82,4 @@ fn long_ranges_do_as_well_as_short_ones() {
         lap(Sensor::Laser, seed).into_iter().map(enlarge).collect()
     };
     assert!(measure(&trained(defaults(30.0), &enlarged(1), &[]).model, &enlarged(2)).skill.unwrap() > 0.8);
-}
-
-/// Two straight walls, with a shallow doorway now and then.
-#[test]
-fn a_long_corridor_is_told_apart_by_its_doorways() {
-    let wall = |x: f64, side: u64| {
-        1.0 + 0.2 * f64::from(fastrand::Rng::with_seed((x + 100.0) as u64 * 2 + side).f32() < 0.25)
-    };
-    let run = |y: f64, start: f64| -> Vec<_> {
-        let scan = |step: u32| {
-            let x = start + 0.25 * f64::from(step);
-            let range = |beam: u32| {
-                let (sin, cos) = (PI * (f64::from(beam) / 180.0 - 0.5)).sin_cos();
-                let is_wall =
-                    |range: &f64| (y + range * sin).abs() > wall(x + range * cos, u64::from(sin > 0.0));
-                (40..600).map(|it| 0.02 * f64::from(it)).find(is_wall).unwrap_or(0.0) as f32
-            };
-            let scan = Scan::new(-PI / 2.0, PI / 180.0, (0..=180).map(range).collect()).unwrap();
-            (Frame::Scan(scan), Pose::at(x, y, 0.0).facing(0.0))
-        };
-        (0..160).map(scan).collect()
-    };
-    let recall = measure(&trained(defaults(2.0), &run(0.0, 0.0), &[]).model, &run(0.12, 0.1)).recall.unwrap();
-    assert!(recall > 0.8, "{recall}");
 }

@@ -23,8 +23,13 @@ const BRANCH_AT_END: f32 = 0.8;
 const CARRIED: f32 = 0.02;
 const LEAVE: f32 = 0.01;
 const RETURN: f32 = 0.05;
+/// What is left of those three while the frames fit.
+const LEAST_DOUBT: f32 = 1e-12;
 /// Of going one stop more, or one less, for each stop moved.
 const SLIP: f32 = 0.1;
+
+/// Keeps every state alive, and out of the slow range of denormal numbers.
+const LEAST_CHANCE: f32 = 1e-22;
 
 type Speeds = [f32; SPEEDS.len()];
 
@@ -46,12 +51,21 @@ impl Belief {
         self.stops.iter().map(|speeds| speeds.iter().sum())
     }
 
-    /// Moves on by one frame. A frame that is like the last is not from far away.
-    pub fn advance(&mut self, network: &Network, novelty: f32) {
+    /// Moves on by one frame. A frame that is like the last is not from far away, and while frames fit
+    /// where the robot is thought to be, a look-alike that fits them better must not draw it off.
+    pub fn advance(&mut self, network: &Network, novelty: f32, log_odds: &[f32]) {
         self.take_branches(network);
         self.drive(network);
         let on_track: f32 = self.at_each_stop().sum();
-        let [carried, leave, back] = [CARRIED, LEAVE, RETURN].map(|chance| chance * novelty);
+        let fitting: f32 = self
+            .at_each_stop()
+            .zip(log_odds)
+            .filter(|(_, odds)| **odds > 0.0)
+            .map(|(chance, _)| chance)
+            .sum();
+        let doubt = (1.0 - 2.0 * fitting).max(LEAST_DOUBT);
+        let [carried, leave, back] =
+            [CARRIED * doubt, LEAVE * doubt, RETURN * doubt].map(|chance| chance * novelty);
         let arriving = (carried * on_track + back * self.elsewhere) / self.stops.len() as f32;
         self.elsewhere = (1.0 - back) * self.elsewhere + leave * on_track;
         for speeds in &mut self.stops {
@@ -101,7 +115,7 @@ impl Belief {
     /// Bayes' rule, with each stop's log-odds against elsewhere.
     pub fn weigh(&mut self, log_odds: &[f32]) {
         let top = log_odds.iter().copied().fold(0.0, f32::max);
-        // The floor keeps every state alive, and out of the slow range of denormal numbers.
+
         let likelihood = |log_odds: f32| (log_odds - top).max(-30.0).exp();
         self.elsewhere *= likelihood(0.0);
         for (speeds, &log_odds) in self.stops.iter_mut().zip(log_odds) {
@@ -109,8 +123,11 @@ impl Belief {
             speeds.iter_mut().for_each(|chance| *chance *= likelihood);
         }
         let scale = (self.elsewhere + self.at_each_stop().sum::<f32>()).recip();
-        self.elsewhere *= scale;
-        self.stops.as_flattened_mut().iter_mut().for_each(|chance| *chance *= scale);
+        self.elsewhere = (self.elsewhere * scale).max(LEAST_CHANCE);
+        self.stops
+            .as_flattened_mut()
+            .iter_mut()
+            .for_each(|chance| *chance = (*chance * scale).max(LEAST_CHANCE));
     }
 }
 

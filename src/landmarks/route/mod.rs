@@ -44,10 +44,10 @@ impl Follower {
     /// Takes a frame's own scores, and revises them by where the frames before it have been.
     pub fn revise(&mut self, evidence: &Evidence, scores: &mut [f32]) {
         if evidence.raws.is_empty() {
-            return self.belief.advance(&self.network, 1.0);
+            return self.belief.advance(&self.network, 1.0, &[]);
         }
         let testimony = self.witness.hear(evidence, &self.network);
-        self.belief.advance(&self.network, testimony.novelty);
+        self.belief.advance(&self.network, testimony.novelty, testimony.log_odds);
         self.belief.weigh(testimony.log_odds);
 
         self.expected.fill(0.0);
