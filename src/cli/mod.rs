@@ -5,6 +5,7 @@ mod console;
 mod demo;
 mod eval;
 mod explain;
+mod export;
 mod extract;
 mod info;
 mod learn;
@@ -42,6 +43,8 @@ enum Command {
     Extract(extract::Args),
     /// Draws which points of a frame spoke for and against a landmark
     Explain(explain::Args),
+    /// Writes a compact model that only scores
+    Export(export::Args),
     /// Describes a model or a run
     Info(info::Args),
     /// Runs the bare on-line learner on bags of points
@@ -67,6 +70,7 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::Eval(args) => eval::run(args),
         Command::Extract(args) => extract::run(args),
         Command::Explain(args) => explain::run(args),
+        Command::Export(args) => export::run(args),
         Command::Info(args) => info::run(args),
         Command::Learn(args) => learn::run(args),
     }

@@ -1,5 +1,6 @@
 //! The training frames that a model keeps, so that more training does not forget old places.
 
+use super::error::require;
 use super::file::damaged;
 use super::lesson::Lesson;
 use super::map::Map;
@@ -21,6 +22,9 @@ pub(super) fn remember(lessons: &[Lesson], map: &Map) -> Result<Vec<u8>, Error> 
 }
 
 pub(super) fn recall(model: &Model) -> Result<Vec<Lesson>, Error> {
+    require(!model.memory.is_empty(), || {
+        "this model was exported, so it only scores; resume the one that it came from".into()
+    })?;
     let lessons: Vec<Lesson> = postcard::from_bytes(&model.memory).map_err(damaged)?;
     let (extractor, plan) = (Extractor::new(model.stage().clone()), &model.parts.map.plan);
     if !lessons.iter().all(|lesson| extractor.accepts(&lesson.signal) && plan.admits(&lesson.whereabouts)) {

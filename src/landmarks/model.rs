@@ -51,6 +51,12 @@ impl Model {
         Scorer::new(self)
     }
 
+    /// The same model without its training frames. It gives the same scores, and cannot be resumed.
+    #[must_use]
+    pub fn export(&self) -> Self {
+        Self { parts: Arc::clone(&self.parts), memory: Arc::default() }
+    }
+
     /// The landmarks, in the order of their scores.
     pub fn landmarks(&self) -> &[Landmark] {
         &self.parts.map.plan.landmarks

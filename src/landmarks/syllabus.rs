@@ -23,8 +23,10 @@ const HEADING_TOLERANCE: f64 = 0.5;
 
 /// Places that the learner holds side by side, so that teaching one costs as much as teaching all.
 const GROUP: usize = 8;
-/// With more groups than this, a frame teaches those near it and this many others.
-const FAR_GROUPS: usize = 32;
+/// Up to this many groups, every frame teaches them all. Beyond, it teaches those near it and a sample
+/// of the rest, so that the time to train grows with the frames and not with frames times places.
+const ALL_GROUPS: usize = 32;
+const SAMPLED_GROUPS: usize = 12;
 
 /// One trial, before its points are extracted.
 #[derive(Debug, Clone, Copy)]
@@ -82,7 +84,7 @@ impl<'a> Syllabus<'a> {
         let mut groups: Vec<usize> = near.iter().map(|(place, _)| place / GROUP).collect();
         let count = self.map.places().div_ceil(GROUP);
         let first = Rng::with_seed(exercise.seed).usize(..count);
-        let far = FAR_GROUPS.min(count);
+        let far = if count <= ALL_GROUPS { count } else { SAMPLED_GROUPS };
         groups.extend((0..far).map(|at| (first + at * count / far) % count));
         groups.sort_unstable();
         groups.dedup();

@@ -5,6 +5,7 @@
 mod batch;
 mod commands;
 mod common;
+mod embedding;
 mod explain;
 mod extract;
 mod fit;

@@ -1,0 +1,172 @@
+//! The speed of training and scoring, as ratios measured in one run.
+//!
+//!     cargo bench --bench speed -- [PART...] [TRAINING_RUN SCORED_RUN]
+//!
+//! The parts are `run`, `frame`, `kernel`, `threads` and `scale`. The default is all but `scale`, which takes minutes.
+//! `run` and `threads` use the two runs if they are given, and simulated ones otherwise.
+
+mod scale;
+
+use std::error::Error;
+use std::hint::black_box;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use image::{ExtendedColorType, codecs::jpeg::JpegEncoder};
+use nearmark::input::{Frame, Landmark, Run, RunOptions, Sensor};
+use nearmark::landmarks::{Config, Model, TrainOptions, Trainer, Truth};
+use nearmark::simulate::World;
+use rayon::prelude::*;
+
+type Result<T = ()> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
+
+fn main() -> Result {
+    let words = std::env::args().skip(1).filter(|word| !word.starts_with("--"));
+    let (parts, paths): (Vec<_>, Vec<_>) =
+        words.partition(|word| ["run", "frame", "kernel", "threads", "scale"].contains(&&**word));
+    let wanted = |part: &str| parts.iter().any(|word| word == part) || parts.is_empty() && part != "scale";
+    let dir = tempfile::tempdir()?;
+    let runs = || match &paths[..] {
+        [training, scored] => Ok([training, scored].map(PathBuf::from)),
+        [] => simulated_runs(dir.path()),
+        _ => Err("give a run to train on and a run to score, or neither".into()),
+    };
+    if wanted("run") {
+        whole_run(&runs()?, dir.path())?;
+    }
+    if wanted("frame") {
+        one_frame(dir.path())?;
+    }
+    if wanted("kernel") {
+        kernel()?;
+    }
+    if wanted("threads") {
+        threads(&runs()?)?;
+    }
+    if wanted("scale") {
+        scale::compare(dir.path())?;
+    }
+    Ok(())
+}
+
+/// The least seconds that each job takes. They take turns, so that other load on the machine falls on all alike.
+fn race<const N: usize>(rounds: usize, mut jobs: [&mut dyn FnMut() -> Result; N]) -> Result<[f64; N]> {
+    let mut best = [f64::INFINITY; N];
+    for _ in 0..rounds {
+        for (job, best) in jobs.iter_mut().zip(&mut best) {
+            let start = Instant::now();
+            job()?;
+            *best = best.min(start.elapsed().as_secs_f64());
+        }
+    }
+    Ok(best)
+}
+
+fn show(what: &str, [top, bottom]: [f64; 2]) {
+    println!("{what:<56} {:>6.2}x  ({:.3} / {:.3} ms)", top / bottom, 1e3 * top, 1e3 * bottom);
+}
+
+fn open(path: &Path) -> Result<Run> {
+    Ok(Run::open(path, &RunOptions::default())?)
+}
+
+fn simulated_runs(dir: &Path) -> Result<[PathBuf; 2]> {
+    let world = World::new(1, 100.0)?;
+    let record =
+        |seed: u64| world.record(dir.join(seed.to_string()), Sensor::Camera, &world.lap(400, seed), seed);
+    Ok([record(1)?, record(2)?])
+}
+
+fn train(run: &Path) -> Result<Model> {
+    let mut trainer = Trainer::new(TrainOptions::default())?;
+    trainer.add_run(open(run)?, |_| ())?;
+    Ok(trainer.train(|_| ())?.model)
+}
+
+fn score(model: &Model, run: &Path) -> Result {
+    Ok(model.score_run(open(run)?).try_for_each(|scored| scored.map(drop))?)
+}
+
+/// A camera model with a landmark every metre and two frames for each.
+fn simulated_model(landmarks: usize, config: Config) -> Result<(World, Model)> {
+    let world = World::new(1, (landmarks as f64).max(20.0))?;
+    let poses = world.lap(2 * landmarks, 1);
+    let named = poses.iter().step_by(2).enumerate().map(|(at, pose)| Landmark::new(format!("L{at}"), *pose));
+    let radius = 2.0 * world.length() / landmarks as f64;
+    let mut trainer =
+        Trainer::new(TrainOptions::default().landmarks(named.collect()).radius(radius).config(config))?;
+    for poses in poses.chunks(256) {
+        let frames: Vec<_> = poses.par_iter().map(|&pose| world.image(pose, 256, 144, 1)).collect();
+        for (frame, &pose) in frames.into_iter().zip(poses) {
+            trainer.add_frame(&Frame::Image(frame?), Truth::Pose(pose))?;
+        }
+    }
+    Ok((world, trainer.train(|_| ())?.model))
+}
+
+/// The usual grid and no unnamed places, so that models of different sizes can be compared.
+fn plain() -> Config {
+    let mut config = Config::default();
+    (config.learner.fit, config.learner.passes) = (Some(false), Some(1));
+    config
+}
+
+fn whole_run([training, scored]: &[PathBuf; 2], dir: &Path) -> Result {
+    let (model, exported) = (train(training)?.export(), dir.join("small.nearmark"));
+    model.save(&exported)?;
+    let frames = open(scored)?.count() as f64;
+    let mut decode = || {
+        let records: Vec<_> = open(scored)?.collect();
+        Ok(records.into_par_iter().try_for_each(|record| record?.decode().map(drop))?)
+    };
+    let mut command = || {
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_nearmark"));
+        let done = command.arg("score").args([&exported, scored]).output()?;
+        if done.status.success() { Ok(()) } else { Err(String::from_utf8_lossy(&done.stderr).into()) }
+    };
+    let [command, loaded, decode] = race(15, [&mut command, &mut || score(&model, scored), &mut decode])?;
+    show("`nearmark score`, files to CSV / only decoding, a frame", [command / frames, decode / frames]);
+    show("scoring with the model loaded / only decoding, a frame", [loaded / frames, decode / frames]);
+    Ok(())
+}
+
+fn one_frame(dir: &Path) -> Result {
+    let (world, model) = simulated_model(100, plain())?;
+    let (image, path) = (world.image(world.lap(7, 2)[3], 640, 480, 2)?, dir.join("frame.jpg"));
+    let mut encoder = JpegEncoder::new_with_quality(std::fs::File::create(&path)?, 85);
+    encoder.encode(image.pixels(), 640, 480, ExtendedColorType::L8)?;
+    let record = open(&path)?.next().ok_or("no frame")??;
+    let (frame, mut scorer) = (record.decode()?, model.scorer());
+    let mut score = || Ok(scorer.score(black_box(&frame)).map(drop)?);
+    show(
+        "640 x 480 against 100 landmarks / decoding its JPEG",
+        race(300, [&mut score, &mut || Ok(record.decode().map(drop)?)])?,
+    );
+    Ok(())
+}
+
+/// What 992 more landmarks add to a frame is the kernel's time, and a little for calibration.
+fn kernel() -> Result {
+    let ((world, large), (_, small)) = (simulated_model(1008, plain())?, simulated_model(16, plain())?);
+    let frame = Frame::Image(world.image(world.lap(7, 2)[3], 256, 144, 2)?);
+    let (mut large, mut small) = (large.scorer(), small.scorer());
+    let [large, small] =
+        race(100, [&mut || Ok(large.score(&frame).map(drop)?), &mut || Ok(small.score(&frame).map(drop)?)])?;
+    println!("kernel: {:.4} ms a frame for 992 landmarks, 6912 cells and 13 shifts", 1e3 * (large - small));
+    Ok(())
+}
+
+fn threads([training, scored]: &[PathBuf; 2]) -> Result {
+    let pool = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+    let (one, two, model) = (pool(1)?, pool(2)?, train(training)?);
+    let compare = |what: &str, rounds: usize, job: &(dyn Fn() -> Result + Sync)| {
+        race(rounds, [&mut || one.install(job), &mut || two.install(job)]).map(|times| show(what, times))
+    };
+    compare("train: one thread / two", 2, &|| train(training).map(drop))?;
+    compare("score: one thread / two", 7, &|| score(&model, scored))?;
+    // Two threads may share one core, and then nothing reaches 2.
+    let records: Vec<_> = open(scored)?.collect::<std::result::Result<_, _>>()?;
+    compare("only decoding: one thread / two", 7, &|| {
+        Ok(records.par_iter().try_for_each(|it| it.decode().map(drop))?)
+    })
+}
