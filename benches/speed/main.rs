@@ -104,7 +104,7 @@ fn simulated_model(landmarks: usize, config: Config) -> Result<(World, Model)> {
     Ok((world, trainer.train(|_| ())?.model))
 }
 
-/// The usual grid and no unnamed places, so that models of different sizes can be compared.
+/// The usual grid, so that models of different sizes can be compared.
 fn plain() -> Config {
     let mut config = Config::default();
     (config.learner.fit, config.learner.passes) = (Some(false), Some(1));

@@ -25,8 +25,11 @@ pub fn compare(dir: &Path) -> Result {
 
 /// The seconds to train, simulating the frames included, and to score a frame.
 fn measure(landmarks: usize, dir: &Path) -> Result<[f64; 2]> {
+    // Fitting might otherwise give the two sizes different grids.
+    let mut config = Config::default();
+    config.extract.detail = Some(1.0);
     let start = Instant::now();
-    let (world, model) = simulated_model(landmarks, Config::default())?;
+    let (world, model) = simulated_model(landmarks, config)?;
     let training = start.elapsed().as_secs_f64();
 
     let (dusk, path) = (world.at_dusk(), dir.join("exported.nearmark"));
