@@ -65,6 +65,9 @@ impl Recipe {
 
     pub fn check(&self, stage: &Stage) -> Result<(), Error> {
         let Self { step, passes, margin, .. } = *self;
+        require(matches!(self.algorithm, Algorithm::Gd | Algorithm::Egu), || {
+            "setting `learner.algorithm` must be \"gd\" or \"egu\" for landmarks: the others are for `nearmark learn`".into()
+        })?;
         require(step > 0.0 && step <= 1.5, || {
             format!("setting `learner.step` must be above 0 and at most 1.5, not {step}")
         })?;

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::error::{Error, require};
-use super::{Algorithm, MAX_AXES, MAX_SIZE, Step, Transfer};
+use super::{Algorithm, Loss, MAX_AXES, MAX_SIZE, Step, Transfer};
 
 /// The settings of a [`Learner`](super::Learner), which checks them when it is made.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -18,6 +18,8 @@ pub struct Config {
     pub aggregation: Aggregation,
     /// How weights change.
     pub algorithm: Algorithm,
+    /// What they change to lessen.
+    pub loss: Loss,
     /// How far they change.
     pub step: Step,
     /// Where they start.
@@ -66,7 +68,7 @@ pub enum Aggregation {
 pub enum Initial {
     /// One over the number of boxes, as in the paper.
     Reciprocal,
-    /// This value. EGU needs it above 0.
+    /// This value. All algorithms but GD need it above 0.
     Uniform(f64),
 }
 
@@ -123,6 +125,7 @@ impl Config {
             outputs: 1,
             aggregation: Aggregation::Average,
             algorithm: Algorithm::Egu,
+            loss: Loss::Square,
             step: Step::Fixed(1.0 / 3.0),
             initial: Initial::Reciprocal,
             transfer: Transfer::Identity,
@@ -155,17 +158,24 @@ impl Config {
         require(is_positive(rate), key, || format!("must be finite and above 0, not {rate}"))?;
         let (initial, additive) = (self.initial_weight(), self.algorithm == Algorithm::Gd);
         require(initial.is_finite() && (additive || initial > 0.0), "initial", || {
-            format!("must be finite, and above 0 for EGU, which multiplies it; not {initial}")
+            format!(
+                "must be finite, and above 0 for every algorithm but GD, as they multiply it; not {initial}"
+            )
         })?;
-        if let Transfer::Clamp { offset, floor } = self.transfer {
+        if let Transfer::Clamp { offset, .. } | Transfer::Sigmoid { offset } = self.transfer {
             require(offset.is_finite(), "offset", || format!("must be finite, not {offset}"))?;
-            require(floor.is_finite() && floor <= 0.0, "floor", || {
-                format!("must be finite and at most 0, not {floor}")
-            })?;
         }
+        let floor = self.transfer.floor();
+        require(floor.is_finite() && floor <= 0.0, "floor", || {
+            format!("must be finite and at most 0, not {floor}")
+        })?;
+        require(self.loss != Loss::Log || matches!(self.transfer, Transfer::Sigmoid { .. }), "loss", || {
+            "\"log\" needs the transfer \"sigmoid\": the others reach 0 and 1, where its step is infinite"
+                .into()
+        })?;
         require(self.dead_zone >= 0.0, "dead_zone", || format!("must be 0 or more, not {}", self.dead_zone))?;
         require(additive || !self.centre, "centre", || {
-            "needs the algorithm \"gd\": the mean cannot be taken out of EGU's exponentials exactly".into()
+            "needs the algorithm \"gd\": the mean cannot be taken out of exponentials exactly".into()
         })
     }
 }
@@ -186,6 +196,8 @@ struct Keys {
     outputs: Option<usize>,
     aggregation: Option<Aggregation>,
     algorithm: Option<Algorithm>,
+    loss: Option<Loss>,
+    transfer: Option<TransferName>,
     eta: Option<f64>,
     step: Option<f64>,
     initial: Option<f64>,
@@ -195,6 +207,28 @@ struct Keys {
     centre: Option<bool>,
     unit_norm: Option<bool>,
     memory_mb: Option<u64>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum TransferName {
+    Identity,
+    Clamp,
+    Sigmoid,
+}
+
+/// The transfer that the keys ask for. An offset or a floor alone means a clamp.
+fn transfer(name: Option<TransferName>, offset: Option<f64>, floor: Option<f64>) -> Result<Transfer, Error> {
+    let refuse = |key, needed| Err(Error::Setting { key, problem: format!("needs the transfer {needed}") });
+    match (name, offset, floor) {
+        (None | Some(TransferName::Identity), None, None) => Ok(Transfer::Identity),
+        (None | Some(TransferName::Clamp), ..) => {
+            Ok(Transfer::Clamp { offset: offset.unwrap_or(0.0), floor: floor.unwrap_or(0.0) })
+        }
+        (_, _, Some(_)) => refuse("floor", "\"clamp\""),
+        (Some(TransferName::Sigmoid), ..) => Ok(Transfer::Sigmoid { offset: offset.unwrap_or(0.0) }),
+        (Some(TransferName::Identity), ..) => refuse("offset", "\"clamp\" or \"sigmoid\""),
+    }
 }
 
 impl TryFrom<Keys> for Config {
@@ -225,12 +259,8 @@ impl TryFrom<Keys> for Config {
             algorithm: keys.algorithm.unwrap_or(default.algorithm),
             step: keys.eta.map(Step::Fixed).or(keys.step.map(Step::Normalised)).unwrap_or(default.step),
             initial: keys.initial.map_or(default.initial, Initial::Uniform),
-            transfer: match (keys.offset, keys.floor) {
-                (None, None) => default.transfer,
-                (offset, floor) => {
-                    Transfer::Clamp { offset: offset.unwrap_or(0.0), floor: floor.unwrap_or(0.0) }
-                }
-            },
+            loss: keys.loss.unwrap_or(default.loss),
+            transfer: transfer(keys.transfer, keys.offset, keys.floor)?,
             dead_zone: keys.dead_zone.unwrap_or(default.dead_zone),
             centre: keys.centre.unwrap_or(default.centre),
             unit_norm: keys.unit_norm.unwrap_or(default.unit_norm),

@@ -5,7 +5,7 @@ use std::array::from_fn;
 use super::attributes::{Attributes, Patch};
 use super::kernel;
 use super::partition::{Expansion, Source};
-use super::piece::Affine;
+use super::piece::{Affine, Piece};
 use super::slots::{BLANK, Split};
 
 /// The most outputs in a field: one cache line a slot.
@@ -14,13 +14,13 @@ pub(super) const LANES: usize = 8;
 /// One number for each of a field's outputs.
 pub(super) type Lanes = [f64; LANES];
 
-/// What has been added to each box's weight (GD) or log-weight (EGU), so 0 until it is trained.
+/// What has been added to each box's weight (GD) or log-weight (the others), so 0 until it is trained.
 ///
 /// A box in a dense block has one slot. A cell has one for its corner's value, then one for each slope.
 #[derive(Debug)]
 pub(super) struct Field {
     /// The outputs in a slot: 1 or [`LANES`].
-    width: usize,
+    pub width: usize,
     /// Numbers skipped so that no slot lies across two cache lines. Only speed depends on it.
     skip: usize,
     numbers: Vec<f64>,
@@ -65,6 +65,24 @@ impl Field {
             }
         }
         (firsts, seconds)
+    }
+
+    /// `Σ w`, `Σ w x` and `Σ w x²` over the boxes that `x` lists, where `w = exp(sign f - shift)`.
+    pub fn shifted_moments(&self, x: &Attributes, lane: usize, sign: f64, shift: f64) -> [f64; 3] {
+        let (mut mass, mut first, mut second) = (0.0, 0.0, 0.0);
+        for (&slot, &x) in x.slots.iter().zip(&x.values) {
+            let weight = (sign * self.get(slot, lane) - shift).exp();
+            (mass, first, second) = (mass + weight, first + weight * x, second + weight * x * x);
+        }
+        for patch in &x.patches {
+            let f = self.on(patch, x.axes, lane);
+            let f = Affine { value: sign * f.value - shift, slopes: f.slopes.map(|slope| sign * slope) };
+            let ones = Piece { x: Affine { value: 1.0, ..Affine::default() }, ..patch.piece };
+            let moments = patch.piece.exponential_moments(&f, x.axes);
+            mass += ones.exponential_moments(&f, x.axes).0;
+            (first, second) = (first + moments.0, second + moments.1);
+        }
+        [mass, first, second]
     }
 
     /// `f += step x`. Each patch must be a whole cell.

@@ -4,14 +4,20 @@ use std::array::from_fn;
 
 use super::centring::Centred;
 use super::field::{Field, LANES, Lanes};
+use super::layer::Layer;
+use super::partition::Partition;
+use super::total::Total;
 use super::{Algorithm, Config, Prediction, rule};
 
 /// GD's weights are `w0 + f - β μ`, and EGU's `w0 exp(f)`, where `f` is the field.
+/// EG's are `w0 exp(f)` and EG±'s `w0 sinh(f)`, over their [`Total`].
 #[derive(Debug)]
 pub(super) struct Group {
     pub field: Field,
     /// One for each view.
     pub drifts: Vec<Drift>,
+    /// One for each lane. Only EG and EG± change them.
+    pub totals: [Total; LANES],
 }
 
 /// What centring adds to one view's weights.
@@ -25,7 +31,7 @@ pub(super) struct Drift {
 
 impl Group {
     pub fn new(field: Field, views: usize) -> Self {
-        Self { field, drifts: vec![Drift::default(); views] }
+        Self { field, drifts: vec![Drift::default(); views], totals: [Total::default(); LANES] }
     }
 
     /// The predictions of the lanes that are `wanted`, and how fast each one's `raw` grows with a step.
@@ -53,6 +59,14 @@ impl Group {
                     let (firsts, seconds) = self.field.exponential_moments(&view.x, wanted);
                     (firsts.map(|sum| initial * sum), seconds.map(|sum| initial * sum))
                 }
+                Algorithm::Eg | Algorithm::EgPlusMinus => {
+                    let (mut firsts, mut seconds) = ([0.0; LANES], [0.0; LANES]);
+                    for lane in (0..self.field.width).filter(|&lane| wanted[lane]) {
+                        let sums = self.totals[lane].sums(config, &self.field, &view.x, lane);
+                        (firsts[lane], seconds[lane]) = (initial * sums.first, initial * sums.second);
+                    }
+                    (firsts, seconds)
+                }
             };
             for lane in 0..LANES {
                 raw[lane] += view.gain * sums[lane];
@@ -68,6 +82,7 @@ impl Group {
         config: &Config,
         frame: &[Centred],
         labels: [Option<f64>; LANES],
+        layout: (&Partition, &[Vec<Layer>]),
     ) -> [Prediction; LANES] {
         let (predictions, responses) = self.predict(config, frame, labels.map(|label| label.is_some()));
         let peak = frame.iter().map(|view| view.gain * view.x.peak).fold(0.0, f64::max);
@@ -76,6 +91,8 @@ impl Group {
                 .map_or(0.0, |label| rule::step(config, predictions[lane], label, responses[lane], peak))
         });
         if steps != [0.0; LANES] {
+            let rescaled = |lane: usize| config.algorithm.keeps_total() && steps[lane] != 0.0;
+            let masses: [_; LANES] = from_fn(|lane| rescaled(lane).then(|| self.mass(config, frame, lane)));
             for (view, drift) in frame.iter().zip(&mut self.drifts) {
                 let steps = steps.map(|step| step * view.gain);
                 self.field.add(&view.x, steps);
@@ -84,7 +101,19 @@ impl Group {
                     drift.mean_product[lane] += step * view.mean_product;
                 }
             }
+            for (lane, before) in masses.into_iter().enumerate() {
+                let Some(before) = before else { continue };
+                let total = self.totals[lane];
+                self.totals[lane] = total
+                    .after(config, self.mass(config, frame, lane) - before)
+                    .unwrap_or_else(|| total.recounted(config, &self.field, lane, layout));
+            }
         }
         predictions
+    }
+
+    /// The weight of the boxes that a frame meets, for EG and EG±.
+    fn mass(&self, config: &Config, frame: &[Centred], lane: usize) -> f64 {
+        frame.iter().map(|view| self.totals[lane].sums(config, &self.field, &view.x, lane).mass).sum()
     }
 }

@@ -235,13 +235,14 @@ fn teach(
     for ((frame, &(output, label)), answer) in labels.zip(&mut answers[start..]) {
         courses[output / weights.width].push(Lesson { frame, lane: output % weights.width, label, answer });
     }
+    let layout = (&weights.partition, weights.views.as_slice());
     let busy: Vec<_> =
         weights.groups.iter_mut().zip(courses).filter(|(_, course)| !course.is_empty()).collect();
     busy.into_par_iter().with_max_len(1).for_each(|(group, mut course)| {
         for lessons in course.chunk_by_mut(|a, b| a.frame == b.frame) {
             let mut labels = [None; LANES];
             lessons.iter().for_each(|lesson| labels[lesson.lane] = Some(lesson.label));
-            let predictions = group.learn(config, &frames[lessons[0].frame], labels);
+            let predictions = group.learn(config, &frames[lessons[0].frame], labels, layout);
             lessons.iter_mut().for_each(|lesson| *lesson.answer = predictions[lesson.lane]);
         }
     });

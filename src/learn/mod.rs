@@ -37,6 +37,7 @@ mod slots;
 mod table;
 #[cfg(test)]
 mod tests;
+mod total;
 mod tree;
 mod weights;
 
@@ -44,7 +45,7 @@ pub use bag::{Bag, Trial};
 pub use config::{Aggregation, Config, Initial, View};
 pub use error::Error;
 pub use learner::Learner;
-pub use rule::{Algorithm, Prediction, Step, Transfer};
+pub use rule::{Algorithm, Loss, Prediction, Step, Transfer};
 pub use table::Table;
 
 const MAX_AXES: usize = 8;

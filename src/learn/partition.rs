@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::attributes::{Attributes, Patch};
 use super::error::{Budget, Error};
 use super::layer::Layer;
-use super::piece::{Corner, Piece, Region};
+use super::piece::{Affine, Corner, Piece, Region};
 use super::slots::{BLANK, Ledger, Slots};
 use super::tree::Tree;
 
@@ -182,6 +182,43 @@ impl Partition {
         self.tiles.insert((layer.id, position), Tile::Block(block));
         self.slots.release(&freed, axes, cuts);
         Some(Expansion { block, sources, freed, axes })
+    }
+
+    /// Every block and tile, as attributes of 1 on each of its boxes.
+    pub fn stored(&self, views: &[Vec<Layer>]) -> impl Iterator<Item = Attributes> {
+        let layers: Vec<&Layer> = views.iter().flatten().collect();
+        let ones = |block: u32, boxes: usize| Attributes {
+            slots: (block..).take(boxes).collect(),
+            values: vec![1.0; boxes],
+            sum: boxes as f64,
+            ..Attributes::default()
+        };
+        // In order, so that sums over them do not depend on the map's history.
+        let mut tiles: Vec<_> = self.tiles.iter().collect();
+        tiles.sort_unstable_by_key(|&(key, _)| key);
+        let tiles = tiles.into_iter().map(move |((id, position), tile)| {
+            let layer = layers[*id as usize];
+            let (region, axes, mut cells) = (layer.tile(position), layer.axes.len(), Vec::new());
+            match tile {
+                Tile::Block(block) => ones(*block, region.volume(axes) as usize),
+                Tile::Cells(tree) => {
+                    tree.find(region, &region, &mut cells);
+                    let x = Affine { value: 1.0, ..Affine::default() };
+                    let patches = cells.iter().map(|cell| Patch {
+                        slot: cell.slot,
+                        offsets: Corner::default(),
+                        piece: Piece { region: cell.region, x },
+                    });
+                    Attributes {
+                        axes,
+                        patches: patches.collect(),
+                        sum: region.volume(axes),
+                        ..Attributes::default()
+                    }
+                }
+            }
+        });
+        views.iter().flatten().filter_map(move |layer| Some(ones(layer.block?, layer.volume()))).chain(tiles)
     }
 
     /// Where the weight is of each box in `region` of a tiled layer, last axis fastest.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Config;
 
-/// The most that a normalised EGU step may add to a log-weight. The step is only right to first order.
+/// The most that a normalised step may add to a log-weight. The step is only right to first order.
 const MAX_LOG_CHANGE: f64 = 2.0;
 
 /// How a step `g` changes the weight `w` of a box with attribute `x`.
@@ -17,15 +17,34 @@ pub enum Algorithm {
     Gd,
     /// Unnormalised exponentiated gradient: `ln w += g x`.
     Egu,
+    /// Normalised exponentiated gradient: EGU's update, then all weights are scaled back to their first total.
+    Eg,
+    /// EG±: EG on the attributes `x` and `-x`, which start with half of the weight each. A box can then count against a bag.
+    EgPlusMinus,
+}
+
+/// What a wrong prediction costs. Steps go down its slope.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Loss {
+    /// `(y - p)²`, for the label `y` and the prediction `p`.
+    Square,
+    /// `|y - p|`
+    Absolute,
+    /// `-y ln p - (1 - y) ln(1 - p)`. It needs [`Transfer::Sigmoid`].
+    Log,
 }
 
 /// How the step `g` follows from the error.
+///
+/// With another [`Loss`] than the square, or a sigmoid, `error` stands for half of the loss's downward slope in `raw`.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub enum Step {
     /// `g = 2 η error`, for this η.
     Fixed(f64),
-    /// Removes this fraction of the error: `g` is divided by `‖x‖²` for GD, and by `Σ w x²` for EGU,
+    /// Removes this fraction of the error: `g` is divided by `‖x‖²` for GD, and by `Σ w x²` for the others,
     /// where `|g| max x` is also capped at 2.
     Normalised(f64),
 }
@@ -34,7 +53,7 @@ pub enum Step {
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub enum Transfer {
-    /// `raw` for GD and `min(raw, 1)` for EGU, as the loss bounds need. It is reported clamped to `0..=1`.
+    /// `raw`, but `min(raw, 1)` for EGU, as the loss bounds need. It is reported clamped to `0..=1`.
     Identity,
     /// `clamp(raw - offset, floor, 1)`.
     Clamp {
@@ -42,6 +61,11 @@ pub enum Transfer {
         offset: f64,
         /// The lowest output and the lowest label: 0, or below it for a margin.
         floor: f64,
+    },
+    /// `1 / (1 + exp(offset - raw))`.
+    Sigmoid {
+        /// The `raw` that gives one half.
+        offset: f64,
     },
 }
 
@@ -55,10 +79,33 @@ pub struct Prediction {
     pub value: f64,
 }
 
+impl Algorithm {
+    pub(super) fn keeps_total(self) -> bool {
+        matches!(self, Self::Eg | Self::EgPlusMinus)
+    }
+
+    /// The sign of each of a box's weights.
+    pub(super) fn signs(self) -> &'static [f64] {
+        if self == Self::EgPlusMinus { &[1.0, -1.0] } else { &[1.0] }
+    }
+}
+
+impl Loss {
+    /// The loss of a prediction's [`value`](Prediction::value). Log loss stops near 36, where a sigmoid rounds to 1.
+    pub fn of(self, label: f64, prediction: f64) -> f64 {
+        let surprise = |chance: f64| -chance.clamp(f64::EPSILON, 1.0).ln();
+        match self {
+            Self::Square => (label - prediction).powi(2),
+            Self::Absolute => (label - prediction).abs(),
+            Self::Log => label * surprise(prediction) + (1.0 - label) * surprise(1.0 - prediction),
+        }
+    }
+}
+
 impl Transfer {
     pub(super) fn floor(self) -> f64 {
         match self {
-            Self::Identity => 0.0,
+            Self::Identity | Self::Sigmoid { .. } => 0.0,
             Self::Clamp { floor, .. } => floor,
         }
     }
@@ -67,6 +114,7 @@ impl Transfer {
         let shifted = match self {
             Self::Identity => raw,
             Self::Clamp { offset, .. } => raw - offset,
+            Self::Sigmoid { offset } => (1.0 + (offset - raw).exp()).recip(),
         };
         Prediction { raw, value: shifted.clamp(self.floor(), 1.0) }
     }
@@ -75,15 +123,30 @@ impl Transfer {
 /// The step for one output. `response` is how fast `raw` grows with the step, and `peak` the largest attribute.
 pub(super) fn step(config: &Config, prediction: Prediction, label: f64, response: f64, peak: f64) -> f64 {
     let error = match (config.transfer, config.algorithm) {
-        (Transfer::Identity, Algorithm::Gd) => label - prediction.raw,
+        (Transfer::Identity, Algorithm::Gd | Algorithm::Eg | Algorithm::EgPlusMinus) => {
+            label - prediction.raw
+        }
         _ => label - prediction.value,
     };
+    if error.abs() <= config.dead_zone {
+        return 0.0;
+    }
+    // A clamp counts as having slope 1 everywhere, or an output beyond it could never come back.
+    let slope = match config.transfer {
+        Transfer::Sigmoid { .. } => prediction.value * (1.0 - prediction.value),
+        Transfer::Identity | Transfer::Clamp { .. } => 1.0,
+    };
+    let error = match config.loss {
+        Loss::Square => error * slope,
+        Loss::Absolute => error.signum() * slope / 2.0,
+        // The sigmoid's slope cancels the loss's divisor.
+        Loss::Log => error / 2.0,
+    };
     match (config.step, config.algorithm) {
-        _ if error.abs() <= config.dead_zone => 0.0,
         (Step::Fixed(eta), _) => 2.0 * eta * error,
         _ if response <= 0.0 => 0.0,
         (Step::Normalised(rate), Algorithm::Gd) => rate * error / response,
-        (Step::Normalised(rate), Algorithm::Egu) => {
+        (Step::Normalised(rate), _) => {
             (rate * error.abs() / response).min(MAX_LOG_CHANGE / peak).copysign(error)
         }
     }

@@ -36,6 +36,9 @@ impl Table {
             match config.algorithm {
                 Algorithm::Gd => boxes.iter_mut().for_each(|f| *f += initial),
                 Algorithm::Egu => boxes.iter_mut().for_each(|f| *f = initial * f.exp()),
+                Algorithm::Eg | Algorithm::EgPlusMinus => {
+                    boxes.iter_mut().for_each(|f| *f = initial * group.totals[lane].weight(config, *f));
+                }
             }
             if let Some(total) = &weights.mean.total {
                 let share = drift.steps[lane] * weights.mean.share();

@@ -1,17 +1,32 @@
 //! Holds each kind of storage to the naive learner. These tests are inside the crate because users cannot pick the storage.
 
 mod naive;
+mod updates;
 
 use fastrand::Rng;
 use naive::{Naive, Points};
 
 use super::weights::Crossover;
-use super::{Algorithm, Bag, Config, Error, Initial, Learner, Step, Transfer, Trial, View};
+use super::{Algorithm, Bag, Config, Error, Initial, Learner, Loss, Step, Transfer, Trial, View};
 
 const CELLS: Crossover = Crossover { grid_points: 0, boxes_per_cell: 0.0 };
 const DENSE_TILES: Crossover = Crossover { grid_points: 0, boxes_per_cell: f64::INFINITY };
 const SWITCHING: Crossover = Crossover { grid_points: 0, boxes_per_cell: 3.0 };
 const MIXED: Crossover = Crossover { grid_points: 40, boxes_per_cell: 3.0 };
+
+const ALGORITHMS: [Algorithm; 4] = [Algorithm::Gd, Algorithm::Egu, Algorithm::Eg, Algorithm::EgPlusMinus];
+const CLAMP: Transfer = Transfer::Clamp { offset: 0.2, floor: -0.3 };
+const SIGMOID: Transfer = Transfer::Sigmoid { offset: 0.4 };
+/// Every loss with every transfer that it allows.
+const RULES: [(Loss, Transfer); 7] = [
+    (Loss::Square, Transfer::Identity),
+    (Loss::Square, CLAMP),
+    (Loss::Square, SIGMOID),
+    (Loss::Absolute, Transfer::Identity),
+    (Loss::Absolute, CLAMP),
+    (Loss::Absolute, SIGMOID),
+    (Loss::Log, SIGMOID),
+];
 
 fn random_view(rng: &mut Rng) -> View {
     let axes = [1, 1, 2, 2, 2, 3, 3, 4, 6][rng.usize(..9)];
@@ -27,8 +42,9 @@ fn random_view(rng: &mut Rng) -> View {
 fn random_config(rng: &mut Rng) -> Config {
     let mut config = Config::new((0..rng.usize(1..=2)).map(|_| random_view(rng)).collect());
     config.outputs = [1, 2, 5, 19][rng.usize(..4)];
-    if rng.bool() {
-        (config.algorithm, config.step, config.centre) = (Algorithm::Gd, Step::Fixed(0.002), rng.bool());
+    config.algorithm = ALGORITHMS[rng.usize(..ALGORITHMS.len())];
+    if config.algorithm == Algorithm::Gd {
+        (config.step, config.centre) = (Step::Fixed(0.002), rng.bool());
     }
     if rng.bool() {
         config.step = Step::Normalised(0.5);
@@ -36,9 +52,8 @@ fn random_config(rng: &mut Rng) -> Config {
     if rng.bool() {
         config.initial = Initial::Uniform(0.1 * rng.f64() + 0.01);
     }
-    if rng.bool() {
-        (config.transfer, config.dead_zone) = (Transfer::Clamp { offset: rng.f64(), floor: -0.3 }, 0.05);
-    }
+    (config.loss, config.transfer) = RULES[rng.usize(..RULES.len())];
+    config.dead_zone = [0.0, 0.05][rng.usize(..2)];
     config.unit_norm = rng.bool();
     config
 }

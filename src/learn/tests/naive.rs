@@ -1,6 +1,6 @@
 //! The definitions, with every weight and attribute written out.
 
-use crate::learn::{Algorithm, Config, Initial, Step, Transfer, View};
+use crate::learn::{Algorithm, Config, Initial, Loss, Step, Transfer, View};
 
 /// A bag as points with weights.
 pub type Points = Vec<(Vec<u64>, f64)>;
@@ -9,7 +9,7 @@ pub struct Naive {
     config: Config,
     /// For each view.
     mean: Vec<Vec<f64>>,
-    /// For each output.
+    /// For each output. EG± has a second weight for each box, after all of the first.
     weights: Vec<Vec<f64>>,
 }
 
@@ -67,7 +67,11 @@ impl Naive {
             Initial::Reciprocal => 1.0 / boxes as f64,
             Initial::Uniform(weight) => weight,
         };
-        Self { config: config.clone(), mean, weights: vec![vec![initial; boxes]; config.outputs] }
+        let weights = match config.algorithm {
+            Algorithm::EgPlusMinus => vec![initial / 2.0; 2 * boxes],
+            _ => vec![initial; boxes],
+        };
+        Self { config: config.clone(), mean, weights: vec![weights; config.outputs] }
     }
 
     /// Every output's `raw` before the update.
@@ -81,22 +85,35 @@ impl Naive {
                 if config.unit_norm { (frame.len() as f64 * dot(&centred, &centred)).sqrt() } else { 1.0 };
             x.extend(centred.iter().map(|x| if norm > 1e-9 { x / norm } else { 0.0 }));
         }
+        if config.algorithm == Algorithm::EgPlusMinus {
+            x.extend(x.clone().iter().map(|x| -x));
+        }
         let raws: Vec<f64> = self.weights.iter().map(|w| dot(w, &x)).collect();
         for &(output, label) in labels {
             let (w, raw) = (&mut self.weights[output], raws[output]);
             let estimate = match (config.transfer, config.algorithm) {
                 (Transfer::Clamp { offset, floor }, _) => (raw - offset).clamp(floor, 1.0),
-                (Transfer::Identity, Algorithm::Gd) => raw,
+                (Transfer::Sigmoid { offset }, _) => 1.0 / (1.0 + (offset - raw).exp()),
                 (Transfer::Identity, Algorithm::Egu) => raw.min(1.0),
+                (Transfer::Identity, _) => raw,
             };
             let error = label - estimate;
             if error.abs() <= config.dead_zone || dot(&x, &x) < 1e-18 {
                 continue;
             }
+            let descent = match config.loss {
+                Loss::Square => 2.0 * error,
+                Loss::Absolute => error.signum(),
+                Loss::Log => label / estimate - (1.0 - label) / (1.0 - estimate),
+            } * match config.transfer {
+                Transfer::Sigmoid { .. } => estimate * (1.0 - estimate),
+                _ => 1.0,
+            };
+            let (error, total) = (descent / 2.0, w.iter().sum::<f64>());
             let g = match (config.step, config.algorithm) {
                 (Step::Fixed(eta), _) => 2.0 * eta * error,
                 (Step::Normalised(step), Algorithm::Gd) => step * error / dot(&x, &x),
-                (Step::Normalised(step), Algorithm::Egu) => {
+                (Step::Normalised(step), _) => {
                     let cap = 2.0 / x.iter().copied().fold(0.0, f64::max);
                     (step * error / w.iter().zip(&x).map(|(w, x)| w * x * x).sum::<f64>()).clamp(-cap, cap)
                 }
@@ -104,8 +121,12 @@ impl Naive {
             for (w, x) in w.iter_mut().zip(&x) {
                 match config.algorithm {
                     Algorithm::Gd => *w += g * x,
-                    Algorithm::Egu => *w *= (g * x).exp(),
+                    _ => *w *= (g * x).exp(),
                 }
+            }
+            if matches!(config.algorithm, Algorithm::Eg | Algorithm::EgPlusMinus) {
+                let factor = total / w.iter().sum::<f64>();
+                w.iter_mut().for_each(|w| *w *= factor);
             }
         }
         raws

@@ -1,0 +1,70 @@
+//! What is particular to the algorithms, losses and transfers.
+
+use super::*;
+
+/// Labels out of reach drive the total up past the largest float, and then down again by as much.
+#[test]
+fn the_total_weight_survives_a_long_rise_and_fall() {
+    for algorithm in [Algorithm::Eg, Algorithm::EgPlusMinus] {
+        for (crossover, size) in [(CELLS, 3), (CELLS, 40), (DENSE_TILES, 40), (Crossover::MEASURED, 3)] {
+            let mut view = View::new(vec![size], vec![vec![5]]);
+            (view.cyclic, view.scales) = (vec![false], vec![0.5]);
+            let config = Config { algorithm, step: Step::Fixed(2.0), ..Config::new(vec![view]) };
+            let mut learner = Learner::with_crossover(&config, crossover).unwrap();
+            let (frame, mut naive) = ([vec![(vec![2], 1.0)]], Naive::new(&config, &[]));
+            let bags = bags(&config, &frame);
+            // Explicit weights underflow sooner, so they are followed for a shorter rise.
+            for label in [[1.0; 100], [0.0; 100], [0.0; 100], [0.45; 100]].concat() {
+                let expected = naive.learn(&frame, &[(0, label)])[0];
+                let raw = learner.learn(Trial::new(&bags, &[(0, label)])).unwrap()[0].raw;
+                assert!((raw - expected).abs() < 1e-10, "{algorithm:?} at {size}: {raw}, not {expected}");
+            }
+            learner.learn_batch(&[Trial::new(&bags, &[(0, 1.0)]); 1500]).unwrap();
+            assert!((learner.predict(&bags).unwrap()[0].raw - 0.5).abs() < 1e-9);
+        }
+    }
+}
+
+fn parse(keys: &str) -> Result<Config, String> {
+    serde_json::from_str(&format!(r#"{{"sizes": [9], "shapes": [[1]], {keys}}}"#)).map_err(|e| e.to_string())
+}
+
+#[test]
+fn keys_choose_the_update() {
+    let config =
+        parse(r#""algorithm": "eg_plus_minus", "loss": "log", "transfer": "sigmoid", "offset": 0.4"#)
+            .unwrap();
+    assert_eq!(
+        (config.algorithm, config.loss, config.transfer),
+        (Algorithm::EgPlusMinus, Loss::Log, SIGMOID)
+    );
+    assert_eq!(parse(r#""offset": 0.2, "floor": -0.3"#).unwrap().transfer, CLAMP);
+    assert_eq!(
+        parse(r#""transfer": "clamp""#).unwrap().transfer,
+        Transfer::Clamp { offset: 0.0, floor: 0.0 }
+    );
+}
+
+#[test]
+fn updates_that_cannot_be_done_are_refused_with_the_reason() {
+    for (keys, reason) in [
+        (r#""loss": "log""#, "its step is infinite"),
+        (r#""algorithm": "eg", "centre": true"#, "exponentials"),
+        (r#""algorithm": "eg_plus_minus", "initial": 0"#, "multiply"),
+        (r#""transfer": "sigmoid", "floor": -1"#, "`floor` needs the transfer \"clamp\""),
+        (r#""transfer": "identity", "offset": 1"#, "`offset` needs the transfer"),
+    ] {
+        let error = parse(keys).unwrap_err();
+        assert!(error.contains(reason), "{error}");
+    }
+}
+
+#[test]
+fn losses_have_their_values() {
+    assert_eq!([Loss::Square, Loss::Absolute].map(|loss| loss.of(0.25, 0.75)), [0.25, 0.5]);
+    assert!((Loss::Log.of(0.25, 0.75) - 1.111_641_288_952_863).abs() < 1e-12);
+    assert_eq!(
+        [Loss::Log.of(1.0, 1.0), Loss::Log.of(0.0, 0.0), Loss::Log.of(0.0, 1.0).round()],
+        [0.0, 0.0, 36.0]
+    );
+}
