@@ -43,8 +43,10 @@ fn egu_keeps_its_loss_bounds() {
     let divergence = k * boxes.ln() - k + 1.0;
     let (loss, _) = losses(Algorithm::Egu, 0.5, 0.0);
     assert!(loss <= 2.0 * divergence, "{loss}");
-    let (loss, concept_loss) = losses(Algorithm::Egu, 1.0 / 3.0, 0.3);
-    assert!(loss <= 3.0 * (concept_loss + divergence), "{loss}");
+    for noise in [0.0, 0.3] {
+        let (loss, concept_loss) = losses(Algorithm::Egu, 1.0 / 3.0, noise);
+        assert!(loss <= 3.0 * (concept_loss + divergence), "{loss}");
+    }
 }
 
 #[test]
@@ -55,8 +57,10 @@ fn gd_keeps_its_loss_bounds() {
     let distance = longest * (k * (1.0 - 1.0 / boxes).powi(2) + (boxes - k) / boxes.powi(2));
     let (loss, _) = losses(Algorithm::Gd, 0.5 / longest, 0.0);
     assert!(loss <= distance, "{loss}");
-    let (loss, concept_loss) = losses(Algorithm::Gd, 0.25 / longest, 0.3);
-    assert!(loss <= 2.0 * (concept_loss + distance), "{loss}");
+    for noise in [0.0, 0.3] {
+        let (loss, concept_loss) = losses(Algorithm::Gd, 0.25 / longest, noise);
+        assert!(loss <= 2.0 * (concept_loss + distance), "{loss}");
+    }
 }
 
 #[test]
