@@ -141,3 +141,22 @@ impl Recipe {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::input::Frame;
+    use crate::simulate::World;
+
+    #[test]
+    fn only_gd_and_egu_learn_landmarks() {
+        let world = World::new(3, 30.0).unwrap();
+        let frame = Frame::Scan(world.scan(world.lap(24, 1)[0], 91, 3.1, 0).unwrap());
+        let stage = Stage::for_frame(&crate::extract::Config::default(), &frame).unwrap();
+        for algorithm in [Algorithm::Eg, Algorithm::EgPlusMinus] {
+            let config = LearnerConfig { algorithm: Some(algorithm), ..LearnerConfig::default() };
+            let error = Recipe::new(&stage, &config).unwrap_err().to_string();
+            assert!(error.contains(r#"`learner.algorithm` must be "gd" or "egu""#), "{error}");
+        }
+    }
+}
