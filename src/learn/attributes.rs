@@ -37,15 +37,14 @@ pub(super) struct Attributes {
 
 impl Attributes {
     pub fn new(layers: &[Layer], bag: &Bag, aggregation: Aggregation, budget: Budget) -> Result<Self, Error> {
-        let Aggregation::Average = aggregation;
         let mut attributes = Self { gain: bag.gain, ..Self::default() };
         attributes.slots.reserve(Self::most_listed(layers, bag) + 1);
         attributes.values.reserve(Self::most_listed(layers, bag) + 1);
         for (index, layer) in layers.iter().enumerate() {
             attributes.axes = layer.axes.len();
             match layer.block {
-                Some(block) => attributes.add_block(block, &dense::average(layer, bag)),
-                None => attributes.add_pieces(index, pieces::average(layer, bag, budget)?),
+                Some(block) => attributes.add_block(block, &dense::attributes(layer, bag, aggregation)),
+                None => attributes.add_pieces(index, pieces::attributes(layer, bag, aggregation, budget)?),
             }
         }
         Ok(attributes)

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::error::{Error, require};
-use super::{Algorithm, Loss, MAX_AXES, MAX_SIZE, Step, Transfer};
+use super::{Aggregation, Algorithm, Loss, Step, Transfer, View};
 
 /// The settings of a [`Learner`](super::Learner), which checks them when it is made.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -36,32 +36,6 @@ pub struct Config {
     pub memory_mb: u64,
 }
 
-/// A grid, and the shapes of the boxes centred on each of its points.
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct View {
-    /// The size of each axis: up to 8 axes, of up to 2^32.
-    pub sizes: Vec<u64>,
-    /// Which axes are circles. Empty means none.
-    #[serde(default)]
-    pub cyclic: Vec<bool>,
-    /// Each shape's half-width on each axis.
-    pub shapes: Vec<Vec<u64>>,
-    /// A factor on each shape's attributes. Empty means 1 for all.
-    #[serde(default)]
-    pub scales: Vec<f64>,
-}
-
-/// How a box's attribute comes from its points' memberships.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Aggregation {
-    /// Their weighted mean.
-    Average,
-}
-
 /// The value at which every weight starts.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
@@ -70,51 +44,6 @@ pub enum Initial {
     Reciprocal,
     /// This value. All algorithms but GD need it above 0.
     Uniform(f64),
-}
-
-impl View {
-    /// A view with no cyclic axis and no scaling.
-    pub fn new(sizes: Vec<u64>, shapes: Vec<Vec<u64>>) -> Self {
-        Self { sizes, cyclic: Vec::new(), shapes, scales: Vec::new() }
-    }
-
-    pub(super) fn grid_points(&self) -> f64 {
-        self.sizes.iter().map(|&size| size as f64).product()
-    }
-
-    fn check(&self) -> Result<(), Error> {
-        let Self { sizes, cyclic, shapes, scales } = self;
-        let axes = sizes.len();
-        require((1..=MAX_AXES).contains(&axes), "sizes", || {
-            format!("needs 1 to {MAX_AXES} axes, not {axes}")
-        })?;
-        require(sizes.iter().all(|size| (1..=MAX_SIZE).contains(size)), "sizes", || {
-            format!("must each be from 1 to {MAX_SIZE}, not {sizes:?}")
-        })?;
-        require(cyclic.is_empty() || cyclic.len() == axes, "cyclic", || {
-            format!("needs one entry for each of the {axes} axes, not {}", cyclic.len())
-        })?;
-        require(!shapes.is_empty(), "shapes", || "needs at least one shape".into())?;
-        for shape in shapes {
-            require(shape.len() == axes && shape.iter().all(|&half| half <= MAX_SIZE), "shapes", || {
-                format!("needs a half-width of at most {MAX_SIZE} for each of the {axes} axes, not {shape:?}")
-            })?;
-            for ((half, size), &cyclic) in shape.iter().zip(sizes).zip(cyclic) {
-                require(!cyclic || 2 * half < *size, "shapes", || {
-                    format!(
-                        "allows a half-width of at most {} on a cyclic axis of {size}, not {half}",
-                        (size - 1) / 2
-                    )
-                })?;
-            }
-        }
-        require(scales.is_empty() || scales.len() == shapes.len(), "scales", || {
-            format!("needs one entry for each of the {} shapes, not {}", shapes.len(), scales.len())
-        })?;
-        require(scales.iter().all(|&scale| is_positive(scale)), "scales", || {
-            format!("must each be finite and above 0, not {scales:?}")
-        })
-    }
 }
 
 impl Config {
@@ -150,6 +79,7 @@ impl Config {
     pub(super) fn check(&self) -> Result<(), Error> {
         require(!self.views.is_empty(), "views", || "needs at least one view".into())?;
         self.views.iter().try_for_each(View::check)?;
+        self.aggregation.check(self.transfer.floor())?;
         require(self.outputs > 0, "outputs", || "must be at least 1".into())?;
         let (key, rate) = match self.step {
             Step::Fixed(eta) => ("eta", eta),

@@ -1,18 +1,35 @@
-//! Sums of memberships on a grid small enough to hold as an array, last axis fastest.
+//! Attributes on a grid small enough to hold as an array, last axis fastest.
 
 use std::ops::Range;
 
-use super::Bag;
 use super::layer::{Axis, Layer};
+use super::{Aggregation, Bag};
 use crate::simd::vectorised;
 
 /// How many additions of a vectorised sweep take as long as one scattered addition.
 const SCATTER_COST: usize = 4;
 
-/// The average membership of `bag` in every box of `layer`.
-pub(super) fn average(layer: &Layer, bag: &Bag) -> Vec<f64> {
+/// The attribute that `bag` gives every box of `layer`.
+pub(super) fn attributes(layer: &Layer, bag: &Bag, aggregation: Aggregation) -> Vec<f64> {
+    let unit = layer.scale / layer.radius;
+    match aggregation {
+        Aggregation::Average => average(layer, bag),
+        Aggregation::Max | Aggregation::MinComplement => {
+            scatter(layer, bag, |max: &mut f64, _, left| *max = max.max(unit * left))
+        }
+        Aggregation::Min => {
+            let points = bag.shares().count();
+            let boxes = scatter(layer, bag, |(held, min): &mut (usize, f64), _, left| {
+                (*held, *min) = (*held + 1, if *held == 0 { left } else { min.min(left) });
+            });
+            boxes.into_iter().map(|(held, min)| if held == points { unit * min } else { 0.0 }).collect()
+        }
+    }
+}
+
+fn average(layer: &Layer, bag: &Bag) -> Vec<f64> {
     if bag.len().saturating_mul(layer.cover() * SCATTER_COST) < layer.sweep_cost() {
-        return scatter(layer, bag);
+        return scatter(layer, bag, |sum, height, left| *sum += height * left);
     }
     let (grid, mut shares) = (&layer.axes, vec![0.0; layer.volume()]);
     for (point, share) in bag.shares() {
@@ -23,9 +40,9 @@ pub(super) fn average(layer: &Layer, bag: &Bag) -> Vec<f64> {
     sweep(layer, shares)
 }
 
-/// Adds each point to the boxes around it.
-fn scatter(layer: &Layer, bag: &Bag) -> Vec<f64> {
-    let mut sums = vec![0.0; layer.volume()];
+/// Shows each point to the boxes around it: its weight for each unit of radius, and what is left of the radius.
+fn scatter<T: Clone + Default>(layer: &Layer, bag: &Bag, include: impl Fn(&mut T, f64, f64)) -> Vec<T> {
+    let mut sums = vec![T::default(); layer.volume()];
     let Some((&last_axis, outer_axes)) = layer.axes.split_last() else { return sums };
     // The rows of boxes around a point: the number of each, and what is left of the radius there.
     let (mut rows, mut next) = (Vec::new(), Vec::new());
@@ -44,7 +61,7 @@ fn scatter(layer: &Layer, bag: &Bag) -> Vec<f64> {
         let height = share * layer.scale / layer.radius;
         for (centre, distance) in centres_near(last_axis, point[outer_axes.len()]) {
             for (row, left) in &rows {
-                sums[row * last_axis.size as usize + centre] += height * (left - distance);
+                include(&mut sums[row * last_axis.size as usize + centre], height, left - distance);
             }
         }
     }

@@ -116,13 +116,17 @@ impl Learner {
         let predictions = groups
             .iter()
             .flat_map(|group| group.predict(&self.config, &frame, [true; LANES]).0.into_iter().take(*width));
-        Ok(predictions.take(self.config.outputs).collect())
+        Ok(predictions
+            .take(self.config.outputs)
+            .map(|output| self.config.aggregation.answer(output))
+            .collect())
     }
 
     /// One output's weights in one view, as a table over that view's grid.
     ///
     /// # Errors
-    /// If there is no such output or view, or the grid has over 2^22 points or very wide shapes on many.
+    /// If there is no such output or view, the aggregation is not the average, or the grid has
+    /// over 2^22 points or very wide shapes on many.
     pub fn table(&self, output: usize, view: usize) -> Result<Table, Error> {
         self.check_output(output)?;
         let views = self.config.views.len();
@@ -241,9 +245,13 @@ fn teach(
     busy.into_par_iter().with_max_len(1).for_each(|(group, mut course)| {
         for lessons in course.chunk_by_mut(|a, b| a.frame == b.frame) {
             let mut labels = [None; LANES];
-            lessons.iter().for_each(|lesson| labels[lesson.lane] = Some(lesson.label));
+            lessons
+                .iter()
+                .for_each(|lesson| labels[lesson.lane] = Some(config.aggregation.orient(lesson.label)));
             let predictions = group.learn(config, &frames[lessons[0].frame], labels, layout);
-            lessons.iter_mut().for_each(|lesson| *lesson.answer = predictions[lesson.lane]);
+            lessons
+                .iter_mut()
+                .for_each(|lesson| *lesson.answer = config.aggregation.answer(predictions[lesson.lane]));
         }
     });
 }

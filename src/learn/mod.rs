@@ -23,6 +23,7 @@ mod bag;
 mod centring;
 mod config;
 mod dense;
+mod envelope;
 mod error;
 mod field;
 mod group;
@@ -39,14 +40,16 @@ mod table;
 mod tests;
 mod total;
 mod tree;
+mod view;
 mod weights;
 
 pub use bag::{Bag, Trial};
-pub use config::{Aggregation, Config, Initial, View};
+pub use config::{Config, Initial};
 pub use error::Error;
 pub use learner::Learner;
 pub use rule::{Algorithm, Loss, Prediction, Step, Transfer};
 pub use table::Table;
+pub use view::{Aggregation, View};
 
 const MAX_AXES: usize = 8;
 const MAX_SIZE: u64 = 1 << 32;

@@ -23,6 +23,10 @@ impl Region {
         (0..axes).map(|j| self.len(j)).product()
     }
 
+    pub fn meets(&self, other: &Self) -> bool {
+        (0..MAX_AXES).all(|j| self.first[j] <= other.last[j] && other.first[j] <= self.last[j])
+    }
+
     /// Every position, last axis fastest.
     pub fn positions(self, axes: usize) -> impl Iterator<Item = Corner> {
         std::iter::successors(Some(self.first), move |position| {
@@ -57,6 +61,11 @@ pub(super) struct Affine {
 }
 
 impl Affine {
+    pub fn scale(&mut self, factor: f64) {
+        self.value *= factor;
+        self.slopes.iter_mut().for_each(|slope| *slope *= factor);
+    }
+
     pub fn at(&self, offsets: &Corner, axes: usize) -> f64 {
         (0..axes).fold(self.value, |value, j| value + self.slopes[j] * f64::from(offsets[j]))
     }
@@ -80,6 +89,15 @@ impl Piece {
             region,
             x: Affine { value: self.x.at(&self.region.offsets_of(&region.first), axes), ..self.x },
         }
+    }
+
+    /// Keeps the part before `at`, which must be inside, and returns the rest.
+    pub fn split_off(&mut self, axis: usize, at: u32) -> Self {
+        let mut upper = *self;
+        upper.x.value += upper.x.slopes[axis] * f64::from(at - upper.region.first[axis]);
+        upper.region.first[axis] = at;
+        self.region.last[axis] = at - 1;
+        upper
     }
 
     /// The largest `x`.

@@ -1,18 +1,89 @@
 //! A bag's attributes on a grid of any size, as disjoint affine pieces.
 
-use super::Bag;
 use super::error::{Budget, Error};
 use super::layer::{Axis, Layer};
 use super::piece::Piece;
+use super::{Aggregation, Bag, envelope};
 
-/// The average membership of `bag` in every box of `layer` that holds any of it.
-pub(super) fn average(layer: &Layer, bag: &Bag, budget: Budget) -> Result<Vec<Piece>, Error> {
+/// The attribute that `bag` gives every box of `layer` that holds any of it.
+pub(super) fn attributes(
+    layer: &Layer,
+    bag: &Bag,
+    aggregation: Aggregation,
+    budget: Budget,
+) -> Result<Vec<Piece>, Error> {
+    match aggregation {
+        Aggregation::Average => average(layer, bag, budget),
+        Aggregation::Max | Aggregation::MinComplement => max(layer, bag, budget),
+        Aggregation::Min => min(layer, bag, budget),
+    }
+}
+
+fn average(layer: &Layer, bag: &Bag, budget: Budget) -> Result<Vec<Piece>, Error> {
+    let quadrants = quadrants(layer, bag, |share| share * layer.scale, budget)?;
+    overlay(quadrants, layer.axes.len(), budget, |stack, done| {
+        done.extend(stack.iter().copied().reduce(|mut sum, piece| {
+            sum.x.value += piece.x.value;
+            sum.x.slopes.iter_mut().zip(piece.x.slopes).for_each(|(sum, slope)| *sum += slope);
+            sum
+        }));
+        Ok(())
+    })
+}
+
+/// Works at the height of the radius, where values are whole numbers and so ties are exact.
+fn max(layer: &Layer, bag: &Bag, budget: Budget) -> Result<Vec<Piece>, Error> {
+    let (axes, quadrants) = (layer.axes.len(), quadrants(layer, bag, |_| layer.radius, budget)?);
+    let mut pieces = overlay(quadrants, axes, budget, |stack, done| {
+        envelope::push_upper(stack.to_vec(), axes, budget, done)
+    })?;
+    pieces.iter_mut().for_each(|piece| piece.x.scale(layer.scale / layer.radius));
+    Ok(pieces)
+}
+
+/// The max of the memberships turned upside down, on the boxes that hold every point.
+fn min(layer: &Layer, bag: &Bag, budget: Budget) -> Result<Vec<Piece>, Error> {
+    let axes = layer.axes.len();
+    // Each stack has one region, and the points so far that may be the furthest somewhere in it.
+    let mut stacks: Vec<Vec<Piece>> = Vec::new();
+    for (index, (point, _)) in bag.shares().enumerate() {
+        let (mut quadrants, mut bytes) = (Vec::new(), 0);
+        push_quadrants(layer, point, -layer.radius, &mut quadrants);
+        if index == 0 {
+            stacks.extend(quadrants.iter().map(|&quadrant| vec![quadrant]));
+            continue;
+        }
+        for stack in std::mem::take(&mut stacks) {
+            for quadrant in quadrants.iter().filter(|quadrant| quadrant.region.meets(&stack[0].region)) {
+                let mut shared: Vec<_> =
+                    stack.iter().map(|piece| piece.clipped(&quadrant.region, axes)).collect();
+                shared.push(quadrant.clipped(&stack[0].region, axes));
+                envelope::drop_hidden(&mut shared, axes);
+                bytes += shared.capacity() * size_of::<Piece>();
+                budget.allow(bytes)?;
+                stacks.push(shared);
+            }
+        }
+    }
+    let mut pieces = Vec::new();
+    stacks.into_iter().try_for_each(|stack| envelope::push_upper(stack, axes, budget, &mut pieces))?;
+    pieces.iter_mut().for_each(|piece| piece.x.scale(-layer.scale / layer.radius));
+    Ok(pieces)
+}
+
+/// The quadrants of every point, at a height that follows from its share of the bag.
+fn quadrants(
+    layer: &Layer,
+    bag: &Bag,
+    height: impl Fn(f64) -> f64,
+    budget: Budget,
+) -> Result<Vec<Piece>, Error> {
     let mut pieces = Vec::new();
     for (point, share) in bag.shares() {
-        push_quadrants(layer, point, share * layer.scale, &mut pieces);
+        push_quadrants(layer, point, height(share), &mut pieces);
         budget.allow(size_of_val(pieces.as_slice()))?;
     }
-    sum_overlaps(pieces, layer.axes.len(), budget)
+    Ok(pieces)
 }
 
 /// Adds the regions around `point` on which its membership, times `height`, is affine.
@@ -49,8 +120,13 @@ fn spans(axis: Axis, p: i64) -> impl Iterator<Item = (i64, i64, i64)> {
         .filter(|(first, last, _)| first <= last)
 }
 
-/// Cuts pieces until any two are apart or coincide, and adds up those that coincide.
-fn sum_overlaps(mut pending: Vec<Piece>, axes: usize, budget: Budget) -> Result<Vec<Piece>, Error> {
+/// Cuts pieces until any two are apart or coincide, and has each stack that coincides merged into the result.
+fn overlay(
+    mut pending: Vec<Piece>,
+    axes: usize,
+    budget: Budget,
+    merge: impl Fn(&[Piece], &mut Vec<Piece>) -> Result<(), Error>,
+) -> Result<Vec<Piece>, Error> {
     let mut done = Vec::with_capacity(pending.len());
     // A stack of clusters that cannot meet each other: where each starts in `pending`, and the axis to try first.
     let mut clusters = vec![(0, 0)];
@@ -67,11 +143,8 @@ fn sum_overlaps(mut pending: Vec<Piece>, axes: usize, budget: Budget) -> Result<
                 continue;
             }
         }
-        done.extend(pending.drain(start..).reduce(|mut sum, piece| {
-            sum.x.value += piece.x.value;
-            sum.x.slopes.iter_mut().zip(piece.x.slopes).for_each(|(sum, slope)| *sum += slope);
-            sum
-        }));
+        merge(&pending[start..], &mut done)?;
+        pending.truncate(start);
     }
     Ok(done)
 }
@@ -116,10 +189,7 @@ fn cut(pieces: &mut Vec<Piece>, start: usize, axis: usize, at: u32) {
     for index in start..pieces.len() {
         let lower = &mut pieces[index];
         if lower.region.first[axis] < at && at <= lower.region.last[axis] {
-            let mut upper = *lower;
-            upper.x.value += upper.x.slopes[axis] * f64::from(at - upper.region.first[axis]);
-            upper.region.first[axis] = at;
-            lower.region.last[axis] = at - 1;
+            let upper = lower.split_off(axis, at);
             pieces.push(upper);
         }
     }

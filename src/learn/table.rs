@@ -4,7 +4,7 @@ use super::error::{Error, accept};
 use super::field::Field;
 use super::layer::Layer;
 use super::weights::Weights;
-use super::{Algorithm, Config, dense};
+use super::{Aggregation, Algorithm, Config, dense};
 
 const MAX_POINTS: usize = 1 << 22;
 const MAX_SWEEP_COST: usize = 1 << 31;
@@ -23,6 +23,9 @@ pub struct Table {
 
 impl Table {
     pub(super) fn new(config: &Config, weights: &Weights, output: usize, view: usize) -> Result<Self, Error> {
+        accept(config.aggregation == Aggregation::Average, || {
+            "a look-up table needs the aggregation \"average\", as no other is a sum over points: use `predict`".into()
+        })?;
         let (group, lane) = (&weights.groups[output / weights.width], output % weights.width);
         let (initial, drift) = (config.initial_weight(), &group.drifts[view]);
         let mut values = Vec::new();

@@ -1,6 +1,5 @@
 //! Everything that a learner stores: the partition, and the fields that follow it.
 
-use super::Config;
 use super::attributes::Attributes;
 use super::centring::Mean;
 use super::error::{Budget, Error};
@@ -8,6 +7,7 @@ use super::field::{Field, LANES};
 use super::group::Group;
 use super::layer::Layer;
 use super::partition::Partition;
+use super::{Aggregation, Config};
 
 /// Where dense blocks take over from cells. Only speed and memory depend on it.
 #[derive(Debug, Clone, Copy)]
@@ -50,7 +50,9 @@ impl Weights {
                 (0..view.shapes.len()).zip(&mut ids).map(|(shape, id)| Layer::new(id, view, shape)).collect()
             })
             .collect();
-        for layer in views.iter_mut().flatten().filter(|layer| layer.volume() <= crossover.grid_points) {
+        // Overlapping boxes cut a max or min into far more cells than an average.
+        let dense = crossover.grid_points * if config.aggregation == Aggregation::Average { 1 } else { 16 };
+        for layer in views.iter_mut().flatten().filter(|layer| layer.volume() <= dense) {
             layer.block = Some(partition.take_block(layer.volume())?);
         }
         let groups =

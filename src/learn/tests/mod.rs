@@ -1,5 +1,6 @@
 //! Holds each kind of storage to the naive learner. These tests are inside the crate because users cannot pick the storage.
 
+mod boxes;
 mod naive;
 mod updates;
 

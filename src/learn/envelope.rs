@@ -1,0 +1,46 @@
+//! The largest of several affine functions on one region, as disjoint affine pieces.
+
+use std::array::from_fn;
+
+use super::error::{Budget, Error};
+use super::piece::{Affine, Piece};
+
+/// Halves the region that `stack` shares until one piece is on top in each part, and adds those to `done`.
+pub(super) fn push_upper(
+    stack: Vec<Piece>,
+    axes: usize,
+    budget: Budget,
+    done: &mut Vec<Piece>,
+) -> Result<(), Error> {
+    let mut pending = vec![stack];
+    while let Some(mut stack) = pending.pop() {
+        drop_hidden(&mut stack, axes);
+        let [a, b, ..] = stack[..] else {
+            done.extend(stack);
+            budget.allow(size_of_val(done.as_slice()))?;
+            continue;
+        };
+        // Neither hides the other, so they cross along some axis, which must have two positions or more.
+        let swing = |j: usize| (a.x.slopes[j] - b.x.slopes[j]).abs() * (a.region.len(j) - 1.0);
+        let axis = (0..axes).max_by(|&i, &j| swing(i).total_cmp(&swing(j))).unwrap_or(0);
+        let at = a.region.first[axis].midpoint(a.region.last[axis]) + 1;
+        let upper = stack.iter_mut().map(|piece| piece.split_off(axis, at)).collect();
+        pending.extend([upper, stack]);
+    }
+    Ok(())
+}
+
+/// Removes each piece that is nowhere above some other one. Of equal pieces, one stays.
+pub(super) fn drop_hidden(stack: &mut Vec<Piece>, axes: usize) {
+    let hides = |top: &Piece, piece: &Piece| {
+        let slopes = from_fn(|j| piece.x.slopes[j] - top.x.slopes[j]);
+        let excess = Piece { x: Affine { value: piece.x.value - top.x.value, slopes }, ..*piece };
+        excess.peak(axes) <= 0.0
+    };
+    for piece in std::mem::take(stack) {
+        if !stack.iter().any(|top| hides(top, &piece)) {
+            stack.retain(|kept| !hides(&piece, kept));
+            stack.push(piece);
+        }
+    }
+}

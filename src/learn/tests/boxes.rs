@@ -1,0 +1,190 @@
+//! Holds every aggregation to its definition, and to the loss bounds.
+
+use fastrand::Rng;
+
+use super::naive::{Points, grid};
+use super::{CELLS, DENSE_TILES, SWITCHING, bags, random_view};
+use crate::learn::weights::Crossover;
+use crate::learn::{Aggregation, Algorithm, Config, Error, Learner, Prediction, Step, Trial, View};
+
+const AGGREGATIONS: [Aggregation; 4] =
+    [Aggregation::Average, Aggregation::Max, Aggregation::Min, Aggregation::MinComplement];
+
+fn membership(view: &View, halves: &[u64], centre: &[u64], point: &[u64]) -> f64 {
+    let distance = |j: usize| {
+        let straight = centre[j].abs_diff(point[j]);
+        if view.cyclic.get(j) == Some(&true) { straight.min(view.sizes[j] - straight) } else { straight }
+    };
+    if (0..halves.len()).any(|j| distance(j) > halves[j]) {
+        return 0.0;
+    }
+    1.0 - (0..halves.len()).map(distance).sum::<u64>() as f64 / halves.iter().sum::<u64>().max(1) as f64
+}
+
+fn aggregate(aggregation: Aggregation, bag: &Points, mu: impl Fn(&[u64]) -> f64) -> f64 {
+    let total: f64 = bag.iter().map(|(_, weight)| weight).sum();
+    let present = bag.iter().filter(|(_, weight)| *weight > 0.0);
+    match aggregation {
+        Aggregation::Average => present.map(|(point, weight)| weight / total * mu(point)).sum(),
+        Aggregation::Min => present.map(|(point, _)| mu(point)).reduce(f64::min).unwrap_or(0.0),
+        _ => present.map(|(point, _)| mu(point)).fold(0.0, f64::max),
+    }
+}
+
+fn attributes(view: &View, aggregation: Aggregation, bag: &Points) -> Vec<f64> {
+    let mut x = Vec::new();
+    for (shape, halves) in view.shapes.iter().enumerate() {
+        let scale = view.scales.get(shape).unwrap_or(&1.0);
+        for centre in grid(view) {
+            x.push(scale * aggregate(aggregation, bag, |point| membership(view, halves, &centre, point)));
+        }
+    }
+    x
+}
+
+/// Points within `spread` of a random place, so that their boxes overlap. Some weigh nothing.
+fn cluster(rng: &mut Rng, view: &View, spread: u64) -> Points {
+    let place: Vec<u64> = view.sizes.iter().map(|&size| rng.u64(..size)).collect();
+    (0..[0, 1, 2, 2, 3, 9][rng.usize(..6)])
+        .map(|_| {
+            let point = place.iter().zip(&view.sizes).map(|(c, size)| (c + rng.u64(..=spread)) % size + 1);
+            (point.collect(), f64::from(rng.u8(..5)))
+        })
+        .collect()
+}
+
+fn teach(learner: &mut Learner, config: &Config, bag: &Points, label: f64) -> Prediction {
+    let bags = bags(config, std::slice::from_ref(bag));
+    let before = learner.predict(&bags).unwrap()[0];
+    let answer = learner.learn(Trial::new(&bags, &[(0, label)])).unwrap()[0];
+    assert!((before.value - answer.value).abs() < 1e-12);
+    answer
+}
+
+/// Trains each kind of storage beside a list of all the weights.
+fn matches_definition(rng: &mut Rng, view: &View, aggregation: Aggregation) {
+    let gd = rng.bool();
+    let (algorithm, eta) = if gd { (Algorithm::Gd, 0.002) } else { (Algorithm::Egu, 0.3) };
+    let config = Config { aggregation, algorithm, step: Step::Fixed(eta), ..Config::new(vec![view.clone()]) };
+    let mut learners = [Crossover::MEASURED, CELLS, DENSE_TILES, SWITCHING]
+        .map(|crossover| Learner::with_crossover(&config, crossover).unwrap());
+    let boxes = attributes(view, aggregation, &Vec::new()).len();
+    let mut weights = vec![1.0 / boxes as f64; boxes];
+    let flip = |y: f64| if aggregation == Aggregation::MinComplement { 1.0 - y } else { y };
+    for spread in [1, 3, 60, 2, 1, 5] {
+        let (bag, label) = (cluster(rng, view, spread), rng.f64());
+        let x = attributes(view, aggregation, &bag);
+        let raw: f64 = weights.iter().zip(&x).map(|(w, x)| w * x).sum();
+        for learner in &mut learners {
+            let answer = teach(learner, &config, &bag, label);
+            assert!(
+                (answer.raw - raw).abs() < 1e-12 * (1.0 + raw.abs()),
+                "{answer:?}, not {raw}: {config:?} on {bag:?}"
+            );
+            assert!((answer.value - flip(raw.clamp(0.0, 1.0))).abs() < 1e-12);
+        }
+        let step = 2.0 * eta * (flip(label) - if gd { raw } else { raw.min(1.0) });
+        for (w, x) in weights.iter_mut().zip(x) {
+            *w = if gd { *w + step * x } else { *w * (step * x).exp() };
+        }
+    }
+}
+
+#[test]
+fn every_aggregation_matches_its_definition() {
+    for seed in 0..60 {
+        let rng = &mut Rng::with_seed(seed);
+        let view = random_view(rng);
+        AGGREGATIONS.into_iter().for_each(|aggregation| matches_definition(rng, &view, aggregation));
+    }
+}
+
+#[test]
+fn the_far_end_of_the_largest_grid_learns_like_a_small_one() {
+    for aggregation in AGGREGATIONS {
+        let [small, large] = [100, 1 << 32].map(|size| {
+            let mut config = Config::new(vec![View::new(vec![size, size], vec![vec![9, 14]])]);
+            (config.aggregation, config.initial) = (aggregation, crate::learn::Initial::Uniform(1e-3));
+            let (mut learner, mut rng) = (Learner::new(&config).unwrap(), Rng::with_seed(3));
+            [(); 8].map(|()| {
+                let bag = (0..3).map(|_| (vec![size - rng.u64(..12), size - rng.u64(..12)], 1.0)).collect();
+                teach(&mut learner, &config, &bag, rng.f64()).raw
+            })
+        });
+        assert!(small.iter().zip(large).all(|(small, large)| *small > 0.0 && (small - large).abs() < 1e-12));
+    }
+}
+
+#[test]
+fn clipping_the_update_keeps_egu_within_its_bound() {
+    let view = View::new(vec![400], vec![vec![0]]);
+    let config = Config { aggregation: Aggregation::Max, ..Config::new(vec![view]) };
+    let all: Points = (1..=400).map(|p| (vec![p], 1.0)).collect();
+    let (mut learner, mut loss) = (Learner::new(&config).unwrap(), 0.0);
+    for point in all.iter().flat_map(|point| [point; 12]) {
+        loss += (1.0 - teach(&mut learner, &config, &vec![point.clone()], 1.0).value).powi(2);
+    }
+    loss += teach(&mut learner, &config, &all, 0.0).value.powi(2);
+    assert_eq!(loss.round(), 3101.0);
+    assert!((teach(&mut learner, &config, &all[..1].to_vec(), 1.0).raw - 0.491_875).abs() < 1e-6);
+}
+
+/// Against the weights `1/k` on the `k` boxes of a union, with and without noise on the labels.
+#[test]
+fn max_and_min_keep_the_loss_bounds() {
+    let (view, halves) = (View::new(vec![24], vec![vec![4]]), [4]);
+    let targets: [&[u64]; 2] = [&[7], &[6, 17]];
+    for aggregation in [Aggregation::Max, Aggregation::Min] {
+        for (centres, noise) in targets.into_iter().flat_map(|centres| [(centres, 0.0), (centres, 0.2)]) {
+            let (rng, k, n) = (&mut Rng::with_seed(4), centres.len() as f64, 24.0_f64);
+            let (mut trials, mut best, mut z2) = (Vec::new(), 0.0, 0.0_f64);
+            for _ in 0..600 {
+                let bag = cluster(rng, &view, 2);
+                let union = |p: &[u64]| {
+                    centres.iter().map(|&c| membership(&view, &halves, &[c], p)).fold(0.0, f64::max)
+                };
+                let label = (aggregate(aggregation, &bag, union) + noise * (rng.f64() - 0.5)).clamp(0.0, 1.0);
+                let x = attributes(&view, aggregation, &bag);
+                best += (label - centres.iter().map(|&c| x[c as usize - 1] / k).sum::<f64>()).powi(2);
+                z2 = z2.max(x.iter().map(|x| x * x).sum());
+                trials.push((bag, label));
+            }
+            let (d, q) = ((n / k).ln(), z2 * (1.0 / k - 1.0 / n));
+            let mut bounds = vec![
+                (Algorithm::Egu, 1.0 / 3.0, 3.0 * (best + d)),
+                (Algorithm::Gd, 0.25 / z2, 2.0 * (best + q)),
+            ];
+            if k == 1.0 && noise == 0.0 {
+                bounds.extend([(Algorithm::Egu, 0.5, 2.0 * d), (Algorithm::Gd, 0.5 / z2, q)]);
+            }
+            for (algorithm, eta, bound) in bounds {
+                let config = Config {
+                    aggregation,
+                    algorithm,
+                    step: Step::Fixed(eta),
+                    ..Config::new(vec![view.clone()])
+                };
+                let mut learner = Learner::with_crossover(&config, CELLS).unwrap();
+                let loss: f64 = trials
+                    .iter()
+                    .map(|(bag, y)| (y - teach(&mut learner, &config, bag, *y).value).powi(2))
+                    .sum();
+                assert!(loss <= bound, "{loss} is over {bound} with noise {noise}: {config:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn what_cannot_be_exact_is_refused_with_the_reason() {
+    let view = View::new(vec![9], vec![vec![2]]);
+    let config = Config { aggregation: Aggregation::Max, ..Config::new(vec![view]) };
+    let error = Learner::new(&config).unwrap().table(0, 0).unwrap_err();
+    assert!(error.to_string().contains("sum over points"));
+
+    let view = View::new(vec![1 << 32; 2], vec![vec![1 << 30; 2]]);
+    let config = Config { views: vec![view], memory_mb: 1, ..config };
+    let crossing = vec![(vec![1 << 30, 1 << 30], 1.0), (vec![3 << 29, 3 << 29], 1.0)];
+    let error = Learner::new(&config).unwrap().predict(&bags(&config, &[crossing])).unwrap_err();
+    assert_eq!(error, Error::Memory { memory_mb: 1 });
+}

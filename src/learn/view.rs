@@ -1,0 +1,100 @@
+//! Which boxes there are, and how a bag gives each one its attribute.
+
+use serde::Deserialize;
+
+use super::error::{Error, require};
+use super::{MAX_AXES, MAX_SIZE, Prediction};
+
+/// A grid, and the shapes of the boxes centred on each of its points.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct View {
+    /// The size of each axis: up to 8 axes, of up to 2^32.
+    pub sizes: Vec<u64>,
+    /// Which axes are circles. Empty means none.
+    #[serde(default)]
+    pub cyclic: Vec<bool>,
+    /// Each shape's half-width on each axis.
+    pub shapes: Vec<Vec<u64>>,
+    /// A factor on each shape's attributes. Empty means 1 for all.
+    #[serde(default)]
+    pub scales: Vec<f64>,
+}
+
+/// How a box's attribute comes from its points' memberships.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Aggregation {
+    /// Their weighted mean.
+    Average,
+    /// The largest: some point is in the box. A point's weight only matters if it is 0, which leaves it out.
+    Max,
+    /// The smallest: every point is in the box. Weights are read as for `Max`.
+    Min,
+    /// The paper's stand-in for `Min`: `Max` learns `1 - label`, and its prediction is taken from 1.
+    MinComplement,
+}
+
+impl View {
+    /// A view with no cyclic axis and no scaling.
+    pub fn new(sizes: Vec<u64>, shapes: Vec<Vec<u64>>) -> Self {
+        Self { sizes, cyclic: Vec::new(), shapes, scales: Vec::new() }
+    }
+
+    pub(super) fn grid_points(&self) -> f64 {
+        self.sizes.iter().map(|&size| size as f64).product()
+    }
+
+    pub(super) fn check(&self) -> Result<(), Error> {
+        let Self { sizes, cyclic, shapes, scales } = self;
+        let axes = sizes.len();
+        require((1..=MAX_AXES).contains(&axes), "sizes", || {
+            format!("needs 1 to {MAX_AXES} axes, not {axes}")
+        })?;
+        require(sizes.iter().all(|size| (1..=MAX_SIZE).contains(size)), "sizes", || {
+            format!("must each be from 1 to {MAX_SIZE}, not {sizes:?}")
+        })?;
+        require(cyclic.is_empty() || cyclic.len() == axes, "cyclic", || {
+            format!("needs one entry for each of the {axes} axes, not {}", cyclic.len())
+        })?;
+        require(!shapes.is_empty(), "shapes", || "needs at least one shape".into())?;
+        for shape in shapes {
+            require(shape.len() == axes && shape.iter().all(|&half| half <= MAX_SIZE), "shapes", || {
+                format!("needs a half-width of at most {MAX_SIZE} for each of the {axes} axes, not {shape:?}")
+            })?;
+            for ((half, size), &cyclic) in shape.iter().zip(sizes).zip(cyclic) {
+                require(!cyclic || 2 * half < *size, "shapes", || {
+                    format!(
+                        "allows a half-width of at most {} on a cyclic axis of {size}, not {half}",
+                        (size - 1) / 2
+                    )
+                })?;
+            }
+        }
+        require(scales.is_empty() || scales.len() == shapes.len(), "scales", || {
+            format!("needs one entry for each of the {} shapes, not {}", shapes.len(), scales.len())
+        })?;
+        require(scales.iter().all(|&scale| scale.is_finite() && scale > 0.0), "scales", || {
+            format!("must each be finite and above 0, not {scales:?}")
+        })
+    }
+}
+
+impl Aggregation {
+    /// Turns a label into what the weights learn, and their output back into a prediction.
+    pub(super) fn orient(self, value: f64) -> f64 {
+        if self == Self::MinComplement { 1.0 - value } else { value }
+    }
+
+    pub(super) fn answer(self, prediction: Prediction) -> Prediction {
+        Prediction { value: self.orient(prediction.value), ..prediction }
+    }
+
+    pub(super) fn check(self, floor: f64) -> Result<(), Error> {
+        require(self != Self::MinComplement || floor >= 0.0, "floor", || {
+            "must be 0 with \"min_complement\": the complement of a label below 0 is out of reach".into()
+        })
+    }
+}
