@@ -15,6 +15,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod blobs;
 mod config;
 mod envelope;
 mod extractor;
@@ -30,6 +31,7 @@ mod sonar;
 mod stage;
 mod waveform;
 
+pub use blobs::Blobs;
 pub use config::{Config, Rule};
 pub use extractor::Extractor;
 pub(crate) use extractor::Signal;
