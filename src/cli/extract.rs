@@ -36,6 +36,7 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     let model = args.model.as_ref().map(Model::load).transpose()?;
     model.iter().for_each(|model| args.reading.follow(model));
     args.reading.channel = args.reading.channel.or(config.extract.channel);
+    args.reading.suit(&config);
     let frame = args.reading.frame(&args.file, args.frame)?;
     let stage = match &model {
         Some(model) => model.stage().clone(),
@@ -50,10 +51,12 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
         // The views of a stage differ only in what their last axis holds.
         let positions =
             views.first().and_then(|view| view.axes().split_last()).map_or(&[][..], |(_, rest)| rest);
-        writeln!(out, "view,weight,{},derivative", positions.join(","))?;
+        let channel = if stage.config().colour { ",channel" } else { "" };
+        writeln!(out, "view,weight,{},derivative{channel}", positions.join(","))?;
         for (view, points) in views.iter().enumerate() {
             for (point, weight) in points.iter() {
-                let coordinates: Vec<String> = point.iter().map(u32::to_string).collect();
+                let coordinates: Vec<String> =
+                    point.iter().chain(&points.channel()).map(u32::to_string).collect();
                 writeln!(out, "{view},{weight},{}", coordinates.join(","))?;
             }
         }

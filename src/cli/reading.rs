@@ -66,6 +66,13 @@ impl Args {
         self.defaults = model.run_options();
     }
 
+    /// Keeps the colour of images if the config uses it.
+    pub fn suit(&mut self, config: &Config) {
+        if config.extract.colour {
+            self.defaults = self.defaults.clone().colour(true);
+        }
+    }
+
     /// Pairs each run with its options.
     pub fn sources(&self, paths: &[PathBuf]) -> anyhow::Result<Vec<Source>> {
         let (runs, files) = (paths.len(), self.poses.len());

@@ -92,6 +92,7 @@ impl Args {
         let kept = earlier.and_then(|model| model.config().extract.channel);
         self.reading.channel = self.reading.channel.or(config.extract.channel).or(kept);
         config.extract.channel = self.reading.channel;
+        self.reading.suit(&config);
         Ok(Some(config))
     }
 

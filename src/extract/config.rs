@@ -18,6 +18,9 @@ pub struct Config {
     pub threshold: Option<f64>,
     /// How fine the grid is: 2 has twice the usual cells on each axis of position.
     pub detail: Option<f64>,
+    /// Camera: red, green and blue each give their own points. Read runs with `RunOptions::colour`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub colour: bool,
     /// Sonar: the seconds of each ping to use.
     pub duration: Option<f64>,
     /// Sonar: the audio channel to read, counting from 0.
@@ -58,6 +61,11 @@ impl Config {
         self.threshold.unwrap_or(0.5) as f32
     }
 
+    /// The gray pictures that an image is taken as.
+    pub(super) fn planes(&self) -> usize {
+        if self.colour { 3 } else { 1 }
+    }
+
     /// The cells on an axis that usually has `usual`.
     pub(super) fn cells(&self, usual: usize) -> usize {
         ((usual as f64 * self.detail.unwrap_or(1.0)).round() as usize).max(2)
@@ -71,6 +79,7 @@ impl Config {
         if let Some(key) = self.envelope_difference(&Self::default()) {
             only_for(Sensor::Sonar, sensor, key, true)?;
         }
+        only_for(Sensor::Camera, sensor, "colour", self.colour)?;
         only_for(Sensor::Laser, sensor, "reach", self.reach.is_some())
     }
 }

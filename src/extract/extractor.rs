@@ -16,9 +16,14 @@ const MOST_PING_LENGTHS: f64 = 1.9;
 /// A frame at its working size: all that its points depend on, and what a model remembers of it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Signal {
+    /// Gray, or red, green and blue one after the other.
     Picture(Vec<u8>),
     Envelope(Vec<f32>),
-    Ranges { first: f64, step: f64, ranges: Vec<f32> },
+    Ranges {
+        first: f64,
+        step: f64,
+        ranges: Vec<f32>,
+    },
 }
 
 /// Turns frames into points. Once it has seen a frame of a size, it allocates nothing for the next.
@@ -44,7 +49,9 @@ impl Extractor {
     /// An extractor for one stage's settings.
     pub fn new(stage: Stage) -> Self {
         let signal = match stage.device {
-            Device::Camera { width, height } => Signal::Picture(vec![0; width * height]),
+            Device::Camera { width, height } => {
+                Signal::Picture(vec![0; width * height * stage.config.planes()])
+            }
             Device::Sonar { sample_rate, ping_length } => {
                 Signal::Envelope(vec![0.0; stage.envelope_length(sample_rate, ping_length)])
             }
@@ -76,11 +83,15 @@ impl Extractor {
 
     pub(crate) fn reduce(&mut self, frame: &Frame) -> Result<&Signal, Error> {
         match (frame, self.stage.device, &mut self.signal) {
-            (Frame::Image(image), Device::Camera { width, .. }, Signal::Picture(pixels)) => {
-                vectorised(
-                    #[inline(always)]
-                    || self.resizer.resize(image.pixels(), image.width(), pixels, width),
-                );
+            (Frame::Image(image), Device::Camera { width, height }, Signal::Picture(pixels)) => {
+                let planes: &[_] =
+                    if self.stage.config.colour { &image.channels() } else { &[image.pixels()] };
+                for (plane, small) in planes.iter().zip(pixels.chunks_exact_mut(width * height)) {
+                    vectorised(
+                        #[inline(always)]
+                        || self.resizer.resize(plane, image.width(), small, width),
+                    );
+                }
             }
             (Frame::Waveform(ping), Device::Sonar { sample_rate, ping_length }, Signal::Envelope(levels)) => {
                 let duration = self.stage.config.duration.unwrap_or(ping_length);
@@ -126,8 +137,13 @@ impl Stages {
         vectorised(
             #[inline(always)]
             || match (signal, stage.device) {
-                (Signal::Picture(pixels), Device::Camera { width, .. }) => {
-                    image.points(config, pixels, width, views)
+                (Signal::Picture(pixels), Device::Camera { width, height }) => {
+                    let each = views.len() / config.planes();
+                    for (plane, views) in
+                        pixels.chunks_exact(width * height).zip(views.chunks_exact_mut(each))
+                    {
+                        image.points(config, plane, width, views);
+                    }
                 }
                 (Signal::Envelope(levels), _) => waveform.points(config, levels, views),
                 (&Signal::Ranges { first, step, ref ranges }, Device::Laser { reach, .. }) => {

@@ -19,7 +19,20 @@ pub(super) fn working_size(width: usize, height: usize) -> (usize, usize) {
     (side(width, MAX_SIZE.0), side(height, MAX_SIZE.1))
 }
 
+/// No box spans two channels, so views of their own are the same to a learner as a fourth axis.
 pub(super) fn views(config: &Config) -> Vec<Points> {
+    let channels: &[_] = if config.colour { &[Some(1), Some(2), Some(3)] } else { &[None] };
+    let mut views = Vec::new();
+    for &channel in channels {
+        for mut view in gray_views(config) {
+            view.channel = channel;
+            views.push(view);
+        }
+    }
+    views
+}
+
+fn gray_views(config: &Config) -> Vec<Points> {
     let sizes = || vec![config.cells(GRID.0), config.cells(GRID.1), ANGLES];
     match config.rule {
         Rule::Tuned => vec![

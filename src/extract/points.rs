@@ -6,6 +6,7 @@ pub struct Points {
     axes: &'static [&'static str],
     sizes: Vec<usize>,
     cyclic: bool,
+    pub(super) channel: Option<u32>,
     /// One for each cell, last axis fastest.
     pub(super) weights: Vec<f32>,
     is_empty: bool,
@@ -13,7 +14,14 @@ pub struct Points {
 
 impl Points {
     pub(super) fn new(axes: &'static [&'static str], sizes: Vec<usize>, cyclic: bool) -> Self {
-        Self { axes, weights: vec![0.0; sizes.iter().product()], sizes, cyclic, is_empty: true }
+        Self {
+            axes,
+            weights: vec![0.0; sizes.iter().product()],
+            sizes,
+            cyclic,
+            channel: None,
+            is_empty: true,
+        }
     }
 
     /// What each axis measures. The last is the derivative.
@@ -29,6 +37,11 @@ impl Points {
     /// Whether the last axis is an angle, whose ends meet.
     pub fn is_cyclic(&self) -> bool {
         self.cyclic
+    }
+
+    /// In colour, the coordinate that all of the view's points share: 1 for red, 2 for green and 3 for blue.
+    pub fn channel(&self) -> Option<u32> {
+        self.channel
     }
 
     /// Whether the frame was flat or silent.

@@ -99,7 +99,8 @@ impl Stage {
     /// The same sensor under other settings, which must leave its signals as they are.
     pub(crate) fn resumed(&self, config: Config) -> Result<Self, Error> {
         let stage = Self::checked(config, self.device)?;
-        if let Some(key) = stage.config().envelope_difference(&self.config()) {
+        let colour = (stage.config.colour != self.config.colour).then_some("colour");
+        if let Some(key) = colour.or(stage.config().envelope_difference(&self.config())) {
             let problem =
                 "cannot change once a model is trained; keep what `info --config` prints, or train a new one"
                     .into();

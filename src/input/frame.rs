@@ -59,12 +59,16 @@ fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), FrameE
     if holds { Ok(()) } else { Err(FrameError(otherwise())) }
 }
 
-/// An upright 8-bit gray picture.
+/// The shares of red, green and blue in gray. They are JPEG's, so that formats agree.
+pub(super) const LUMA: [f32; 3] = [0.299, 0.587, 0.114];
+
+/// An upright 8-bit picture, in gray and perhaps also in colour.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Image {
     width: usize,
     height: usize,
-    pixels: Vec<u8>,
+    /// The gray picture, followed by the red, green and blue ones if it has them.
+    planes: Vec<u8>,
 }
 
 impl Image {
@@ -77,7 +81,34 @@ impl Image {
         require(pixels.len() == width * height, || {
             format!("a {width} x {height} gray image has {} bytes, not {}", width * height, pixels.len())
         })?;
-        Ok(Self { width, height, pixels })
+        Ok(Self { width, height, planes: pixels })
+    }
+
+    /// Takes each pixel's red, green and blue, row by row from the top left, with no padding.
+    pub fn rgb(width: usize, height: usize, samples: &[u8]) -> Result<Self, FrameError> {
+        Self::check_size(width, height)?;
+        require(samples.len() == 3 * width * height, || {
+            format!("a {width} x {height} RGB image has {} bytes, not {}", 3 * width * height, samples.len())
+        })?;
+        let (pixels, mut planes) = (samples.as_chunks::<3>().0, Vec::with_capacity(4 * width * height));
+        let luma = |[r, g, b]: [f32; 3]| (LUMA[0] * r + LUMA[1] * g + LUMA[2] * b + 0.5) as u8;
+        planes.extend(pixels.iter().map(|pixel| luma(pixel.map(f32::from))));
+        for channel in 0..3 {
+            planes.extend(pixels.iter().map(|pixel| pixel[channel]));
+        }
+        Self::from_planes(width, height, planes)
+    }
+
+    pub(super) fn from_planes(width: usize, height: usize, planes: Vec<u8>) -> Result<Self, FrameError> {
+        Self::check_size(width, height)?;
+        require([1, 4].map(|count| count * width * height).contains(&planes.len()), || {
+            format!("{} bytes do not make a {width} x {height} image", planes.len())
+        })?;
+        Ok(Self { width, height, planes })
+    }
+
+    pub(super) fn planes(&self) -> impl Iterator<Item = &[u8]> {
+        self.planes.chunks_exact(self.width * self.height)
     }
 
     pub(crate) fn check_size(width: usize, height: usize) -> Result<(), FrameError> {
@@ -96,14 +127,20 @@ impl Image {
         self.height
     }
 
-    /// Row by row from the top left.
+    /// In gray, row by row from the top left.
     pub fn pixels(&self) -> &[u8] {
-        &self.pixels
+        &self.planes[..self.width * self.height]
     }
 
-    /// Gives the buffer back, to fill with the next frame.
-    pub fn into_pixels(self) -> Vec<u8> {
-        self.pixels
+    /// Red, green and blue, each laid out as [`pixels`](Self::pixels) are. A gray image's are all equal.
+    pub fn channels(&self) -> [&[u8]; 3] {
+        [1, 2, 3].map(|plane| self.planes().nth(plane).unwrap_or(self.pixels()))
+    }
+
+    /// Gives the gray pixels' buffer back, to fill with the next frame.
+    pub fn into_pixels(mut self) -> Vec<u8> {
+        self.planes.truncate(self.width * self.height);
+        self.planes
     }
 }
 

@@ -6,6 +6,8 @@
 mod advice;
 mod baseline;
 mod calibration;
+#[cfg(test)]
+mod colour_tests;
 mod config;
 mod error;
 mod evidence;

@@ -106,6 +106,11 @@ impl Trainer {
         let extractor = self.extractor_for(&frame)?;
         let signal = extractor.reduce(&frame).map_err(|cause| in_frame(&name, &first, cause.into()))?.clone();
         let stage = extractor.stage().clone();
+        if stage.config().colour
+            && matches!(&frame, Frame::Image(image) if image.channels() == [image.pixels(); 3])
+        {
+            self.notes.push(format!("{name}: warning: `extract.colour` is set, but the first frame is gray"));
+        }
         let mut rest =
             Workshop::new(run, || Extractor::new(stage.clone()), |it, frame| Ok(it.reduce(frame)?.clone()));
 
@@ -148,11 +153,12 @@ pub struct ScoredRun {
 }
 
 impl Model {
-    /// How to read runs for it: a sonar's channel, and how much of each ping. Add other options to these.
+    /// How to read runs for it: in colour or gray, a sonar's channel, and how much of each ping. Add other options to these.
     pub fn run_options(&self) -> RunOptions {
         let config = self.stage().config();
-        let Some(duration) = config.duration else { return RunOptions::default() };
-        config.channel.into_iter().fold(RunOptions::default().ping_length(duration), RunOptions::channel)
+        let options = RunOptions::default().colour(config.colour);
+        let Some(duration) = config.duration else { return options };
+        config.channel.into_iter().fold(options.ping_length(duration), RunOptions::channel)
     }
 
     /// Scores a run on all cores, in memory that does not grow with its length.

@@ -42,7 +42,8 @@ impl Picture {
         scene.draw(&mut picture.0, panel);
         for (number, view) in views.iter().enumerate() {
             let (count, axes) = (view.iter().count(), view.axes().join(", "));
-            let title = format!("View {number}: {count} points ({axes}); heavier points are larger");
+            let channel = view.channel().map(|it| format!(", channel {it}")).unwrap_or_default();
+            let title = format!("View {number}{channel}: {count} points ({axes}); heavier points are larger");
             let panel =
                 picture.panel(&title, if view.axes().len() == 2 { [PANEL, 160.0] } else { scene.size() });
             draw_points(&mut picture.0, panel, &scene, view);

@@ -98,5 +98,5 @@ pub(super) fn decode(path: &Path, options: &RunOptions, notes: &Notes) -> Result
         return Err(Error::new(format!("the file has {size} bytes; an image may have {most}"))
             .remedy("scale it down"));
     }
-    Ok(Frame::Image(picture::decode(&std::fs::read(path)?)?))
+    Ok(Frame::Image(picture::decode(&std::fs::read(path)?, options.colour)?))
 }

@@ -1,4 +1,4 @@
-//! Frames that arrive one at a time: file paths, JSON lines, or PGM pictures.
+//! Frames that arrive one at a time: file paths, JSON lines, or PGM and PPM pictures.
 
 use std::io::{BufRead, Read};
 use std::path::{Path, PathBuf};
@@ -15,7 +15,7 @@ const MAX_LINE_BYTES: u64 = 1 << 26;
 impl Run {
     /// Reads frames as they come, and never waits for the next before giving one.
     ///
-    /// A line is a file's path, or a JSON object with `file`, `ranges` or `samples`. Binary PGM pictures,
+    /// A line is a file's path, or a JSON object with `file`, `ranges` or `samples`. Binary PGM or PPM pictures,
     /// as `ffmpeg` writes them, may stand in place of lines. The run's name is `-`.
     pub fn live(reader: impl BufRead + Send + 'static, options: &RunOptions) -> Self {
         let notes = Notes::default();
@@ -62,7 +62,7 @@ impl<R: BufRead> Iterator for Feed<R> {
             };
             match line.trim_start_matches('\u{feff}').trim() {
                 "" => {}
-                "P5" => match read_picture(&mut reader) {
+                magic @ ("P5" | "P6") => match read_picture(&mut reader, magic, self.options.colour) {
                     Ok(image) => break Ok(self.holding(Frame::Image(image))),
                     Err(error) => return Some(Err(self.placed(error))),
                 },
@@ -134,18 +134,21 @@ fn read_line(reader: &mut impl BufRead) -> Result<String, Error> {
     Ok(line)
 }
 
-/// What follows a `P5` line: the size and the white level on a line each, and then the pixels.
-fn read_picture(reader: &mut impl BufRead) -> Result<Image, Error> {
+/// What follows a `P5` or `P6` line: the size and the white level on a line each, and then the pixels.
+fn read_picture(reader: &mut impl BufRead, magic: &str, colour: bool) -> Result<Image, Error> {
+    let (format, channels) = if magic == "P5" { ("PGM", 1) } else { ("PPM", 3) };
     let header = read_line(reader)? + &read_line(reader)?;
     let numbers: Result<Vec<usize>, _> = header.split_whitespace().take(4).map(str::parse).collect();
     let Ok(&[width, height, white @ 1..=65_535]) = numbers.as_deref() else {
-        return Err(Error::new("the PGM header is not `P5`, `WIDTH HEIGHT` and `255` on three lines"));
+        return Err(Error::new(format!(
+            "the {format} header is not `{magic}`, `WIDTH HEIGHT` and `255` on three lines"
+        )));
     };
     Image::check_size(width, height)?;
-    let mut bytes = format!("P5\n{width} {height}\n{white}\n").into_bytes();
-    let length = width * height * if white > 255 { 2 } else { 1 };
+    let mut bytes = format!("{magic}\n{width} {height}\n{white}\n").into_bytes();
+    let length = width * height * channels * if white > 255 { 2 } else { 1 };
     if reader.take(length as u64).read_to_end(&mut bytes)? < length {
         return Err(Error::new("the input ends in the middle of a picture"));
     }
-    picture::decode(&bytes)
+    picture::decode(&bytes, colour)
 }

@@ -11,6 +11,7 @@ pub struct RunOptions {
     pub(super) poses: Option<PathBuf>,
     pub(super) time_offset: Option<f64>,
     pub(super) max_time_gap: Option<f64>,
+    pub(super) colour: bool,
     pub(super) channel: Option<usize>,
     pub(super) ping_period: Option<PingPeriod>,
     pub(super) ping_length: Option<f64>,
@@ -52,6 +53,11 @@ impl RunOptions {
     /// The most seconds between a frame and the pose nearest in time.
     pub fn max_time_gap(self, max_time_gap: f64) -> Self {
         Self { max_time_gap: Some(max_time_gap), ..self }
+    }
+
+    /// Whether images keep their colour. The default is gray alone, which is faster to decode.
+    pub fn colour(self, colour: bool) -> Self {
+        Self { colour, ..self }
     }
 
     /// The audio channel to read, counting from 0. The default is the first.

@@ -1,4 +1,4 @@
-//! Encoded images and raw pixels, to upright 8-bit gray.
+//! Encoded images and raw pixels, to upright 8-bit gray, and to colour if that is asked for.
 
 use std::fmt::Display;
 use std::io::Cursor;
@@ -10,25 +10,33 @@ use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options:
 
 use super::Error;
 use crate::input::Image;
+use crate::input::frame::LUMA;
 
 /// The most bytes in an image, encoded or decoded.
 pub(super) const MAX_BYTES: u64 = 1 << 30;
 
 /// Decodes an image file held in memory. The bytes decide the format.
-pub(super) fn decode(bytes: &[u8]) -> Result<Image, Error> {
-    let (image, orientation) =
-        if bytes.starts_with(&[0xFF, 0xD8]) { decode_jpeg(bytes) } else { decode_other(bytes) }?;
+pub(super) fn decode(bytes: &[u8], colour: bool) -> Result<Image, Error> {
+    let (image, orientation) = if bytes.starts_with(&[0xFF, 0xD8]) {
+        decode_jpeg(bytes, colour)
+    } else {
+        decode_other(bytes, colour)
+    }?;
     if orientation == Orientation::NoTransforms {
         return Ok(image);
     }
-    let gray = GrayImage::from_raw(image.width() as u32, image.height() as u32, image.into_pixels());
-    let mut turned = DynamicImage::from(gray.unwrap_or_default());
-    turned.apply_orientation(orientation);
-    Ok(Image::gray(turned.width() as usize, turned.height() as usize, turned.into_bytes())?)
+    let (mut turned, mut planes) = (DynamicImage::default(), Vec::new());
+    for plane in image.planes() {
+        let plane = GrayImage::from_raw(image.width() as u32, image.height() as u32, plane.to_vec());
+        turned = plane.unwrap_or_default().into();
+        turned.apply_orientation(orientation);
+        planes.extend(turned.as_bytes());
+    }
+    Ok(Image::from_planes(turned.width() as usize, turned.height() as usize, planes)?)
 }
 
-/// Most JPEGs store luma apart from colour, so the colour is never worked out.
-fn decode_jpeg(bytes: &[u8]) -> Result<(Image, Orientation), Error> {
+/// Most JPEGs store luma apart from colour, so gray is read without working the colour out.
+fn decode_jpeg(bytes: &[u8], colour: bool) -> Result<(Image, Orientation), Error> {
     // Unless strict, the decoder fills in a damaged image with gray.
     let options =
         DecoderOptions::default().set_strict_mode(true).set_max_width(usize::MAX).set_max_height(usize::MAX);
@@ -37,20 +45,21 @@ fn decode_jpeg(bytes: &[u8]) -> Result<(Image, Orientation), Error> {
     decoder.decode_headers().map_err(unreadable)?;
     let (width, height) = decoder.dimensions().unwrap_or_default();
     check_size(width, height)?;
-    let has_luma = matches!(decoder.input_colorspace(), Some(ColorSpace::YCbCr | ColorSpace::Luma));
-    if !has_luma {
+    let stored = decoder.input_colorspace();
+    let luma_will_do = stored == Some(ColorSpace::Luma) || (stored == Some(ColorSpace::YCbCr) && !colour);
+    if !luma_will_do {
         decoder = JpegDecoder::new_with_options(
             ZCursor::new(bytes),
             options.jpeg_set_out_colorspace(ColorSpace::RGB),
         );
     }
     let samples = decoder.decode().map_err(unreadable)?;
-    let pixels = if has_luma { samples } else { to_gray(&samples, 3, 255.0) };
+    let planes = if luma_will_do { samples } else { to_planes(&samples, 3, 255.0, colour) };
     let orientation = decoder.exif().and_then(|exif| Orientation::from_exif_chunk(exif));
-    Ok((Image::gray(width, height, pixels)?, orientation.unwrap_or(Orientation::NoTransforms)))
+    Ok((Image::from_planes(width, height, planes)?, orientation.unwrap_or(Orientation::NoTransforms)))
 }
 
-fn decode_other(bytes: &[u8]) -> Result<(Image, Orientation), Error> {
+fn decode_other(bytes: &[u8], colour: bool) -> Result<(Image, Orientation), Error> {
     let mut reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?;
     let mut limits = Limits::default();
     limits.max_alloc = Some(MAX_BYTES);
@@ -62,26 +71,26 @@ fn decode_other(bytes: &[u8]) -> Result<(Image, Orientation), Error> {
         .reserve(decoder.total_bytes())
         .map_err(|error| Error::new(error).remedy("scale the image down"))?;
     let orientation = decoder.orientation().map_err(unreadable)?;
-    Ok((from_pixels(DynamicImage::from_decoder(decoder).map_err(unreadable)?)?, orientation))
+    Ok((from_pixels(DynamicImage::from_decoder(decoder).map_err(unreadable)?, colour)?, orientation))
 }
 
 /// Makes a frame of pixels in any layout and depth.
-pub(super) fn from_pixels(image: DynamicImage) -> Result<Image, Error> {
+pub(super) fn from_pixels(image: DynamicImage, colour: bool) -> Result<Image, Error> {
     let (width, height) = (image.width() as usize, image.height() as usize);
     let channels = usize::from(image.color().channel_count());
-    let pixels = if let Some(deep) = image.as_flat_samples_u16() {
+    let planes = if let Some(deep) = image.as_flat_samples_u16() {
         // Cameras put 10, 12 or 14 bits in the low end of 16, and the file does not say so.
         let brightest = brightest(deep.samples, channels);
         let white = [255.0, 1023.0, 4095.0, 16383.0].into_iter().find(|&white| brightest <= white);
-        to_gray(deep.samples, channels, white.unwrap_or(65535.0))
+        to_planes(deep.samples, channels, white.unwrap_or(65535.0), colour)
     } else if let Some(float) = image.as_flat_samples_f32() {
-        to_gray(float.samples, channels, brightest(float.samples, channels).max(1.0))
+        to_planes(float.samples, channels, brightest(float.samples, channels).max(1.0), colour)
     } else if channels == 1 {
         image.into_bytes()
     } else {
-        to_gray(image.as_bytes(), channels, 255.0)
+        to_planes(image.as_bytes(), channels, 255.0, colour)
     };
-    Ok(Image::gray(width, height, pixels)?)
+    Ok(Image::from_planes(width, height, planes)?)
 }
 
 /// The largest finite sample that is not alpha.
@@ -92,9 +101,25 @@ fn brightest<T: Copy + Into<f32>>(samples: &[T], channels: usize) -> f32 {
     values.filter(|value: &f32| value.is_finite()).fold(0.0, f32::max)
 }
 
-/// Weighs colours as JPEG does, so that formats agree, and lays transparent pixels over black.
-fn to_gray<T: Primitive + Into<f32>>(samples: &[T], channels: usize, white: f32) -> Vec<u8> {
-    let luma = |r: T, g: T, b: T| 0.299 * r.into() + 0.587 * g.into() + 0.114 * b.into();
+/// Gray, followed by red, green and blue if they are there and wanted.
+fn to_planes<T: Primitive + Into<f32>>(samples: &[T], channels: usize, white: f32, colour: bool) -> Vec<u8> {
+    let mut planes = to_gray(samples, channels, white, LUMA);
+    if colour && channels >= 3 {
+        for shares in [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]] {
+            planes.extend(to_gray(samples, channels, white, shares));
+        }
+    }
+    planes
+}
+
+/// Mixes these shares of red, green and blue, and lays transparent pixels over black.
+fn to_gray<T: Primitive + Into<f32>>(
+    samples: &[T],
+    channels: usize,
+    white: f32,
+    shares: [f32; 3],
+) -> Vec<u8> {
+    let luma = |r: T, g: T, b: T| shares[0] * r.into() + shares[1] * g.into() + shares[2] * b.into();
     let scale = 255.0 / white;
     let byte = |value: f32| (value * scale + 0.5) as u8;
     // Some capture tools leave the alpha channel at 0 throughout, and mean nothing by it.

@@ -61,12 +61,12 @@ pub(super) fn open(path: &Path, options: &RunOptions) -> Result<Run, Error> {
         None => poses::choose(&survey, body, options.pose_topic.as_deref(), &notes)?,
     };
 
-    let (path, count) = (path.to_owned(), topic.count);
+    let (path, count, colour) = (path.to_owned(), topic.count, options.colour);
     let records = recording
         .messages(&notes)
         .filter(move |message| message.as_ref().map_or(true, |message| topic.holds(message)))
         .enumerate()
-        .map(move |(index, message)| Ok(record(message?, index, mounting, &path)));
+        .map(move |(index, message)| Ok(record(message?, index, mounting, colour, &path)));
     let mut run = Run::new(records, PoseOrigin::None, notes);
     run.frame_count = Some(count);
     Ok(match poses {
@@ -75,12 +75,12 @@ pub(super) fn open(path: &Path, options: &RunOptions) -> Result<Run, Error> {
     })
 }
 
-fn record(message: Message, index: usize, mounting: Option<Mounting>, path: &Path) -> Record {
+fn record(message: Message, index: usize, mounting: Option<Mounting>, colour: bool, path: &Path) -> Record {
     let time = message.header().map_or(message.received, |header| header.time);
     let source = format!("{} message {index}", message.channel.topic);
     let (place, path) = (source.clone(), path.to_owned());
     let mut record = Record::new(source, move || {
-        frames::decode(&message, mounting).map_err(|error| error.at(&place).in_file(&path))
+        frames::decode(&message, mounting, colour).map_err(|error| error.at(&place).in_file(&path))
     });
     record.time = Some(time);
     record

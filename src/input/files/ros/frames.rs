@@ -32,18 +32,18 @@ impl Mounting {
     }
 }
 
-pub(super) fn decode(message: &Message, mounting: Option<Mounting>) -> Result<Frame, Error> {
+pub(super) fn decode(message: &Message, mounting: Option<Mounting>, colour: bool) -> Result<Frame, Error> {
     let mut fields = message.fields()?;
     fields.header()?;
     match message.channel.kind {
         Kind::Scan => scan(&mut fields, mounting).map(Frame::Scan),
-        Kind::Image => image(&mut fields).map(Frame::Image),
+        Kind::Image => image(&mut fields, colour).map(Frame::Image),
         _ => {
             let format = fields.text()?;
             if format.contains("compressedDepth") {
                 return Err(Error::new("this is a depth image").remedy("give a camera's topic with --topic"));
             }
-            picture::decode(fields.bytes()?).map(Frame::Image)
+            picture::decode(fields.bytes()?, colour).map(Frame::Image)
         }
     }
 }
@@ -68,7 +68,7 @@ fn scan(fields: &mut Fields, mounting: Option<Mounting>) -> Result<Scan, Error> 
     )?)
 }
 
-fn image(fields: &mut Fields) -> Result<Image, Error> {
+fn image(fields: &mut Fields, colour: bool) -> Result<Image, Error> {
     let (height, width, encoding) = (fields.count()?, fields.count()?, fields.text()?.to_lowercase());
     let (big_endian, step, data) = (fields.flag()?, fields.count()?, fields.bytes()?);
     Image::check_size(width, height)?;
@@ -104,5 +104,5 @@ fn image(fields: &mut Fields) -> Result<Image, Error> {
         3 => ImageBuffer::from_raw(width, height, samples).map(DynamicImage::ImageRgb8),
         _ => ImageBuffer::from_raw(width, height, samples).map(DynamicImage::ImageRgba8),
     };
-    picture::from_pixels(pixels.unwrap_or_default())
+    picture::from_pixels(pixels.unwrap_or_default(), colour)
 }
