@@ -68,3 +68,24 @@ fn losses_have_their_values() {
         [0.0, 0.0, 36.0]
     );
 }
+
+/// Kivinen and Warmuth's bound, `3/2 (L + D)`, against all of the weight on one box.
+#[test]
+fn eg_keeps_its_loss_bound_on_a_huge_grid() {
+    let view = View::new(vec![1 << 32], vec![vec![8]]);
+    let config = Config { algorithm: Algorithm::Eg, step: Step::Fixed(2.0 / 3.0), ..Config::new(vec![view]) };
+    for noise in [0.0, 0.3] {
+        let (mut learner, mut rng) = (Learner::new(&config).unwrap(), Rng::with_seed(3));
+        let (mut loss, mut idle_loss, mut bound) = (0.0, 0.0, 1.5 * config.boxes().ln());
+        for _ in 0..1000 {
+            let point = rng.u64(92..=108);
+            let truth = 1.0 - point.abs_diff(100) as f64 / 8.0;
+            let label = (truth + noise * (rng.f64() - 0.5)).clamp(0.0, 1.0);
+            let bags = bags(&config, &[vec![(vec![point], 1.0)]]);
+            loss += config.loss.of(label, learner.learn(Trial::new(&bags, &[(0, label)])).unwrap()[0].value);
+            bound += 1.5 * config.loss.of(label, truth);
+            idle_loss += config.loss.of(label, 0.0);
+        }
+        assert!(loss <= bound && bound < idle_loss, "{loss}, {bound}, {idle_loss}");
+    }
+}
