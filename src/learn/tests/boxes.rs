@@ -7,7 +7,7 @@ use super::{CELLS, DENSE_TILES, SWITCHING, bags, random_view};
 use crate::learn::weights::Crossover;
 use crate::learn::{Aggregation, Algorithm, Config, Error, Learner, Prediction, Step, Trial, View};
 
-const AGGREGATIONS: [Aggregation; 4] =
+pub const AGGREGATIONS: [Aggregation; 4] =
     [Aggregation::Average, Aggregation::Max, Aggregation::Min, Aggregation::MinComplement];
 
 fn membership(view: &View, halves: &[u64], centre: &[u64], point: &[u64]) -> f64 {
@@ -31,7 +31,7 @@ fn aggregate(aggregation: Aggregation, bag: &Points, mu: impl Fn(&[u64]) -> f64)
     }
 }
 
-fn attributes(view: &View, aggregation: Aggregation, bag: &Points) -> Vec<f64> {
+pub fn attributes(view: &View, aggregation: Aggregation, bag: &Points) -> Vec<f64> {
     let mut x = Vec::new();
     for (shape, halves) in view.shapes.iter().enumerate() {
         let scale = view.scales.get(shape).unwrap_or(&1.0);

@@ -4,11 +4,14 @@ mod boxes;
 mod naive;
 mod updates;
 
+use boxes::AGGREGATIONS;
 use fastrand::Rng;
 use naive::{Naive, Points};
 
 use super::weights::Crossover;
-use super::{Algorithm, Bag, Config, Error, Initial, Learner, Loss, Step, Transfer, Trial, View};
+use super::{
+    Aggregation, Algorithm, Bag, Config, Error, Initial, Learner, Loss, Step, Transfer, Trial, View,
+};
 
 const CELLS: Crossover = Crossover { grid_points: 0, boxes_per_cell: 0.0 };
 const DENSE_TILES: Crossover = Crossover { grid_points: 0, boxes_per_cell: f64::INFINITY };
@@ -40,10 +43,13 @@ fn random_view(rng: &mut Rng) -> View {
     View { sizes, cyclic, shapes, scales }
 }
 
-fn random_config(rng: &mut Rng) -> Config {
+const COMBINATIONS: usize = AGGREGATIONS.len() * ALGORITHMS.len() * RULES.len();
+
+/// Each `combination` below [`COMBINATIONS`] is another aggregation, algorithm, loss and transfer.
+fn random_config(rng: &mut Rng, combination: usize) -> Config {
     let mut config = Config::new((0..rng.usize(1..=2)).map(|_| random_view(rng)).collect());
     config.outputs = [1, 2, 5, 19][rng.usize(..4)];
-    config.algorithm = ALGORITHMS[rng.usize(..ALGORITHMS.len())];
+    config.algorithm = ALGORITHMS[combination % ALGORITHMS.len()];
     if config.algorithm == Algorithm::Gd {
         (config.step, config.centre) = (Step::Fixed(0.002), rng.bool());
     }
@@ -53,7 +59,11 @@ fn random_config(rng: &mut Rng) -> Config {
     if rng.bool() {
         config.initial = Initial::Uniform(0.1 * rng.f64() + 0.01);
     }
-    (config.loss, config.transfer) = RULES[rng.usize(..RULES.len())];
+    (config.loss, config.transfer) = RULES[combination / ALGORITHMS.len() % RULES.len()];
+    config.aggregation = AGGREGATIONS[combination / ALGORITHMS.len() / RULES.len() % AGGREGATIONS.len()];
+    if (config.aggregation, config.transfer) == (Aggregation::MinComplement, CLAMP) {
+        config.transfer = Transfer::Clamp { offset: 0.2, floor: 0.0 };
+    }
     config.dead_zone = [0.0, 0.05][rng.usize(..2)];
     config.unit_norm = rng.bool();
     config
@@ -100,9 +110,10 @@ fn raw_by_table(learner: &Learner, config: &Config, frame: &[Points], output: us
 }
 
 fn matches_naive(crossover: Crossover) {
-    for seed in 0..150 {
-        let rng = &mut Rng::with_seed(seed);
-        let config = random_config(rng);
+    // The average, which is the main path, comes round twice.
+    for seed in 0..150.max(COMBINATIONS) {
+        let rng = &mut Rng::with_seed(seed as u64);
+        let config = random_config(rng, seed);
         let first_pass: Vec<_> =
             (0..if config.centre { 4 } else { 0 }).map(|_| random_frame(rng, &config)).collect();
         let mut naive = Naive::new(&config, &first_pass);
@@ -124,7 +135,9 @@ fn matches_naive(crossover: Crossover) {
                 .iter()
                 .enumerate()
                 .for_each(|(output, prediction)| check("predict", output, prediction.raw));
-            check("table", labels[0].0, raw_by_table(&learner, &config, &frame, labels[0].0));
+            if config.aggregation == Aggregation::Average {
+                check("table", labels[0].0, raw_by_table(&learner, &config, &frame, labels[0].0));
+            }
             let predictions = learner.learn(Trial::new(&bags, &labels)).unwrap();
             labels
                 .iter()
@@ -178,7 +191,8 @@ fn a_tile_cut_to_pieces_turns_dense() {
 fn a_batch_gives_the_bits_of_single_trials_on_any_thread_count() {
     for seed in 0..40 {
         let rng = &mut Rng::with_seed(seed);
-        let (config, crossover) = (random_config(rng), [Crossover::MEASURED, MIXED][seed as usize % 2]);
+        let (config, crossover) =
+            (random_config(rng, 3 * seed as usize / 2), [Crossover::MEASURED, MIXED][seed as usize % 2]);
         let frames: Vec<_> = (0..20).map(|_| bags(&config, &random_frame(rng, &config))).collect();
         let labels: Vec<_> = frames.iter().map(|_| random_labels(rng, &config)).collect();
         let trials: Vec<_> =

@@ -1,6 +1,7 @@
 //! The definitions, with every weight and attribute written out.
 
-use crate::learn::{Algorithm, Config, Initial, Loss, Step, Transfer, View};
+use super::boxes::attributes;
+use crate::learn::{Aggregation, Algorithm, Config, Initial, Loss, Step, Transfer, View};
 
 /// A bag as points with weights.
 pub type Points = Vec<(Vec<u64>, f64)>;
@@ -20,45 +21,18 @@ pub fn grid(view: &View) -> Vec<Vec<u64>> {
     })
 }
 
-fn membership(view: &View, shape: &[u64], centre: &[u64], point: &[u64]) -> f64 {
-    let mut total = 0;
-    for j in 0..shape.len() {
-        let straight = centre[j].abs_diff(point[j]);
-        let distance = if view.cyclic[j] { straight.min(view.sizes[j] - straight) } else { straight };
-        if distance > shape[j] {
-            return 0.0;
-        }
-        total += distance;
-    }
-    if total == 0 { 1.0 } else { 1.0 - total as f64 / shape.iter().sum::<u64>() as f64 }
-}
-
-fn attributes(view: &View, bag: &Points) -> Vec<f64> {
-    let total: f64 = bag.iter().map(|(_, weight)| weight).sum();
-    let mut x = Vec::new();
-    for (shape, scale) in view.shapes.iter().zip(&view.scales) {
-        for centre in grid(view) {
-            x.push(
-                bag.iter()
-                    .map(|(p, weight)| scale * weight / total * membership(view, shape, &centre, p))
-                    .sum(),
-            );
-        }
-    }
-    x
-}
-
 fn dot(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
 impl Naive {
     pub fn new(config: &Config, first_pass: &[Vec<Points>]) -> Self {
-        let mut mean: Vec<_> = config.views.iter().map(|view| attributes(view, &Vec::new())).collect();
+        let mut mean: Vec<_> =
+            config.views.iter().map(|view| attributes(view, config.aggregation, &Vec::new())).collect();
         for frame in first_pass {
             for ((view, bag), mean) in config.views.iter().zip(frame).zip(&mut mean) {
                 mean.iter_mut()
-                    .zip(attributes(view, bag))
+                    .zip(attributes(view, config.aggregation, bag))
                     .for_each(|(mean, x)| *mean += x / first_pass.len() as f64);
             }
         }
@@ -79,8 +53,11 @@ impl Naive {
         let config = &self.config;
         let mut x = Vec::new();
         for ((view, bag), mean) in config.views.iter().zip(frame).zip(&self.mean) {
-            let centred: Vec<f64> =
-                attributes(view, bag).iter().zip(mean).map(|(x, mean)| x - mean).collect();
+            let centred: Vec<f64> = attributes(view, config.aggregation, bag)
+                .iter()
+                .zip(mean)
+                .map(|(x, mean)| x - mean)
+                .collect();
             let norm =
                 if config.unit_norm { (frame.len() as f64 * dot(&centred, &centred)).sqrt() } else { 1.0 };
             x.extend(centred.iter().map(|x| if norm > 1e-9 { x / norm } else { 0.0 }));
@@ -91,6 +68,7 @@ impl Naive {
         let raws: Vec<f64> = self.weights.iter().map(|w| dot(w, &x)).collect();
         for &(output, label) in labels {
             let (w, raw) = (&mut self.weights[output], raws[output]);
+            let label = if config.aggregation == Aggregation::MinComplement { 1.0 - label } else { label };
             let estimate = match (config.transfer, config.algorithm) {
                 (Transfer::Clamp { offset, floor }, _) => (raw - offset).clamp(floor, 1.0),
                 (Transfer::Sigmoid { offset }, _) => 1.0 / (1.0 + (offset - raw).exp()),
