@@ -13,7 +13,7 @@ pub(super) struct Mean {
     pub total: Option<Field>,
     pub frames: u64,
     /// For each view, the sum and the squared norm of `total`.
-    moments: Vec<(f64, f64)>,
+    pub moments: Vec<(f64, f64)>,
 }
 
 /// One view of a frame as the outputs see it: `gain (x - μ)`.

@@ -1,6 +1,6 @@
 //! A learner's settings, and their form in a file.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::error::{Error, require};
 use super::{Aggregation, Algorithm, Loss, Step, Transfer, View};
@@ -115,13 +115,15 @@ fn is_positive(value: f64) -> bool {
 }
 
 /// A config as it is written: flat, with a lone view's keys at the top.
-#[derive(Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table of learner settings")]
 struct Keys {
     sizes: Option<Vec<u64>>,
     cyclic: Option<Vec<bool>>,
     shapes: Option<Vec<Vec<u64>>>,
     scales: Option<Vec<f64>>,
+    ranges: Option<Vec<[f64; 2]>>,
+    half_widths: Option<Vec<Vec<f64>>>,
     views: Option<Vec<View>>,
     outputs: Option<usize>,
     aggregation: Option<Aggregation>,
@@ -139,7 +141,7 @@ struct Keys {
     memory_mb: Option<u64>,
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum TransferName {
     Identity,
@@ -161,11 +163,55 @@ fn transfer(name: Option<TransferName>, offset: Option<f64>, floor: Option<f64>)
     }
 }
 
+impl Config {
+    /// The text of a config file that gives exactly these settings.
+    pub(super) fn to_json(&self) -> Result<String, Error> {
+        let mut keys = Keys {
+            views: Some(self.views.clone()),
+            outputs: Some(self.outputs),
+            aggregation: Some(self.aggregation),
+            algorithm: Some(self.algorithm),
+            loss: Some(self.loss),
+            dead_zone: Some(self.dead_zone),
+            centre: Some(self.centre),
+            unit_norm: Some(self.unit_norm),
+            memory_mb: Some(self.memory_mb),
+            ..Keys::default()
+        };
+        match self.step {
+            Step::Fixed(eta) => keys.eta = Some(eta),
+            Step::Normalised(step) => keys.step = Some(step),
+        }
+        if let Initial::Uniform(weight) = self.initial {
+            keys.initial = Some(weight);
+        }
+        match self.transfer {
+            Transfer::Identity => {}
+            Transfer::Sigmoid { offset } => {
+                (keys.transfer, keys.offset) = (Some(TransferName::Sigmoid), Some(offset))
+            }
+            Transfer::Clamp { offset, floor } => (keys.offset, keys.floor) = (Some(offset), Some(floor)),
+        }
+        let json = serde_json::to_value(keys).ok().and_then(|mut json| {
+            json.as_object_mut()?.retain(|_, value| !value.is_null());
+            Some(json.to_string())
+        });
+        json.filter(|json| serde_json::from_str::<Self>(json).is_ok_and(|read| read == *self)).ok_or_else(
+            || Error::Input("the learner cannot be saved, as no config file can hold its settings".into()),
+        )
+    }
+}
+
 impl TryFrom<Keys> for Config {
     type Error = Error;
 
     fn try_from(keys: Keys) -> Result<Self, Error> {
-        let views = match (keys.views, keys.sizes, keys.cyclic, keys.shapes, keys.scales) {
+        require(
+            keys.views.is_none() || (keys.ranges.is_none() && keys.half_widths.is_none()),
+            "views",
+            || "replaces `ranges` and `half_widths`: move them into a view".into(),
+        )?;
+        let mut views = match (keys.views, keys.sizes, keys.cyclic, keys.shapes, keys.scales) {
             (Some(views), None, None, None, None) => views,
             (Some(_), ..) => {
                 let problem =
@@ -177,10 +223,17 @@ impl TryFrom<Keys> for Config {
                 cyclic: cyclic.unwrap_or_default(),
                 shapes: shapes.unwrap_or_default(),
                 scales: scales.unwrap_or_default(),
+                ranges: keys.ranges.unwrap_or_default(),
+                half_widths: keys.half_widths.unwrap_or_default(),
             }],
         };
         require(keys.eta.is_none() || keys.step.is_none(), "step", || {
             "replaces `eta`: give only one of them".into()
+        })?;
+        views.iter_mut().try_for_each(View::fill_grid)?;
+        let real_gd = keys.algorithm == Some(Algorithm::Gd) && views.iter().any(View::is_real);
+        require(!real_gd || keys.eta.or(keys.step).is_some(), "step", || {
+            "is needed for GD with `ranges`, where the default `eta` diverges: try 0.5".into()
         })?;
         let default = Self::new(views);
         let config = Self {

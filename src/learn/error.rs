@@ -15,6 +15,9 @@ pub enum Error {
     /// A bag, label or request does not fit the learner.
     #[error("{0}")]
     Input(String),
+    /// Bytes are not a saved learner that this release can read.
+    #[error("{0}")]
+    Format(String),
     /// The memory budget is too small. The model is as it was before the trial that failed.
     #[error(
         "the learner needs more than its {memory_mb} MB: raise `memory_mb`, \

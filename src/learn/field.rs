@@ -116,6 +116,15 @@ impl Field {
         self.numbers[self.index(slot) + lane]
     }
 
+    /// Grows to `slots`, and sets one lane of some of them.
+    pub fn load<'a>(&mut self, slots: usize, lane: usize, values: impl Iterator<Item = (u32, &'a f64)>) {
+        self.split(slots, &[]);
+        for (slot, &value) in values {
+            let index = self.index(slot) + lane;
+            self.numbers[index] = value;
+        }
+    }
+
     /// Follows the partition as it grows to `slots` by making `splits`.
     pub fn split(&mut self, slots: usize, splits: &[Split]) {
         self.numbers.resize((slots + 1) * self.width, 0.0);

@@ -34,6 +34,21 @@ impl Group {
         Self { field, drifts: vec![Drift::default(); views], totals: [Total::default(); LANES] }
     }
 
+    /// Every number that a lane keeps beside the field, in the order in which they are saved.
+    pub fn sums(&self, lane: usize) -> impl Iterator<Item = f64> {
+        let Self { field: _, drifts, totals } = self;
+        let drifts = drifts.iter().flat_map(move |drift| [drift.steps[lane], drift.mean_product[lane]]);
+        drifts.chain([totals[lane].log, totals[lane].peak])
+    }
+
+    pub fn sums_mut(&mut self, lane: usize) -> impl Iterator<Item = &mut f64> {
+        let Self { field: _, drifts, totals } = self;
+        let Total { log, peak } = &mut totals[lane];
+        let drifts =
+            drifts.iter_mut().flat_map(move |drift| [&mut drift.steps[lane], &mut drift.mean_product[lane]]);
+        drifts.chain([log, peak])
+    }
+
     /// The predictions of the lanes that are `wanted`, and how fast each one's `raw` grows with a step.
     pub fn predict(
         &self,

@@ -19,9 +19,9 @@ const LABEL_ENTRIES: usize = 4;
 /// An on-line learner with any number of outputs, which all see the same bags.
 #[derive(Debug)]
 pub struct Learner {
-    config: Config,
-    weights: Weights,
-    trials: u64,
+    pub(super) config: Config,
+    pub(super) weights: Weights,
+    pub(super) trials: u64,
 }
 
 /// One label on its way to the group that learns it.
@@ -142,6 +142,17 @@ impl Learner {
     pub fn gains(&self, bags: &[Bag]) -> Result<Vec<f64>, Error> {
         self.check_bags(bags)?;
         Ok(self.centred(bags)?.iter().map(|view| view.gain).collect())
+    }
+
+    /// The settings.
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// Changes [`Config::memory_mb`], so that learning can go on after the budget was met.
+    pub fn set_memory_mb(&mut self, memory_mb: u64) {
+        self.config.memory_mb = memory_mb;
+        self.weights.partition.slots.budget = Budget { memory_mb };
     }
 
     /// The number of trials learned.

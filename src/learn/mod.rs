@@ -34,12 +34,14 @@ mod partition;
 mod piece;
 mod pieces;
 mod rule;
+mod saved;
 mod slots;
 mod table;
 #[cfg(test)]
 mod tests;
 mod total;
 mod tree;
+mod units;
 mod view;
 mod weights;
 

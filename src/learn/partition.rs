@@ -19,7 +19,7 @@ const BYTES_PER_TILE: usize = 2 * size_of::<(Key, Tile)>() + 5 * Tree::BYTES_PER
 type Key = (u32, Corner);
 
 #[derive(Debug)]
-enum Tile {
+pub(super) enum Tile {
     Cells(Tree),
     Block(u32),
 }
@@ -53,8 +53,8 @@ pub(super) struct Changes {
 
 #[derive(Debug)]
 pub(super) struct Partition {
-    tiles: FxHashMap<Key, Tile>,
-    slots: Slots,
+    pub tiles: FxHashMap<Key, Tile>,
+    pub slots: Slots,
     /// A tile turns dense once its cells average no more boxes than this.
     boxes_per_cell: f64,
 }

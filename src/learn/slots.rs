@@ -35,7 +35,7 @@ pub(super) struct Slots {
     bytes_per_slot: usize,
     end: usize,
     /// The forks in all trees.
-    cuts: usize,
+    pub cuts: usize,
     /// Cells left behind when their tiles turned dense, by their number of axes. They hold zeros.
     free: [Vec<u32>; MAX_AXES + 1],
 }

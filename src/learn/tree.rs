@@ -4,7 +4,7 @@ use super::piece::Region;
 use super::slots::BLANK;
 
 #[derive(Debug, Clone, Copy)]
-enum Node {
+pub(super) enum Node {
     Cell {
         slot: u32,
     },
@@ -26,7 +26,7 @@ pub(super) struct Cell {
 
 #[derive(Debug)]
 pub(super) struct Tree {
-    nodes: Vec<Node>,
+    pub nodes: Vec<Node>,
 }
 
 impl Tree {

@@ -1,29 +1,36 @@
 //! Which boxes there are, and how a bag gives each one its attribute.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::error::{Error, require};
 use super::{MAX_AXES, MAX_SIZE, Prediction};
 
 /// A grid, and the shapes of the boxes centred on each of its points.
-#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct View {
     /// The size of each axis: up to 8 axes, of up to 2^32.
+    #[serde(default)]
     pub sizes: Vec<u64>,
     /// Which axes are circles. Empty means none.
     #[serde(default)]
     pub cyclic: Vec<bool>,
     /// Each shape's half-width on each axis.
+    #[serde(default)]
     pub shapes: Vec<Vec<u64>>,
     /// A factor on each shape's attributes. Empty means 1 for all.
     #[serde(default)]
     pub scales: Vec<f64>,
+    /// For a [real](Self::real) view, what `sizes` and `shapes` stand for. Otherwise empty.
+    #[serde(default)]
+    pub(super) ranges: Vec<[f64; 2]>,
+    #[serde(default)]
+    pub(super) half_widths: Vec<Vec<f64>>,
 }
 
 /// How a box's attribute comes from its points' memberships.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Aggregation {
@@ -40,7 +47,14 @@ pub enum Aggregation {
 impl View {
     /// A view with no cyclic axis and no scaling.
     pub fn new(sizes: Vec<u64>, shapes: Vec<Vec<u64>>) -> Self {
-        Self { sizes, cyclic: Vec::new(), shapes, scales: Vec::new() }
+        Self {
+            sizes,
+            cyclic: Vec::new(),
+            shapes,
+            scales: Vec::new(),
+            ranges: Vec::new(),
+            half_widths: Vec::new(),
+        }
     }
 
     pub(super) fn grid_points(&self) -> f64 {
@@ -48,7 +62,8 @@ impl View {
     }
 
     pub(super) fn check(&self) -> Result<(), Error> {
-        let Self { sizes, cyclic, shapes, scales } = self;
+        self.check_units()?;
+        let Self { sizes, cyclic, shapes, scales, .. } = self;
         let axes = sizes.len();
         require((1..=MAX_AXES).contains(&axes), "sizes", || {
             format!("needs 1 to {MAX_AXES} axes, not {axes}")

@@ -31,6 +31,7 @@ pub(super) struct Weights {
     pub width: usize,
     pub groups: Vec<Group>,
     pub mean: Mean,
+    pub crossover: Crossover,
 }
 
 impl Weights {
@@ -58,7 +59,7 @@ impl Weights {
         let groups =
             (0..groups).map(|_| Group::new(Field::new(width, partition.slots()), views.len())).collect();
         let mean = Mean::new(config.centre.then(|| Field::new(1, partition.slots())), views.len());
-        Ok(Self { views, partition, width, groups, mean })
+        Ok(Self { views, partition, width, groups, mean, crossover })
     }
 
     /// Whether trials can change the partition.

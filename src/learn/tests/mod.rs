@@ -2,6 +2,7 @@
 
 mod boxes;
 mod naive;
+mod saving;
 mod updates;
 
 use boxes::AGGREGATIONS;
@@ -40,7 +41,7 @@ fn random_view(rng: &mut Rng) -> View {
     let shapes: Vec<Vec<u64>> =
         (0..rng.usize(1..=2)).map(|_| (0..axes).map(|j| rng.u64(..=widest(j))).collect()).collect();
     let scales = shapes.iter().map(|_| 0.3 + rng.f64()).collect();
-    View { sizes, cyclic, shapes, scales }
+    View { cyclic, scales, ..View::new(sizes, shapes) }
 }
 
 const COMBINATIONS: usize = AGGREGATIONS.len() * ALGORITHMS.len() * RULES.len();
