@@ -46,8 +46,13 @@ fn random_view(rng: &mut Rng) -> View {
 
 const COMBINATIONS: usize = AGGREGATIONS.len() * ALGORITHMS.len() * RULES.len();
 
+fn random_config(rng: &mut Rng) -> Config {
+    let combination = rng.usize(..COMBINATIONS);
+    config_for(rng, combination)
+}
+
 /// Each `combination` below [`COMBINATIONS`] is another aggregation, algorithm, loss and transfer.
-fn random_config(rng: &mut Rng, combination: usize) -> Config {
+fn config_for(rng: &mut Rng, combination: usize) -> Config {
     let mut config = Config::new((0..rng.usize(1..=2)).map(|_| random_view(rng)).collect());
     config.outputs = [1, 2, 5, 19][rng.usize(..4)];
     config.algorithm = ALGORITHMS[combination % ALGORITHMS.len()];
@@ -114,7 +119,7 @@ fn matches_naive(crossover: Crossover) {
     // The average, which is the main path, comes round twice.
     for seed in 0..150.max(COMBINATIONS) {
         let rng = &mut Rng::with_seed(seed as u64);
-        let config = random_config(rng, seed);
+        let config = config_for(rng, seed);
         let first_pass: Vec<_> =
             (0..if config.centre { 4 } else { 0 }).map(|_| random_frame(rng, &config)).collect();
         let mut naive = Naive::new(&config, &first_pass);
@@ -192,8 +197,7 @@ fn a_tile_cut_to_pieces_turns_dense() {
 fn a_batch_gives_the_bits_of_single_trials_on_any_thread_count() {
     for seed in 0..40 {
         let rng = &mut Rng::with_seed(seed);
-        let (config, crossover) =
-            (random_config(rng, 3 * seed as usize / 2), [Crossover::MEASURED, MIXED][seed as usize % 2]);
+        let (config, crossover) = (random_config(rng), [Crossover::MEASURED, MIXED][seed as usize % 2]);
         let frames: Vec<_> = (0..20).map(|_| bags(&config, &random_frame(rng, &config))).collect();
         let labels: Vec<_> = frames.iter().map(|_| random_labels(rng, &config)).collect();
         let trials: Vec<_> =
