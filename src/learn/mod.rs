@@ -21,12 +21,14 @@
 mod attributes;
 mod bag;
 mod centring;
+mod concept;
 mod config;
 mod dense;
 mod envelope;
 mod error;
 mod field;
 mod group;
+mod heaviest;
 mod kernel;
 mod layer;
 mod learner;
@@ -46,8 +48,10 @@ mod view;
 mod weights;
 
 pub use bag::{Bag, Trial};
+pub use concept::{Concept, Generator};
 pub use config::{Config, Initial};
 pub use error::Error;
+pub use heaviest::WeightedBox;
 pub use learner::Learner;
 pub use rule::{Algorithm, Loss, Prediction, Step, Transfer};
 pub use table::Table;
