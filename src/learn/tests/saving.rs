@@ -16,13 +16,11 @@ fn trained(rng: &mut Rng, config: &Config, crossover: Crossover) -> Learner {
 
 #[test]
 fn resumes_bit_for_bit() {
-    for seed in 0..100 {
+    for seed in 0..2 * COMBINATIONS as u64 {
         let rng = &mut Rng::with_seed(seed);
-        let mut config = random_config(rng);
-        if seed % 5 == 0 {
-            config.aggregation = crate::learn::Aggregation::Max;
-        }
-        let mut original = trained(rng, &config, [CELLS, DENSE_TILES, SWITCHING, MIXED][seed as usize % 4]);
+        let config = config_for(rng, seed as usize);
+        let mut original =
+            trained(rng, &config, [CELLS, DENSE_TILES, SWITCHING, MIXED][seed as usize / 3 % 4]);
         let mut resumed = Learner::from_bytes(&original.to_bytes().unwrap()).unwrap();
         assert_eq!(resumed.config(), &config);
         for _ in 0..4 {
