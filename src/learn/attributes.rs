@@ -3,7 +3,7 @@
 use super::error::{Budget, Error};
 use super::layer::Layer;
 use super::piece::{Affine, Corner, Piece};
-use super::{Aggregation, Bag, dense, pieces};
+use super::{Aggregation, Bag, dense, membership, pieces};
 
 /// Boxes that share one cell of weights.
 #[derive(Debug, Clone, Copy)]
@@ -42,9 +42,19 @@ impl Attributes {
         attributes.values.reserve(Self::most_listed(layers, bag) + 1);
         for (index, layer) in layers.iter().enumerate() {
             attributes.axes = layer.axes.len();
-            match layer.block {
-                Some(block) => attributes.add_block(block, &dense::attributes(layer, bag, aggregation)),
-                None => attributes.add_pieces(index, pieces::attributes(layer, bag, aggregation, budget)?),
+            match (layer.block, layer.is_affine()) {
+                (Some(block), true) => {
+                    attributes.add_block(block, &dense::attributes(layer, bag, aggregation))
+                }
+                (Some(block), false) => {
+                    attributes.add_block(block, &membership::array(layer, bag, aggregation))
+                }
+                (None, true) => {
+                    attributes.add_pieces(index, pieces::attributes(layer, bag, aggregation, budget)?)
+                }
+                (None, false) => {
+                    attributes.add_pieces(index, membership::pieces(layer, bag, aggregation, budget)?)
+                }
             }
         }
         Ok(attributes)

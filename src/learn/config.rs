@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::error::{Error, require};
-use super::{Aggregation, Algorithm, Loss, Step, Transfer, View};
+use super::{Aggregation, Algorithm, Loss, Membership, Step, Transfer, View};
 
 /// The settings of a [`Learner`](super::Learner), which checks them when it is made.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -66,7 +66,7 @@ impl Config {
     }
 
     pub(super) fn boxes(&self) -> f64 {
-        self.views.iter().map(|view| view.grid_points() * view.shapes.len() as f64).sum()
+        self.views.iter().map(View::boxes).sum()
     }
 
     pub(super) fn initial_weight(&self) -> f64 {
@@ -122,6 +122,8 @@ struct Keys {
     cyclic: Option<Vec<bool>>,
     shapes: Option<Vec<Vec<u64>>>,
     scales: Option<Vec<f64>>,
+    memberships: Option<Vec<Membership>>,
+    every_box: Option<bool>,
     ranges: Option<Vec<[f64; 2]>>,
     half_widths: Option<Vec<Vec<f64>>>,
     views: Option<Vec<View>>,
@@ -207,6 +209,11 @@ impl TryFrom<Keys> for Config {
 
     fn try_from(keys: Keys) -> Result<Self, Error> {
         require(
+            keys.views.is_none() || (keys.memberships.is_none() && keys.every_box.is_none()),
+            "views",
+            || "replaces `memberships` and `every_box`: move them into a view".into(),
+        )?;
+        require(
             keys.views.is_none() || (keys.ranges.is_none() && keys.half_widths.is_none()),
             "views",
             || "replaces `ranges` and `half_widths`: move them into a view".into(),
@@ -223,6 +230,8 @@ impl TryFrom<Keys> for Config {
                 cyclic: cyclic.unwrap_or_default(),
                 shapes: shapes.unwrap_or_default(),
                 scales: scales.unwrap_or_default(),
+                memberships: keys.memberships.unwrap_or_default(),
+                every_box: keys.every_box.unwrap_or_default(),
                 ranges: keys.ranges.unwrap_or_default(),
                 half_widths: keys.half_widths.unwrap_or_default(),
             }],

@@ -20,7 +20,7 @@ pub struct WeightedBox {
     pub view: usize,
     /// Its shape's index in that view.
     pub shape: usize,
-    /// Its centre, counted from 1.
+    /// Its centre, or with [`every_box`](super::View::every_box) its first corner, counted from 1.
     pub centre: Vec<u64>,
     /// The factor on its attribute.
     pub weight: f64,

@@ -1,7 +1,7 @@
 //! The geometry of one shape's boxes on one view's grid.
 
-use super::View;
 use super::piece::{Corner, Region};
+use super::{Membership, View};
 
 /// The boxes of one shape, one centred on every point of a grid.
 #[derive(Debug, Clone)]
@@ -12,6 +12,9 @@ pub(super) struct Layer {
     /// The 1-norm distance at which membership reaches 0. It is 1 for a box of a single point.
     pub radius: f64,
     pub scale: f64,
+    pub membership: Membership,
+    /// Whether a box's position is its first corner, and each axis's `half` the distance to its last.
+    pub by_corner: bool,
     /// The first slot of its weights, if the whole grid is one dense block.
     pub block: Option<u32>,
 }
@@ -34,6 +37,9 @@ impl Axis {
 
 impl Layer {
     pub fn new(id: u32, view: &View, shape: usize) -> Self {
+        if view.every_box {
+            return Self::between_corners(id, view, shape);
+        }
         let halves = &view.shapes[shape];
         let axis = |(j, (&size, &half)): (usize, (&u64, &u64))| Axis {
             size: size as i64,
@@ -46,8 +52,37 @@ impl Layer {
             axes: view.sizes.iter().zip(halves).enumerate().map(axis).collect(),
             radius: halves.iter().sum::<u64>().max(1) as f64,
             scale: view.scales.get(shape).copied().unwrap_or(1.0),
+            membership: view.memberships.get(shape).copied().unwrap_or(Membership::OneNorm),
+            by_corner: false,
             block: None,
         }
+    }
+
+    /// The boxes of one extent that lie wholly on the grid. The digits of `shape` are their membership and extent.
+    fn between_corners(id: u32, view: &View, mut shape: usize) -> Self {
+        let mut axes = Vec::new();
+        for &size in view.sizes.iter().rev() {
+            let extent = (shape % size as usize) as i64;
+            axes.insert(0, Axis { size: size as i64 - extent, half: extent, cyclic: false, tile_bits: 0 });
+            shape /= size as usize;
+        }
+        let membership = view.memberships.get(shape).copied().unwrap_or(Membership::OneNorm);
+        let radius = (axes.iter().map(|axis| axis.half).sum::<i64>() as f64 / 2.0).max(0.5);
+        Self { id, axes, radius, scale: 1.0, membership, by_corner: true, block: None }
+    }
+
+    pub fn half_width(&self, axis: Axis) -> f64 {
+        axis.half as f64 / if self.by_corner { 2.0 } else { 1.0 }
+    }
+
+    /// Whether its boxes are centred on the grid and have the 1-norm, which sweeps and affine pieces rely on.
+    pub fn is_affine(&self) -> bool {
+        self.membership == Membership::OneNorm && !self.by_corner
+    }
+
+    /// Whether every point reaches so many of its boxes that tiles would save nothing.
+    pub fn needs_block(&self) -> bool {
+        self.by_corner || !self.membership.is_local()
     }
 
     /// The number of boxes, saturating.
@@ -59,6 +94,9 @@ impl Layer {
 
     /// The most boxes that hold one point, saturating.
     pub fn cover(&self) -> usize {
+        if !self.membership.is_local() {
+            return self.volume();
+        }
         self.axes
             .iter()
             .fold(1, |cover, axis| cover.saturating_mul((2 * axis.half + 1).min(axis.size) as usize))

@@ -125,7 +125,7 @@ impl Learner {
     /// One output's weights in one view, as a table over that view's grid.
     ///
     /// # Errors
-    /// If there is no such output or view, the aggregation is not the average, or the grid has
+    /// If there is no such output or view, the view is not an average of 1-norm `shapes`, or the grid has
     /// over 2^22 points or very wide shapes on many.
     pub fn table(&self, output: usize, view: usize) -> Result<Table, Error> {
         self.check_output(output)?;

@@ -30,6 +30,9 @@ impl Table {
         let (initial, drift) = (config.initial_weight(), &group.drifts[view]);
         let mut values = Vec::new();
         for layer in &weights.views[view] {
+            accept(layer.is_affine(), || {
+                "look-up tables are made only for listed `shapes` with the membership \"one_norm\": use `predict`".into()
+            })?;
             accept(layer.volume() <= MAX_POINTS && layer.sweep_cost() <= MAX_SWEEP_COST, || {
                 format!(
                     "view {view} is too large for a look-up table: use `predict`, or smaller `sizes` and `shapes`"

@@ -3,7 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::error::{Error, require};
-use super::{MAX_AXES, MAX_SIZE, Prediction};
+use super::{MAX_AXES, MAX_SIZE, Membership, Prediction};
+
+/// The most boxes of a view that are listed one by one for every bag.
+const MAX_LISTED: f64 = (1 << 22) as f64;
 
 /// A grid, and the shapes of the boxes centred on each of its points.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -22,6 +25,15 @@ pub struct View {
     /// A factor on each shape's attributes. Empty means 1 for all.
     #[serde(default)]
     pub scales: Vec<f64>,
+    /// Each shape's membership. Empty means the 1-norm for all. List a shape again to offer it with another.
+    #[serde(default)]
+    pub memberships: Vec<Membership>,
+    /// Whether to use, in place of `shapes`, every box with its corners on the grid, under each of `memberships`.
+    ///
+    /// Such a box goes by its first corner, not its centre. Shapes are numbered by membership, then by the
+    /// distances between the corners, last axis fastest.
+    #[serde(default)]
+    pub every_box: bool,
     /// For a [real](Self::real) view, what `sizes` and `shapes` stand for. Otherwise empty.
     #[serde(default)]
     pub(super) ranges: Vec<[f64; 2]>,
@@ -52,12 +64,70 @@ impl View {
             cyclic: Vec::new(),
             shapes,
             scales: Vec::new(),
+            memberships: Vec::new(),
+            every_box: false,
             ranges: Vec::new(),
             half_widths: Vec::new(),
         }
     }
 
-    pub(super) fn grid_points(&self) -> f64 {
+    pub(super) fn boxes(&self) -> f64 {
+        if !self.every_box {
+            return self.grid_points() * self.shapes.len() as f64;
+        }
+        let spans = self.sizes.iter().map(|&size| size as f64 * (size as f64 + 1.0) / 2.0);
+        spans.product::<f64>() * self.memberships.len().max(1) as f64
+    }
+
+    /// The number of shapes, listed or not.
+    pub(super) fn layers(&self) -> usize {
+        if self.every_box {
+            self.grid_points() as usize * self.memberships.len().max(1)
+        } else {
+            self.shapes.len()
+        }
+    }
+
+    fn check_boxes(&self) -> Result<(), Error> {
+        let Self { shapes, memberships, .. } = self;
+        if self.every_box {
+            require(shapes.is_empty() && !self.cyclic.contains(&true), "every_box", || {
+                "replaces `shapes`, and allows no cyclic axis, where two corners do not settle a box".into()
+            })?;
+            require(self.boxes() <= MAX_LISTED, "every_box", || {
+                format!(
+                    "allows {MAX_LISTED} boxes, not {}: use coarser `sizes`, or list `shapes`",
+                    self.boxes()
+                )
+            })?;
+        } else {
+            require(!shapes.is_empty(), "shapes", || "needs at least one shape".into())?;
+            require(memberships.is_empty() || memberships.len() == shapes.len(), "memberships", || {
+                format!("needs one entry for each of the {} shapes, not {}", shapes.len(), memberships.len())
+            })?;
+        }
+        require(
+            !self.is_real() || memberships.iter().all(|&kind| kind == Membership::OneNorm),
+            "memberships",
+            || {
+                "must be \"one_norm\" with `ranges`: the others go box by box, so they need `sizes` and `shapes`".into()
+            },
+        )?;
+        for membership in memberships {
+            let &Membership::Ramp(slope) = membership else { continue };
+            require(slope.is_finite() && slope > 0.0, "memberships", || {
+                format!("needs a ramp's slope to be finite and above 0, not {slope}")
+            })?;
+            require(self.grid_points() <= MAX_LISTED, "memberships", || {
+                format!(
+                    "allows a ramp on at most {MAX_LISTED} grid points, as it reaches far outside its box: use coarser `sizes`"
+                )
+            })?;
+        }
+        Ok(())
+    }
+
+    fn grid_points(&self) -> f64 {
         self.sizes.iter().map(|&size| size as f64).product()
     }
 
@@ -74,7 +144,7 @@ impl View {
         require(cyclic.is_empty() || cyclic.len() == axes, "cyclic", || {
             format!("needs one entry for each of the {axes} axes, not {}", cyclic.len())
         })?;
-        require(!shapes.is_empty(), "shapes", || "needs at least one shape".into())?;
+        self.check_boxes()?;
         for shape in shapes {
             require(shape.len() == axes && shape.iter().all(|&half| half <= MAX_SIZE), "shapes", || {
                 format!("needs a half-width of at most {MAX_SIZE} for each of the {axes} axes, not {shape:?}")

@@ -48,12 +48,13 @@ impl Weights {
         let mut ids = 0..;
         let mut views: Vec<Vec<Layer>> = (config.views.iter())
             .map(|view| {
-                (0..view.shapes.len()).zip(&mut ids).map(|(shape, id)| Layer::new(id, view, shape)).collect()
+                (0..view.layers()).zip(&mut ids).map(|(shape, id)| Layer::new(id, view, shape)).collect()
             })
             .collect();
         // Overlapping boxes cut a max or min into far more cells than an average.
         let dense = crossover.grid_points * if config.aggregation == Aggregation::Average { 1 } else { 16 };
-        for layer in views.iter_mut().flatten().filter(|layer| layer.volume() <= dense) {
+        for layer in views.iter_mut().flatten().filter(|layer| layer.volume() <= dense || layer.needs_block())
+        {
             layer.block = Some(partition.take_block(layer.volume())?);
         }
         let groups =

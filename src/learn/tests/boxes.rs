@@ -1,24 +1,57 @@
-//! Holds every aggregation to its definition, and to the loss bounds.
+//! Holds every aggregation and membership to its definition, and to the loss bounds.
 
 use fastrand::Rng;
 
 use super::naive::{Points, grid};
 use super::{CELLS, DENSE_TILES, SWITCHING, bags, random_view};
 use crate::learn::weights::Crossover;
-use crate::learn::{Aggregation, Algorithm, Config, Error, Learner, Prediction, Step, Trial, View};
+use crate::learn::{
+    Aggregation, Algorithm, Config, Error, Initial, Learner, Membership, Prediction, Step, Trial, View,
+};
 
 pub const AGGREGATIONS: [Aggregation; 4] =
     [Aggregation::Average, Aggregation::Max, Aggregation::Min, Aggregation::MinComplement];
 
-fn membership(view: &View, halves: &[u64], centre: &[u64], point: &[u64]) -> f64 {
-    let distance = |j: usize| {
-        let straight = centre[j].abs_diff(point[j]);
-        if view.cyclic.get(j) == Some(&true) { straight.min(view.sizes[j] - straight) } else { straight }
-    };
-    if (0..halves.len()).any(|j| distance(j) > halves[j]) {
-        return 0.0;
+const MEMBERSHIPS: [Membership; 5] = [
+    Membership::OneNorm,
+    Membership::TwoNorm,
+    Membership::InfinityNorm,
+    Membership::Gaussian,
+    Membership::Ramp(0.3),
+];
+
+/// The membership of `point` in the box that has these lowest and highest coordinates.
+fn membership(view: &View, kind: Membership, faces: &[(f64, f64)], point: &[u64]) -> f64 {
+    let (mut distances, mut halves, mut ramps) = (Vec::new(), Vec::new(), 0.0);
+    for (j, &(low, high)) in faces.iter().enumerate() {
+        let turn = if view.cyclic.get(j) == Some(&true) { view.sizes[j] as f64 } else { 0.0 };
+        let away = |p: &f64| (p - (low + high) / 2.0).abs();
+        let images = [-turn, 0.0, turn].map(|turn| point[j] as f64 + turn);
+        let p = images.into_iter().min_by(|a, b| away(a).total_cmp(&away(b))).unwrap();
+        if let Membership::Ramp(slope) = kind {
+            ramps += 1.0 - (slope * (p - high)).clamp(0.0, 1.0) - (slope * (low - p)).clamp(0.0, 1.0);
+        } else if p < low || p > high {
+            return 0.0;
+        } else if low < high {
+            distances.push(away(&p));
+            halves.push((high - low) / 2.0);
+        }
     }
-    1.0 - (0..halves.len()).map(distance).sum::<u64>() as f64 / halves.iter().sum::<u64>().max(1) as f64
+    let by_norm = |norm: fn(&[f64]) -> f64| 1.0 - norm(&distances) / norm(&halves);
+    match kind {
+        Membership::Ramp(_) => ramps / faces.len() as f64,
+        _ if halves.is_empty() => 1.0,
+        Membership::OneNorm => by_norm(|v| v.iter().sum()),
+        Membership::TwoNorm => by_norm(|v| v.iter().copied().fold(0.0, f64::hypot)),
+        Membership::InfinityNorm => by_norm(|v| v.iter().copied().fold(0.0, f64::max)),
+        Membership::Gaussian => {
+            distances.iter().zip(&halves).map(|(d, h)| (-2.0 * d * d / (h * h)).exp()).product()
+        }
+    }
+}
+
+fn faces(centre: &[u64], halves: &[u64]) -> Vec<(f64, f64)> {
+    centre.iter().zip(halves).map(|(&c, &h)| (c as f64 - h as f64, (c + h) as f64)).collect()
 }
 
 fn aggregate(aggregation: Aggregation, bag: &Points, mu: impl Fn(&[u64]) -> f64) -> f64 {
@@ -32,11 +65,20 @@ fn aggregate(aggregation: Aggregation, bag: &Points, mu: impl Fn(&[u64]) -> f64)
 }
 
 pub fn attributes(view: &View, aggregation: Aggregation, bag: &Points) -> Vec<f64> {
-    let mut x = Vec::new();
+    let attribute =
+        |kind, faces: &[(f64, f64)]| aggregate(aggregation, bag, |p| membership(view, kind, faces, p));
+    let (grid, mut x) = (grid(view), Vec::new());
     for (shape, halves) in view.shapes.iter().enumerate() {
         let scale = view.scales.get(shape).unwrap_or(&1.0);
-        for centre in grid(view) {
-            x.push(scale * aggregate(aggregation, bag, |point| membership(view, halves, &centre, point)));
+        let kind = *view.memberships.get(shape).unwrap_or(&Membership::OneNorm);
+        x.extend(grid.iter().map(|centre| scale * attribute(kind, &faces(centre, halves))));
+    }
+    for low in grid.iter().filter(|_| view.every_box) {
+        for high in &grid {
+            let faces: Vec<_> = low.iter().zip(high).map(|(&low, &high)| (low as f64, high as f64)).collect();
+            if faces.iter().all(|(low, high)| low <= high) {
+                x.extend(view.memberships.iter().map(|&kind| attribute(kind, &faces)));
+            }
         }
     }
     x
@@ -100,11 +142,58 @@ fn every_aggregation_matches_its_definition() {
 }
 
 #[test]
+fn every_membership_matches_its_definition_alone_and_in_a_menu() {
+    for seed in 0..25 {
+        let rng = &mut Rng::with_seed(seed);
+        let mut view = random_view(rng);
+        let menu = [MEMBERSHIPS[seed as usize % 5], MEMBERSHIPS[seed as usize / 5]];
+        view.memberships = menu[..view.shapes.len()].to_vec();
+        AGGREGATIONS.into_iter().for_each(|aggregation| matches_definition(rng, &view, aggregation));
+    }
+}
+
+#[test]
+fn every_box_matches_a_list_of_all_pairs_of_corners() {
+    let rng = &mut Rng::with_seed(5);
+    for sizes in [vec![9], vec![4, 3], vec![2, 1, 3]] {
+        for menu in MEMBERSHIPS.chunks(1).chain([&MEMBERSHIPS[1..4]]) {
+            let view =
+                View { every_box: true, memberships: menu.to_vec(), ..View::new(sizes.clone(), Vec::new()) };
+            AGGREGATIONS.into_iter().for_each(|aggregation| matches_definition(rng, &view, aggregation));
+        }
+    }
+}
+
+#[test]
+fn boxes_are_read_from_a_config_or_refused_with_the_reason() {
+    let read = |keys: &str| serde_json::from_str::<Config>(&format!("{{{keys}}}"));
+    let config = read(r#""sizes": [4, 3], "every_box": true, "memberships": ["two_norm", {"ramp": 0.5}]"#);
+    let learner = Learner::new(&config.unwrap()).unwrap();
+    assert_eq!(learner.virtual_weights(), 120.0);
+    assert_eq!(Learner::from_bytes(&learner.to_bytes().unwrap()).unwrap().config(), learner.config());
+    assert!(learner.table(0, 0).unwrap_err().to_string().contains("one_norm"));
+    for (keys, reason) in [
+        (r#""sizes": [9], "shapes": [[1]], "every_box": true"#, "replaces `shapes`"),
+        (r#""ranges": [[0, 1]], "half_widths": [[0.1]], "memberships": ["gaussian"]"#, "box by box"),
+        (r#""sizes": [9], "cyclic": [true], "every_box": true"#, "no cyclic axis"),
+        (r#""sizes": [99, 99], "every_box": true"#, "not 24502500"),
+        (r#""sizes": [9], "shapes": [[1], [2]], "memberships": ["gaussian"]"#, "each of the 2 shapes"),
+        (r#""sizes": [9], "shapes": [[1]], "memberships": [{"ramp": 0}]"#, "above 0"),
+        (r#""sizes": [5000000], "shapes": [[1]], "memberships": [{"ramp": 1}]"#, "far outside"),
+        (r#""views": [{"sizes": [9], "shapes": [[1]]}], "memberships": ["gaussian"]"#, "into a view"),
+        (r#""sizes": [9], "shapes": [[1]], "aggregation": "min_complement", "floor": -1"#, "out of reach"),
+    ] {
+        let error = read(keys).unwrap_err().to_string();
+        assert!(error.contains(reason), "{error}");
+    }
+}
+
+#[test]
 fn the_far_end_of_the_largest_grid_learns_like_a_small_one() {
     for aggregation in AGGREGATIONS {
         let [small, large] = [100, 1 << 32].map(|size| {
             let mut config = Config::new(vec![View::new(vec![size, size], vec![vec![9, 14]])]);
-            (config.aggregation, config.initial) = (aggregation, crate::learn::Initial::Uniform(1e-3));
+            (config.aggregation, config.initial) = (aggregation, Initial::Uniform(1e-3));
             let (mut learner, mut rng) = (Learner::new(&config).unwrap(), Rng::with_seed(3));
             [(); 8].map(|()| {
                 let bag = (0..3).map(|_| (vec![size - rng.u64(..12), size - rng.u64(..12)], 1.0)).collect();
@@ -141,7 +230,10 @@ fn max_and_min_keep_the_loss_bounds() {
             for _ in 0..600 {
                 let bag = cluster(rng, &view, 2);
                 let union = |p: &[u64]| {
-                    centres.iter().map(|&c| membership(&view, &halves, &[c], p)).fold(0.0, f64::max)
+                    centres
+                        .iter()
+                        .map(|&c| membership(&view, Membership::OneNorm, &faces(&[c], &halves), p))
+                        .fold(0.0, f64::max)
                 };
                 let label = (aggregate(aggregation, &bag, union) + noise * (rng.f64() - 0.5)).clamp(0.0, 1.0);
                 let x = attributes(&view, aggregation, &bag);
