@@ -104,6 +104,18 @@ impl Recipe {
         if self.algorithm == Algorithm::Gd { 0.0 } else { 4.0 }
     }
 
+    /// The last two passes take shorter steps. Otherwise, of two places that look alike, whichever was shown last would win.
+    pub fn step_in(&self, pass: u32) -> Step {
+        Step::Normalised(
+            self.step
+                * match self.passes - pass {
+                    1 if pass >= 2 => 0.15,
+                    2 if pass >= 2 => 0.4,
+                    _ => 1.0,
+                },
+        )
+    }
+
     pub fn learner(&self, views: &[Points], outputs: usize, initial: f64) -> learn::Config {
         let mut config = learn::Config::new(views.iter().map(|points| self.view(points)).collect());
         config.outputs = outputs;

@@ -47,7 +47,8 @@ pub(super) fn trained(
     }
 
     let mut rng = Rng::with_seed(seed);
-    for _ in 0..recipe.passes {
+    for pass in 0..recipe.passes {
+        learner.set_step(recipe.step_in(pass));
         for batch in syllabus.pass(&mut rng).chunks(BATCH) {
             let prepare = |extractor: &mut Extractor, exercise| {
                 let labels = syllabus.labels(exercise);

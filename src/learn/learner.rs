@@ -155,6 +155,11 @@ impl Learner {
         self.weights.partition.slots.budget = Budget { memory_mb };
     }
 
+    /// Changes the step for the trials to come. Its rate must be finite and above 0.
+    pub(crate) fn set_step(&mut self, step: super::Step) {
+        self.config.step = step;
+    }
+
     /// The number of trials learned.
     pub fn trials(&self) -> u64 {
         self.trials
