@@ -1,4 +1,28 @@
 //! Learns places from a recorded robot run, then scores frames from 0 to 1 for nearness to each.
+//!
+//! Data moves one way: [`input`] gives frames, [`extract`] turns them into points, [`learn`] weighs those, and
+//! [`landmarks`] ties it together as a model that scores.
+//!
+//! ```
+//! use nearmark::input::Frame;
+//! use nearmark::landmarks::{TrainOptions, Trainer, Truth};
+//! use nearmark::simulate::World;
+//!
+//! let world = World::new(1, 20.0)?;
+//! let look = |pose| world.image(pose, 64, 36, 0).map(Frame::Image);
+//!
+//! let mut trainer = Trainer::new(TrainOptions::default().radius(2.0))?;
+//! for pose in world.lap(80, 1) {
+//!     trainer.add_frame(&look(pose)?, Truth::Pose(pose))?;
+//! }
+//! let model = trainer.train(|_progress| ())?.model;
+//!
+//! // The next lap starts near the first landmark, and far from the tenth.
+//! let mut scorer = model.scorer();
+//! let scores = scorer.score(&look(world.lap(80, 2)[0])?)?;
+//! assert!(scores[0] > 0.5 && scores[9] < 0.1);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 pub mod extract;
 pub mod input;

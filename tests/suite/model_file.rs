@@ -129,3 +129,32 @@ fn a_mutated_model_is_refused_or_scores_within_range() {
         assert!((100..600).contains(&loaded), "{loaded} loaded");
     }
 }
+
+#[test]
+fn models_of_format_1_give_their_recorded_scores_and_can_be_resumed() {
+    let site = Site::new();
+    let fixture =
+        |name: &str| std::fs::read(format!("{}/fixtures/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    let scores = |table: &str| -> Vec<f64> {
+        table
+            .lines()
+            .skip(1)
+            .flat_map(|row| row.split(',').skip(4))
+            .map(|cell| cell.parse().unwrap())
+            .collect()
+    };
+    for (sensor, run) in [("camera", "frame.jpg"), ("sonar", "echo.wav"), ("laser", "laser-test.log")] {
+        site.write(run, fixture(run));
+        let recorded = scores(&String::from_utf8(fixture(&format!("models/1/{sensor}.csv"))).unwrap());
+        assert!(recorded.iter().any(|&score| score > 0.05), "{sensor}");
+        for kind in ["exported", "full"] {
+            site.write("m", fixture(&format!("models/1/{sensor}-{kind}.nearmark")));
+            let found = scores(&site.ok(&format!("score m {run} --matrix")));
+            assert_eq!(found.len(), recorded.len());
+            assert!(found.iter().zip(&recorded).all(|(a, b)| (a - b).abs() < 0.005), "{sensor}, {kind}");
+        }
+        let resumed =
+            nearmark::landmarks::Trainer::resume(&Model::load(site.path("m")).unwrap(), Default::default());
+        assert!(!resumed.unwrap().train(|_| ()).unwrap().model.landmarks().is_empty());
+    }
+}
