@@ -14,7 +14,7 @@ use super::evidence::Evidence;
 use super::map::Map;
 
 /// The share of a score that comes from the filter. The rest is the frame's own, for a robot that is off the tracks.
-const TRUST: f32 = 0.9;
+const TRUST: f32 = 0.8;
 
 /// How far the filter may lift a scan's best score, and towards what.
 const LIFT: f32 = 0.4;
