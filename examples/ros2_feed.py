@@ -17,7 +17,9 @@ def send(data: bytes) -> None:
 def send_scan(scan: LaserScan) -> None:
     line = {key: getattr(scan, key) for key in ("angle_min", "angle_increment")}
     line["time"] = scan.header.stamp.sec + scan.header.stamp.nanosec / 1e9
-    line["ranges"] = [r if math.isfinite(r) and scan.range_min <= r < scan.range_max else None for r in scan.ranges]
+    # Some drivers leave the limits at 0.
+    farthest = scan.range_max if scan.range_max > scan.range_min else math.inf
+    line["ranges"] = [r if scan.range_min <= r < farthest else None for r in scan.ranges]
     send(json.dumps(line).encode() + b"\n")
 
 

@@ -93,6 +93,12 @@ fn doubtful_pose_files_are_refused_with_line_and_cause() {
         ("0 0 0 0 1 1 2 3\n", "not of length 1"),
         ("1 2 3 4 5 6 7 8 9 8 7 6\n", "not a rotation"),
         ("time,x,y,heading\n0,1,2,90\n", "looks like degrees"),
+        ("7\n", "the row has 1 number;"),
+        (
+            "ping,position\n0,1.5\n",
+            "the header \"ping,position\" is not that of a trajectory; name the position `x`",
+        ),
+        ("ping,x\n0,1\n2,2\n1,3\n", "line 4: `ping` does not rise"),
         ("time,x\n0,1\n,2\n", "line 3: `time` is missing"),
     ] {
         assert_has(load(text).unwrap_err(), cause);
@@ -130,6 +136,8 @@ fn names_are_times_in_any_unit_but_frame_numbers_are_not() {
             "3 frames and 2 poses, and the frames have no times",
         );
     }
+    assert_eq!(at(&["0", "10"], "frame,x\n0,5\n10,7"), Ok(vec![Some(5.0), Some(7.0)]));
+    assert_has(at(&["0"], "x\n5\n7").unwrap_err(), "has 1 frame and 2 poses");
     assert_eq!(at(&["000001", "000002"], "time,x\n0,5\n2,7"), Ok(vec![Some(5.0), Some(7.0)]));
 }
 
@@ -150,6 +158,7 @@ fn headings_turn_the_short_way_and_kitti_finds_its_times() {
     let site = Site::new();
     site.write("run.csv", "file,time\na.png,0.5\n");
     site.write("turn.csv", "time,x,heading\n0,0,3\n1,2,-3\n");
+    site.write("round.csv", "time,x,heading\n0,0,6\n1,2,1\n");
     site.write("00.txt", "1 0 0 0 0 1 0 0 0 0 1 0\n1 0 0 8 0 1 0 0 0 0 1 0\n");
     site.write("times.txt", "0\n2\n");
     for (poses, x, heading) in [("turn.csv", 1.0, PI), ("00.txt", 2.0, 0.0)] {
@@ -157,6 +166,9 @@ fn headings_turn_the_short_way_and_kitti_finds_its_times() {
             Run::open(site.path("run.csv"), &RunOptions::default().poses(site.path(poses))).unwrap();
         assert_at(run.next().unwrap().unwrap().pose().unwrap(), Pose::at(x, 0.0, 0.0).facing(heading));
     }
+    let options = RunOptions::default().poses(site.path("round.csv"));
+    let pose = Run::open(site.path("run.csv"), &options).unwrap().next().unwrap().unwrap().pose().unwrap();
+    assert!((pose.heading.unwrap() - (3.5 - PI)).abs() < 1e-12, "{pose:?}");
     assert_has(site.ok("info 00.txt"), "2, along a path of 8.00");
 }
 

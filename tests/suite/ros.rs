@@ -1,11 +1,13 @@
 //! ROS recordings.
 
+mod damage;
+mod images;
 mod write;
 
 use std::f64::consts::{FRAC_PI_2, PI};
 use std::fs;
 
-use nearmark::input::{Error, Frame, Image, Pose, PoseOrigin, Run, RunOptions, Scan, Sensor};
+use nearmark::input::{Error, Frame, Pose, PoseOrigin, Run, RunOptions, Scan, Sensor};
 
 use crate::common::{LAP_FRAMES, Site, assert_has, lap, table};
 use write::{Message, bag, mcap, odometry, place, scan, sqlite, transform};
@@ -78,6 +80,11 @@ fn every_container_gives_the_same_run() {
     let mut files = containers(&drive(20));
     files.push(("whole.db3.zstd", write::compress("zstd", &sqlite(&drive(20), ""))));
     files.push(("whole.mcap.zstd", write::compress("zstd", &mcap(&drive(20), Some("")))));
+    // As pzstd writes it: several frames, each after one that is to be skipped.
+    let frame =
+        |part| [&[0x50, 0x2A, 0x4D, 0x18, 1, 0, 0, 0, 7][..], &write::compress("zstd", part)].concat();
+    let plain = mcap(&drive(20), None);
+    files.push(("parallel.mcap.zstd", plain.chunks(5000).flat_map(frame).collect()));
     for (name, bytes) in files {
         let run = read(name, &bytes).unwrap();
         assert_eq!((run.frames, run.origin), (driven(20), PoseOrigin::Odometry), "{name}");
@@ -93,7 +100,9 @@ fn a_folder_joins_its_split_files_in_order() {
         site.write(&format!("run/run_{index}.mcap"), mcap(part, Some("")));
     }
     site.write("run/._run_0.mcap", "left by another system");
-    assert_eq!(open(&site, "run", &options).unwrap().frames, driven(22));
+    let run = open(&site, "run", &options).unwrap();
+    assert_eq!(run.frames, driven(22));
+    assert_has(&run.notes, "run_0.mcap to run_11.mcap are read as parts of one run");
 
     site.write("run/metadata.yaml", "  relative_file_paths:\n    - run_0.mcap\n    - run_13.mcap\n");
     site.write("run/run_12.mcap", "");
@@ -104,30 +113,6 @@ fn a_folder_joins_its_split_files_in_order() {
 
     site.write("run/tuesday.mcap", mcap(&drive(1), None));
     assert_has(open(&site, "run", &options).err().unwrap(), "are not parts of one recording");
-}
-
-#[test]
-fn a_cut_recording_gives_the_frames_before_the_cut() {
-    let frames = |readings: &[Reading]| readings.iter().map(|reading| reading.2.clone()).collect::<Vec<_>>();
-    let mut files = containers(&drive(40));
-    files.push(("open.bag.active", write::unfinished_bag(&drive(40), "none")));
-    for (name, bytes) in files {
-        let run = read(name, &bytes[..bytes.len() * 2 / 3]).unwrap_or_else(|error| panic!("{error}"));
-        let count = run.frames.len();
-        assert!((18..30).contains(&count), "{name}: {count}");
-        assert_eq!(frames(&run.frames), frames(&driven(count as u8)), "{name}");
-        assert_has(run.notes, &format!("{name} is cut short"));
-    }
-    let zero_filled = [write::unfinished_bag(&drive(5), "lz4"), vec![0; 999]].concat();
-    assert_eq!(read("a.bag", &zero_filled).unwrap().frames, driven(5));
-}
-
-#[test]
-fn damage_in_a_finished_file_is_an_error() {
-    let mut bytes = mcap(&drive(20), Some(""));
-    bytes[500] ^= 1;
-    assert_has(read("a.mcap", &bytes).err().unwrap(), "a.mcap: a chunk does not match its checksum");
-    assert_has(read("a.bag", &bytes).err().unwrap(), "does not start as a ROS 1 bag");
 }
 
 #[test]
@@ -153,40 +138,6 @@ fn bearings_are_the_robots_however_the_scanner_is_mounted() {
         assert!((scan.first_bearing() - first).abs() < 1e-9, "{scan:?}");
         assert_eq!(scan.ranges(), ranges);
     }
-}
-
-#[test]
-fn every_image_encoding_gives_the_same_gray() {
-    // Red over blue, in rows with two bytes of padding.
-    let gray = Frame::Image(Image::gray(1, 2, vec![76, 29]).unwrap());
-    for (encoding, big_endian, top, bottom) in [
-        ("mono8", false, &[76][..], &[29][..]),
-        ("mono16", false, &[0, 76], &[0, 29]),
-        ("mono16", true, &[76, 0], &[29, 0]),
-        ("rgb8", false, &[255, 0, 0], &[0, 0, 255]),
-        ("bgr8", false, &[0, 0, 255], &[255, 0, 0]),
-        ("rgba8", false, &[255, 0, 0, 255], &[0, 0, 255, 255]),
-        ("bgra8", false, &[0, 0, 255, 255], &[255, 0, 0, 255]),
-    ] {
-        let message = write::image(
-            encoding,
-            [1, 2, top.len() + 2],
-            big_endian,
-            &[top, &[9, 9], bottom, &[9, 9]].concat(),
-        );
-        assert_eq!(only_frame(&[message]).unwrap(), gray, "{encoding}");
-    }
-    let mut png = std::io::Cursor::new(Vec::new());
-    image::GrayImage::from_raw(1, 2, vec![76, 29])
-        .unwrap()
-        .write_to(&mut png, image::ImageFormat::Png)
-        .unwrap();
-    assert_eq!(only_frame(&[write::compressed_image("png", png.get_ref())]).unwrap(), gray);
-
-    let refusal = |encoding, size| only_frame(&[write::image(encoding, size, false, &[0; 4])]).unwrap_err();
-    assert_has(refusal("32FC1", [1, 1, 4]), "/image message 0: the image's encoding is \"32fc1\"");
-    assert_has(refusal("mono8", [2, 3, 2]), "do not make a 2 x 3 mono8 image");
-    assert_has(refusal("mono8", [1 << 20; 3]), "it must have 1 to");
 }
 
 #[test]
@@ -217,6 +168,47 @@ fn poses_on_the_map_win_over_odometry() {
     chosen(&tree(place(10.0, PI)), default(), 9.0, 0.5 - PI, given, "/tf");
     chosen(&tree(place(0.0, 0.0)), default(), 0.5, 0.0, drifting, "/odom");
     chosen(&tree(place(0.0, 0.0)), default().pose_topic("/tf"), 1.0, 0.5, drifting, "/tf");
+}
+
+#[test]
+fn the_odometry_is_that_of_the_robot_that_carries_the_sensor() {
+    let other =
+        (0..5).map(|at| write::odometry_of("/b/odom", "b/base_link", 99.0 + f64::from(at), place(9.0, 0.0)));
+    let mounting = transform("/tf_static", 0.0, "base_link", "laser", place(0.0, 0.0));
+    let messages = [drive(1), other.collect(), vec![mounting]].concat();
+    assert_eq!(read("a.bag", &bag(&messages, "none")).unwrap().frames, driven(1));
+}
+
+#[test]
+fn a_bad_transform_spoils_no_other() {
+    let step = |time, x| {
+        let links = [
+            ("base_link", "base_link", place(5.0, 0.0)),
+            ("base_link", "wheel", place(f64::NAN, 0.0)),
+            ("map", "base_link", place(x, 0.0)),
+        ];
+        write::transforms("/tf", time, &links)
+    };
+    let run = read("a.mcap", &mcap(&[step(100.0, 0.0), drive(1).remove(1), step(101.0, 1.0)], None)).unwrap();
+    assert_eq!(run.frames, driven(1));
+    assert_has(run.notes, "not finite, in 2 messages");
+}
+
+#[test]
+fn joints_take_no_memory_as_a_recording_grows() {
+    let peak = |steps: u16| {
+        let turn = |step: u16| transform("/tf", step.into(), "base_link", "wheel", place(0.0, step.into()));
+        let site = Site::new();
+        site.write("a.mcap", mcap(&[drive(1), (1..steps).map(turn).collect()].concat(), Some("")));
+        allocation_counter::measure(|| drop(open(&site, "a.mcap", &RunOptions::default()).unwrap())).bytes_max
+    };
+    assert!(peak(5000) < peak(500) + 1000);
+}
+
+#[test]
+fn a_ros_2_stamp_may_be_negative() {
+    let run = read("a.mcap", &mcap(&[scan("/scan", -0.25, 0.0, 1.0, &[1.0, 2.0])], None)).unwrap();
+    assert_eq!(run.frames[0].0, -0.25);
 }
 
 #[test]
@@ -270,36 +262,4 @@ fn a_bag_trains_and_scoring_needs_no_poses() {
     assert_eq!(scores("late.mcap"), expected);
     assert_eq!(scores("bare.db3"), expected);
     assert_has(site.fails("train late.mcap -o n"), "--time-offset 5000");
-}
-
-#[test]
-fn mutated_recordings_are_read_or_refused_by_name() {
-    let tree = [
-        transform("/tf", 100.0, "odom", "base_link", place(1.0, 1.0)),
-        transform("/tf", 100.0, "base_link", "odom", place(1.0, 1.0)),
-        transform("/tf_static", 0.0, "base_link", "laser", place(1.0, 1.0)),
-    ];
-    let mut files = containers(&[&drive(1)[1..], &tree].concat());
-    files.extend(containers(&[write::image("mono16", [2, 2, 4], false, &[7; 8])]));
-    files.push(("whole.mcap.zstd", write::compress("zstd", &mcap(&drive(1), None))));
-    let (site, mut random, mut outcomes) = (Site::new(), fastrand::Rng::with_seed(3), [0, 0]);
-    for (name, clean) in files {
-        for _ in 0..200 {
-            let mut bytes = clean.clone();
-            for _ in 0..random.usize(1..4) {
-                let at = random.usize(..bytes.len());
-                match random.u8(..8) {
-                    0 => bytes.truncate(at + 1),
-                    1 | 2 => bytes[at..].iter_mut().take(4).for_each(|byte| *byte = 0xFF),
-                    3 => bytes[at..].iter_mut().take(4).for_each(|byte| *byte = 0),
-                    _ => bytes[at] = random.u8(..),
-                }
-            }
-            site.write(name, bytes);
-            let error = open(&site, name, &RunOptions::default()).err();
-            outcomes[usize::from(error.is_some())] += 1;
-            error.into_iter().for_each(|error| assert_has(error, name));
-        }
-    }
-    assert!(outcomes.iter().all(|&count| count > 500), "{outcomes:?}");
 }

@@ -5,6 +5,7 @@ mod formats;
 
 use std::path::Path;
 
+use super::error::counted;
 use super::table::Table;
 use super::trajectory::{Placer, Trajectory};
 use super::{Error, PoseOrigin, Record, Run, RunOptions, extension, not_a_file, traces};
@@ -93,10 +94,10 @@ impl Placer for InOrder {
     fn fault(&self, frames: usize) -> Option<Error> {
         let (poses, untimed) = (self.poses.len(), self.untimed);
         (frames != poses).then(|| {
-            Error::new(format!(
-                "there are {frames} frames and {poses} poses, and the {untimed} have no times"
-            ))
-            .remedy("give one pose for each frame, or times for both")
+            let counts = format!("{} and {}", counted(frames, "frame"), counted(poses, "pose"));
+            let split = if frames == 1 { "; --ping-period splits a long recording into pings" } else { "" };
+            Error::new(format!("the run has {counts}, and the {untimed} have no times"))
+                .remedy(format!("give one pose for each frame, or times for both{split}"))
         })
     }
 }

@@ -68,18 +68,13 @@ impl Trajectory {
     }
 }
 
-/// The heading turns the short way round.
+/// The heading turns the short way round, and stays within a turn of 0, as a table's must.
 fn between(from: Pose, to: Pose, share: f64) -> Pose {
     let position = [0, 1, 2].map(|axis| from.position[axis] * (1.0 - share) + to.position[axis] * share);
     let heading = match (from.heading, to.heading) {
-        (Some(from), Some(to)) => Some(from + share * ((to - from + PI).rem_euclid(TAU) - PI)),
-        (from, to) => {
-            if share < 0.5 {
-                from
-            } else {
-                to
-            }
-        }
+        (Some(from), Some(to)) => Some((from + share * ((to - from + PI).rem_euclid(TAU) - PI)) % TAU),
+        (nearer, _) if share < 0.5 => nearer,
+        (_, nearer) => nearer,
     };
     Pose { position, heading }
 }

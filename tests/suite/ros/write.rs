@@ -34,7 +34,8 @@ fn doubles(values: &[f64]) -> Vec<Field> {
 }
 
 fn header(time: f64, frame: &str) -> Vec<Field> {
-    vec![Field::Sequence, int(time as usize), int((time.fract() * 1e9) as usize), Field::Text(frame.into())]
+    let (seconds, nanoseconds) = (time.floor() as isize as usize, (time.rem_euclid(1.0) * 1e9) as usize);
+    vec![Field::Sequence, int(seconds), int(nanoseconds), Field::Text(frame.into())]
 }
 
 /// On the x axis, turned about z.
@@ -67,9 +68,13 @@ pub fn compressed_image(format: &str, data: &[u8]) -> Message {
 }
 
 pub fn odometry(time: f64, place: [f64; 7]) -> Message {
-    let child = vec![Field::Text("base_link".into())];
+    odometry_of("/odom", "base_link", time, place)
+}
+
+pub fn odometry_of(topic: &'static str, body: &str, time: f64, place: [f64; 7]) -> Message {
+    let child = vec![Field::Text(body.into())];
     let fields = [header(time, "odom"), child, doubles(&place), doubles(&[0.0; 78])].concat();
-    Message { topic: "/odom", type_name: "nav_msgs/Odometry", time, fields }
+    Message { topic, type_name: "nav_msgs/Odometry", time, fields }
 }
 
 pub fn pose(topic: &'static str, time: f64, place: [f64; 7]) -> Message {
@@ -87,8 +92,14 @@ pub fn pose_with_covariance(topic: &'static str, time: f64, place: [f64; 7]) -> 
 }
 
 pub fn transform(topic: &'static str, time: f64, parent: &str, child: &str, place: [f64; 7]) -> Message {
-    let fields =
-        [vec![int(1)], header(time, parent), vec![Field::Text(child.into())], doubles(&place)].concat();
+    transforms(topic, time, &[(parent, child, place)])
+}
+
+pub fn transforms(topic: &'static str, time: f64, links: &[(&str, &str, [f64; 7])]) -> Message {
+    let link = |&(parent, child, place): &(&str, &str, [f64; 7])| {
+        [header(time, parent), vec![Field::Text(child.into())], doubles(&place)].concat()
+    };
+    let fields = [int(links.len())].into_iter().chain(links.iter().flat_map(link)).collect();
     Message { topic, type_name: "tf2_msgs/TFMessage", time, fields }
 }
 
@@ -162,6 +173,11 @@ fn bag_record(fields: &[(&str, &[u8])], data: &[u8]) -> Vec<u8> {
 pub fn unfinished_bag(messages: &[Message], method: &str) -> Vec<u8> {
     let chunk = bag_record(&[("op", &[5]), ("compression", method.as_bytes()), ("size", &[0; 4])], &[]);
     [bag_start(0), chunk, compress(method, &bag_records(messages))].concat()
+}
+
+pub fn encrypted_bag() -> Vec<u8> {
+    let fields = [("op", &[3][..]), ("index_pos", &[0; 8]), ("encryptor", b"rosbag/AesCbcEncryptor")];
+    [b"#ROSBAG V2.0\n".to_vec(), bag_record(&fields, &[])].concat()
 }
 
 fn bag_start(index: usize) -> Vec<u8> {

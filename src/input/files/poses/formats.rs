@@ -5,11 +5,14 @@ use std::path::Path;
 use super::PoseFile;
 use super::axes::{self, Axes, Rotation};
 use crate::input::Pose;
+use crate::input::files::error::{counted, quoted};
 use crate::input::files::table::{Numbers, Table};
 use crate::input::files::{Error, clock};
 
 const MAX_POSES: usize = 5_000_000;
 const TIME_NAMES: [&str; 4] = ["time", "timestamp", "stamp", "t"];
+/// What a column of frame numbers may be called.
+const NUMBER_NAMES: [&str; 4] = ["frame", "ping", "scan", "index"];
 const QUATERNION: [&str; 4] = ["qx", "qy", "qz", "qw"];
 /// What TUM, EuRoC and others call the position and quaternion, in TUM's order.
 const NAMES: [[&str; 3]; 7] = [
@@ -74,9 +77,18 @@ fn named_columns(path: &Path) -> Result<PoseFile, Error> {
     let time = TIME_NAMES.into_iter().find(|name| Table::has_column(path, name)).unwrap_or("time");
     let has_quaternion = QUATERNION.iter().any(|part| Table::has_column(path, part));
     let turn = if has_quaternion { &QUATERNION[..] } else { &["heading"] };
-    let mut table = Table::open(path, &[&["x", "y", "z", time], turn].concat())?;
-    let (has_times, mut rows) = (table.has(time), Rows::default());
+    let numbering = NUMBER_NAMES.into_iter().find(|name| Table::has_column(path, name));
+    let mut table = Table::open(path, &[&["x", "y", "z", time], turn, numbering.as_slice()].concat())?;
+    let (has_times, mut rows, mut last_number) = (table.has(time), Rows::default(), f64::MIN);
     while let Some(row) = table.next_row()? {
+        // Without times, rows are matched to frames in order.
+        if let Some(name) = numbering.filter(|_| !has_times)
+            && let Ok(Some(number)) = row.number(name)
+            && number <= std::mem::replace(&mut last_number, number)
+        {
+            let remedy = format!("sort the rows by `{name}`, or add a `time` column");
+            return Err(row.error(format!("`{name}` does not rise from row to row"), &remedy));
+        }
         let needed = |column| {
             row.number(column)?.ok_or_else(|| row.error(format!("`{column}` is missing"), "fill it in"))
         };
@@ -117,7 +129,17 @@ fn layout(header: &[String], row: &[f64]) -> Result<(&'static str, Option<[usize
         8.. if is_euroc => ("EuRoC", [0, 1, 2, 3, 5, 6, 7, 4]),
         8 => ("TUM", [0, 1, 2, 3, 4, 5, 6, 7]),
         12 => return Ok(("KITTI", None)),
-        width => return Err(Error::new(format!("the row has {width} numbers")).remedy(FORMATS)),
+        width if header.len() == width && width > 1 => {
+            return Err(Error::new(format!(
+                "the header {} is not that of a trajectory",
+                quoted(&header.join(","))
+            ))
+            .remedy(
+                "name the position `x`, and any of `time`, `y`, `z` and `heading`, with commas between; \
+                 a table of traces needs --sample-rate or --field-of-view",
+            ));
+        }
+        width => return Err(Error::new(format!("the row has {}", counted(width, "number"))).remedy(FORMATS)),
     };
     let find = |names: &[&str]| {
         let is_named =
@@ -172,6 +194,6 @@ pub(super) fn read_times(path: &Path, poses: usize) -> Result<Vec<f64>, Error> {
 }
 
 fn wrong_times(poses: usize) -> Error {
-    Error::new(format!("this is not one time for each of the {poses} poses beside it"))
+    Error::new(format!("this is not one time for each pose: the file beside it has {poses}"))
         .remedy("correct it, or move it away")
 }

@@ -6,8 +6,9 @@ use std::io::{BufRead, BufReader, Cursor, Read, Seek, Take};
 use std::path::Path;
 use std::sync::Arc;
 
-use super::message::{Channel, Container, Message};
-use super::{Error, bytes};
+use super::container::{Container, damaged, not_a};
+use super::message::{Channel, Message};
+use super::{Error, bytes, compression};
 
 const MAGIC: &[u8] = b"#ROSBAG V2.0\n";
 const MESSAGE: u8 = 2;
@@ -26,10 +27,12 @@ impl Bag {
     pub(super) fn open(path: &Path) -> Result<Self, Error> {
         let mut file = BufReader::new(File::open(path)?);
         if bytes::up_to(&mut file, MAGIC.len() as u64)? != MAGIC {
-            return Err(Error::new("the file does not start as a ROS 1 bag of version 2.0"));
+            return Err(not_a("a ROS 1 bag of version 2.0"));
         }
-        let index = u64::from_le_bytes(Header(bytes::counted(&mut file)?).number("index_pos")?);
-        let _padding = bytes::counted(&mut file)?;
+        let (header, index) = file_header(&mut file).map_err(damaged)?;
+        if header.field("encryptor").is_ok_and(|name| !name.is_empty()) {
+            return Err(Error::new("the bag is encrypted").remedy("run `rosbag decrypt` on it"));
+        }
         let (start, length) = (file.stream_position()?, path.metadata()?.len());
         let closed = (start..=length).contains(&index);
         let file = file.take(if closed { index - start } else { u64::MAX });
@@ -47,7 +50,7 @@ impl Bag {
         // The records of a plain chunk are read straight from the file.
         if method != "none" {
             let packed = bytes::up_to(&mut self.file, length)?;
-            self.chunk = Cursor::new(bytes::unpack(&method, &packed, size, self.closed)?);
+            self.chunk = Cursor::new(compression::unpack(&method, &packed, size, self.closed)?);
         }
         Ok(())
     }
@@ -65,13 +68,13 @@ impl Container for Bag {
             if from.fill_buf()?.is_empty() {
                 return Ok(None);
             }
-            let header = Header(bytes::counted(&mut from)?);
+            let header = Header(bytes::prefixed(&mut from)?);
             let [operation] = header.number("op")?;
             if operation == CHUNK && !in_chunk {
                 self.enter_chunk(&header)?;
                 continue;
             }
-            let data = bytes::counted(&mut from)?;
+            let data = bytes::prefixed(&mut from)?;
             if operation == CONNECTION {
                 let type_name = bytes::text(Header(data).field("type")?);
                 let channel = Channel::new(bytes::text(header.field("topic")?), &type_name, "ros1");
@@ -85,6 +88,13 @@ impl Container for Bag {
             }
         }
     }
+}
+
+/// The first record, and where it says that the index starts.
+fn file_header(file: &mut impl Read) -> Result<(Header, u64), Error> {
+    let (header, _padding) = (Header(bytes::prefixed(file)?), bytes::prefixed(file)?);
+    let index = u64::from_le_bytes(header.number("index_pos")?);
+    Ok((header, index))
 }
 
 /// Fields of the form `name=value`, each after its length.

@@ -1,4 +1,4 @@
-//! Reading counted bytes without trusting the count.
+//! Reading bytes without trusting the length that a file claims for them.
 
 use std::io::{self, Read};
 
@@ -33,34 +33,12 @@ pub(super) fn exactly(from: &mut impl Read, length: u64) -> Result<Vec<u8>, Erro
     if (bytes.len() as u64) < length { Err(Error::new("a record ends too soon")) } else { Ok(bytes) }
 }
 
-/// Bytes that follow their little-endian 32-bit count.
-pub(super) fn counted(from: &mut impl Read) -> Result<Vec<u8>, Error> {
+/// Bytes that follow their little-endian 32-bit length.
+pub(super) fn prefixed(from: &mut impl Read) -> Result<Vec<u8>, Error> {
     let length = u32::from_le_bytes(array(from)?);
     exactly(from, length.into())
 }
 
 pub(super) fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
-}
-
-pub(super) fn decompressor<'a>(method: &str, packed: impl Read + 'a) -> Result<Box<dyn Read + 'a>, Error> {
-    Ok(match method {
-        "" => Box::new(packed),
-        "bz2" => Box::new(bzip2::read::BzDecoder::new(packed)),
-        "lz4" => Box::new(lz4_flex::frame::FrameDecoder::new(packed)),
-        "zstd" => Box::new(ruzstd::decoding::StreamingDecoder::new(packed).map_err(Error::new)?),
-        _ => return Err(Error::new(format!("the compression {method:?} is not bz2, lz4 or zstd"))),
-    })
-}
-
-/// Unpacks a chunk of `size` bytes. Of a file that was not closed, as much as is there will do.
-pub(super) fn unpack(method: &str, packed: &[u8], size: u64, closed: bool) -> Result<Vec<u8>, Error> {
-    check_length(size)?;
-    let mut bytes = Vec::new();
-    // Asking for one byte more makes the decompressor reach its checksum.
-    let read = decompressor(method, packed)?.take(size + 1).read_to_end(&mut bytes);
-    if closed && read? as u64 != size {
-        return Err(Error::new(format!("a chunk does not unpack to the {size} bytes that it claims")));
-    }
-    Ok(bytes)
 }

@@ -6,8 +6,9 @@ use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::sync::Arc;
 
-use super::message::{Channel, Container, Message, seconds};
-use super::{Error, bytes};
+use super::container::{Container, not_a};
+use super::message::{Channel, Message, seconds};
+use super::{Error, bytes, compression};
 
 const MAGIC: [u8; 8] = *b"\x89MCAP0\r\n";
 const FOOTER: u8 = 0x02;
@@ -29,7 +30,7 @@ impl Mcap {
     pub(super) fn open(path: &Path) -> Result<Self, Error> {
         let mut file = BufReader::new(File::open(path)?);
         if bytes::up_to(&mut file, 8)? != MAGIC {
-            return Err(Error::new("the file does not start as an MCAP file"));
+            return Err(not_a("an MCAP file"));
         }
         let closed = file.seek(SeekFrom::End(-8))? > 0 && bytes::array(&mut file)? == MAGIC;
         file.seek(SeekFrom::Start(8))?;
@@ -49,7 +50,7 @@ impl Mcap {
         let method = string(&mut record)?;
         let length = u64::from_le_bytes(bytes::array(&mut record)?);
         let packed = record.get(..length as usize).unwrap_or(record);
-        let records = bytes::unpack(&method, packed, size, self.closed)?;
+        let records = compression::unpack(&method, packed, size, self.closed)?;
         if checksum != 0 && records.len() as u64 >= size && crc32fast::hash(&records) != checksum {
             return Err(Error::new("a chunk does not match its checksum"));
         }
@@ -113,5 +114,5 @@ impl Container for Mcap {
 }
 
 fn string(record: &mut &[u8]) -> Result<String, Error> {
-    Ok(bytes::text(&bytes::counted(record)?))
+    Ok(bytes::text(&bytes::prefixed(record)?))
 }

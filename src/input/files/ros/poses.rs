@@ -1,8 +1,10 @@
 //! Choosing where a recording's poses come from.
 
+use std::borrow::Cow;
+
 use super::message::Kind;
 use super::rigid::Rigid;
-use super::survey::{Survey, Topic, named};
+use super::survey::{Stream, Survey, named};
 use super::{Error, Notes, PoseOrigin, tf};
 use crate::input::Pose;
 use crate::input::files::trajectory::Trajectory;
@@ -15,7 +17,7 @@ struct Source<'a> {
     /// The coordinate frame that the poses are in.
     frame: &'a str,
     origin: PoseOrigin,
-    poses: Vec<(f64, Pose)>,
+    poses: Cow<'a, [(f64, Pose)]>,
 }
 
 fn is_odometry(frame: &str) -> bool {
@@ -28,9 +30,9 @@ fn is_map(frame: &str) -> bool {
 }
 
 /// The coordinate frame of the robot that carries the sensor.
-pub(super) fn body_frame<'a>(survey: &'a Survey, frames: &'a Topic) -> Option<&'a str> {
+pub(super) fn body_frame<'a>(survey: &'a Survey, frames: &'a Stream) -> Option<&'a str> {
     let sensor = frames.first.as_ref().map_or("", |(_, frame)| frame);
-    let is_base = |frame: &&str| frame.ends_with("base_link") || frame.ends_with("base_footprint");
+    let is_base = |frame: &&str| tf::is_base(frame);
     let is_tracked =
         |frame: &&str| survey.topics.values().any(|topic| topic.child_frame.as_deref() == Some(frame));
     let parents = survey.tree.chain(sensor).into_iter().map(|link| link.parent.as_str());
@@ -50,7 +52,7 @@ pub(super) fn choose(
     notes: &Notes,
 ) -> Result<Option<(Trajectory, PoseOrigin)>, Error> {
     let mut from_tf = body.and_then(|body| from_tf(survey, body));
-    let has_poses = |topic: &&Topic| {
+    let has_poses = |topic: &&Stream| {
         !topic.poses.is_empty()
             || (topic.kind == Kind::Transforms && topic.name.ends_with("tf") && from_tf.is_some())
     };
@@ -63,10 +65,12 @@ pub(super) fn choose(
         None => {
             // tf has the map's corrections at the rate of the odometry, so nothing is better.
             let mapped = from_tf.take_if(|source| source.origin == PoseOrigin::Given);
-            let located =
-                topics.iter().filter(|topic| locates_the_robot(topic)).map(|topic| from_topic(topic));
-            let best = located.max_by_key(|source| (source.origin == PoseOrigin::Given, source.poses.len()));
-            mapped.or(best).or(from_tf)
+            // Of several robots' odometry, one tracks the body that carries the sensor.
+            let best = topics.iter().filter(|topic| locates_the_robot(topic)).max_by_key(|topic| {
+                let tracks_the_body = body.is_some() && topic.child_frame.as_deref() == body;
+                (from_topic(topic).origin == PoseOrigin::Given, tracks_the_body, topic.poses.len())
+            });
+            mapped.or(best.map(|topic| from_topic(topic))).or(from_tf)
         }
     };
     let others = topics.iter().map(|topic| topic.name.as_str());
@@ -82,21 +86,21 @@ pub(super) fn choose(
     };
     let kind = if origin == PoseOrigin::Odometry { "odometry" } else { "poses" };
     notes.add(format!("poses come from {topic} ({kind} in the frame {frame:?}){offer}"));
-    Ok(Some((Trajectory::new(poses), origin)))
+    Ok(Some((Trajectory::new(poses.into_owned()), origin)))
 }
 
 /// A pose in a frame that is not fixed to the ground is of something that the robot saw.
-fn locates_the_robot(topic: &Topic) -> bool {
+fn locates_the_robot(topic: &Stream) -> bool {
     let is_grounded = topic.first.as_ref().is_some_and(|(_, frame)| is_map(frame) || is_odometry(frame));
     let is_wish = WISHES.iter().any(|wish| topic.name.contains(wish));
     topic.kind == Kind::Odometry || (topic.kind == Kind::Pose && is_grounded && !is_wish)
 }
 
-fn from_topic(topic: &Topic) -> Source<'_> {
+fn from_topic(topic: &Stream) -> Source<'_> {
     let frame = topic.first.as_ref().map_or("", |(_, frame)| frame);
     let drifts = is_odometry(frame) || (topic.kind == Kind::Odometry && !is_map(frame));
     let origin = if drifts { PoseOrigin::Odometry } else { PoseOrigin::Given };
-    Source { topic: &topic.name, frame, origin, poses: topic.poses.clone() }
+    Source { topic: &topic.name, frame, origin, poses: Cow::from(&topic.poses) }
 }
 
 fn from_tf<'a>(survey: &'a Survey, body: &str) -> Option<Source<'a>> {

@@ -2,17 +2,19 @@
 
 use std::collections::BTreeMap;
 
+use super::fields::{Fields, Header};
 use super::message::{Kind, Message};
 use super::recording::Recording;
 use super::tf::Tree;
 use super::{Error, Notes};
 use crate::input::Pose;
+use crate::input::files::error::counted;
 
-/// A named stream of messages in a ROS recording.
-#[derive(Debug, Clone)]
-pub struct Topic {
+/// What the survey keeps of a topic's messages.
+#[derive(Clone)]
+pub(super) struct Stream {
     pub(super) name: String,
-    type_name: String,
+    pub(super) type_name: String,
     pub(super) kind: Kind,
     pub(super) count: usize,
     /// The time and coordinate frame in the first header.
@@ -22,24 +24,8 @@ pub struct Topic {
     pub(super) poses: Vec<(f64, Pose)>,
 }
 
-impl Topic {
-    /// Such as `/scan`.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// Such as `sensor_msgs/LaserScan`, for ROS 1 and ROS 2 alike.
-    pub fn message_type(&self) -> &str {
-        &self.type_name
-    }
-
-    /// How many messages were recorded.
-    pub fn message_count(&self) -> usize {
-        self.count
-    }
-
-    /// Whether its messages are scans or images.
-    pub fn has_frames(&self) -> bool {
+impl Stream {
+    pub(super) fn has_frames(&self) -> bool {
         matches!(self.kind, Kind::Scan | Kind::Image | Kind::CompressedImage)
     }
 
@@ -48,19 +34,20 @@ impl Topic {
     }
 
     fn add_pose(&mut self, message: &Message) -> Result<(), Error> {
-        let mut fields = message.fields()?;
+        let mut fields = Fields::of(message)?;
         let header = fields.header()?;
         if self.kind == Kind::Odometry {
             self.child_frame = Some(fields.frame_name()?);
         }
-        self.poses.push((header.time, fields.rigid()?.pose()));
+        self.poses
+            .push((header.time, fields.rigid()?.ok_or_else(|| Error::new("a pose is not finite"))?.pose()));
         Ok(())
     }
 }
 
 #[derive(Default)]
 pub(super) struct Survey {
-    pub(super) topics: BTreeMap<String, Topic>,
+    pub(super) topics: BTreeMap<String, Stream>,
     pub(super) tree: Tree,
 }
 
@@ -71,7 +58,10 @@ impl Survey {
             unreadable += usize::from(survey.add(&message?).is_err());
         }
         if unreadable > 0 {
-            notes.add(format!("warning: skipped {unreadable} pose messages that are damaged or not finite"));
+            notes.add(format!(
+                "warning: skipped poses that are damaged or not finite, in {}",
+                counted(unreadable, "message")
+            ));
         }
         survey.tree.sort();
         Ok(survey)
@@ -79,7 +69,7 @@ impl Survey {
 
     fn add(&mut self, message: &Message) -> Result<(), Error> {
         let channel = &message.channel;
-        let topic = self.topics.entry(channel.topic.clone()).or_insert_with(|| Topic {
+        let topic = self.topics.entry(channel.topic.clone()).or_insert_with(|| Stream {
             name: channel.topic.clone(),
             type_name: channel.type_name.clone(),
             kind: channel.kind,
@@ -93,7 +83,7 @@ impl Survey {
         }
         topic.count += 1;
         if topic.first.is_none() && !matches!(topic.kind, Kind::Transforms | Kind::Other) {
-            topic.first = message.header().ok().map(|header| (header.time, header.frame));
+            topic.first = Header::of(message).ok().map(|header| (header.time, header.frame));
         }
         match topic.kind {
             Kind::Odometry | Kind::Pose => topic.add_pose(message),
@@ -105,12 +95,11 @@ impl Survey {
     }
 
     /// The topic that the user named, or the only one with frames.
-    pub(super) fn frame_topic(&self, name: Option<&str>) -> Result<&Topic, Error> {
+    pub(super) fn frame_topic(&self, name: Option<&str>) -> Result<&Stream, Error> {
         let candidates: Vec<_> = self.topics.values().filter(|topic| topic.has_frames()).collect();
         match (name, candidates.as_slice()) {
             (_, []) => {
                 let all: String = self.topics.values().map(|topic| line("", topic)).collect();
-                let all = if all.is_empty() { " no messages".into() } else { all };
                 Err(Error::new(format!(
                     "no topic holds a LaserScan, Image or CompressedImage; the recording has{all}"
                 )))
@@ -129,8 +118,8 @@ pub(super) fn named<'a>(
     name: &str,
     option: &str,
     content: &str,
-    candidates: &[&'a Topic],
-) -> Result<&'a Topic, Error> {
+    candidates: &[&'a Stream],
+) -> Result<&'a Stream, Error> {
     let exact = candidates.iter().find(|topic| topic.name == name);
     let bare =
         || candidates.iter().find(|topic| topic.name.trim_start_matches('/') == name.trim_start_matches('/'));
@@ -141,10 +130,10 @@ pub(super) fn named<'a>(
     })
 }
 
-fn choices(option: &str, topics: &[&Topic]) -> String {
+fn choices(option: &str, topics: &[&Stream]) -> String {
     format!("choose one:{}", topics.iter().map(|topic| line(option, topic)).collect::<String>())
 }
 
-fn line(option: &str, topic: &Topic) -> String {
+fn line(option: &str, topic: &Stream) -> String {
     format!("\n  {option}{}  # {} {}", topic.name, topic.count, topic.type_name)
 }

@@ -3,16 +3,21 @@
 use std::collections::BTreeMap;
 
 use super::Error;
+use super::fields::{Fields, Header};
 use super::message::Message;
 use super::rigid::Rigid;
 
 /// Stops a walk round a loop of frames.
 const MAX_DEPTH: usize = 64;
 
+pub(super) fn is_base(frame: &str) -> bool {
+    frame.ends_with("base_link") || frame.ends_with("base_footprint")
+}
+
 /// Where a frame lies in its parent over time.
 pub(super) struct Link {
     pub(super) parent: String,
-    /// Never empty, and in order of time once the tree is sorted.
+    /// Never empty, and in order of time once the tree is sorted. A part of the robot keeps its first.
     pub(super) places: Vec<(f64, Rigid)>,
     pub(super) moves: bool,
 }
@@ -32,23 +37,34 @@ impl Link {
 pub(super) struct Tree(BTreeMap<String, Link>);
 
 impl Tree {
+    /// As in tf, a transform that is not finite does not spoil the others in its message.
     pub(super) fn add(&mut self, message: &Message) -> Result<(), Error> {
         let is_static = message.channel.topic.ends_with("tf_static");
-        let mut fields = message.fields()?;
+        let (mut fields, mut outcome) = (Fields::of(message)?, Ok(()));
         for _ in 0..fields.count()? {
-            let (header, child, place) = (fields.header()?, fields.frame_name()?, fields.rigid()?);
-            let unseen = || Link { parent: header.frame.clone(), places: Vec::new(), moves: false };
-            let link = self.0.entry(child).or_insert_with(unseen);
-            if link.parent != header.frame {
-                continue;
+            match (fields.header()?, fields.frame_name()?, fields.rigid()?) {
+                (_, _, None) => outcome = Err(Error::new("a transform is not finite")),
+                (header, child, _) if header.frame == child => {}
+                (header, child, Some(place)) => self.place(child, header, place, is_static),
             }
-            if is_static && !link.moves {
-                link.places.clear();
-            }
-            link.moves |= link.places.last().is_some_and(|last| last.1 != place);
-            link.places.push((header.time, place));
         }
-        Ok(())
+        outcome
+    }
+
+    /// A frame keeps its first parent.
+    fn place(&mut self, child: String, Header { time, frame }: Header, place: Rigid, is_static: bool) {
+        // Wheels and joints are most of `/tf`, and say nothing of where the robot is.
+        let is_part = !is_base(&child) && self.links(&child).any(|link| is_base(&link.parent));
+        let unseen = || Link { parent: frame.clone(), places: Vec::new(), moves: false };
+        let link = self.0.entry(child).or_insert_with(unseen);
+        if link.parent != frame || (is_part && !is_static) {
+            return;
+        }
+        if is_static && !link.moves {
+            link.places.clear();
+        }
+        link.moves |= link.places.last().is_some_and(|last| last.1 != place);
+        link.places.push((time, place));
     }
 
     pub(super) fn sort(&mut self) {
@@ -62,7 +78,11 @@ impl Tree {
 
     /// The links from `frame` up to the root.
     pub(super) fn chain(&self, frame: &str) -> Vec<&Link> {
-        std::iter::successors(self.0.get(frame), |link| self.0.get(&link.parent)).take(MAX_DEPTH).collect()
+        self.links(frame).collect()
+    }
+
+    fn links(&self, frame: &str) -> impl Iterator<Item = &Link> {
+        std::iter::successors(self.0.get(frame), |link| self.0.get(&link.parent)).take(MAX_DEPTH)
     }
 
     /// Where `inner` lies in `outer`, if the two are connected.

@@ -1,0 +1,67 @@
+//! The list of a recording's topics.
+
+use std::path::Path;
+
+use super::recording::Recording;
+use super::survey::{Stream, Survey};
+use super::{Error, Notes, is_recording};
+
+/// What a ROS recording holds, whether or not it can be opened as a [`Run`](crate::input::Run).
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct RosContents {
+    /// The topics that have messages, by name.
+    pub topics: Vec<Topic>,
+    /// Warnings for the user, such as that the recording is cut short.
+    pub notes: Vec<String>,
+}
+
+impl RosContents {
+    /// Reads the whole recording. `None` if the path's name is not that of a ROS recording.
+    pub fn read(path: impl AsRef<Path>) -> Result<Option<Self>, Error> {
+        let (path, notes) = (path.as_ref(), Notes::default());
+        if !is_recording(path) {
+            return Ok(None);
+        }
+        let survey = Recording::open(path, &notes).and_then(|recording| Survey::of(&recording, &notes));
+        let topics =
+            survey.map_err(|error| error.in_file(path))?.topics.into_values().map(Topic::of).collect();
+        Ok(Some(Self { topics, notes: notes.lock().clone() }))
+    }
+}
+
+/// A named stream of messages in a ROS recording.
+#[derive(Debug, Clone)]
+pub struct Topic {
+    name: String,
+    type_name: String,
+    count: usize,
+    has_frames: bool,
+}
+
+impl Topic {
+    fn of(stream: Stream) -> Self {
+        let has_frames = stream.has_frames();
+        Self { name: stream.name, type_name: stream.type_name, count: stream.count, has_frames }
+    }
+
+    /// Such as `/scan`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Such as `sensor_msgs/LaserScan`, for ROS 1 and ROS 2 alike.
+    pub fn message_type(&self) -> &str {
+        &self.type_name
+    }
+
+    /// How many messages were recorded.
+    pub fn message_count(&self) -> usize {
+        self.count
+    }
+
+    /// Whether its messages are scans or images.
+    pub fn has_frames(&self) -> bool {
+        self.has_frames
+    }
+}

@@ -1,0 +1,115 @@
+//! A message's fields, in ROS 1's encoding or ROS 2's CDR.
+
+use std::borrow::Cow;
+
+use super::compression::Zstd;
+use super::message::{Encoding, Message};
+use super::rigid::Rigid;
+use super::{Error, bytes};
+
+const ZSTD_MAGIC: [u8; 4] = [0x28, 0xB5, 0x2F, 0xFD];
+
+pub(super) struct Header {
+    pub(super) time: f64,
+    pub(super) frame: String,
+}
+
+impl Header {
+    /// Of a message that begins with one.
+    pub(super) fn of(message: &Message) -> Result<Self, Error> {
+        Fields::of(message)?.header()
+    }
+}
+
+/// Reads a message's fields in order.
+pub(super) struct Fields<'a> {
+    data: Cow<'a, [u8]>,
+    at: usize,
+    encoding: Encoding,
+    big_endian: bool,
+    received: f64,
+}
+
+impl<'a> Fields<'a> {
+    pub(super) fn of(message: &'a Message) -> Result<Self, Error> {
+        let (data, encoding, received) = (&message.data[..], message.channel.encoding, message.received);
+        let mut fields = Self { data: data.into(), at: 0, encoding, big_endian: false, received };
+        if encoding == Encoding::Cdr {
+            // rosbag2 can compress each message. No CDR starts this way.
+            if data.starts_with(&ZSTD_MAGIC) {
+                fields.data = bytes::up_to(&mut Zstd::new(data), bytes::MAX_BYTES)?.into();
+            }
+            fields.big_endian = match fields.take(4)? {
+                [0, order @ (0 | 1), ..] => *order == 0,
+                _ => return Err(Error::new("the message is not in plain CDR")),
+            };
+        }
+        Ok(fields)
+    }
+
+    fn take(&mut self, length: usize) -> Result<&[u8], Error> {
+        let bytes = self.data.get(self.at..).and_then(|rest| rest.get(..length));
+        let bytes = bytes.ok_or_else(|| Error::new("the message is shorter than its fields claim"))?;
+        self.at += length;
+        Ok(bytes)
+    }
+
+    /// A number's bytes, least significant first.
+    fn number<const N: usize>(&mut self) -> Result<[u8; N], Error> {
+        if self.encoding == Encoding::Cdr {
+            // Alignment counts from the end of the four bytes that name the encoding.
+            self.at = (self.at - 4).next_multiple_of(N) + 4;
+        }
+        let mut number = bytes::array(&mut self.take(N)?)?;
+        if self.big_endian {
+            number.reverse();
+        }
+        Ok(number)
+    }
+
+    pub(super) fn flag(&mut self) -> Result<bool, Error> {
+        Ok(self.number()? != [0])
+    }
+
+    pub(super) fn count(&mut self) -> Result<usize, Error> {
+        Ok(u32::from_le_bytes(self.number()?) as usize)
+    }
+
+    pub(super) fn float(&mut self) -> Result<f32, Error> {
+        self.number().map(f32::from_le_bytes)
+    }
+
+    pub(super) fn bytes(&mut self) -> Result<&[u8], Error> {
+        let length = self.count()?;
+        self.take(length)
+    }
+
+    pub(super) fn text(&mut self) -> Result<String, Error> {
+        let text = self.bytes()?;
+        Ok(bytes::text(text.strip_suffix(&[0]).unwrap_or(text)))
+    }
+
+    /// To tf, `/map` and `map` are one frame.
+    pub(super) fn frame_name(&mut self) -> Result<String, Error> {
+        Ok(self.text()?.trim_start_matches('/').to_owned())
+    }
+
+    /// A header that was never stamped takes the time at which the message was recorded.
+    pub(super) fn header(&mut self) -> Result<Header, Error> {
+        let seconds = match self.encoding {
+            Encoding::Ros1 => {
+                let _sequence = self.count()?;
+                self.count()? as f64
+            }
+            Encoding::Cdr => i32::from_le_bytes(self.number()?).into(),
+        };
+        let stamp = seconds + self.count()? as f64 / 1e9;
+        Ok(Header { time: if stamp != 0.0 { stamp } else { self.received }, frame: self.frame_name()? })
+    }
+
+    /// A `Pose` or a `Transform`, which are laid out alike. `None` if it is not finite.
+    pub(super) fn rigid(&mut self) -> Result<Option<Rigid>, Error> {
+        let mut next = || self.number().map(f64::from_le_bytes);
+        Ok(Rigid::new([next()?, next()?, next()?], [next()?, next()?, next()?, next()?]))
+    }
+}

@@ -1,0 +1,90 @@
+//! Which files make a recording, judged by their names.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::{Error, Notes};
+use crate::input::files::frame_file;
+
+const METADATA: &str = "metadata.yaml";
+
+#[derive(Clone, Copy)]
+pub(super) enum Format {
+    Bag,
+    Mcap,
+    Sqlite,
+}
+
+const ENDINGS: [(&str, Format); 6] = [
+    (".bag", Format::Bag),
+    (".bag.active", Format::Bag),
+    (".mcap", Format::Mcap),
+    (".mcap.zstd", Format::Mcap),
+    (".db3", Format::Sqlite),
+    (".db3.zstd", Format::Sqlite),
+];
+
+pub(super) fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// The name without its ending, and the format that the ending stands for.
+pub(super) fn identify(path: &Path) -> Option<(String, Format)> {
+    let name = name_of(path).to_lowercase();
+    ENDINGS.iter().find_map(|&(ending, format)| Some((name.strip_suffix(ending)?.to_owned(), format)))
+}
+
+fn visible_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let paths = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    paths.filter(|path| !name_of(path).starts_with('.'))
+}
+
+/// Frames that lie beside the bag they came from are a folder of frames.
+pub(in crate::input::files) fn is_recording(path: &Path) -> bool {
+    if !path.is_dir() {
+        return identify(path).is_some();
+    }
+    visible_files(path).any(|file| identify(&file).is_some())
+        && (path.join(METADATA).exists()
+            || visible_files(path).all(|file| frame_file::sensor_of(&file).is_none()))
+}
+
+/// The files that a recorder split one run into: `NAME_0`, `NAME_1` and so on.
+pub(super) fn split_files(folder: &Path, notes: &Notes) -> Result<Vec<PathBuf>, Error> {
+    let mut files: Vec<_> =
+        visible_files(folder).filter_map(|file| Some((identify(&file)?.0, file))).collect();
+    files.sort_by(|a, b| natord::compare(&a.0, &b.0).then_with(|| a.1.cmp(&b.1)));
+    // Playing a compressed recording leaves an unpacked copy beside each file.
+    files.dedup_by(|packed, plain| packed.1.with_extension("") == plain.1);
+
+    let numbered = |stem: &str| {
+        let (name, number) = stem.rsplit_once('_')?;
+        // ROS 1 also puts the time into each name.
+        let name = if name.matches('-').count() >= 5 {
+            name.trim_end_matches(|c: char| c == '-' || c.is_ascii_digit())
+        } else {
+            name
+        };
+        Some((name.to_owned(), number.parse::<u32>().ok()?))
+    };
+    let follows = |a, b| numbered(a).zip(numbered(b)).is_some_and(|(a, b)| a.0 == b.0 && a.1 < b.1);
+    if let Some([a, b]) = files.array_windows().find(|[a, b]| !follows(&a.0, &b.0)) {
+        let (a, b) = (name_of(&a.1), name_of(&b.1));
+        return Err(Error::new(format!("{a} and {b} are not parts of one recording"))
+            .remedy("give each file as a run"));
+    }
+    if let [(_, first), .., (_, last)] = &files[..]
+        && !folder.join(METADATA).exists()
+    {
+        notes.add(format!("{} to {} are read as parts of one run", name_of(first), name_of(last)));
+    }
+    let metadata = fs::read_to_string(folder.join(METADATA)).unwrap_or_default();
+    for listed in metadata.lines().filter_map(|line| line.trim().strip_prefix("- ")) {
+        if let Some((stem, _)) = identify(listed.as_ref()).filter(|_| !listed.contains(": "))
+            && !files.iter().any(|file| file.0 == stem)
+        {
+            notes.add(format!("warning: {METADATA} lists {listed}, which is not in the folder"));
+        }
+    }
+    Ok(files.into_iter().map(|(_, file)| file).collect())
+}
