@@ -7,7 +7,7 @@ use std::error::Error;
 
 use nearmark::extract::Blobs;
 use nearmark::input::Image;
-use nearmark::learn::{Aggregation, Algorithm, Bag, Config, Initial, Learner, Step, Trial, View};
+use nearmark::learn::{Aggregation, Algorithm, Bag, Config, Initial, Learner, Step, View};
 
 const SIDE: usize = 24;
 const PATCH: usize = 8;
@@ -25,16 +25,14 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut rng = fastrand::Rng::with_seed(1);
     let mut example = || -> Result<_, Box<dyn Error>> {
         let strength = rng.f64();
-        let mut bag = Bag::new(5);
+        let image = Image::gray(SIDE, SIDE, scene(strength, &mut rng))?;
         // A repeated point adds nothing to a max.
-        for point in BTreeSet::from_iter(blobs.points(&Image::gray(SIDE, SIDE, scene(strength, &mut rng))?)) {
-            bag.push(&point, 1.0)?;
-        }
-        Ok(([bag], strength))
+        let points = Vec::from_iter(BTreeSet::from_iter(blobs.points(&image)));
+        Ok(([Bag::of(&points)?], strength))
     };
     for _ in 0..TAUGHT {
         let (bags, strength) = example()?;
-        learner.learn(Trial::new(&bags, &[(0, strength)]))?;
+        learner.learn(&bags, &[(0, strength)])?;
     }
     let (mut truths, mut predictions) = (Vec::new(), Vec::new());
     for _ in 0..UNSEEN {

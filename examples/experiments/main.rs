@@ -8,7 +8,7 @@ mod plot;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use nearmark::learn::{Aggregation, Algorithm, Bag, Concept, Config, Generator, Learner, Step, Trial, View};
+use nearmark::learn::{Aggregation, Algorithm, Bag, Concept, Config, Generator, Learner, Step, View};
 use plot::{Axis, Line, chart, range};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -78,7 +78,7 @@ impl Task {
 
 /// Runs one trial, and returns its square loss.
 fn suffer(learner: &mut Learner, (bag, label): (Bag, f64)) -> Result<f64> {
-    Ok((label - learner.learn(Trial::new(&[bag], &[(0, label)]))?[0].value).powi(2))
+    Ok((label - learner.learn(&[bag], &[(0, label)])?[0].value).powi(2))
 }
 
 fn total_loss(learner: &mut Learner, bags: &mut Generator, trials: usize) -> Result<f64> {
@@ -167,8 +167,7 @@ fn time_against_size() -> Result<String> {
         let (mut points, mut bags) = (Vec::new(), Vec::new());
         for centre in task.centres.iter().cycle().take(60) {
             let point = centre.map(|c| c - task.half + (rng.f64() * (2 * task.half + 1) as f64) as u64);
-            let mut bag = Bag::new(2);
-            bag.push(&point, 1.0)?;
+            let bag = Bag::of(&[point])?;
             let label = task.concept.label(&bag, Aggregation::Average)?;
             points.push((point, label));
             bags.push((bag, label));
@@ -201,8 +200,8 @@ fn read_back() -> Result<()> {
     total_loss(&mut learner, &mut task.bags(Aggregation::Average).noise(0.1), 5000)?;
     println!("The heaviest of {:.1e} boxes", learner.virtual_weights());
     for found in learner.heaviest(0, 5)? {
-        let planted = task.centres.iter().any(|centre| centre[..] == found.centre);
-        println!("  {:.3} at {:?}{}", found.weight, found.centre, if planted { ", planted" } else { "" });
+        let planted = task.centres.iter().any(|centre| found.centre == centre.map(|c| c as f64));
+        println!("  {:.3} at {:.0?}{}", found.weight, found.centre, if planted { ", planted" } else { "" });
     }
     Ok(())
 }

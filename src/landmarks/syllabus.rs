@@ -9,6 +9,7 @@ use super::map::Map;
 use super::recipe::{Recipe, Search};
 use crate::extract::Viewpoint;
 use crate::input::Pose;
+use crate::learn::LANES;
 
 /// A scan model sees this many displaced scans for each place in a pass.
 const SCANS_PER_PLACE: usize = 30;
@@ -21,8 +22,7 @@ const WRONG_HEADINGS: f64 = 0.3;
 /// The error in heading, in radians, at which a scan's label falls to 0.
 const HEADING_TOLERANCE: f64 = 0.5;
 
-/// Places that the learner holds side by side, so that teaching one costs as much as teaching all.
-const GROUP: usize = 8;
+/// The learner holds places in groups of [`LANES`], and teaching one costs as much as teaching its group.
 /// Up to this many groups, every frame teaches them all. Beyond, it teaches those near it and a sample
 /// of the rest, so that the time to train grows with the frames and not with frames times places.
 const ALL_GROUPS: usize = 32;
@@ -81,8 +81,8 @@ impl<'a> Syllabus<'a> {
     pub fn labels(&self, exercise: &Exercise) -> Vec<(usize, f64)> {
         let floor = -self.recipe.margin;
         let near = self.distances(exercise);
-        let mut groups: Vec<usize> = near.iter().map(|(place, _)| place / GROUP).collect();
-        let count = self.map.places().div_ceil(GROUP);
+        let mut groups: Vec<usize> = near.iter().map(|(place, _)| place / LANES).collect();
+        let count = self.map.places().div_ceil(LANES);
         let first = Rng::with_seed(exercise.seed).usize(..count);
         let far = if count <= ALL_GROUPS { count } else { SAMPLED_GROUPS };
         groups.extend((0..far).map(|at| (first + at * count / far) % count));
@@ -90,7 +90,7 @@ impl<'a> Syllabus<'a> {
         groups.dedup();
 
         let places =
-            groups.into_iter().flat_map(|group| group * GROUP..self.map.places().min((group + 1) * GROUP));
+            groups.into_iter().flat_map(|group| group * LANES..self.map.places().min((group + 1) * LANES));
         let label = |place: usize| match near.binary_search_by_key(&place, |&(place, _)| place) {
             Ok(at) => near[at].1.map(|apart| (place, (1.0 - apart).max(floor))),
             Err(_) => Some((place, floor)),

@@ -47,21 +47,17 @@ impl Tables {
                 for (view, mean) in baseline.means.iter().enumerate() {
                     let table = learner.table(place, view)?;
                     let at_mean: f64 =
-                        table.values.iter().zip(mean).map(|(value, &mean)| value * f64::from(mean)).sum();
+                        table.iter().zip(mean).map(|(value, &mean)| value * f64::from(mean)).sum();
                     // Unscaled weights add up to 1, so a level common to all cells can move into the bias.
-                    let level = if baseline.normalise {
-                        0.0
-                    } else {
-                        table.values.iter().sum::<f64>() / mean.len() as f64
-                    };
+                    let level =
+                        if baseline.normalise { 0.0 } else { table.iter().sum::<f64>() / mean.len() as f64 };
                     if !baseline.normalise {
                         bias +=
                             at_mean + level * (1.0 - mean.iter().map(|&mean| f64::from(mean)).sum::<f64>());
                     }
-                    let peak =
-                        table.values.iter().fold(1e-30_f64, |peak, value| peak.max((value - level).abs()));
+                    let peak = table.iter().fold(1e-30_f64, |peak, value| peak.max((value - level).abs()));
                     scales[view][lane] = (peak / 127.0) as f32;
-                    for (value, row) in table.values.iter().zip(&mut rows) {
+                    for (value, row) in table.iter().zip(&mut rows) {
                         row[lane] = ((value - level) / peak * 127.0).round() as i8;
                     }
                 }

@@ -43,7 +43,7 @@ pub(super) fn trained(
     let config = recipe.learner(&views, syllabus.map.places(), initial);
     let mut learner = Learner::new(&config)?;
     if config.centre {
-        learner.centre_on(&[mean_bags])?;
+        learner.centre_on(&mean_bags)?;
     }
 
     let mut rng = Rng::with_seed(seed);

@@ -6,6 +6,7 @@
 pub enum Error {
     /// A setting is out of range or contradicts another.
     #[error("setting `{key}` {problem}")]
+    #[non_exhaustive]
     Setting {
         /// The setting's key in a config file.
         key: &'static str,
@@ -18,15 +19,19 @@ pub enum Error {
     /// Bytes are not a saved learner that this release can read.
     #[error("{0}")]
     Format(String),
-    /// The memory budget is too small. The model is as it was before the trial that failed.
+    /// The memory budget is too small. The learner is as it was before the trial that failed.
     #[error(
         "the learner needs more than its {memory_mb} MB: raise `memory_mb`, \
          or use fewer outputs, smaller `shapes` or coarser `sizes`"
     )]
+    #[non_exhaustive]
     Memory {
         /// The budget that was passed.
         memory_mb: u64,
     },
+    /// Too large a step has made the weights overflow. The learner cannot recover.
+    #[error("the weights have diverged: lower `eta` or `step`")]
+    Diverged,
 }
 
 /// Refuses the setting `key` unless it is `valid`.

@@ -5,10 +5,9 @@ use std::cmp::{Ordering, Reverse};
 use std::collections::BinaryHeap;
 
 use super::error::{Error, accept};
-use super::layer::Layer;
+use super::geometry::{Affine, Corner, Layer, Region};
 use super::partition::{Partition, Tile};
-use super::piece::{Affine, Corner, Region};
-use super::{Algorithm, Learner};
+use super::{Learner, Membership};
 
 const MAX_COUNT: usize = 1 << 20;
 
@@ -18,27 +17,28 @@ const MAX_COUNT: usize = 1 << 20;
 pub struct WeightedBox {
     /// Its view's index in the config.
     pub view: usize,
-    /// Its shape's index in that view.
-    pub shape: usize,
-    /// Its centre, or with [`every_box`](super::View::every_box) its first corner, counted from 1.
-    pub centre: Vec<u64>,
+    /// Its centre, in the units of the points. With [`every_box`](super::View::every_box) it can lie between two.
+    pub centre: Vec<f64>,
+    /// Its half-width on each axis, in the same units.
+    pub half_widths: Vec<f64>,
+    /// How a point belongs to it.
+    pub membership: Membership,
     /// The factor on its attribute.
     pub weight: f64,
 }
 
 impl Learner {
     /// The `count` boxes with the largest weights for `output`, heaviest first, or all if there are fewer.
-    /// The choice among equal weights is arbitrary.
+    /// The choice among equal weights is arbitrary. In a [real](super::View::real) view boxes lie so close together
+    /// that those after the first are its near twins.
     ///
     /// # Errors
     /// If there is no such output, or `count` is over 2^20.
     pub fn heaviest(&self, output: usize, count: usize) -> Result<Vec<WeightedBox>, Error> {
         let (config, weights) = (&self.config, &self.weights);
-        accept(output < config.outputs, || {
-            format!("outputs run from 0 to {}, but one is {output}", config.outputs - 1)
-        })?;
+        self.check_output(output)?;
         accept(count <= MAX_COUNT, || format!("up to {MAX_COUNT} boxes can be listed, not {count}"))?;
-        let (group, lane) = (&weights.groups[output / weights.width], output % weights.width);
+        let (group, lane) = weights.output(output);
         let mut leaders = Leaders { count, kept: BinaryHeap::new() };
         for (view, layers) in weights.views.iter().enumerate() {
             let (share, total) = (group.drifts[view].steps[lane] * weights.mean.share(), &weights.mean.total);
@@ -50,21 +50,24 @@ impl Learner {
             }
         }
         let initial = config.initial_weight();
-        let describe = |Reverse(Ranked(f, (view, shape, centre))): Reverse<Ranked<Place>>| WeightedBox {
-            view,
-            shape,
-            centre: centre[..config.views[view].sizes.len()].iter().map(|&c| u64::from(c) + 1).collect(),
-            weight: match config.algorithm {
-                Algorithm::Gd => initial + f,
-                Algorithm::Egu => initial * f.exp(),
-                Algorithm::Eg | Algorithm::EgPlusMinus => initial * group.totals[lane].weight(config, f),
-            },
+        let describe = |Reverse(Ranked(f, (view, shape, position))): Reverse<Ranked<Place>>| {
+            let (grid, layer) = (&config.views[view], &weights.views[view][shape]);
+            let centre =
+                layer.axes.iter().zip(position).map(|(&axis, at)| f64::from(at) + layer.to_centre(axis));
+            let in_steps = || layer.axes.iter().map(|&axis| layer.half_width(axis)).collect();
+            WeightedBox {
+                view,
+                centre: centre.enumerate().map(|(j, place)| grid.coordinate(j, place)).collect(),
+                half_widths: grid.half_widths.get(shape).cloned().unwrap_or_else(in_steps),
+                membership: layer.membership,
+                weight: group.weight(config, lane, initial, f),
+            }
         };
         Ok(leaders.kept.into_sorted_vec().into_iter().map(describe).collect())
     }
 }
 
-/// A box's view, shape and centre.
+/// A box's view, shape and position.
 type Place = (usize, usize, Corner);
 
 /// The boxes with the highest field so far. Under every algorithm, weight rises with the field.
@@ -160,108 +163,3 @@ impl<T> PartialEq for Ranked<T> {
 }
 
 impl<T> Eq for Ranked<T> {}
-
-#[cfg(test)]
-mod tests {
-    use std::collections::HashMap;
-
-    use fastrand::Rng;
-
-    use super::super::weights::Crossover;
-    use super::super::{Aggregation, Bag, Concept, Config, Step, Trial, View};
-    use super::*;
-
-    fn bag(point: &[u64]) -> Bag {
-        let mut bag = Bag::new(point.len());
-        bag.push(point, 1.0).unwrap();
-        bag
-    }
-
-    /// Trains the last output beside explicit weights, which it returns by view, shape and centre.
-    fn train(
-        learner: &mut Learner,
-        config: &Config,
-        rng: &mut Rng,
-    ) -> HashMap<(usize, usize, Vec<u64>), f64> {
-        let mut boxes = Vec::new();
-        for (view, View { sizes, shapes, .. }) in config.views.iter().enumerate() {
-            let grid = sizes.iter().fold(vec![vec![]], |heads: Vec<Vec<u64>>, &size| {
-                heads.iter().flat_map(|head| (1..=size).map(move |c| [&head[..], &[c]].concat())).collect()
-            });
-            boxes.extend(
-                (0..shapes.len()).flat_map(|shape| grid.iter().map(move |c| (view, shape, c.clone()))),
-            );
-        }
-        let mut point =
-            |view: &View| bag(&view.sizes.iter().map(|&size| rng.u64(1..=size)).collect::<Vec<_>>());
-        let frames: Vec<Vec<Bag>> = (0..5).map(|_| config.views.iter().map(&mut point).collect()).collect();
-        let x = |frame: &[Bag], (view, shape, centre): &(usize, usize, Vec<u64>)| {
-            let concept = Concept::fuzzy_box(centre, &config.views[*view].shapes[*shape]).unwrap();
-            concept.label(&frame[*view], Aggregation::Average).unwrap()
-        };
-        if config.centre {
-            learner.centre_on(&frames[..1]).unwrap();
-        }
-        let mut weights = vec![1.0 / boxes.len() as f64; boxes.len()];
-        for frame in &frames[1..] {
-            let label = rng.f64() * f64::from(rng.bool());
-            let answer = learner.learn(Trial::new(frame, &[(config.outputs - 1, label)])).unwrap()[0];
-            for (weight, place) in weights.iter_mut().zip(&boxes) {
-                let x = x(frame, place) - if config.centre { x(&frames[0], place) } else { 0.0 };
-                if config.algorithm == Algorithm::Gd {
-                    *weight += 0.1 * (label - answer.raw) * x;
-                } else {
-                    *weight *= (0.1 * (label - answer.value) * x).exp();
-                }
-            }
-        }
-        boxes.into_iter().zip(weights).collect()
-    }
-
-    #[test]
-    fn matches_a_scan_of_explicit_weights() {
-        for seed in 0..90 {
-            let rng = &mut Rng::with_seed(seed);
-            let view = |_| {
-                let axes = rng.usize(1..=3);
-                let sizes = (0..axes).map(|_| rng.u64(1..=[60, 16, 7][axes - 1])).collect();
-                View::new(sizes, (0..2).map(|_| (0..axes).map(|_| rng.u64(..4)).collect()).collect())
-            };
-            let mut config = Config::new((0..2).map(view).collect());
-            (config.step, config.outputs) = (Step::Fixed(0.05), rng.usize(1..12));
-            if rng.bool() {
-                (config.algorithm, config.centre) = (Algorithm::Gd, rng.bool());
-            }
-            let (grid_points, boxes_per_cell) = [(0, 0.0), (0, 3.0), (1000, 0.0)][seed as usize % 3];
-            let mut learner =
-                Learner::with_crossover(&config, Crossover { grid_points, boxes_per_cell }).unwrap();
-            let explicit = train(&mut learner, &config, rng);
-            let mut sorted: Vec<f64> = explicit.values().copied().collect();
-            sorted.sort_by(|a, b| b.total_cmp(a));
-            for count in [0, 1, 9, sorted.len() / 2, sorted.len() + 1] {
-                let (found, mut unseen) =
-                    (learner.heaviest(config.outputs - 1, count).unwrap(), explicit.clone());
-                assert_eq!(found.len(), count.min(sorted.len()), "seed {seed}");
-                for (found, expected) in found.into_iter().zip(&sorted) {
-                    let own = unseen.remove(&(found.view, found.shape, found.centre)).unwrap();
-                    assert!((found.weight - own).abs().max((own - expected).abs()) < 1e-12, "seed {seed}");
-                }
-            }
-        }
-    }
-
-    #[test]
-    fn reads_a_huge_grid() {
-        let config = Config::new(vec![View::new(vec![1 << 32; 2], vec![vec![1 << 20; 2]])]);
-        let mut learner = Learner::new(&config).unwrap();
-        assert_eq!(learner.heaviest(0, 3).unwrap().len(), 3);
-        let point = [1 << 32, 77];
-        learner.learn(Trial::new(&[bag(&point)], &[(0, 1.0)])).unwrap();
-        let distance = |found: &WeightedBox| found.centre.iter().zip(point).map(|(c, p)| c.abs_diff(p)).sum();
-        assert_eq!(
-            learner.heaviest(0, 5).unwrap().iter().map(distance).collect::<Vec<u64>>(),
-            [0, 1, 1, 1, 2]
-        );
-        assert!(learner.heaviest(1, 1).is_err() && learner.heaviest(0, usize::MAX).is_err());
-    }
-}

@@ -1,35 +1,30 @@
 //! The learner's interface, and the order in which its work is done.
 
+use std::fmt;
+
 use rayon::prelude::*;
 
 use super::attributes::Attributes;
-use super::centring::Centred;
 use super::error::{Budget, Error, accept};
-use super::field::LANES;
-use super::weights::{Crossover, Weights};
-use super::{Bag, Config, Prediction, Table, Trial};
-
-/// The most attributes and labels prepared at once, which bounds a batch's working memory near 50 MB.
-const CHUNK_ENTRIES: usize = 1 << 22;
-
-/// What a frame or a label costs of [`CHUNK_ENTRIES`], beyond any attributes.
-const FRAME_ENTRIES: usize = 64;
-const LABEL_ENTRIES: usize = 4;
+use super::weights::{Centred, Crossover, LANES, Weights};
+use super::{Bag, Config, Prediction, Step, Trial};
 
 /// An on-line learner with any number of outputs, which all see the same bags.
-#[derive(Debug)]
+///
+/// Every call takes a slice of bags, one for each of [`Config::views`].
 pub struct Learner {
     pub(super) config: Config,
     pub(super) weights: Weights,
     pub(super) trials: u64,
 }
 
-/// One label on its way to the group that learns it.
-struct Lesson<'a> {
-    frame: usize,
-    lane: usize,
-    label: f64,
-    answer: &'a mut Prediction,
+impl fmt::Debug for Learner {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Learner")
+            .field("config", &self.config)
+            .field("trials", &self.trials)
+            .finish_non_exhaustive()
+    }
 }
 
 impl Learner {
@@ -46,40 +41,35 @@ impl Learner {
         Ok(Self { config: config.clone(), weights: Weights::new(config, crossover)?, trials: 0 })
     }
 
-    /// Adds frames, each one bag a view, to the mean that [`Config::centre`] subtracts.
-    /// Call it as often as needed before the first trial.
+    /// Adds one trial's bags to the mean that [`Config::centre`] subtracts. Call it for each, before learning any.
     ///
     /// # Errors
     /// If centring is off, learning has begun, a bag does not fit its view, or the memory budget is passed.
-    pub fn centre_on<F: AsRef<[Bag]> + Sync>(&mut self, frames: &[F]) -> Result<(), Error> {
+    pub fn centre_on(&mut self, bags: &[Bag]) -> Result<(), Error> {
         accept(self.config.centre, || "`centre_on` needs the setting `centre`".into())?;
         accept(self.trials == 0, || "the mean cannot change once learning has begun".into())?;
-        frames.iter().try_for_each(|bags| self.check_bags(bags.as_ref()))?;
-        let mut rest = frames;
-        while !rest.is_empty() {
-            let chunk;
-            (chunk, rest) =
-                rest.split_at(self.chunk_len(rest.iter().map(|bags| Trial::new(bags.as_ref(), &[]))));
-            for frame in chunk.par_iter().map(|bags| self.attributes(bags.as_ref())).collect::<Vec<_>>() {
-                self.weights.refined(frame?, |weights, frame| weights.mean.include(&frame))?;
-            }
-        }
-        Ok(())
+        self.check_bags(bags)?;
+        self.weights.refined(self.attributes(bags)?, |weights, frame| weights.mean.include(&frame))
     }
 
-    /// Predicts the labelled outputs, then trains them. Returns those predictions, in the order of the labels.
+    /// Runs one trial: predicts the labelled outputs, then trains them. Returns those predictions, in the order of the labels.
+    ///
+    /// `labels` are `(output, label)` pairs, so `&[(0, label)]` for a learner of one output. A label runs from 0 to 1.
+    /// Outputs not listed are left alone.
     ///
     /// # Errors
-    /// If a bag or label does not fit, or the memory budget is passed. The model is then as it was.
-    pub fn learn(&mut self, trial: Trial) -> Result<Vec<Prediction>, Error> {
-        self.learn_batch(&[trial])
+    /// If a bag or label does not fit, or the memory budget is passed: the learner is then as it was.
+    /// If too large a step has made the weights diverge.
+    pub fn learn(&mut self, bags: &[Bag], labels: &[(usize, f64)]) -> Result<Vec<Prediction>, Error> {
+        self.learn_batch(&[Trial::new(bags, labels)])
     }
 
-    /// Gives exactly what [`learn`](Self::learn) gives on each trial in turn, on all cores.
+    /// Gives exactly what [`learn`](Self::learn) gives on each trial in turn. On small grids it uses all cores,
+    /// and about 50 MB of working memory.
     ///
     /// # Errors
     /// If any bag or label does not fit, nothing is learned. If a trial passes the memory budget,
-    /// those before it stay learned, and [`trials`](Self::trials) counts them.
+    /// those before it stay learned, and [`trials`](Self::trials) counts them. If the weights have diverged.
     pub fn learn_batch(&mut self, trials: &[Trial]) -> Result<Vec<Prediction>, Error> {
         accept(!self.config.centre || self.weights.mean.frames > 0, || {
             "the setting `centre` needs a first pass: call `centre_on` before learning".into()
@@ -89,59 +79,39 @@ impl Learner {
         let mut rest = trials;
         while !rest.is_empty() {
             let chunk;
-            (chunk, rest) = rest.split_at(self.chunk_len(rest.iter().copied()));
+            (chunk, rest) = rest.split_at(self.weights.chunk_len(rest));
             if let [trial] = chunk {
                 let (frame, config) = (self.attributes(trial.bags)?, &self.config);
                 self.weights.refined(frame, |weights, frame| {
                     let frames = [weights.mean.centre(frame, config.unit_norm)];
-                    teach(config, weights, chunk, &frames, &mut answers);
+                    weights.teach(config, chunk, &frames, &mut answers);
                 })?;
             } else {
                 let frames: Vec<_> =
                     chunk.par_iter().map(|trial| self.centred(trial.bags)).collect::<Result<_, _>>()?;
-                teach(&self.config, &mut self.weights, chunk, &frames, &mut answers);
+                self.weights.teach(&self.config, chunk, &frames, &mut answers);
             }
             self.trials += chunk.len() as u64;
         }
-        Ok(answers)
+        finite(answers)
     }
 
-    /// Every output's prediction for one bag a view.
+    /// Every output's prediction. Nothing is learned.
     ///
     /// # Errors
-    /// If a bag does not fit its view, or its attributes alone pass the memory budget.
+    /// If a bag does not fit its view, its attributes alone pass the memory budget, or the weights have diverged.
     pub fn predict(&self, bags: &[Bag]) -> Result<Vec<Prediction>, Error> {
         self.check_bags(bags)?;
         let (frame, Weights { groups, width, .. }) = (self.centred(bags)?, &self.weights);
         let predictions = groups
             .iter()
             .flat_map(|group| group.predict(&self.config, &frame, [true; LANES]).0.into_iter().take(*width));
-        Ok(predictions
-            .take(self.config.outputs)
-            .map(|output| self.config.aggregation.answer(output))
-            .collect())
-    }
-
-    /// One output's weights in one view, as a table over that view's grid.
-    ///
-    /// # Errors
-    /// If there is no such output or view, the view is not an average of 1-norm `shapes`, or the grid has
-    /// over 2^22 points or very wide shapes on many.
-    pub fn table(&self, output: usize, view: usize) -> Result<Table, Error> {
-        self.check_output(output)?;
-        let views = self.config.views.len();
-        accept(view < views, || format!("views run from 0 to {}, but one is {view}", views - 1))?;
-        Table::new(&self.config, &self.weights, output, view)
-    }
-
-    /// The factor on each view of a frame: its bag's [gain](Bag::set_gain), times `1/ρ` with
-    /// [`Config::unit_norm`], or 0 there for a view equal to the mean.
-    ///
-    /// # Errors
-    /// As for [`predict`](Self::predict).
-    pub fn gains(&self, bags: &[Bag]) -> Result<Vec<f64>, Error> {
-        self.check_bags(bags)?;
-        Ok(self.centred(bags)?.iter().map(|view| view.gain).collect())
+        finite(
+            predictions
+                .take(self.config.outputs)
+                .map(|output| self.config.aggregation.answer(output))
+                .collect(),
+        )
     }
 
     /// The settings.
@@ -156,7 +126,7 @@ impl Learner {
     }
 
     /// Changes the step for the trials to come. Its rate must be finite and above 0.
-    pub(crate) fn set_step(&mut self, step: super::Step) {
+    pub(crate) fn set_step(&mut self, step: Step) {
         self.config.step = step;
     }
 
@@ -175,29 +145,14 @@ impl Learner {
         self.weights.partition.slots_in_use() as u64 * self.config.outputs as u64
     }
 
-    /// How many of `trials` to prepare at once. With tiles it is one, as each trial changes where the next one's weights are.
-    fn chunk_len<'a>(&self, trials: impl Iterator<Item = Trial<'a>>) -> usize {
-        if self.weights.is_tiled() {
-            return 1;
-        }
-        let mut entries = 0;
-        let fitting = trials.take_while(|trial| {
-            let views = self.weights.views.iter().zip(trial.bags);
-            entries += views.map(|(layers, bag)| Attributes::most_listed(layers, bag)).sum::<usize>();
-            entries += FRAME_ENTRIES + LABEL_ENTRIES * trial.labels.len();
-            entries <= CHUNK_ENTRIES
-        });
-        fitting.count().max(1)
-    }
-
     fn attributes(&self, bags: &[Bag]) -> Result<Vec<Attributes>, Error> {
         let budget = Budget { memory_mb: self.config.memory_mb };
         let views = self.weights.views.iter().zip(bags);
         views.map(|(layers, bag)| Attributes::new(layers, bag, self.config.aggregation, budget)).collect()
     }
 
-    /// A frame, ready for the outputs, on the partition as it stands.
-    fn centred(&self, bags: &[Bag]) -> Result<Vec<Centred>, Error> {
+    /// Bags, ready for the outputs, on the partition as it stands.
+    pub(super) fn centred(&self, bags: &[Bag]) -> Result<Vec<Centred>, Error> {
         let mut frame = self.attributes(bags)?;
         for (layers, x) in self.weights.views.iter().zip(&mut frame) {
             self.weights.partition.place(layers, x)?;
@@ -208,12 +163,12 @@ impl Learner {
     fn check_bags(&self, bags: &[Bag]) -> Result<(), Error> {
         let views = &self.config.views;
         accept(bags.len() == views.len(), || {
-            format!("a frame needs one bag for each of the {} views, but has {}", views.len(), bags.len())
+            format!("there must be one bag for each of the {} views, not {}", views.len(), bags.len())
         })?;
         bags.iter().zip(views).try_for_each(|(bag, view)| bag.check(view))
     }
 
-    fn check_output(&self, output: usize) -> Result<(), Error> {
+    pub(super) fn check_output(&self, output: usize) -> Result<(), Error> {
         let outputs = self.config.outputs;
         accept(output < outputs, || format!("outputs run from 0 to {}, but one is {output}", outputs - 1))
     }
@@ -235,39 +190,10 @@ impl Learner {
     }
 }
 
-/// Takes each group through all of its trials in one task, so that its weights stay in cache and
-/// the result does not depend on the number of threads. Appends a prediction for each label.
-fn teach(
-    config: &Config,
-    weights: &mut Weights,
-    trials: &[Trial],
-    frames: &[Vec<Centred>],
-    answers: &mut Vec<Prediction>,
-) {
-    let start = answers.len();
-    answers
-        .resize(start + trials.iter().map(|trial| trial.labels.len()).sum::<usize>(), Prediction::default());
-    let mut courses: Vec<Vec<Lesson>> = weights.groups.iter().map(|_| Vec::new()).collect();
-    let labels = trials
+fn finite(predictions: Vec<Prediction>) -> Result<Vec<Prediction>, Error> {
+    predictions
         .iter()
-        .enumerate()
-        .flat_map(|(frame, trial)| trial.labels.iter().map(move |label| (frame, label)));
-    for ((frame, &(output, label)), answer) in labels.zip(&mut answers[start..]) {
-        courses[output / weights.width].push(Lesson { frame, lane: output % weights.width, label, answer });
-    }
-    let layout = (&weights.partition, weights.views.as_slice());
-    let busy: Vec<_> =
-        weights.groups.iter_mut().zip(courses).filter(|(_, course)| !course.is_empty()).collect();
-    busy.into_par_iter().with_max_len(1).for_each(|(group, mut course)| {
-        for lessons in course.chunk_by_mut(|a, b| a.frame == b.frame) {
-            let mut labels = [None; LANES];
-            lessons
-                .iter()
-                .for_each(|lesson| labels[lesson.lane] = Some(config.aggregation.orient(lesson.label)));
-            let predictions = group.learn(config, &frames[lessons[0].frame], labels, layout);
-            lessons
-                .iter_mut()
-                .for_each(|lesson| *lesson.answer = config.aggregation.answer(predictions[lesson.lane]));
-        }
-    });
+        .all(|prediction| prediction.raw.is_finite())
+        .then_some(predictions)
+        .ok_or(Error::Diverged)
 }

@@ -1,63 +1,75 @@
 //! The on-line multiple-instance learner: bags in, predictions out.
 //!
-//! A [`Learner`] has one weight for every box of a grid, for each of its outputs. It follows
-//! Goldman and Scott (2000), and holds those weights exactly even where they are far too many to store.
+//! A [`Bag`] is a set of points on a grid, with one label from 0 to 1. A [`View`] centres a box on every grid
+//! point, and a [`Learner`] has a weight for each box. It follows Goldman and Scott (2000), and holds those
+//! weights exactly even where they are far too many to store.
 //!
 //! ```
-//! use nearmark::learn::{Algorithm, Bag, Config, Learner, Step, Trial, View};
+//! use nearmark::learn::{Algorithm, Bag, Config, Learner, Step, View};
 //!
 //! let mut config = Config::new(vec![View::new(vec![1 << 32, 1 << 32], vec![vec![1000, 1000]])]);
 //! (config.algorithm, config.step) = (Algorithm::Gd, Step::Normalised(1.0));
 //! let mut learner = Learner::new(&config)?;
 //!
-//! let mut bag = Bag::new(2);
-//! bag.push(&[70_000_u32, 90_000], 1.0)?;
-//! let bags = [bag];
-//! learner.learn(Trial::new(&bags, &[(0, 0.8)]))?;
+//! let bags = [Bag::of(&[[70_000, 90_000]])?]; // one for each view
+//! learner.learn(&bags, &[(0, 0.8)])?; // output 0 has the label 0.8
 //! assert!((learner.predict(&bags)?[0].value - 0.8).abs() < 1e-9);
+//! assert_eq!(learner.heaviest(0, 1)?[0].centre, [70_000.0, 90_000.0]);
 //! # Ok::<(), nearmark::learn::Error>(())
 //! ```
+//!
+//! [`View::real`] takes points in your own units, [`Learner::to_bytes`] saves, and a [`Generator`] draws bags
+//! from a known [`Concept`].
+//!
+//! # A map of the source
+//!
+//! | module | job |
+//! |---|---|
+//! | `settings`, `bag` | what the user gives |
+//! | `learner` | the interface, which takes a trial through the next three in turn |
+//! | `attributes` | what a bag gives each box: an array on a small grid, affine pieces on a large one |
+//! | `partition` | which slot holds each box's weight: dense blocks, and tiles cut into cells |
+//! | `weights` | the numbers in those slots, which predict and are updated |
+//! | `geometry` | the regions, and the sums in closed form, that those three share |
+//! | `heaviest`, `table`, `saved` | reading a learner out: as boxes, as a look-up table, as bytes |
+//! | `concept` | planted targets, for experiments |
 
 mod attributes;
 mod bag;
-mod centring;
 mod concept;
-mod config;
-mod dense;
-mod envelope;
 mod error;
-mod field;
-mod group;
+mod geometry;
 mod heaviest;
-mod kernel;
-mod layer;
 mod learner;
-mod membership;
 mod partition;
-mod piece;
-mod pieces;
-mod rule;
 mod saved;
-mod slots;
+mod settings;
 mod table;
 #[cfg(test)]
 mod tests;
-mod total;
-mod tree;
-mod units;
-mod view;
 mod weights;
 
 pub use bag::{Bag, Trial};
 pub use concept::{Concept, Generator};
-pub use config::{Config, Initial};
 pub use error::Error;
 pub use heaviest::WeightedBox;
 pub use learner::Learner;
-pub use membership::Membership;
-pub use rule::{Algorithm, Loss, Prediction, Step, Transfer};
-pub use table::Table;
-pub use view::{Aggregation, View};
+pub use settings::{
+    Aggregation, Algorithm, Config, Initial, Loss, Membership, Prediction, Step, Transfer, View,
+};
+pub(crate) use weights::LANES;
 
 const MAX_AXES: usize = 8;
 const MAX_SIZE: u64 = 1 << 32;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/guides/learner.md")]
+struct Guide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/learner.md")]
+struct Reference;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/scenes.md")]
+struct Scenes;

@@ -8,11 +8,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::layer::Layer;
-use super::partition::{Partition, Tile};
-use super::piece::{Corner, Region};
-use super::slots::BLANK;
-use super::tree::{Cell, Node, Tree};
+use super::geometry::{Corner, Layer, Region};
+use super::partition::{BLANK, Cell, Node, Partition, Tile, Tree};
 use super::weights::{Crossover, Weights};
 use super::{Config, Error, Learner};
 
@@ -105,19 +102,17 @@ fn unseal(bytes: &[u8]) -> Result<Saved, Error> {
 
 impl Saved {
     fn of(learner: &Learner) -> Result<Self, Error> {
-        let Weights { views, partition, width, groups, mean, crossover } = &learner.weights;
+        let Weights { views, partition, mean, crossover, .. } = &learner.weights;
         let layers: Vec<&Layer> = views.iter().flatten().collect();
         let mut slots = whole_grids(&learner.weights);
-        let mut tiles: Vec<_> = partition.tiles.iter().collect();
-        tiles.sort_unstable_by_key(|(key, _)| *key);
         let describe = |(&(layer, position), tile): (&(u32, Corner), &Tile)| {
             let parts = describe_tile(layers[layer as usize], &position, tile, &mut slots);
             SavedTile { layer, position, parts }
         };
-        let tiles = tiles.into_iter().map(describe).collect();
+        let tiles = partition.sorted_tiles().into_iter().map(describe).collect();
         let slots = || slots.iter().cloned().flatten();
         let output = |output: usize| {
-            let (group, lane) = (&groups[output / width], output % width);
+            let (group, lane) = learner.weights.output(output);
             Output {
                 sums: group.sums(lane).collect(),
                 field: slots().map(|slot| group.field.get(slot, lane)).collect(),

@@ -1,51 +1,37 @@
-//! A finished output as a look-up table.
+//! A finished output as a look-up table, which is how landmarks are scored.
 
+use super::attributes::sweep;
 use super::error::{Error, accept};
-use super::field::Field;
-use super::layer::Layer;
-use super::weights::Weights;
-use super::{Aggregation, Algorithm, Config, dense};
+use super::geometry::Layer;
+use super::weights::{Field, Weights};
+use super::{Aggregation, Learner};
 
 const MAX_POINTS: usize = 1 << 22;
 const MAX_SWEEP_COST: usize = 1 << 31;
 
-/// What one view adds to one output's `raw`: the bag's weighted mean of `values`, plus `constant`.
-///
-/// With [`Config::unit_norm`], multiply that by the view's [gain](super::Learner::gains).
-#[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub struct Table {
-    /// One for each grid point, last axis fastest.
-    pub values: Vec<f64>,
-    /// What centring adds, whatever the bag. It is 0 without centring.
-    pub constant: f64,
-}
-
-impl Table {
-    pub(super) fn new(config: &Config, weights: &Weights, output: usize, view: usize) -> Result<Self, Error> {
-        accept(config.aggregation == Aggregation::Average, || {
-            "a look-up table needs the aggregation \"average\", as no other is a sum over points: use `predict`".into()
+impl Learner {
+    /// A value for each point of one view's grid, last axis fastest. A bag's weighted mean of them is what that view
+    /// adds to one output's `raw`, before any gain, and apart from a constant that centring adds to every bag.
+    pub(crate) fn table(&self, output: usize, view: usize) -> Result<Vec<f64>, Error> {
+        self.check_output(output)?;
+        let Self { config, weights, .. } = self;
+        let is_sum = |layers: &Vec<Layer>| {
+            config.aggregation == Aggregation::Average && layers.iter().all(Layer::is_affine)
+        };
+        accept(weights.views.get(view).is_some_and(is_sum), || {
+            format!(
+                "view {view} has no look-up table, which needs a sum over points with the membership \"one_norm\""
+            )
         })?;
-        let (group, lane) = (&weights.groups[output / weights.width], output % weights.width);
+        let (group, lane) = weights.output(output);
         let (initial, drift) = (config.initial_weight(), &group.drifts[view]);
         let mut values = Vec::new();
         for layer in &weights.views[view] {
-            accept(layer.is_affine(), || {
-                "look-up tables are made only for listed `shapes` with the membership \"one_norm\": use `predict`".into()
-            })?;
             accept(layer.volume() <= MAX_POINTS && layer.sweep_cost() <= MAX_SWEEP_COST, || {
-                format!(
-                    "view {view} is too large for a look-up table: use `predict`, or smaller `sizes` and `shapes`"
-                )
+                format!("view {view} is too large for a look-up table: use a coarser grid")
             })?;
             let mut boxes = read(weights, layer, &group.field, lane);
-            match config.algorithm {
-                Algorithm::Gd => boxes.iter_mut().for_each(|f| *f += initial),
-                Algorithm::Egu => boxes.iter_mut().for_each(|f| *f = initial * f.exp()),
-                Algorithm::Eg | Algorithm::EgPlusMinus => {
-                    boxes.iter_mut().for_each(|f| *f = initial * group.totals[lane].weight(config, *f));
-                }
-            }
+            boxes.iter_mut().for_each(|f| *f = group.weight(config, lane, initial, *f));
             if let Some(total) = &weights.mean.total {
                 let share = drift.steps[lane] * weights.mean.share();
                 boxes
@@ -54,13 +40,9 @@ impl Table {
                     .for_each(|(weight, total)| *weight -= share * total);
             }
             values.resize(boxes.len(), 0.0);
-            values.iter_mut().zip(dense::sweep(layer, boxes)).for_each(|(value, sum)| *value += sum);
+            values.iter_mut().zip(sweep(layer, boxes)).for_each(|(value, sum)| *value += sum);
         }
-        let (mean_sum, mean_square) = weights.mean.moments(view);
-        Ok(Self {
-            values,
-            constant: drift.steps[lane] * mean_square - drift.mean_product[lane] - initial * mean_sum,
-        })
+        Ok(values)
     }
 }
 

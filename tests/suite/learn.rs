@@ -8,9 +8,7 @@ const HALF: u64 = 4;
 const CONCEPT: [[u64; 2]; 3] = [[20, 30], [100, 250], [390, 7]];
 
 fn bag(points: &[[u64; 2]]) -> [Bag; 1] {
-    let mut bag = Bag::new(2);
-    points.iter().for_each(|point| bag.push(point, 1.0).unwrap());
-    [bag]
+    [Bag::of(points).unwrap()]
 }
 
 fn membership(centre: [u64; 2], point: [u64; 2]) -> f64 {
@@ -28,7 +26,7 @@ fn losses(algorithm: Algorithm, eta: f64, noise: f64) -> (f64, f64) {
         let points = [(); 2].map(|()| CONCEPT[rng.usize(..3)].map(|c| c + rng.u64(..=10) - 5));
         let truth = points.iter().flat_map(|&p| CONCEPT.map(|c| membership(c, p))).sum::<f64>() / 2.0;
         let label = (truth + noise * (rng.f64() - 0.5)).clamp(0.0, 1.0);
-        let prediction = learner.learn(Trial::new(&bag(&points), &[(0, label)])).unwrap()[0];
+        let prediction = learner.learn(&bag(&points), &[(0, label)]).unwrap()[0];
         loss += (label - prediction.value).powi(2);
         concept_loss += (label - truth).powi(2);
         idle_loss += label * label;
@@ -71,7 +69,7 @@ fn the_far_end_of_a_huge_cyclic_axis_is_exact() {
     let mut config = Config::new(vec![view]);
     config.initial = Initial::Uniform(1e-6);
     let mut learner = Learner::new(&config).unwrap();
-    let first = learner.learn(Trial::new(&bag(&[[size, 1]]), &[(0, 1.0)])).unwrap()[0].raw;
+    let first = learner.learn(&bag(&[[size, 1]]), &[(0, 1.0)]).unwrap()[0].raw;
     assert!((first - 0.1).abs() < 1e-14);
 
     let tent = |distance: i64| (1.0 - distance.abs() as f64 / half as f64).max(0.0);
@@ -83,7 +81,6 @@ fn the_far_end_of_a_huge_cyclic_axis_is_exact() {
         (size as f64, 2 * 3),
         "a cell each side of the seam"
     );
-    assert!(learner.table(0, 0).unwrap_err().to_string().contains("too large"));
 }
 
 #[test]
@@ -112,4 +109,23 @@ fn too_many_outputs_are_refused_before_they_are_allocated() {
         config.outputs = outputs;
         assert!(matches!(Learner::new(&config), Err(Error::Memory { .. })));
     }
+}
+
+#[test]
+fn a_bag_takes_any_integers_and_gives_them_back() {
+    let mut bag = Bag::of(&[[3, 4]]).unwrap();
+    bag.push(&[1_u64 << 32, 1], 0.5).unwrap();
+    for outside in [-1_i64, 0, (1 << 32) + 1] {
+        assert!(bag.push(&[1, outside], 1.0).unwrap_err().to_string().contains("run from 1"));
+    }
+    assert_eq!(Vec::from_iter(bag.points()), [(vec![3, 4], 1.0), (vec![1 << 32, 1], 0.5)]);
+}
+
+#[test]
+fn weights_that_diverge_give_an_error_and_never_a_number() {
+    let mut config = Config::new(vec![View::new(vec![30, 30], vec![vec![9, 9]])]);
+    config.algorithm = Algorithm::Gd;
+    let (mut learner, bags) = (Learner::new(&config).unwrap(), bag(&[[15, 15]]));
+    assert_eq!((0..1000).find_map(|_| learner.learn(&bags, &[(0, 1.0)]).err()), Some(Error::Diverged));
+    assert_eq!(learner.predict(&bags), Err(Error::Diverged));
 }

@@ -6,13 +6,13 @@ use super::naive::{Points, grid};
 use super::{CELLS, DENSE_TILES, SWITCHING, bags, random_view};
 use crate::learn::weights::Crossover;
 use crate::learn::{
-    Aggregation, Algorithm, Config, Error, Initial, Learner, Membership, Prediction, Step, Trial, View,
+    Aggregation, Algorithm, Config, Error, Initial, Learner, Membership, Prediction, Step, View,
 };
 
 pub const AGGREGATIONS: [Aggregation; 4] =
     [Aggregation::Average, Aggregation::Max, Aggregation::Min, Aggregation::MinComplement];
 
-const MEMBERSHIPS: [Membership; 5] = [
+pub const MEMBERSHIPS: [Membership; 5] = [
     Membership::OneNorm,
     Membership::TwoNorm,
     Membership::InfinityNorm,
@@ -98,7 +98,7 @@ fn cluster(rng: &mut Rng, view: &View, spread: u64) -> Points {
 fn teach(learner: &mut Learner, config: &Config, bag: &Points, label: f64) -> Prediction {
     let bags = bags(config, std::slice::from_ref(bag));
     let before = learner.predict(&bags).unwrap()[0];
-    let answer = learner.learn(Trial::new(&bags, &[(0, label)])).unwrap()[0];
+    let answer = learner.learn(&bags, &[(0, label)]).unwrap()[0];
     assert!((before.value - answer.value).abs() < 1e-12);
     answer
 }
@@ -275,6 +275,9 @@ fn what_cannot_be_exact_is_refused_with_the_reason() {
     assert!(error.to_string().contains("sum over points"));
 
     let view = View::new(vec![1 << 32; 2], vec![vec![1 << 30; 2]]);
+    let error = Learner::new(&Config::new(vec![view.clone()])).unwrap().table(0, 0).unwrap_err();
+    assert!(error.to_string().contains("too large"));
+
     let config = Config { views: vec![view], memory_mb: 1, ..config };
     let crossing = vec![(vec![1 << 30, 1 << 30], 1.0), (vec![3 << 29, 3 << 29], 1.0)];
     let error = Learner::new(&config).unwrap().predict(&bags(&config, &[crossing])).unwrap_err();

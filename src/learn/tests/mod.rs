@@ -1,11 +1,12 @@
 //! Holds each kind of storage to the naive learner. These tests are inside the crate because users cannot pick the storage.
 
 mod boxes;
+mod heaviest;
 mod naive;
 mod saving;
 mod updates;
 
-use boxes::AGGREGATIONS;
+use boxes::{AGGREGATIONS, MEMBERSHIPS};
 use fastrand::Rng;
 use naive::{Naive, Points};
 
@@ -105,14 +106,51 @@ fn bags(config: &Config, frame: &[Points]) -> Vec<Bag> {
 }
 
 fn raw_by_table(learner: &Learner, config: &Config, frame: &[Points], output: usize) -> f64 {
-    let gains = learner.gains(&bags(config, frame)).unwrap();
+    let centred = learner.centred(&bags(config, frame)).unwrap();
     let view_raw = |(view, points): (usize, &Points)| {
         let (table, grid) = (learner.table(output, view).unwrap(), naive::grid(&config.views[view]));
         let total: f64 = points.iter().map(|(_, weight)| weight).sum();
-        let at = |point| table.values[grid.iter().position(|p| p == point).unwrap()];
-        gains[view] * (table.constant + points.iter().map(|(p, weight)| weight / total * at(p)).sum::<f64>())
+        let at = |point| table[grid.iter().position(|p| p == point).unwrap()];
+        let ((group, lane), (sum, square)) =
+            (learner.weights.output(output), learner.weights.mean.moments(view));
+        let drift = &group.drifts[view];
+        let constant = drift.steps[lane] * square - drift.mean_product[lane] - config.initial_weight() * sum;
+        centred[view].gain * (constant + points.iter().map(|(p, weight)| weight / total * at(p)).sum::<f64>())
     };
     frame.iter().enumerate().map(view_raw).sum()
+}
+
+fn follows_naive(seed: usize, rng: &mut Rng, config: &Config, crossover: Crossover, trials: usize) {
+    let first_pass: Vec<_> =
+        (0..if config.centre { 4 } else { 0 }).map(|_| random_frame(rng, config)).collect();
+    let mut naive = Naive::new(config, &first_pass);
+    let mut learner = Learner::with_crossover(config, crossover).unwrap();
+    for frame in &first_pass {
+        learner.centre_on(&bags(config, frame)).unwrap();
+    }
+    for trial in 0..trials {
+        let (frame, labels) = (random_frame(rng, config), random_labels(rng, config));
+        let (bags, expected) = (bags(config, &frame), naive.learn(&frame, &labels));
+        let check = |how: &str, output: usize, raw: f64| {
+            let expected = expected[output];
+            let close = (raw - expected).abs() < 1e-10 * (1.0 + expected.abs());
+            assert!(close, "seed {seed}, trial {trial}: {how} gives {raw}, not {expected}");
+        };
+        let predictions = learner.predict(&bags).unwrap();
+        assert_eq!(predictions.len(), config.outputs);
+        predictions
+            .iter()
+            .enumerate()
+            .for_each(|(output, prediction)| check("predict", output, prediction.raw));
+        if config.aggregation == Aggregation::Average && config.views[0].memberships.is_empty() {
+            check("table", labels[0].0, raw_by_table(&learner, config, &frame, labels[0].0));
+        }
+        let predictions = learner.learn(&bags, &labels).unwrap();
+        labels
+            .iter()
+            .zip(predictions)
+            .for_each(|(&(output, _), prediction)| check("learn", output, prediction.raw));
+    }
 }
 
 fn matches_naive(crossover: Crossover) {
@@ -120,36 +158,19 @@ fn matches_naive(crossover: Crossover) {
     for seed in 0..150.max(COMBINATIONS) {
         let rng = &mut Rng::with_seed(seed as u64);
         let config = config_for(rng, seed);
-        let first_pass: Vec<_> =
-            (0..if config.centre { 4 } else { 0 }).map(|_| random_frame(rng, &config)).collect();
-        let mut naive = Naive::new(&config, &first_pass);
-        let mut learner = Learner::with_crossover(&config, crossover).unwrap();
-        for frame in &first_pass {
-            learner.centre_on(&[bags(&config, frame)]).unwrap();
-        }
-        for trial in 0..10 {
-            let (frame, labels) = (random_frame(rng, &config), random_labels(rng, &config));
-            let (bags, expected) = (bags(&config, &frame), naive.learn(&frame, &labels));
-            let check = |how: &str, output: usize, raw: f64| {
-                let expected = expected[output];
-                let close = (raw - expected).abs() < 1e-10 * (1.0 + expected.abs());
-                assert!(close, "seed {seed}, trial {trial}: {how} gives {raw}, not {expected}");
-            };
-            let predictions = learner.predict(&bags).unwrap();
-            assert_eq!(predictions.len(), config.outputs);
-            predictions
-                .iter()
-                .enumerate()
-                .for_each(|(output, prediction)| check("predict", output, prediction.raw));
-            if config.aggregation == Aggregation::Average {
-                check("table", labels[0].0, raw_by_table(&learner, &config, &frame, labels[0].0));
-            }
-            let predictions = learner.learn(Trial::new(&bags, &labels)).unwrap();
-            labels
-                .iter()
-                .zip(predictions)
-                .for_each(|(&(output, _), prediction)| check("learn", output, prediction.raw));
-        }
+        follows_naive(seed, rng, &config, crossover, 10);
+    }
+}
+
+#[test]
+fn every_other_membership_matches_the_naive_learner_in_every_combination() {
+    let others = &MEMBERSHIPS[1..];
+    for seed in 0..others.len() * COMBINATIONS {
+        let rng = &mut Rng::with_seed(seed as u64);
+        let mut config = config_for(rng, seed % COMBINATIONS);
+        config.views[0].memberships = vec![others[seed / COMBINATIONS]; config.views[0].shapes.len()];
+        let crossover = [Crossover::MEASURED, CELLS, DENSE_TILES, SWITCHING][rng.usize(..4)];
+        follows_naive(seed, rng, &config, crossover, 4);
     }
 }
 
@@ -185,7 +206,7 @@ fn a_tile_cut_to_pieces_turns_dense() {
     let rng = &mut Rng::with_seed(1);
     let mut learn_a_point = || {
         let bags = bags(&config, &[vec![(vec![rng.u64(2..16), rng.u64(2..16)], 1.0)]]);
-        learner.learn(Trial::new(&bags, &[(0, 1.0)])).unwrap();
+        learner.learn(&bags, &[(0, 1.0)]).unwrap();
         learner.stored_weights()
     };
     assert_eq!(learn_a_point(), 4 * 3);
@@ -204,11 +225,12 @@ fn a_batch_gives_the_bits_of_single_trials_on_any_thread_count() {
             frames.iter().zip(&labels).map(|(bags, labels)| Trial::new(bags, labels)).collect();
         let fresh = || {
             let mut learner = Learner::with_crossover(&config, crossover).unwrap();
-            assert_eq!(learner.centre_on(&frames).is_ok(), config.centre);
+            frames.iter().for_each(|bags| assert_eq!(learner.centre_on(bags).is_ok(), config.centre));
             learner
         };
         let mut learner = fresh();
-        let singly: Vec<_> = trials.iter().flat_map(|&trial| learner.learn(trial).unwrap()).collect();
+        let singly: Vec<_> =
+            trials.iter().flat_map(|trial| learner.learn(trial.bags, trial.labels).unwrap()).collect();
         for threads in [1, 3] {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
             assert_eq!(pool.install(|| fresh().learn_batch(&trials).unwrap()), singly, "seed {seed}");
@@ -230,9 +252,9 @@ fn a_trial_over_budget_leaves_no_trace() {
     };
     for _ in 0..8 {
         let (small, large) = (frame([2, 2]), frame([3, 150]));
-        let trial = Trial::new(&small, &[(0, 1.0), (9, 0.5)]);
-        assert_eq!(learner.learn(trial).unwrap(), twin.learn(trial).unwrap());
-        let error = learner.learn(Trial::new(&large, &[(0, 1.0)])).unwrap_err();
+        let labels = [(0, 1.0), (9, 0.5)];
+        assert_eq!(learner.learn(&small, &labels).unwrap(), twin.learn(&small, &labels).unwrap());
+        let error = learner.learn(&large, &[(0, 1.0)]).unwrap_err();
         assert!(matches!(error, Error::Memory { memory_mb: 3 }) && error.to_string().contains("`memory_mb`"));
         assert_eq!((learner.stored_weights(), learner.trials()), (twin.stored_weights(), twin.trials()));
         assert_eq!(learner.predict(&large).unwrap(), twin.predict(&large).unwrap());

@@ -5,11 +5,11 @@ use super::*;
 fn trained(rng: &mut Rng, config: &Config, crossover: Crossover) -> Learner {
     let mut learner = Learner::with_crossover(config, crossover).unwrap();
     if config.centre {
-        learner.centre_on(&[bags(config, &random_frame(rng, config))]).unwrap();
+        learner.centre_on(&bags(config, &random_frame(rng, config))).unwrap();
     }
     for _ in 0..rng.usize(..5) {
         let (bags, labels) = (bags(config, &random_frame(rng, config)), random_labels(rng, config));
-        learner.learn(Trial::new(&bags, &labels)).unwrap();
+        learner.learn(&bags, &labels).unwrap();
     }
     learner
 }
@@ -25,8 +25,11 @@ fn resumes_bit_for_bit() {
         assert_eq!(resumed.config(), &config);
         for _ in 0..4 {
             let (bags, labels) = (bags(&config, &random_frame(rng, &config)), random_labels(rng, &config));
-            let trial = Trial::new(&bags, &labels);
-            assert_eq!(resumed.learn(trial).unwrap(), original.learn(trial).unwrap(), "seed {seed}");
+            assert_eq!(
+                resumed.learn(&bags, &labels).unwrap(),
+                original.learn(&bags, &labels).unwrap(),
+                "seed {seed}"
+            );
         }
         assert_eq!(resumed.stored_weights(), original.stored_weights());
         assert!(resumed.to_bytes() == original.to_bytes(), "seed {seed}");
@@ -40,7 +43,7 @@ fn damage_is_refused_or_harmless_even_with_a_correct_checksum() {
         Config::new(vec![View::new(vec![40, 9], vec![vec![3, 1]]), View::new(vec![3], vec![vec![1]])]);
     let mut learner = Learner::with_crossover(&config, MIXED).unwrap();
     let frame = bags(&config, &[vec![(vec![7, 4], 1.0), (vec![8, 5], 1.0)], vec![(vec![2], 1.0)]]);
-    learner.learn(Trial::new(&frame, &[(0, 1.0)])).unwrap();
+    learner.learn(&frame, &[(0, 1.0)]).unwrap();
     let good = learner.to_bytes().unwrap();
     let (end, mut refused) = (good.len() - 4, 0);
     for at in 0..end {
@@ -52,7 +55,7 @@ fn damage_is_refused_or_harmless_even_with_a_correct_checksum() {
             let checksum = crc32fast::hash(&bytes[..end]);
             bytes[end..].copy_from_slice(&checksum.to_le_bytes());
             match Learner::from_bytes(&bytes) {
-                Ok(mut learner) => drop((learner.learn(Trial::new(&frame, &[(0, 0.0)])), learner.to_bytes())),
+                Ok(mut learner) => drop((learner.learn(&frame, &[(0, 0.0)]), learner.to_bytes())),
                 Err(error) => refused += usize::from(matches!(error, Error::Format(_))),
             }
         }

@@ -16,7 +16,7 @@ fn the_total_weight_survives_a_long_rise_and_fall() {
             // Explicit weights underflow sooner, so they are followed for a shorter rise.
             for label in [[1.0; 100], [0.0; 100], [0.0; 100], [0.45; 100]].concat() {
                 let expected = naive.learn(&frame, &[(0, label)])[0];
-                let raw = learner.learn(Trial::new(&bags, &[(0, label)])).unwrap()[0].raw;
+                let raw = learner.learn(&bags, &[(0, label)]).unwrap()[0].raw;
                 assert!((raw - expected).abs() < 1e-10, "{algorithm:?} at {size}: {raw}, not {expected}");
             }
             learner.learn_batch(&[Trial::new(&bags, &[(0, 1.0)]); 1500]).unwrap();
@@ -82,7 +82,7 @@ fn eg_keeps_its_loss_bound_on_a_huge_grid() {
             let truth = 1.0 - point.abs_diff(100) as f64 / 8.0;
             let label = (truth + noise * (rng.f64() - 0.5)).clamp(0.0, 1.0);
             let bags = bags(&config, &[vec![(vec![point], 1.0)]]);
-            loss += config.loss.of(label, learner.learn(Trial::new(&bags, &[(0, label)])).unwrap()[0].value);
+            loss += config.loss.of(label, learner.learn(&bags, &[(0, label)]).unwrap()[0].value);
             bound += 1.5 * config.loss.of(label, truth);
             idle_loss += config.loss.of(label, 0.0);
         }

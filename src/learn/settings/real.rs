@@ -3,8 +3,9 @@
 //! Membership adds distances across axes, which means nothing for metres and degrees. So the grid
 //! gives each axis's widest half-width the same number of steps, and no choice of unit matters.
 
-use super::error::{Error, accept, require};
-use super::{MAX_SIZE, View};
+use super::View;
+use crate::learn::MAX_SIZE;
+use crate::learn::error::{Error, accept, require};
 
 /// The fewest steps in a range or a half-width, so that rounding moves neither by more than 0.05%.
 const MIN_STEPS: f64 = 1000.0;
@@ -13,7 +14,7 @@ impl View {
     /// A view of real points: `[low, high]` for each axis, and each shape's half-widths in the same units.
     ///
     /// Distance on each axis is measured in that axis's widest half-width. The grid is as fine as it can be,
-    /// so keep [`Initial::Reciprocal`](super::Initial), and give GD a [`Step::Normalised`](super::Step).
+    /// so keep [`Initial::Reciprocal`](crate::learn::Initial), and give GD a [`Step::Normalised`](crate::learn::Step).
     ///
     /// ```
     /// use nearmark::learn::{Bag, View};
@@ -31,7 +32,7 @@ impl View {
         Ok(view)
     }
 
-    /// The grid point, for [`Bag::push`](super::Bag::push), of a point in this view's own units.
+    /// The grid point, for [`Bag::push`](crate::learn::Bag::push), of a point in this view's own units.
     ///
     /// # Errors
     /// If the point has the wrong length, or is outside the ranges. With no ranges, if it is not whole numbers from 1 up.
@@ -55,6 +56,14 @@ impl View {
             Ok(if steps < size { steps + 1 } else { past_the_end })
         })
         .collect()
+    }
+
+    /// The coordinate, in this view's own units, of a place on `axis` counted from 0.
+    pub(crate) fn coordinate(&self, axis: usize, place: f64) -> f64 {
+        match self.ranges.get(axis) {
+            Some([low, high]) => low + (place + 0.5) / self.sizes[axis] as f64 * (high - low),
+            None => place + 1.0,
+        }
     }
 
     pub(super) fn is_real(&self) -> bool {
@@ -124,7 +133,7 @@ impl View {
 
 #[cfg(test)]
 mod tests {
-    use crate::learn::{Bag, Config, Learner, Trial, View};
+    use crate::learn::{Bag, Config, Learner, View};
 
     fn bag(view: &View, point: [f64; 2]) -> [Bag; 1] {
         let mut bag = Bag::new(2);
@@ -148,7 +157,7 @@ mod tests {
             r#"{"ranges": [[0, 10], [-9e5, 9e5]], "half_widths": [[1, 500]], "algorithm": "gd", "step": 1}"#;
         let config: Config = serde_json::from_str(text).unwrap();
         let (view, mut learner) = (&config.views[0], Learner::new(&config).unwrap());
-        learner.learn(Trial::new(&bag(view, [5.0, 0.0]), &[(0, 1.0)])).unwrap();
+        learner.learn(&bag(view, [5.0, 0.0]), &[(0, 1.0)]).unwrap();
         let raw = |point| learner.predict(&bag(view, point)).unwrap()[0].raw;
         // By integration, a membership has the product 1/2 with one a half-width away, and 7/6 with itself.
         for (point, expected) in [([5.0, 0.0], 1.0), ([6.0, 0.0], 3.0 / 7.0), ([5.0, -500.0], 3.0 / 7.0)] {

@@ -1,9 +1,10 @@
-//! Which boxes there are, and how a bag gives each one its attribute.
+//! Which boxes there are.
 
 use serde::{Deserialize, Serialize};
 
-use super::error::{Error, require};
-use super::{MAX_AXES, MAX_SIZE, Membership, Prediction};
+use super::Membership;
+use crate::learn::error::{Error, require};
+use crate::learn::{MAX_AXES, MAX_SIZE};
 
 /// The most boxes of a view that are listed one by one for every bag.
 const MAX_LISTED: f64 = (1 << 22) as f64;
@@ -29,35 +30,19 @@ pub struct View {
     #[serde(default)]
     pub memberships: Vec<Membership>,
     /// Whether to use, in place of `shapes`, every box with its corners on the grid, under each of `memberships`.
-    ///
-    /// Such a box goes by its first corner, not its centre. Shapes are numbered by membership, then by the
-    /// distances between the corners, last axis fastest.
     #[serde(default)]
     pub every_box: bool,
     /// For a [real](Self::real) view, what `sizes` and `shapes` stand for. Otherwise empty.
     #[serde(default)]
-    pub(super) ranges: Vec<[f64; 2]>,
+    pub(crate) ranges: Vec<[f64; 2]>,
     #[serde(default)]
-    pub(super) half_widths: Vec<Vec<f64>>,
-}
-
-/// How a box's attribute comes from its points' memberships.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Aggregation {
-    /// Their weighted mean.
-    Average,
-    /// The largest: some point is in the box. A point's weight only matters if it is 0, which leaves it out.
-    Max,
-    /// The smallest: every point is in the box. Weights are read as for `Max`.
-    Min,
-    /// The paper's stand-in for `Min`: `Max` learns `1 - label`, and its prediction is taken from 1.
-    MinComplement,
+    pub(crate) half_widths: Vec<Vec<f64>>,
 }
 
 impl View {
-    /// A view with no cyclic axis and no scaling.
+    /// A grid whose coordinates run from 1 to each of `sizes`. Each of `shapes` is a half-width for each axis.
+    ///
+    /// A label carries over to points within about two half-widths, so wide boxes learn quickly and narrow ones finely.
     pub fn new(sizes: Vec<u64>, shapes: Vec<Vec<u64>>) -> Self {
         Self {
             sizes,
@@ -71,7 +56,7 @@ impl View {
         }
     }
 
-    pub(super) fn boxes(&self) -> f64 {
+    pub(crate) fn boxes(&self) -> f64 {
         if !self.every_box {
             return self.grid_points() * self.shapes.len() as f64;
         }
@@ -80,7 +65,7 @@ impl View {
     }
 
     /// The number of shapes, listed or not.
-    pub(super) fn layers(&self) -> usize {
+    pub(crate) fn layers(&self) -> usize {
         if self.every_box {
             self.grid_points() as usize * self.memberships.len().max(1)
         } else {
@@ -163,23 +148,6 @@ impl View {
         })?;
         require(scales.iter().all(|&scale| scale.is_finite() && scale > 0.0), "scales", || {
             format!("must each be finite and above 0, not {scales:?}")
-        })
-    }
-}
-
-impl Aggregation {
-    /// Turns a label into what the weights learn, and their output back into a prediction.
-    pub(super) fn orient(self, value: f64) -> f64 {
-        if self == Self::MinComplement { 1.0 - value } else { value }
-    }
-
-    pub(super) fn answer(self, prediction: Prediction) -> Prediction {
-        Prediction { value: self.orient(prediction.value), ..prediction }
-    }
-
-    pub(super) fn check(self, floor: f64) -> Result<(), Error> {
-        require(self != Self::MinComplement || floor >= 0.0, "floor", || {
-            "must be 0 with \"min_complement\": the complement of a label below 0 is out of reach".into()
         })
     }
 }

@@ -2,65 +2,19 @@
 
 use std::array::from_fn;
 
-use super::MAX_AXES;
-
-/// A grid position counted from 0. Axes that the grid lacks stay 0.
-pub(super) type Corner = [u32; MAX_AXES];
-
-/// The positions from `first` to `last`, both included.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub(super) struct Region {
-    pub first: Corner,
-    pub last: Corner,
-}
-
-impl Region {
-    pub fn len(&self, axis: usize) -> f64 {
-        f64::from(self.last[axis] - self.first[axis]) + 1.0
-    }
-
-    pub fn volume(&self, axes: usize) -> f64 {
-        (0..axes).map(|j| self.len(j)).product()
-    }
-
-    pub fn meets(&self, other: &Self) -> bool {
-        (0..MAX_AXES).all(|j| self.first[j] <= other.last[j] && other.first[j] <= self.last[j])
-    }
-
-    /// Every position, last axis fastest.
-    pub fn positions(self, axes: usize) -> impl Iterator<Item = Corner> {
-        std::iter::successors(Some(self.first), move |position| {
-            let mut next = *position;
-            for j in (0..axes).rev() {
-                if next[j] < self.last[j] {
-                    next[j] += 1;
-                    return Some(next);
-                }
-                next[j] = self.first[j];
-            }
-            None
-        })
-    }
-
-    /// Where `position` comes in [`positions`](Self::positions). Only for regions small enough to store.
-    pub fn index_of(&self, position: &Corner, axes: usize) -> u32 {
-        (0..axes)
-            .fold(0, |index, j| index * (self.last[j] - self.first[j] + 1) + (position[j] - self.first[j]))
-    }
-
-    pub fn offsets_of(&self, position: &Corner) -> Corner {
-        from_fn(|j| position[j] - self.first[j])
-    }
-}
+use super::{Corner, Region};
+use crate::learn::MAX_AXES;
 
 /// A value at a region's first corner, and a slope along each axis.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Affine {
+pub(crate) struct Affine {
     pub value: f64,
     pub slopes: [f64; MAX_AXES],
 }
 
 impl Affine {
+    pub const ONE: Self = Self { value: 1.0, slopes: [0.0; MAX_AXES] };
+
     pub fn scale(&mut self, factor: f64) {
         self.value *= factor;
         self.slopes.iter_mut().for_each(|slope| *slope *= factor);
@@ -73,7 +27,7 @@ impl Affine {
 
 /// A region of boxes whose attribute `x` is affine.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Piece {
+pub(crate) struct Piece {
     pub region: Region,
     pub x: Affine,
 }

@@ -13,7 +13,7 @@ const MAX_LOG_CHANGE: f64 = 2.0;
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Algorithm {
-    /// Gradient descent: `w += g x`.
+    /// Gradient descent: `w += g x`. Give it a [`Step::Normalised`], as the default step diverges on all but tiny boxes.
     Gd,
     /// Unnormalised exponentiated gradient: `ln w += g x`.
     Egu,
@@ -73,19 +73,19 @@ pub enum Transfer {
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
 #[non_exhaustive]
 pub struct Prediction {
-    /// The weighted sum of the attributes. It is not finite if too large a step made the weights diverge.
+    /// The weighted sum of the attributes.
     pub raw: f64,
-    /// `raw` after the [`Transfer`].
+    /// The predicted label: `raw` after the [`Transfer`].
     pub value: f64,
 }
 
 impl Algorithm {
-    pub(super) fn keeps_total(self) -> bool {
+    pub(crate) fn keeps_total(self) -> bool {
         matches!(self, Self::Eg | Self::EgPlusMinus)
     }
 
     /// The sign of each of a box's weights.
-    pub(super) fn signs(self) -> &'static [f64] {
+    pub(crate) fn signs(self) -> &'static [f64] {
         if self == Self::EgPlusMinus { &[1.0, -1.0] } else { &[1.0] }
     }
 }
@@ -103,14 +103,14 @@ impl Loss {
 }
 
 impl Transfer {
-    pub(super) fn floor(self) -> f64 {
+    pub(crate) fn floor(self) -> f64 {
         match self {
             Self::Identity | Self::Sigmoid { .. } => 0.0,
             Self::Clamp { floor, .. } => floor,
         }
     }
 
-    pub(super) fn predict(self, raw: f64) -> Prediction {
+    pub(crate) fn predict(self, raw: f64) -> Prediction {
         let shifted = match self {
             Self::Identity => raw,
             Self::Clamp { offset, .. } => raw - offset,
@@ -121,7 +121,7 @@ impl Transfer {
 }
 
 /// The step for one output. `response` is how fast `raw` grows with the step, and `peak` the largest attribute.
-pub(super) fn step(config: &Config, prediction: Prediction, label: f64, response: f64, peak: f64) -> f64 {
+pub(crate) fn step(config: &Config, prediction: Prediction, label: f64, response: f64, peak: f64) -> f64 {
     let error = match (config.transfer, config.algorithm) {
         (Transfer::Identity, Algorithm::Gd | Algorithm::Eg | Algorithm::EgPlusMinus) => {
             label - prediction.raw

@@ -4,15 +4,15 @@ use std::array::from_fn;
 
 use super::centring::Centred;
 use super::field::{Field, LANES, Lanes};
-use super::layer::Layer;
-use super::partition::Partition;
 use super::total::Total;
-use super::{Algorithm, Config, Prediction, rule};
+use crate::learn::geometry::Layer;
+use crate::learn::partition::Partition;
+use crate::learn::{Algorithm, Config, Prediction, settings};
 
 /// GD's weights are `w0 + f - β μ`, and EGU's `w0 exp(f)`, where `f` is the field.
 /// EG's are `w0 exp(f)` and EG±'s `w0 sinh(f)`, over their [`Total`].
 #[derive(Debug)]
-pub(super) struct Group {
+pub(crate) struct Group {
     pub field: Field,
     /// One for each view.
     pub drifts: Vec<Drift>,
@@ -22,7 +22,7 @@ pub(super) struct Group {
 
 /// What centring adds to one view's weights.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Drift {
+pub(crate) struct Drift {
     /// `β`, the sum of the steps taken.
     pub steps: Lanes,
     /// `f·μ`
@@ -47,6 +47,15 @@ impl Group {
         let drifts =
             drifts.iter_mut().flat_map(move |drift| [&mut drift.steps[lane], &mut drift.mean_product[lane]]);
         drifts.chain([log, peak])
+    }
+
+    /// The weight of a box where one lane of the field is `f`, before any centring.
+    pub fn weight(&self, config: &Config, lane: usize, initial: f64, f: f64) -> f64 {
+        match config.algorithm {
+            Algorithm::Gd => initial + f,
+            Algorithm::Egu => initial * f.exp(),
+            Algorithm::Eg | Algorithm::EgPlusMinus => initial * self.totals[lane].weight(config, f),
+        }
     }
 
     /// The predictions of the lanes that are `wanted`, and how fast each one's `raw` grows with a step.
@@ -103,7 +112,7 @@ impl Group {
         let peak = frame.iter().map(|view| view.gain * view.x.peak).fold(0.0, f64::max);
         let steps: Lanes = from_fn(|lane| {
             labels[lane]
-                .map_or(0.0, |label| rule::step(config, predictions[lane], label, responses[lane], peak))
+                .map_or(0.0, |label| settings::step(config, predictions[lane], label, responses[lane], peak))
         });
         if steps != [0.0; LANES] {
             let rescaled = |lane: usize| config.algorithm.keeps_total() && steps[lane] != 0.0;

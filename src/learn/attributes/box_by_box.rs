@@ -1,58 +1,10 @@
-//! How far a point belongs to a box, and attributes worked out box by box where that has no affine form.
+//! Attributes worked out one box at a time, where membership has no affine form.
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
-
-use super::error::{Budget, Error};
-use super::layer::{Axis, Layer};
-use super::piece::{Affine, Corner, Piece, Region};
-use super::{Aggregation, Bag};
-
-/// How far a point `p` belongs to the box with centre `c` and half-widths `h`.
-/// All but the ramp are 1 at the centre and 0 outside the box.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Membership {
-    /// `1 - ‖p - c‖₁ / ‖h‖₁`. Only this one costs no more for a large box than for a small one.
-    OneNorm,
-    /// `1 - ‖p - c‖₂ / ‖h‖₂`
-    TwoNorm,
-    /// `1 - ‖p - c‖∞ / ‖h‖∞`
-    InfinityNorm,
-    /// `exp(-2 Σ ((p - c) / h)²)`, over the axes where `h` is not 0.
-    Gaussian,
-    /// The mean over the axes of a value that is 1 between the faces, and falls to 0 with this slope beyond them.
-    Ramp(f64),
-}
-
-impl Membership {
-    /// Takes the distance from the centre and the half-width on each axis, for a point within reach.
-    fn of(self, axes: impl ExactSizeIterator<Item = (f64, f64)>) -> f64 {
-        let fall = |(distance, radius): (f64, f64)| if radius > 0.0 { 1.0 - distance / radius } else { 1.0 };
-        match self {
-            Self::OneNorm => fall(axes.fold((0.0, 0.0), |sum, (d, h)| (sum.0 + d, sum.1 + h))),
-            Self::TwoNorm => {
-                let squares = axes.fold((0.0, 0.0), |sum, (d, h)| (sum.0 + d * d, sum.1 + h * h));
-                fall((f64::sqrt(squares.0), f64::sqrt(squares.1)))
-            }
-            Self::InfinityNorm => fall(axes.fold((0.0, 0.0), |max, (d, h)| (d.max(max.0), h.max(max.1)))),
-            Self::Gaussian => {
-                (-2.0 * axes.filter(|&(_, h)| h > 0.0).map(|(d, h)| (d / h).powi(2)).sum::<f64>()).exp()
-            }
-            Self::Ramp(slope) => {
-                let count = axes.len() as f64;
-                axes.map(|(d, h)| 1.0 - (slope * (d - h)).clamp(0.0, 1.0)).sum::<f64>() / count
-            }
-        }
-    }
-
-    /// Whether it is 0 outside the box.
-    pub(super) fn is_local(self) -> bool {
-        !matches!(self, Self::Ramp(_))
-    }
-}
+use crate::learn::error::{Budget, Error};
+use crate::learn::geometry::{Affine, Axis, Corner, Layer, Piece, Region};
+use crate::learn::{Aggregation, Bag};
 
 /// What one box has seen of a bag so far.
 #[derive(Clone, Copy, Default)]
@@ -128,7 +80,7 @@ fn boxes_near(layer: &Layer, point: &[u32]) -> impl Iterator<Item = (Corner, f64
 
 /// The positions on one axis whose boxes reach `p`, with its distance from their centres. There is always one.
 fn positions_near(layer: &Layer, axis: Axis, p: i64) -> Vec<(u32, f64)> {
-    let (to_centre, last) = if layer.by_corner { (layer.half_width(axis), p) } else { (0.0, p + axis.half) };
+    let (to_centre, last) = (layer.to_centre(axis), if layer.by_corner { p } else { p + axis.half });
     let positions = match (layer.membership.is_local(), axis.cyclic) {
         (false, _) => 0..=axis.size - 1,
         (true, false) => (p - axis.half).max(0)..=last.min(axis.size - 1),

@@ -1,14 +1,14 @@
 //! Subtracting the mean attributes `μ` and scaling to unit length, without ever listing `x - μ`.
 
-use super::attributes::Attributes;
 use super::field::{Field, LANES};
+use crate::learn::attributes::Attributes;
 
 /// Below this share of the squares that it is taken from, `‖x - μ‖²` is rounding error.
 const NOISE: f64 = 1e-12;
 
 /// The mean attributes of the frames seen so far, or 0 before any.
 #[derive(Debug)]
-pub(super) struct Mean {
+pub(crate) struct Mean {
     /// The sum of the attributes. It is absent unless the learner centres.
     pub total: Option<Field>,
     pub frames: u64,
@@ -18,7 +18,7 @@ pub(super) struct Mean {
 
 /// One view of a frame as the outputs see it: `gain (x - μ)`.
 #[derive(Debug)]
-pub(super) struct Centred {
+pub(crate) struct Centred {
     pub x: Attributes,
     pub gain: f64,
     /// `Σ (x - μ)`

@@ -1,10 +1,10 @@
 //! A k-d tree that divides one tile into cells.
 
-use super::piece::Region;
-use super::slots::BLANK;
+use super::BLANK;
+use crate::learn::geometry::Region;
 
 #[derive(Debug, Clone, Copy)]
-pub(super) enum Node {
+pub(crate) enum Node {
     Cell {
         slot: u32,
     },
@@ -18,14 +18,14 @@ pub(super) enum Node {
 
 /// A cell, as found in its tree.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Cell {
+pub(crate) struct Cell {
     pub node: u32,
     pub slot: u32,
     pub region: Region,
 }
 
 #[derive(Debug)]
-pub(super) struct Tree {
+pub(crate) struct Tree {
     pub nodes: Vec<Node>,
 }
 

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::layer::{Axis, Layer};
-use super::{Aggregation, Bag};
+use crate::learn::geometry::{Axis, Layer};
+use crate::learn::{Aggregation, Bag};
 use crate::simd::vectorised;
 
 /// How many additions of a vectorised sweep take as long as one scattered addition.
@@ -82,7 +82,7 @@ fn centres_near(axis: Axis, p: u32) -> impl Iterator<Item = (usize, f64)> {
 ///
 /// `mu` is a sum of one term for each axis, so two separable sums give it: a flat one, and a tent that
 /// loses each axis's distances in turn.
-pub(super) fn sweep(layer: &Layer, mut flat: Vec<f64>) -> Vec<f64> {
+pub(crate) fn sweep(layer: &Layer, mut flat: Vec<f64>) -> Vec<f64> {
     let unit = layer.scale / layer.radius;
     flat.iter_mut().for_each(|value| *value *= unit);
     let mut tent: Vec<f64> = flat.iter().map(|value| value * layer.radius).collect();

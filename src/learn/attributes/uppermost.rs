@@ -2,11 +2,11 @@
 
 use std::array::from_fn;
 
-use super::error::{Budget, Error};
-use super::piece::{Affine, Piece};
+use crate::learn::error::{Budget, Error};
+use crate::learn::geometry::{Affine, Piece};
 
 /// Halves the region that `stack` shares until one piece is on top in each part, and adds those to `done`.
-pub(super) fn push_upper(
+pub(super) fn push(
     stack: Vec<Piece>,
     axes: usize,
     budget: Budget,

@@ -1,9 +1,16 @@
 //! One bag's attributes, addressed by the slots that hold their boxes' weights.
 
+mod array;
+mod box_by_box;
+mod overlay;
+mod piecewise;
+mod uppermost;
+
+pub(super) use array::sweep;
+
 use super::error::{Budget, Error};
-use super::layer::Layer;
-use super::piece::{Affine, Corner, Piece};
-use super::{Aggregation, Bag, dense, membership, pieces};
+use super::geometry::{Affine, Corner, Layer, Piece};
+use super::{Aggregation, Bag};
 
 /// Boxes that share one cell of weights.
 #[derive(Debug, Clone, Copy)]
@@ -44,16 +51,16 @@ impl Attributes {
             attributes.axes = layer.axes.len();
             match (layer.block, layer.is_affine()) {
                 (Some(block), true) => {
-                    attributes.add_block(block, &dense::attributes(layer, bag, aggregation))
+                    attributes.add_block(block, &array::attributes(layer, bag, aggregation))
                 }
                 (Some(block), false) => {
-                    attributes.add_block(block, &membership::array(layer, bag, aggregation))
+                    attributes.add_block(block, &box_by_box::array(layer, bag, aggregation))
                 }
                 (None, true) => {
-                    attributes.add_pieces(index, pieces::attributes(layer, bag, aggregation, budget)?)
+                    attributes.add_pieces(index, piecewise::attributes(layer, bag, aggregation, budget)?)
                 }
                 (None, false) => {
-                    attributes.add_pieces(index, membership::pieces(layer, bag, aggregation, budget)?)
+                    attributes.add_pieces(index, box_by_box::pieces(layer, bag, aggregation, budget)?)
                 }
             }
         }
@@ -95,9 +102,8 @@ impl Attributes {
     }
 
     fn add_pieces(&mut self, layer: usize, pieces: Vec<Piece>) {
-        let one = Affine { value: 1.0, ..Affine::default() };
         for piece in &pieces {
-            self.sum += piece.product(&one, self.axes);
+            self.sum += piece.product(&Affine::ONE, self.axes);
             self.square += piece.product(&piece.x, self.axes);
             self.peak = self.peak.max(piece.peak(self.axes));
         }

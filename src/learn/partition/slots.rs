@@ -1,17 +1,17 @@
 //! Hands out the slots of the fields to blocks and cells, within the memory budget.
 
-use super::MAX_AXES;
-use super::error::{Budget, Error, accept};
-use super::piece::Region;
-use super::tree::{Cell, Tree};
+use super::{Cell, Tree};
+use crate::learn::MAX_AXES;
+use crate::learn::error::{Budget, Error, accept};
+use crate::learn::geometry::Region;
 
 /// The first slot of a cell that stays 0, and stands for every region that was never trained.
-pub(super) const BLANK: u32 = 0;
+pub(crate) const BLANK: u32 = 0;
 const BLANK_SLOTS: usize = 1 + MAX_AXES;
 
 /// The upper part of a cell moves to slots of its own.
 #[derive(Debug)]
-pub(super) struct Split {
+pub(crate) struct Split {
     pub from: u32,
     pub to: u32,
     pub axes: usize,
@@ -21,7 +21,7 @@ pub(super) struct Split {
 
 /// What was handed out during one trial.
 #[derive(Debug)]
-pub(super) struct Ledger {
+pub(crate) struct Ledger {
     pub splits: Vec<Split>,
     /// Cells taken from the free lists, with their number of axes.
     reused: Vec<(usize, u32)>,
@@ -30,7 +30,7 @@ pub(super) struct Ledger {
 }
 
 #[derive(Debug)]
-pub(super) struct Slots {
+pub(crate) struct Slots {
     pub budget: Budget,
     bytes_per_slot: usize,
     end: usize,

@@ -1,11 +1,11 @@
 //! The geometry of one shape's boxes on one view's grid.
 
-use super::piece::{Corner, Region};
-use super::{Membership, View};
+use super::{Corner, Region};
+use crate::learn::{Membership, View};
 
 /// The boxes of one shape, one centred on every point of a grid.
 #[derive(Debug, Clone)]
-pub(super) struct Layer {
+pub(crate) struct Layer {
     /// Unique within a learner.
     pub id: u32,
     pub axes: Vec<Axis>,
@@ -20,7 +20,7 @@ pub(super) struct Layer {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Axis {
+pub(crate) struct Axis {
     pub size: i64,
     pub half: i64,
     pub cyclic: bool,
@@ -73,6 +73,11 @@ impl Layer {
 
     pub fn half_width(&self, axis: Axis) -> f64 {
         axis.half as f64 / if self.by_corner { 2.0 } else { 1.0 }
+    }
+
+    /// How far a box's centre is past its position.
+    pub fn to_centre(&self, axis: Axis) -> f64 {
+        if self.by_corner { self.half_width(axis) } else { 0.0 }
     }
 
     /// Whether its boxes are centred on the grid and have the 1-norm, which sweeps and affine pieces rely on.

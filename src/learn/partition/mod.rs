@@ -3,14 +3,17 @@
 //! A small grid is one dense block. A large one has tiles only where it was trained, each a tree of
 //! affine cells until it is cut so finely that a dense block is cheaper.
 
+mod slots;
+mod tree;
+
 use rustc_hash::FxHashMap;
+pub(super) use slots::{BLANK, Split};
+use slots::{Ledger, Slots};
+pub(super) use tree::{Cell, Node, Tree};
 
 use super::attributes::{Attributes, Patch};
 use super::error::{Budget, Error};
-use super::layer::Layer;
-use super::piece::{Affine, Corner, Piece, Region};
-use super::slots::{BLANK, Ledger, Slots};
-use super::tree::Tree;
+use super::geometry::{Affine, Corner, Layer, Piece, Region};
 
 /// A tile's entry in the map with the map's spare room, and the start of its tree.
 const BYTES_PER_TILE: usize = 2 * size_of::<(Key, Tile)>() + 5 * Tree::BYTES_PER_CELL;
@@ -184,6 +187,13 @@ impl Partition {
         Some(Expansion { block, sources, freed, axes })
     }
 
+    /// The tiles in an order that does not depend on the map's history.
+    pub fn sorted_tiles(&self) -> Vec<(&Key, &Tile)> {
+        let mut tiles: Vec<_> = self.tiles.iter().collect();
+        tiles.sort_unstable_by_key(|&(key, _)| key);
+        tiles
+    }
+
     /// Every block and tile, as attributes of 1 on each of its boxes.
     pub fn stored(&self, views: &[Vec<Layer>]) -> impl Iterator<Item = Attributes> {
         let layers: Vec<&Layer> = views.iter().flatten().collect();
@@ -193,21 +203,17 @@ impl Partition {
             sum: boxes as f64,
             ..Attributes::default()
         };
-        // In order, so that sums over them do not depend on the map's history.
-        let mut tiles: Vec<_> = self.tiles.iter().collect();
-        tiles.sort_unstable_by_key(|&(key, _)| key);
-        let tiles = tiles.into_iter().map(move |((id, position), tile)| {
+        let tiles = self.sorted_tiles().into_iter().map(move |((id, position), tile)| {
             let layer = layers[*id as usize];
             let (region, axes, mut cells) = (layer.tile(position), layer.axes.len(), Vec::new());
             match tile {
                 Tile::Block(block) => ones(*block, region.volume(axes) as usize),
                 Tile::Cells(tree) => {
                     tree.find(region, &region, &mut cells);
-                    let x = Affine { value: 1.0, ..Affine::default() };
                     let patches = cells.iter().map(|cell| Patch {
                         slot: cell.slot,
                         offsets: Corner::default(),
-                        piece: Piece { region: cell.region, x },
+                        piece: Piece { region: cell.region, x: Affine::ONE },
                     });
                     Attributes {
                         axes,

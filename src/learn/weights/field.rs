@@ -2,23 +2,22 @@
 
 use std::array::from_fn;
 
-use super::attributes::{Attributes, Patch};
-use super::kernel;
-use super::partition::{Expansion, Source};
-use super::piece::{Affine, Piece};
-use super::slots::{BLANK, Split};
+use super::loops;
+use crate::learn::attributes::{Attributes, Patch};
+use crate::learn::geometry::{Affine, Piece};
+use crate::learn::partition::{BLANK, Expansion, Source, Split};
 
 /// The most outputs in a field: one cache line a slot.
-pub(super) const LANES: usize = 8;
+pub(crate) const LANES: usize = 8;
 
 /// One number for each of a field's outputs.
-pub(super) type Lanes = [f64; LANES];
+pub(crate) type Lanes = [f64; LANES];
 
 /// What has been added to each box's weight (GD) or log-weight (the others), so 0 until it is trained.
 ///
 /// A box in a dense block has one slot. A cell has one for its corner's value, then one for each slope.
 #[derive(Debug)]
-pub(super) struct Field {
+pub(crate) struct Field {
     /// The outputs in a slot: 1 or [`LANES`].
     pub width: usize,
     /// Numbers skipped so that no slot lies across two cache lines. Only speed depends on it.
@@ -36,9 +35,9 @@ impl Field {
     pub fn product(&self, x: &Attributes, wanted: [bool; LANES]) -> Lanes {
         let numbers = &self.numbers[self.skip..];
         let mut sums = if self.width == LANES {
-            kernel::product(numbers.as_chunks().0, x)
+            loops::product(numbers.as_chunks().0, x)
         } else {
-            widen(kernel::product(numbers.as_chunks().0, x))
+            widen(loops::product(numbers.as_chunks().0, x))
         };
         for lane in (0..self.width).filter(|&lane| wanted[lane]) {
             for patch in x.patches.iter().filter(|patch| patch.slot != BLANK) {
@@ -52,9 +51,9 @@ impl Field {
     pub fn exponential_moments(&self, x: &Attributes, wanted: [bool; LANES]) -> (Lanes, Lanes) {
         let numbers = &self.numbers[self.skip..];
         let (mut firsts, mut seconds) = if self.width == LANES {
-            kernel::exponential_moments(numbers.as_chunks().0, x)
+            loops::exponential_moments(numbers.as_chunks().0, x)
         } else {
-            let (first, second) = kernel::exponential_moments(numbers.as_chunks().0, x);
+            let (first, second) = loops::exponential_moments(numbers.as_chunks().0, x);
             (widen(first), widen(second))
         };
         for lane in (0..self.width).filter(|&lane| wanted[lane]) {
@@ -77,7 +76,7 @@ impl Field {
         for patch in &x.patches {
             let f = self.on(patch, x.axes, lane);
             let f = Affine { value: sign * f.value - shift, slopes: f.slopes.map(|slope| sign * slope) };
-            let ones = Piece { x: Affine { value: 1.0, ..Affine::default() }, ..patch.piece };
+            let ones = Piece { x: Affine::ONE, ..patch.piece };
             let moments = patch.piece.exponential_moments(&f, x.axes);
             mass += ones.exponential_moments(&f, x.axes).0;
             (first, second) = (first + moments.0, second + moments.1);
@@ -89,9 +88,9 @@ impl Field {
     pub fn add(&mut self, x: &Attributes, steps: Lanes) {
         let numbers = &mut self.numbers[self.skip..];
         if self.width == LANES {
-            kernel::add(numbers.as_chunks_mut().0, x, steps);
+            loops::add(numbers.as_chunks_mut().0, x, steps);
         } else {
-            kernel::add(numbers.as_chunks_mut().0, x, [steps[0]]);
+            loops::add(numbers.as_chunks_mut().0, x, [steps[0]]);
         }
         for lane in (0..self.width).filter(|&lane| steps[lane] != 0.0) {
             for Patch { slot, piece, .. } in &x.patches {

@@ -4,7 +4,7 @@
 
 use std::f64::consts::LOG2_E;
 
-use super::attributes::Attributes;
+use crate::learn::attributes::Attributes;
 use crate::simd::vectorised;
 
 /// Running sums kept apart, so that an addition need not wait for the one before.

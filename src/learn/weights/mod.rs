@@ -1,11 +1,21 @@
 //! Everything that a learner stores: the partition, and the fields that follow it.
 
+mod batch;
+mod centring;
+mod field;
+mod loops;
+mod outputs;
+mod total;
+
+pub(super) use centring::Centred;
+use centring::Mean;
+pub(super) use field::Field;
+pub(crate) use field::LANES;
+use outputs::Group;
+
 use super::attributes::Attributes;
-use super::centring::Mean;
 use super::error::{Budget, Error};
-use super::field::{Field, LANES};
-use super::group::Group;
-use super::layer::Layer;
+use super::geometry::Layer;
 use super::partition::Partition;
 use super::{Aggregation, Config};
 
@@ -63,8 +73,13 @@ impl Weights {
         Ok(Self { views, partition, width, groups, mean, crossover })
     }
 
+    /// The group that holds `output`, and its lane there.
+    pub fn output(&self, output: usize) -> (&Group, usize) {
+        (&self.groups[output / self.width], output % self.width)
+    }
+
     /// Whether trials can change the partition.
-    pub fn is_tiled(&self) -> bool {
+    fn is_tiled(&self) -> bool {
         self.views.iter().flatten().any(|layer| layer.block.is_none())
     }
 

@@ -1,17 +1,17 @@
 //! The divisor that keeps the total weight of EG and EG± constant, as one number for each output.
 
-use super::Config;
-use super::attributes::Attributes;
-use super::field::Field;
-use super::layer::Layer;
-use super::partition::Partition;
+use super::Field;
+use crate::learn::Config;
+use crate::learn::attributes::Attributes;
+use crate::learn::geometry::Layer;
+use crate::learn::partition::Partition;
 
 /// How far the logarithm may fall before it is counted afresh. Rounding errors grow by `exp` of the fall.
 const MAX_FALL: f64 = 3.0;
 
 /// The mean over all boxes of `exp(f)` for EG, or of `cosh(f)` for EG±.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Total {
+pub(crate) struct Total {
     /// Its logarithm.
     pub log: f64,
     /// The highest `log` since every weight was last counted.
@@ -20,7 +20,7 @@ pub(super) struct Total {
 
 /// Sums over some boxes, with weights in units of the initial one.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Sums {
+pub(crate) struct Sums {
     /// `Σ w`, with both of EG±'s weights counted as positive.
     pub mass: f64,
     /// `Σ w x`

@@ -1,0 +1,9 @@
+//! Where boxes lie on a grid, and sums over many of them at once.
+
+mod affine;
+mod layer;
+mod region;
+
+pub(super) use affine::{Affine, Piece};
+pub(super) use layer::{Axis, Layer};
+pub(super) use region::{Corner, Region};
