@@ -1,5 +1,8 @@
 //! Writes `fixtures/` from a simulated world: `cargo run --example make_fixtures`.
 
+#[path = "../tests/suite/record.rs"]
+mod record;
+
 use std::error::Error;
 use std::fs;
 use std::path::Path;
@@ -7,20 +10,20 @@ use std::path::Path;
 use nearmark::input::Sensor;
 use nearmark::simulate::World;
 
-fn main() -> Result<(), Box<dyn Error>> {
+fn main() -> Result<(), Box<dyn Error + Send + Sync>> {
     let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures");
     fs::create_dir_all(&fixtures)?;
     let scratch = tempfile::tempdir()?;
     let world = World::new(1, 30.0)?;
 
     for (seed, name) in [(1, "laser-train.log"), (2, "laser-test.log")] {
-        let log = world.record(&scratch, Sensor::Laser, &world.lap(60, seed), seed)?;
+        let log = record::record(&world, scratch.path(), Sensor::Laser, &world.lap(60, seed), seed)?;
         fs::copy(log, fixtures.join(name))?;
     }
     for (sensor, recorded, name) in
         [(Sensor::Camera, "00000.jpg", "frame.jpg"), (Sensor::Sonar, "00000.wav", "echo.wav")]
     {
-        world.record(&scratch, sensor, &world.lap(60, 1)[4..5], 1)?;
+        record::record(&world, scratch.path(), sensor, &world.lap(60, 1)[4..5], 1)?;
         fs::copy(scratch.path().join(recorded), fixtures.join(name))?;
     }
     Ok(())

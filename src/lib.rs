@@ -32,3 +32,5 @@ pub mod learn;
 pub mod report;
 mod simd;
 pub mod simulate;
+mod whole_file;
+mod words;

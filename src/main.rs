@@ -1,6 +1,8 @@
 //! The `nearmark` command.
 
 mod cli;
+mod whole_file;
+mod words;
 
 fn main() -> std::process::ExitCode {
     cli::main()

@@ -5,6 +5,8 @@
 //! The parts are `run`, `frame`, `kernel`, `threads` and `scale`. The default is all but `scale`, which takes minutes.
 //! `run` and `threads` use the two runs if they are given, and simulated ones otherwise.
 
+#[path = "../../tests/suite/record.rs"]
+mod record;
 mod scale;
 
 use std::error::Error;
@@ -12,7 +14,6 @@ use std::hint::black_box;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use image::{ExtendedColorType, codecs::jpeg::JpegEncoder};
 use nearmark::input::{Frame, Landmark, Run, RunOptions, Sensor};
 use nearmark::landmarks::{Config, Model, TrainOptions, Trainer, Truth};
 use nearmark::simulate::World;
@@ -72,8 +73,9 @@ fn open(path: &Path) -> Result<Run> {
 
 fn simulated_runs(dir: &Path) -> Result<[PathBuf; 2]> {
     let world = World::new(1, 100.0)?;
-    let record =
-        |seed: u64| world.record(dir.join(seed.to_string()), Sensor::Camera, &world.lap(400, seed), seed);
+    let record = |seed: u64| {
+        record::record(&world, &dir.join(seed.to_string()), Sensor::Camera, &world.lap(400, seed), seed)
+    };
     Ok([record(1)?, record(2)?])
 }
 
@@ -133,8 +135,7 @@ fn whole_run([training, scored]: &[PathBuf; 2], dir: &Path) -> Result {
 fn one_frame(dir: &Path) -> Result {
     let (world, model) = simulated_model(100, plain())?;
     let (image, path) = (world.image(world.lap(7, 2)[3], 640, 480, 2)?, dir.join("frame.jpg"));
-    let mut encoder = JpegEncoder::new_with_quality(std::fs::File::create(&path)?, 85);
-    encoder.encode(image.pixels(), 640, 480, ExtendedColorType::L8)?;
+    record::write_jpeg(&path, &image)?;
     let record = open(&path)?.next().ok_or("no frame")??;
     let (frame, mut scorer) = (record.decode()?, model.scorer());
     let mut score = || Ok(scorer.score(black_box(&frame)).map(drop)?);

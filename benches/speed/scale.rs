@@ -38,7 +38,7 @@ fn measure(landmarks: usize, dir: &Path) -> Result<[f64; 2]> {
         .iter()
         .map(|&pose| Ok(Frame::Image(dusk.image(pose, 256, 144, 2)?)))
         .collect::<Result<Vec<_>>>()?;
-    let (mut scorer, mut evaluation) = (model.scorer(), Evaluation::new(&model, None, false)?);
+    let (mut scorer, mut evaluation) = (model.scorer(), Evaluation::new(&model));
     for (frame, &pose) in frames.iter().zip(&poses) {
         evaluation.add(&Truth::Pose(pose), scorer.score(frame)?)?;
     }

@@ -7,7 +7,9 @@ use nearmark::landmarks::{Evaluation, Measures, Model, Threshold};
 use nearmark::report::Report;
 
 use super::console::{self, Bar};
-use super::{output, reading};
+use super::output::{self, Facts};
+use super::{reading, score};
+use crate::words::counted;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  nearmark eval site.nearmark tuesday.csv")]
@@ -39,11 +41,13 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     )?;
     let model = Model::load(&args.model)?;
     args.reading.follow(&model);
-    let mut evaluation = Evaluation::new(&model, args.tolerance, args.reading.aligned)?;
-    let new_report = |_| Report::new(&model, args.tolerance, args.reading.aligned);
-    let mut report = args.report.as_ref().map(new_report).transpose()?;
+    let mut evaluation = Evaluation::new(&model).aligned(args.reading.aligned);
+    if let Some(distance) = args.tolerance {
+        evaluation = evaluation.tolerance(distance)?;
+    }
+    let mut report = args.report.is_some().then(|| Report::new(evaluation.clone()));
     let (mut frames, bar) =
-        (super::batch::scored(&model, args.reading.source(&args.run)?.open()?, args.route), Bar::new());
+        (score::frames(&model, args.reading.source(&args.run)?.open()?, args.route), Bar::new());
     let mut unplaced = 0;
     while let Some(scored) = frames.next().transpose()? {
         match &scored.truth {
@@ -62,26 +66,32 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     console::say_notes(frames.run());
     frames.caveat().into_iter().for_each(console::say);
     if unplaced > 0 {
-        console::say(format_args!("{}: left out {unplaced} frames that have no pose", args.run.display()));
+        console::say(format_args!(
+            "{}: left out {} with no pose",
+            args.run.display(),
+            counted(unplaced, "frame")
+        ));
     }
     if let Some((path, report)) = args.report.as_ref().zip(report.as_mut()) {
         frames.caveat().into_iter().for_each(|caveat| report.note(caveat));
         output::write_to(Some(path), |out| Ok(report.write_html(out)?))?;
     }
-    output::write_to(None, |out| match evaluation.measures() {
-        measures if args.json => Ok(writeln!(out, "{}", serde_json::to_string(&measures)?)?),
-        measures => Ok(output::facts(out, &facts(&measures))?),
-    })
+    match evaluation.measures() {
+        measures if args.json => {
+            output::write_to(None, |out| Ok(writeln!(out, "{}", serde_json::to_string(&measures)?)?))
+        }
+        measures => output::print_facts(&facts(&measures)),
+    }
 }
 
-fn facts(measures: &Measures) -> [(&'static str, String); 6] {
+fn facts(measures: &Measures) -> Facts {
     let or_unknown = |text: Option<String>| text.unwrap_or_else(|| "not measurable on this run".into());
     let figure = |value: Option<f64>| or_unknown(value.map(|value| format!("{value:.3}")));
     let advice = |Threshold { min_score, precision, recall, .. }| {
         format!("--min-score {min_score} finds {recall:.3} of the right pairs, with precision {precision:.3}")
     };
     let Measures { frames, frames_near, tolerance, .. } = measures;
-    [
+    vec![
         ("frames", format!("{frames}, of which {frames_near} are within {tolerance} of a landmark")),
         ("recall", figure(measures.recall)),
         ("average precision", figure(measures.average_precision)),

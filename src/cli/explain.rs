@@ -1,12 +1,12 @@
 //! `nearmark explain`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Context;
 use nearmark::landmarks::Model;
 use nearmark::report::Picture;
 
-use super::{output, reading};
+use super::{output, reading, values};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  nearmark explain site.nearmark frame.jpg -o why.png")]
@@ -16,7 +16,7 @@ pub struct Args {
     /// An image, a ping, or a run to take one frame from
     file: PathBuf,
     /// Where to draw: a .png or .svg file
-    #[arg(short, long, value_name = "PICTURE", value_parser = picture_path)]
+    #[arg(short, long, value_name = "PICTURE", value_parser = values::picture)]
     output: PathBuf,
     /// Which landmark [default: the one that scores best]
     #[arg(long, value_name = "NAME")]
@@ -35,7 +35,7 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     let frame = args.reading.frame(&args.file, args.frame)?;
     let explanation =
         model.explain(&frame, args.landmark.as_deref()).with_context(|| args.file.display().to_string())?;
-    save(&Picture::of_explanation(&explanation)?, &args.output)?;
+    output::write_picture(&args.output, &Picture::of_explanation(&explanation)?)?;
 
     let mut facts = vec![("landmark", explanation.landmark().to_owned())];
     let totals = [("raw score", explanation.raw()), ("score", explanation.score())];
@@ -47,21 +47,5 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
             .chain(&totals)
             .map(|&(name, amount)| (name, format!("{:7.4}", amount + 0.0))),
     );
-    output::write_to(None, |out| Ok(output::facts(out, &facts)?))
-}
-
-pub fn picture_path(text: &str) -> Result<PathBuf, &'static str> {
-    let path = PathBuf::from(text);
-    (ends_in(&path, "png") || ends_in(&path, "svg"))
-        .then_some(path)
-        .ok_or("the name must end in .png or .svg")
-}
-
-pub fn save(picture: &Picture, path: &Path) -> anyhow::Result<()> {
-    let bytes = if ends_in(path, "svg") { picture.svg()?.into_bytes() } else { picture.png()? };
-    output::write_to(Some(path), |out| Ok(out.write_all(&bytes)?))
-}
-
-fn ends_in(path: &Path, ending: &str) -> bool {
-    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(ending))
+    output::print_facts(&facts)
 }

@@ -7,7 +7,7 @@ use nearmark::extract::{Extractor, Stage};
 use nearmark::landmarks::Model;
 use nearmark::report::Picture;
 
-use super::{explain, output, reading};
+use super::{config, output, reading, values};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  nearmark extract frame.jpg --model site.nearmark")]
@@ -24,7 +24,7 @@ pub struct Args {
     #[arg(long, value_name = "MODEL")]
     model: Option<PathBuf>,
     /// Also draw the signal above its points, in a .png or .svg file
-    #[arg(long, value_name = "FILE", value_parser = explain::picture_path)]
+    #[arg(long, value_name = "FILE", value_parser = values::picture)]
     plot: Option<PathBuf>,
     #[command(flatten)]
     reading: reading::Args,
@@ -32,7 +32,7 @@ pub struct Args {
 
 pub fn run(mut args: Args) -> anyhow::Result<()> {
     output::check(&Vec::from_iter(&args.plot), args.model.iter().chain(&args.config).chain([&args.file]))?;
-    let config = args.config.as_deref().map(reading::config).transpose()?.unwrap_or_default();
+    let config = args.config.as_deref().map(config::read).transpose()?.unwrap_or_default();
     let model = args.model.as_ref().map(Model::load).transpose()?;
     model.iter().for_each(|model| args.reading.follow(model));
     args.reading.channel = args.reading.channel.or(config.extract.channel);
@@ -45,7 +45,7 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     let mut extractor = Extractor::new(stage.clone());
     let views = extractor.extract(&frame).with_context(|| args.file.display().to_string())?;
     if let Some(path) = &args.plot {
-        explain::save(&Picture::of_points(&stage, &frame)?, path)?;
+        output::write_picture(path, &Picture::of_points(&stage, &frame)?)?;
     }
     output::write_to(None, |out| {
         // The views of a stage differ only in what their last axis holds.

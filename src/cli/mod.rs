@@ -1,6 +1,6 @@
 //! Arguments in, library calls out. The only place that prints.
 
-mod batch;
+mod config;
 mod console;
 mod demo;
 mod eval;
@@ -10,11 +10,10 @@ mod extract;
 mod info;
 mod learn;
 mod output;
-mod pose_facts;
 mod reading;
-mod rows;
 mod score;
 mod train;
+mod values;
 
 use std::io;
 use std::process::ExitCode;
@@ -23,7 +22,14 @@ use clap::{Parser, Subcommand};
 
 /// Learns places from a recorded robot run, then scores frames from 0 to 1 for nearness to each.
 #[derive(Parser)]
-#[command(name = "nearmark", version, after_help = "Example:\n  nearmark demo")]
+#[command(
+    name = "nearmark",
+    version,
+    after_help = "Examples:
+  nearmark demo
+  nearmark train monday.bag -o site.nearmark
+  nearmark score site.nearmark tuesday.bag"
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,

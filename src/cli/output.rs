@@ -1,26 +1,37 @@
 //! Where data goes: standard output, or a file that appears only once it is whole.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
-use atomic_write_file::AtomicWriteFile;
+use nearmark::report::Picture;
 
-pub fn write_to<T>(
+use crate::whole_file;
+
+pub fn write_to(
     path: Option<&Path>,
-    write: impl FnOnce(&mut dyn Write) -> anyhow::Result<T>,
-) -> anyhow::Result<T> {
-    let Some(path) = path else { return buffered(&mut io::stdout().lock(), write) };
-    let name = || path.display().to_string();
-    // A device or a pipe, such as /dev/stdout, must be written to and not replaced.
-    if path.metadata().is_ok_and(|found| !found.is_file()) {
-        return buffered(&mut std::fs::File::create(path).with_context(name)?, write);
+    write: impl FnOnce(&mut dyn Write) -> anyhow::Result<()>,
+) -> anyhow::Result<()> {
+    let buffered = |out: &mut dyn Write| {
+        let mut out = BufWriter::with_capacity(1 << 16, out);
+        write(&mut out)?;
+        Ok(out.flush()?)
+    };
+    match path {
+        Some(path) => whole_file::write(path, buffered).with_context(|| path.display().to_string())?,
+        None => buffered(&mut io::stdout().lock()),
     }
-    let mut file = AtomicWriteFile::open(path).with_context(name)?;
-    let result = buffered(&mut file, write)?;
-    file.commit().with_context(name)?;
-    Ok(result)
+}
+
+pub fn write_picture(path: &Path, picture: &Picture) -> anyhow::Result<()> {
+    let bytes = if ends_in(path, "svg") { picture.svg()?.into_bytes() } else { picture.png()? };
+    write_to(Some(path), |out| Ok(out.write_all(&bytes)?))
+}
+
+pub fn ends_in(path: &Path, ending: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(ending))
 }
 
 /// Refuses, before any work is done, an output that has no folder to go in, or would replace an input or another output.
@@ -39,18 +50,26 @@ pub fn check<'a>(outputs: &[&PathBuf], inputs: impl IntoIterator<Item = &'a Path
     Ok(())
 }
 
-fn buffered<T>(
-    out: &mut dyn Write,
-    write: impl FnOnce(&mut dyn Write) -> anyhow::Result<T>,
-) -> anyhow::Result<T> {
-    let mut out = BufWriter::with_capacity(1 << 16, out);
-    let result = write(&mut out)?;
-    out.flush()?;
-    Ok(result)
+/// Names with values, for a person to read.
+pub type Facts = Vec<(&'static str, String)>;
+
+/// Prints them in two columns.
+pub fn print_facts(facts: &Facts) -> anyhow::Result<()> {
+    let width = facts.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
+    write_to(None, |out| {
+        Ok(facts.iter().try_for_each(|(name, value)| writeln!(out, "{name:width$}  {value}"))?)
+    })
 }
 
-/// Writes names and values in two columns.
-pub fn facts(out: &mut dyn Write, facts: &[(&str, String)]) -> io::Result<()> {
-    let width = facts.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
-    facts.iter().try_for_each(|(name, value)| writeln!(out, "{name:width$}  {value}"))
+/// A user's text as one field of CSV. An apostrophe keeps a spreadsheet from running it as a formula.
+pub fn csv_text(text: &str) -> Cow<'_, str> {
+    let is_formula = text != "-" && text.trim_start().starts_with(['=', '+', '-', '@']);
+    let guard = if is_formula || text.starts_with(['\t', '\r']) { "'" } else { "" };
+    if text.contains([',', ';', '"', '\t', '\n', '\r']) {
+        format!("\"{guard}{}\"", text.replace('"', "\"\"")).into()
+    } else if guard.is_empty() {
+        text.into()
+    } else {
+        format!("{guard}{text}").into()
+    }
 }

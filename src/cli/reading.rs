@@ -1,11 +1,12 @@
-//! The options that say how to read a run, and the files that several commands take.
+//! The options that say how to read a run.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use nearmark::extract::Pulse;
 use nearmark::input::{Frame, PingPeriod, Run, RunOptions};
 use nearmark::landmarks::{Config, Model};
+
+use super::values::{finite, limit, ping_period, size};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading runs")]
@@ -20,14 +21,15 @@ pub struct Args {
     /// The ROS topic of the poses [default: the best there is]
     #[arg(long, value_name = "NAME", conflicts_with = "poses")]
     pose_topic: Option<String>,
-    /// A TUM, KITTI, EuRoC or CSV trajectory; give it once for each run, in order
+    /// A TUM, KITTI or EuRoC trajectory, or a table with `x` and any of `time`, `y`, `z` and `heading`. Give it
+    /// once for each run, in order
     #[arg(long, value_name = "FILE")]
     pub poses: Vec<PathBuf>,
     /// Added to a frame's time to give the time on the poses' clock
     #[arg(long, value_name = "SECONDS", allow_negative_numbers = true, value_parser = finite)]
     time_offset: Option<f64>,
     /// A frame farther than this from every pose has none
-    #[arg(long, value_name = "SECONDS", value_parser = positive)]
+    #[arg(long, value_name = "SECONDS", value_parser = limit)]
     max_time_gap: Option<f64>,
     /// The audio channel, counting from 0 [default: the model's, or 0]
     #[arg(long, value_name = "N")]
@@ -36,7 +38,7 @@ pub struct Args {
     #[arg(long, value_name = "SECONDS|auto", value_parser = ping_period)]
     ping_period: Option<PingPeriod>,
     /// Read a bare table of traces as pings at this rate
-    #[arg(long, value_name = "HZ", value_parser = positive, conflicts_with = "field_of_view")]
+    #[arg(long, value_name = "HZ", value_parser = size, conflicts_with = "field_of_view")]
     sample_rate: Option<f64>,
     /// Read a bare table of traces as scans over this angle
     #[arg(long, value_name = "DEGREES", allow_negative_numbers = true, value_parser = finite)]
@@ -113,52 +115,6 @@ impl Args {
         super::console::say_notes(&run);
         Ok(frame)
     }
-}
-
-pub fn config(path: &Path) -> anyhow::Result<Config> {
-    let read = || {
-        let mut config: Config = toml::from_str(&std::fs::read_to_string(path)?)?;
-        if let Some(Pulse::File(file)) = &config.extract.pulse {
-            let file = path.parent().unwrap_or(path).join(file);
-            config.extract.pulse = Some(pulse(&file).context("setting `extract.pulse`")?);
-        }
-        anyhow::Ok(config)
-    };
-    read().with_context(|| path.display().to_string())
-}
-
-fn pulse(path: &Path) -> anyhow::Result<Pulse> {
-    let mut run = Run::open(path, &RunOptions::default())?;
-    let frame = run.next().transpose()?.map(|record| record.decode()).transpose()?;
-    super::console::say_notes(&run);
-    match (frame, run.next()) {
-        (Some(Frame::Waveform(pulse)), None) => Ok(Pulse::from(&pulse)),
-        _ => anyhow::bail!("{}: this is not one sound; give a WAV or FLAC file", path.display()),
-    }
-}
-
-/// For clap, so that a wrong value is wrong usage.
-pub fn positive(text: &str) -> Result<f64, String> {
-    text.parse().ok().filter(|&value: &f64| value > 0.0).ok_or_else(|| "it must be a number above 0".into())
-}
-
-/// For clap, as [`positive`].
-pub fn share(text: &str) -> Result<f32, String> {
-    text.parse()
-        .ok()
-        .filter(|value| (0.0..=1.0).contains(value))
-        .ok_or_else(|| "it must be a number from 0 to 1".into())
-}
-
-fn finite(text: &str) -> Result<f64, String> {
-    text.parse().ok().filter(|value: &f64| value.is_finite()).ok_or_else(|| "it must be a number".into())
-}
-
-fn ping_period(text: &str) -> Result<PingPeriod, String> {
-    if text.eq_ignore_ascii_case("auto") {
-        return Ok(PingPeriod::Auto);
-    }
-    positive(text).map(PingPeriod::Seconds).map_err(|problem| problem + ", or auto")
 }
 
 /// Sets an option on a builder if the user gave it.

@@ -6,12 +6,16 @@ use nearmark::input::read_landmarks;
 use nearmark::landmarks::{Config, Model, Progress, TrainOptions, Trainer};
 
 use super::console::{self, Bar};
-use super::reading::{self, given, positive};
+use super::reading::{self, given};
+use super::{config, output, values};
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  nearmark train monday.csv --every 1 --radius 2 -o site.nearmark")]
+#[command(after_help = "Examples:
+  nearmark train monday.bag --topic /scan -o site.nearmark
+  nearmark train monday/ --poses monday.tum --radius 2 -o site.nearmark
+  nearmark train monday.wav --ping-period auto --poses monday.csv -o site.nearmark")]
 pub struct Args {
-    /// Recorded runs of one sensor
+    /// Runs of one sensor: bags, folders of frames, manifests, laser logs or long recordings
     #[arg(value_name = "RUN", required = true)]
     runs: Vec<PathBuf>,
     /// The model file to write
@@ -21,13 +25,13 @@ pub struct Args {
     #[arg(long, value_name = "FILE", conflicts_with = "every")]
     landmarks: Option<PathBuf>,
     /// Place a landmark every so far along the runs [default: half the radius]
-    #[arg(long, value_name = "DISTANCE", value_parser = positive)]
+    #[arg(long, value_name = "DISTANCE", value_parser = values::size)]
     every: Option<f64>,
     /// The distance at which nearness falls to 0 [default: chosen from the runs]
-    #[arg(long, value_name = "R", value_parser = positive)]
+    #[arg(long, value_name = "R", value_parser = values::size)]
     radius: Option<f64>,
     /// The difference of heading at which nearness falls to 0, or inf [default: 90, and inf for a 360° scan]
-    #[arg(long, value_name = "DEGREES", value_parser = positive)]
+    #[arg(long, value_name = "DEGREES", value_parser = values::limit)]
     turn: Option<f64>,
     /// Go on from this model, keeping its landmarks, and its config unless --config gives another
     #[arg(long, value_name = "MODEL")]
@@ -46,7 +50,7 @@ pub struct Args {
 }
 
 pub fn run(mut args: Args) -> anyhow::Result<()> {
-    super::output::check(
+    output::check(
         &[&args.output],
         args.runs
             .iter()
@@ -85,7 +89,7 @@ impl Args {
     /// `None` keeps the earlier model's. Settles the channel, so that the one read is the one stored.
     fn config(&mut self, earlier: Option<&Model>) -> anyhow::Result<Option<Config>> {
         let mut config = match (&self.config, earlier) {
-            (Some(path), _) => reading::config(path)?,
+            (Some(path), _) => config::read(path)?,
             (None, Some(_)) => return Ok(None),
             (None, None) => Config::default(),
         };

@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::envelope::{Envelope, Window};
 use super::resample::Resizer;
 use super::scan::Beams;
 use super::stage::Device;
+use super::waveform::{Envelope, Window};
 use super::{Error, Points, Stage, Viewpoint, image, scan, waveform};
 use crate::input::Frame;
 use crate::simd::vectorised;
@@ -79,6 +79,11 @@ impl Extractor {
     pub fn extract(&mut self, frame: &Frame) -> Result<&[Points], Error> {
         self.reduce(frame)?;
         Ok(self.stages.points(&self.stage, &self.signal, Viewpoint::default()))
+    }
+
+    /// The points that it gave last.
+    pub(crate) fn views(&self) -> &[Points] {
+        &self.stages.views
     }
 
     pub(crate) fn reduce(&mut self, frame: &Frame) -> Result<&Signal, Error> {

@@ -15,33 +15,27 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod blobs;
 mod config;
-mod envelope;
 mod extractor;
-mod filter;
-mod gain;
 mod image;
 mod points;
-mod pulse;
+mod quantise;
 mod resample;
-mod response;
 mod scan;
-mod sonar;
 mod stage;
 mod waveform;
 
-pub use blobs::Blobs;
 pub use config::{Config, Rule};
 pub use extractor::Extractor;
 pub(crate) use extractor::Signal;
 pub(crate) use image::ANGLES;
+pub use image::Blobs;
 pub use points::Points;
-pub use pulse::{Chirp, Pulse};
 pub(crate) use scan::{DIRECTIONS, Viewpoint};
 #[cfg(feature = "report")]
 pub(crate) use scan::{wall_cells, wall_middle};
 pub use stage::Stage;
+pub use waveform::{Chirp, Pulse};
 
 use crate::input::Sensor;
 
@@ -51,6 +45,7 @@ use crate::input::Sensor;
 pub enum Error {
     /// A setting is out of range, or is for another sensor.
     #[error("setting `extract.{key}` {problem}")]
+    #[non_exhaustive]
     Setting {
         /// The setting's key in a config file.
         key: &'static str,
@@ -59,6 +54,7 @@ pub enum Error {
     },
     /// The frame is from another kind of sensor.
     #[error("this is a {found} frame, but the model is for a {expected}; each sensor needs its own model")]
+    #[non_exhaustive]
     Sensor {
         /// What the stage was made for.
         expected: Sensor,
@@ -70,6 +66,7 @@ pub enum Error {
         "the recording lasts {found:.4} s, but the model's pings last {expected:.4} s; \
          split it into pings with --ping-period SECONDS or --ping-period auto"
     )]
+    #[non_exhaustive]
     TooLong {
         /// Seconds in a ping.
         expected: f64,

@@ -96,7 +96,7 @@ impl Points {
     #[inline(always)]
     pub(super) fn merge(&mut self) {
         self.weights.iter_mut().for_each(|weight| *weight = weight.sqrt());
-        let total = super::filter::sum(&self.weights);
+        let total = super::quantise::sum(&self.weights);
         self.is_empty = !total.is_normal();
         if self.is_empty {
             self.weights.fill(0.0);

@@ -69,7 +69,7 @@ impl Resizer {
             for (row, (start, weights)) in self.rows.iter_mut().zip(&mut sources) {
                 blend_rows(&old[start * old_width..], weights, row);
             }
-            let level = |gray: f32| u64::from(super::filter::nearest(256.0 * gray));
+            let level = |gray: f32| u64::from(super::quantise::nearest(256.0 * gray));
             for (word, (&upper, &lower)) in self.wide.iter_mut().zip(self.rows[0].iter().zip(&self.rows[1])) {
                 *word = level(upper) | level(lower) << 32;
             }

@@ -7,7 +7,7 @@ use std::f32::consts::TAU;
 
 use rustfft::num_complex::Complex32;
 
-use super::{Config, Points, Rule, filter};
+use super::{Config, Points, Rule, quantise};
 
 const GRID: (usize, usize) = (24, 20);
 pub(crate) const DIRECTIONS: usize = 24;
@@ -57,7 +57,7 @@ pub(super) fn views(config: &Config) -> Vec<Points> {
 /// A reach that takes in nearly all of these ranges, or `None` if no beam returned.
 pub(super) fn reach_of(ranges: impl Iterator<Item = f32>) -> Option<f64> {
     let returns: Vec<f32> = ranges.filter(|range| range.is_finite()).collect();
-    let far = (!returns.is_empty()).then(|| filter::quantiles(&returns, [0.95; 2], &mut Vec::new())[0])?;
+    let far = (!returns.is_empty()).then(|| quantise::quantiles(&returns, [0.95; 2], &mut Vec::new())[0])?;
     Some((2.5 * f64::from(far)).clamp(1e-6, 1e9))
 }
 
@@ -97,9 +97,10 @@ impl Scratch {
             let (along, out) = (compress(local.re) / edge, compress(local.im.abs()) / edge);
             // A beam with no return has made these NaN.
             if along.abs() < 1.0 && out < 1.0 {
-                let direction = filter::nearest(filter::turns(wall.re, wall.im) * DIRECTIONS as f32) as usize;
+                let direction =
+                    quantise::nearest(quantise::turns(wall.re, wall.im) * DIRECTIONS as f32) as usize;
                 let place =
-                    filter::level_cell(along, alongs) * outs + filter::level_cell(2.0 * out - 1.0, outs);
+                    quantise::level_cell(along, alongs) * outs + quantise::level_cell(2.0 * out - 1.0, outs);
                 view.weights[place * DIRECTIONS + direction % DIRECTIONS] +=
                     (length / reach).min(LONGEST_WALL);
             }
@@ -130,13 +131,13 @@ impl Scratch {
         if self.slopes.is_empty() {
             return;
         }
-        let [weakest, full_scale] = filter::quantiles(&self.slopes, [threshold, 0.9], &mut self.sample);
+        let [weakest, full_scale] = quantise::quantiles(&self.slopes, [threshold, 0.9], &mut self.sample);
         let (bearings, levels) = (view.sizes()[0], view.sizes()[1]);
         for (beam, slope) in self.slopes.iter().enumerate().filter(|(_, slope)| slope.abs() > weakest) {
             let bearing = beams.first + beams.step * (beam as f64 + lag as f64 / 2.0);
             let turns = (bearing as f32 / TAU + 0.5).rem_euclid(1.0);
-            let cell = filter::level_cell(2.0 * turns - 1.0, bearings) * levels;
-            view.weights[cell + filter::level_cell(slope / full_scale, levels)] += 1.0;
+            let cell = quantise::level_cell(2.0 * turns - 1.0, bearings) * levels;
+            view.weights[cell + quantise::level_cell(slope / full_scale, levels)] += 1.0;
         }
     }
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::config::within;
-use super::envelope::Window;
+use super::waveform::Window;
 use super::{Config, Error, Points, Signal, image, scan, waveform};
 use crate::input::{Frame, Sensor};
 

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::error::{Error, require};
-use super::lesson::{Basis, Whereabouts};
+use super::map::{Basis, HORIZON, Whereabouts};
 use super::{Model, Truth};
 
 /// Scores are compared as they are printed, to six decimals. Counting them by level keeps the memory fixed.
@@ -56,7 +56,7 @@ impl Threshold {
 /// Gathers [`Measures`], frame by frame.
 #[derive(Debug, Clone)]
 pub struct Evaluation {
-    model: Model,
+    pub(crate) model: Model,
     by_name: FxHashMap<String, usize>,
     tolerance: f64,
     aligned: bool,
@@ -72,22 +72,13 @@ pub struct Evaluation {
 }
 
 impl Evaluation {
-    /// `tolerance` is half the radius unless given. `aligned` says that a run without poses
-    /// corresponds frame for frame to the one that the model was trained on.
-    ///
-    /// # Errors
-    /// If the tolerance is not from 0 to twice the radius.
-    pub fn new(model: &Model, tolerance: Option<f64>, aligned: bool) -> Result<Self, Error> {
-        let (tolerance, most) =
-            (tolerance.unwrap_or(model.radius() / 2.0), super::map::HORIZON * model.radius());
-        require((0.0..=most).contains(&tolerance), || {
-            format!("--tolerance must be from 0 to {most}, which is twice the radius, not {tolerance}")
-        })?;
-        Ok(Self {
+    /// Starts with no frames.
+    pub fn new(model: &Model) -> Self {
+        Self {
             model: model.clone(),
             by_name: model.landmarks().iter().map(|landmark| landmark.name.clone()).zip(0..).collect(),
-            tolerance,
-            aligned,
+            tolerance: model.radius() / 2.0,
+            aligned: false,
             frames: 0,
             frames_near: 0,
             found: 0.0,
@@ -95,7 +86,25 @@ impl Evaluation {
             levels: FxHashMap::default(),
             squared_error: 0.0,
             moments: (0.0, 0.0),
-        })
+        }
+    }
+
+    /// The distance within which a landmark counts as right, for the frames from now on. The default is half the radius.
+    ///
+    /// # Errors
+    /// If it is not from 0 to twice the radius.
+    pub fn tolerance(self, distance: f64) -> Result<Self, Error> {
+        let most = HORIZON * self.model.radius();
+        require((0.0..=most).contains(&distance), || {
+            format!("--tolerance must be from 0 to {most}, which is twice the radius, not {distance}")
+        })?;
+        Ok(Self { tolerance: distance, ..self })
+    }
+
+    /// Says that a run without poses corresponds frame for frame to the one that the model was trained on.
+    #[must_use]
+    pub fn aligned(self, aligned: bool) -> Self {
+        Self { aligned, ..self }
     }
 
     /// Adds one frame's scores.
@@ -120,7 +129,7 @@ impl Evaluation {
         self.tolerance / self.model.radius() + 1e-9
     }
 
-    pub(super) fn add_at(&mut self, whereabouts: &Whereabouts, scores: &[f32]) -> Vec<f64> {
+    pub(crate) fn add_at(&mut self, whereabouts: &Whereabouts, scores: &[f32]) -> Vec<f64> {
         let distances = self.distances(whereabouts);
         let limit = self.limit();
         let level = |score: f32| (f64::from(score) * LEVELS).round() as u32;

@@ -1,51 +1,26 @@
 //! Runs in, a model out; then frames in, scores out.
 //!
-//! A [`Trainer`] makes a [`Model`], and a model's [`Scorer`] gives each frame a score for each landmark.
-//! [`Scorer::score`] is the whole pipeline in a few lines, and the place to start reading.
+//! A [`Trainer`] makes a [`Model`], a model's [`Scorer`] gives each frame a score for each landmark, and an
+//! [`Evaluation`] measures how good those are. [`Scorer::score`] is the whole pipeline in a few lines, and the
+//! place to start reading.
 
-mod advice;
-mod baseline;
-mod calibration;
-#[cfg(test)]
-mod colour_tests;
 mod config;
 mod error;
-mod evidence;
-mod explain;
-mod file;
-mod fit;
-mod kernel;
-mod lesson;
+mod lookup;
 mod map;
-mod matcher;
 mod measures;
-mod memory;
 mod model;
-mod nearness;
-mod options;
-mod placing;
-mod recipe;
-mod route;
-mod scorer;
 #[cfg(feature = "files")]
-mod stream;
-mod syllabus;
-mod tables;
-mod teach;
-mod trainer;
-mod training;
-mod visits;
+mod parallel;
+mod score;
+mod train;
 
 pub use config::{Config, LearnerConfig};
 pub use error::Error;
-pub use explain::Explanation;
-pub use lesson::Truth;
+pub use map::Truth;
 pub use measures::{Evaluation, Measures, Threshold};
 pub use model::Model;
-pub use options::TrainOptions;
-pub use scorer::Scorer;
+pub use score::{Explanation, Scorer};
 #[cfg(feature = "files")]
-pub use stream::{Scored, ScoredRun};
-pub use trainer::Trainer;
-pub use training::{Progress, Trained};
-pub use visits::{Moment, Visit, Visits};
+pub use score::{Scored, ScoredRun};
+pub use train::{Progress, TrainOptions, Trained, Trainer};

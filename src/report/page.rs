@@ -5,6 +5,7 @@ mod html;
 mod map;
 mod mistakes;
 mod plot;
+mod thumbnail;
 mod timeline;
 mod verdict;
 
@@ -34,22 +35,19 @@ pub struct Report {
 }
 
 impl Report {
-    /// `tolerance` and `aligned` are as for [`Evaluation::new`].
-    ///
-    /// # Errors
-    /// If the tolerance is out of range.
-    pub fn new(model: &Model, tolerance: Option<f64>, aligned: bool) -> Result<Self, Error> {
-        let landmarks = model.landmarks().len();
-        Ok(Self {
-            model: model.clone(),
-            evaluation: Evaluation::new(model, tolerance, aligned)?,
+    /// An empty page, whose frames the `evaluation` will judge.
+    pub fn new(evaluation: Evaluation) -> Self {
+        let landmarks = evaluation.model.landmarks().len();
+        Self {
+            model: evaluation.model.clone(),
+            evaluation,
             runs: Vec::new(),
             notes: Vec::new(),
             unjudged: None,
             timeline: Timeline::new(landmarks),
             mistakes: Mistakes::default(),
             peaks: vec![0.0; landmarks],
-        })
+        }
     }
 
     /// Adds the next frame of the run of this name. If its truth is missing or cannot be related to the

@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::plan::{Cell, Hit, SQUARE, dot};
 use super::texture::{self, choose, fraction, mix};
-use super::{SimulateError, World, gain, noise};
+use super::{Error, World, gain, noise};
 use crate::input::{Image, Pose};
 
 /// Heights in metres.
@@ -17,7 +17,7 @@ const BAY: i32 = 3;
 
 impl World {
     /// What a camera with a 90° view sees. The seed gives its noise and exposure.
-    pub fn image(&self, pose: Pose, width: usize, height: usize, seed: u64) -> Result<Image, SimulateError> {
+    pub fn image(&self, pose: Pose, width: usize, height: usize, seed: u64) -> Result<Image, Error> {
         Image::check_size(width, height)?;
         let (from, heading) = self.stand(pose)?;
         let mut rng = Rng::with_seed(seed);

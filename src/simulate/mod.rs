@@ -8,14 +8,13 @@
 //!     let image = world.image(pose, 160, 90, seed)?;
 //!     assert_eq!(image.width(), 160);
 //! }
-//! # Ok::<(), nearmark::simulate::SimulateError>(())
+//! # Ok::<(), nearmark::simulate::Error>(())
 //! ```
 
 mod camera;
 mod plan;
 mod ranging;
-#[cfg(feature = "files")]
-mod record;
+
 mod route;
 #[cfg(test)]
 mod tests;
@@ -23,34 +22,19 @@ mod texture;
 
 use fastrand::Rng;
 
-use crate::input::{FrameError, Pose, Scan};
+use crate::input::{FrameError, Pose};
 use plan::{Cell, Plan};
 use route::Route;
 
-/// Why a world, a frame or a recording could not be made.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum SimulateError {
-    /// The loop is too short or too long.
-    #[error("the loop is {0} m long; it must be from 20 to 10000 m")]
-    Length(f64),
-    /// The sensor is inside a wall or outside the building.
-    #[error("{0:?} is not on the open floor; take poses from a lap of this world")]
-    Pose(Pose),
-    /// The laser was asked for too many beams.
-    #[error("the scan has {0} beams; it must have at most {most}", most = Scan::MAX_BEAMS)]
-    Beams(usize),
-    /// No frame can have the size that was asked for.
-    #[error(transparent)]
-    Frame(#[from] FrameError),
-    /// A file or folder could not be written.
-    #[error("cannot write {}: {cause}", path.display())]
-    Write {
-        /// The file or folder.
-        path: std::path::PathBuf,
-        /// What went wrong.
-        cause: std::io::Error,
-    },
+/// Why a world or a frame could not be made.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(String);
+
+impl From<FrameError> for Error {
+    fn from(error: FrameError) -> Self {
+        Self(error.to_string())
+    }
 }
 
 /// A closed loop of corridors and rooms, measured in metres.
@@ -66,9 +50,9 @@ pub struct World {
 
 impl World {
     /// Builds a loop of about `length` metres, from 20 to 10,000.
-    pub fn new(seed: u64, length: f64) -> Result<Self, SimulateError> {
+    pub fn new(seed: u64, length: f64) -> Result<Self, Error> {
         if !(20.0..=10_000.0).contains(&length) {
-            return Err(SimulateError::Length(length));
+            return Err(Error(format!("the loop is {length} m long; it must be from 20 to 10000 m")));
         }
         let (plan, rooms) = Plan::generate(length, &mut Rng::with_seed(seed));
         Ok(Self { seed, plan, route: Route::through(&rooms), dusk: false })
@@ -90,12 +74,12 @@ impl World {
     }
 
     /// The position and heading of a sensor that stands on open floor.
-    fn stand(&self, pose: Pose) -> Result<([f64; 2], f64), SimulateError> {
+    fn stand(&self, pose: Pose) -> Result<([f64; 2], f64), Error> {
         let ([x, y, _], heading) = (pose.position, pose.heading.unwrap_or(0.0));
         if (x + y + heading).is_finite() && self.plan.cell(plan::square_of([x, y])) == Cell::Open {
             Ok(([x, y], heading))
         } else {
-            Err(SimulateError::Pose(pose))
+            Err(Error(format!("{pose:?} is not on the open floor; take poses from a lap of this world")))
         }
     }
 }

@@ -5,7 +5,7 @@ use std::f64::consts::{PI, TAU};
 use fastrand::Rng;
 
 use super::plan::dot;
-use super::{SimulateError, World, gain, noise};
+use super::{Error, World, gain, noise};
 use crate::input::{Pose, Scan, Waveform};
 
 /// Metres.
@@ -24,16 +24,13 @@ const RAYS: u32 = 720;
 
 impl World {
     /// A laser scan over `field_of_view` radians, centred on the heading, out to 16 m. The seed gives 1 cm of noise.
-    pub fn scan(
-        &self,
-        pose: Pose,
-        beams: usize,
-        field_of_view: f64,
-        seed: u64,
-    ) -> Result<Scan, SimulateError> {
+    pub fn scan(&self, pose: Pose, beams: usize, field_of_view: f64, seed: u64) -> Result<Scan, Error> {
         let (from, heading) = self.stand(pose)?;
         if beams > Scan::MAX_BEAMS {
-            return Err(SimulateError::Beams(beams));
+            return Err(Error(format!(
+                "the scan has {beams} beams; it must have at most {}",
+                Scan::MAX_BEAMS
+            )));
         }
         // In a full turn the last beam stops one step short of the first.
         let steps = if field_of_view > TAU - 1e-6 { beams } else { beams.saturating_sub(1) };
@@ -52,7 +49,7 @@ impl World {
 
     /// One ping of a wide-beam sonar in air: a 10 kHz burst and its echoes, as 4,096 samples from -1 to 1 at 48 kHz.
     /// The seed gives its noise and gain.
-    pub fn echo(&self, pose: Pose, seed: u64) -> Result<Waveform, SimulateError> {
+    pub fn echo(&self, pose: Pose, seed: u64) -> Result<Waveform, Error> {
         let (from, heading) = self.stand(pose)?;
         let burst: [f64; BURST] = std::array::from_fn(|i| (PI * i as f64 / BURST as f64).sin().powi(2));
         // Rough surfaces scatter with random phase, so echoes add in power.

@@ -111,36 +111,15 @@ fn dusk_dims_only_the_camera() {
 #[test]
 fn impossible_requests_are_errors() {
     for length in [19.0, 10_001.0, f64::NAN] {
-        assert!(matches!(World::new(0, length), Err(SimulateError::Length(_))));
+        assert!(World::new(0, length).unwrap_err().to_string().contains("from 20 to 10000 m"));
     }
     let world = World::new(0, 20.0).unwrap();
     let pose = world.lap(1, 0)[0];
     for lost in [Pose::at(-5.0, 1e30, 0.0), Pose::default(), pose.facing(f64::NAN)] {
-        assert!(matches!(world.echo(lost, 0), Err(SimulateError::Pose(_))));
+        assert!(world.echo(lost, 0).unwrap_err().to_string().contains("not on the open floor"));
     }
     assert!(world.image(pose, usize::MAX, 2, 0).is_err());
     for (beams, view) in [(0, PI), (1, PI), (usize::MAX, PI), (9, f64::NAN), (181, 180.0), (9, 10.0)] {
         assert!(world.scan(pose, beams, view, 0).is_err(), "{beams} over {view}");
     }
-}
-
-#[cfg(feature = "files")]
-#[test]
-fn recordings_are_ordinary_files() {
-    use crate::input::Sensor;
-
-    let (world, dir) = (World::new(5, 30.0).unwrap(), tempfile::tempdir().unwrap());
-    let lap = world.lap(3, 0);
-    let last_line = |sensor| {
-        let text = std::fs::read_to_string(world.record(&dir, sensor, &lap, 0).unwrap()).unwrap();
-        text.lines().last().unwrap().to_owned()
-    };
-    assert!(last_line(Sensor::Camera).starts_with(&format!("00002.jpg,1.0,{:.3},", lap[2].position[0])));
-    assert_eq!(image::image_dimensions(dir.path().join("00002.jpg")).unwrap(), (320, 180));
-    assert!(last_line(Sensor::Sonar).starts_with("00002.wav,"));
-    assert_eq!(hound::WavReader::open(dir.path().join("00002.wav")).unwrap().len(), 4096);
-    let line = last_line(Sensor::Laser);
-    let fields: Vec<_> = line.split(' ').collect();
-    assert_eq!((fields[0], fields[1], fields.len()), ("FLASER", "181", 192));
-    assert!((fields[2].parse::<f64>().unwrap() - march(&world, lap[2], -PI / 2.0)).abs() < 0.05);
 }

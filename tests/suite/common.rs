@@ -48,7 +48,7 @@ pub fn train(options: TrainOptions, frames: &[(Frame, Pose)]) -> Model {
 }
 
 pub fn measure(model: &Model, frames: &[(Frame, Pose)]) -> Measures {
-    let (mut scorer, mut evaluation) = (model.scorer(), Evaluation::new(model, None, false).unwrap());
+    let (mut scorer, mut evaluation) = (model.scorer(), Evaluation::new(model));
     for (frame, pose) in frames {
         evaluation.add(&Truth::Pose(*pose), scorer.score(frame).unwrap()).unwrap();
     }
@@ -88,7 +88,7 @@ impl Site {
     pub fn record(&self, dir: &str, sensor: Sensor, frames: usize, seed: u64) -> Vec<Pose> {
         let world = world();
         let poses = world.lap(frames, seed);
-        world.record(self.path(dir), sensor, &poses, seed).unwrap();
+        crate::record::record(&world, &self.path(dir), sensor, &poses, seed).unwrap();
         poses
     }
 

@@ -136,10 +136,10 @@ fn frames_of_any_size_give_points_on_the_grid() {
         for frame in &frames {
             match extractor.extract(frame) {
                 Ok(views) => views.iter().for_each(assert_sound),
-                Err(Error::Sensor { expected, found }) => {
+                Err(Error::Sensor { expected, found, .. }) => {
                     assert!(expected != found && (expected, found) == (first.sensor(), frame.sensor()));
                 }
-                Err(Error::TooLong { expected, found }) => assert!(found > 1.5 * expected),
+                Err(Error::TooLong { expected, found, .. }) => assert!(found > 1.5 * expected),
                 Err(other) => panic!("{other}"),
             }
         }

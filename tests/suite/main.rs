@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod batch;
+mod colour;
 mod commands;
 mod common;
 mod embedding;
@@ -10,6 +11,7 @@ mod explain;
 mod extract;
 mod fit;
 mod model_file;
+mod record;
 mod report;
 mod route;
 mod sonar;

@@ -3,7 +3,7 @@
 use nearmark::input::{Pose, Sensor};
 use nearmark::landmarks::{Evaluation, Model, Truth};
 
-use crate::common::{Site, assert_has, world};
+use crate::common::{Site, assert_has};
 
 const NEED_TRUTH: [&str; 3] = ["<h2>Precision against recall", "<h2>Truth", "<h2>Worst mistakes"];
 const NAMES: [&str; 3] = ["<b>bold", "</script><b>&amp;", "=1+1"];
@@ -70,7 +70,7 @@ fn mistakes_show_their_frames_and_names_stay_text() {
 #[test]
 fn what_needs_the_truth_is_left_out_without_it() {
     let site = Site::new();
-    world().record(site.path("a"), Sensor::Camera, &world().lap(30, 1), 1).unwrap();
+    site.record("a", Sensor::Camera, 30, 1);
     let manifest = String::from_utf8(site.read("a/run.csv")).unwrap();
     let files: Vec<_> = manifest.lines().filter_map(|row| row.split(',').next()).collect();
     site.write("a/bare.csv", files.join("\n"));
@@ -88,8 +88,7 @@ fn what_needs_the_truth_is_left_out_without_it() {
 #[test]
 fn the_suggested_threshold_is_the_best_of_all() {
     let model = Model::load(Site::trained().path("m.nearmark")).unwrap();
-    let (mut evaluation, mut random) =
-        (Evaluation::new(&model, None, false).unwrap(), fastrand::Rng::with_seed(1));
+    let (mut evaluation, mut random) = (Evaluation::new(&model), fastrand::Rng::with_seed(1));
     let mut pairs = Vec::new();
     for _ in 0..20 {
         let (mut labels, mut scores) = (Vec::new(), Vec::new());

@@ -6,7 +6,7 @@ use nearmark::landmarks::{Evaluation, Measures, Model, Scorer, Truth};
 use crate::common::*;
 
 fn measure_with(model: &Model, mut scorer: Scorer, drive: &[&(Frame, Pose)]) -> Measures {
-    let mut evaluation = Evaluation::new(model, None, false).unwrap();
+    let mut evaluation = Evaluation::new(model);
     for (frame, pose) in drive {
         evaluation.add(&Truth::Pose(*pose), scorer.score(frame).unwrap()).unwrap();
     }

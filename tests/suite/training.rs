@@ -127,7 +127,10 @@ fn naive_measures(rows: &[Vec<(f64, f64)>], limit: f64) -> [f64; 3] {
 fn measures_match_their_definitions() {
     let (model, mut rng) = (train(options(""), &lap(Sensor::Laser, 1)), fastrand::Rng::with_seed(1));
     for tolerance in [None, Some(0.4), Some(4.0)] {
-        let (mut evaluation, mut rows) = (Evaluation::new(&model, tolerance, false).unwrap(), Vec::new());
+        let (mut evaluation, mut rows) = (
+            tolerance.into_iter().try_fold(Evaluation::new(&model), Evaluation::tolerance).unwrap(),
+            Vec::new(),
+        );
         assert_eq!(evaluation.measures().recall, None);
         for pose in world().lap(100, 3) {
             let pose = pose.facing(pose.heading.unwrap() + rng.f64() - 0.5 + TAU * f64::from(rng.i8(-1..=1)));

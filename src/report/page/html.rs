@@ -7,6 +7,7 @@ use html_escape::encode_text;
 use super::plot::{HALF, WIDE};
 use super::{Report, charts, map};
 use crate::landmarks::Measures;
+use crate::words::counted;
 
 const STYLE: &str = include_str!("style.css");
 const RAMP: &str = r#"<span class="scale">0 <i class="ramp"></i> 1</span>"#;
@@ -69,8 +70,11 @@ fn headlines(report: &Report, measures: &Measures) -> String {
     let tile = |name: &str, value: String, meaning: &str| {
         format!("<div><dt>{name}</dt><dd>{value}</dd><dd>{meaning}</dd></div>")
     };
-    let against =
-        format!("{} frames, against {} landmarks", report.model.stage().sensor(), report.peaks.len());
+    let against = format!(
+        "{} frames, against {}",
+        report.model.stage().sensor(),
+        counted(report.peaks.len(), "landmark")
+    );
     let found = format!("of frames within {} of a landmark score it best", measures.tolerance);
     let figures = [
         ("recall", measures.recall, &found[..]),

@@ -3,19 +3,14 @@
 use std::io;
 
 use html_escape::encode_text;
-use image::{DynamicImage, GrayImage, ImageFormat};
 
-use super::plot::{Axis, Plot, Point, bounds, data_uri};
+use super::thumbnail;
 use super::verdict::{Claim, Verdict};
-use crate::input::{Frame, Image, Landmark, Record, Scan, Waveform};
+use crate::input::{Landmark, Record};
 
 const KEPT: usize = 6;
 /// A score this close to the truth is no mistake, whichever landmark came first.
 const SLACK: f32 = 0.1;
-const THUMBNAIL: Point = [340.0, 220.0];
-/// The most marks in the picture of a ping or a scan.
-const MAX_MARKS: usize = 300;
-
 #[derive(Debug)]
 struct Mistake {
     run: String,
@@ -60,9 +55,7 @@ impl Mistakes {
 impl Mistake {
     fn card(&self, landmarks: &[Landmark]) -> io::Result<String> {
         let picture = match self.record.decode() {
-            Ok(Frame::Image(image)) => thumbnail(image)?,
-            Ok(Frame::Waveform(ping)) => trace(&ping),
-            Ok(Frame::Scan(scan)) => outline(&scan),
+            Ok(frame) => thumbnail::of(frame)?,
             Err(error) => format!("<p>{}</p>", encode_text(&error.to_string())),
         };
         let row = |role: &str, claim: Claim, strength: f32| {
@@ -82,38 +75,4 @@ impl Mistake {
             row("nearest", self.nearest, self.nearest.nearness),
         ))
     }
-}
-
-fn thumbnail(image: Image) -> io::Result<String> {
-    let (width, height) = (image.width() as u32, image.height() as u32);
-    let whole =
-        DynamicImage::from(GrayImage::from_raw(width, height, image.into_pixels()).unwrap_or_default());
-    let small = whole.thumbnail(width.min(THUMBNAIL[0] as u32), height.min(THUMBNAIL[1] as u32));
-    Ok(format!(r#"<img alt="the frame" src="{}">"#, data_uri(&small, ImageFormat::Jpeg)?))
-}
-
-fn trace(ping: &Waveform) -> String {
-    let (samples, millis) = (ping.samples(), 1000.0 * ping.duration());
-    let peak = samples.iter().fold(f32::MIN_POSITIVE, |peak, sample| peak.max(sample.abs()));
-    let mut plot = Plot::new(THUMBNAIL, Axis::new("ms", 0.0, millis), Axis::new("share of peak", -1.0, 1.0));
-    let stride = samples.len().div_ceil(MAX_MARKS).max(1);
-    let strokes = samples.chunks(stride).enumerate().flat_map(|(at, chunk)| {
-        let time = millis * (at * stride) as f64 / samples.len() as f64;
-        bounds(chunk.iter().map(|sample| f64::from(sample / peak))).map(|level| [time, level])
-    });
-    plot.line("trace", strokes);
-    plot.finish()
-}
-
-fn outline(scan: &Scan) -> String {
-    let beams = scan.ranges().iter().enumerate().step_by(scan.ranges().len().div_ceil(MAX_MARKS).max(1));
-    let hits = beams.filter(|(_, range)| range.is_finite() && **range > 0.0).map(|(beam, &range)| {
-        let (left, ahead) = (scan.first_bearing() + beam as f64 * scan.bearing_step()).sin_cos();
-        [-left, ahead].map(|share| share * f64::from(range))
-    });
-    let points: Vec<Point> = [[0.0; 2]].into_iter().chain(hits).collect();
-    let mut plot = Plot::to_scale(THUMBNAIL, ["to the right", "ahead"], &points);
-    plot.line("area trace", points);
-    plot.dot("chosen", [0.0; 2], None, "the scanner");
-    plot.finish()
 }

@@ -1,0 +1,121 @@
+//! Writes a ROS 2 recording of `/scan` and `/pose`, as MCAP with no chunks and no index.
+
+use nearmark::input::Scan;
+
+const MAGIC: &[u8] = b"\x89MCAP0\r\n";
+const HEADER: u8 = 0x01;
+const FOOTER: u8 = 0x02;
+const SCHEMA: u8 = 0x03;
+const CHANNEL: u8 = 0x04;
+const MESSAGE: u8 = 0x05;
+const DATA_END: u8 = 0x0F;
+
+const LITTLE_ENDIAN_CDR: [u8; 4] = [0, 1, 0, 0];
+
+/// Metres: nearer than any wall, and past the simulated laser's reach.
+const RANGE_LIMITS: [f32; 2] = [0.02, 20.0];
+
+struct Topic {
+    id: u16,
+    name: &'static str,
+    frame: &'static str,
+    /// The message's type and those that it holds, with their fields. Other tools need these to read it.
+    types: &'static [(&'static str, &'static str)],
+}
+
+const STAMP: (&str, &str) = ("std_msgs/Header", "builtin_interfaces/Time stamp\nstring frame_id");
+const TIME: (&str, &str) = ("builtin_interfaces/Time", "int32 sec\nuint32 nanosec");
+
+const SCAN: Topic = Topic {
+    id: 1,
+    name: "/scan",
+    frame: "laser",
+    types: &[
+        (
+            "sensor_msgs/msg/LaserScan",
+            "std_msgs/Header header\nfloat32 angle_min\nfloat32 angle_max\nfloat32 angle_increment\n\
+             float32 time_increment\nfloat32 scan_time\nfloat32 range_min\nfloat32 range_max\n\
+             float32[] ranges\nfloat32[] intensities",
+        ),
+        STAMP,
+        TIME,
+    ],
+};
+
+const POSE: Topic = Topic {
+    id: 2,
+    name: "/pose",
+    frame: "map",
+    types: &[
+        ("geometry_msgs/msg/PoseStamped", "std_msgs/Header header\ngeometry_msgs/Pose pose"),
+        ("geometry_msgs/Pose", "geometry_msgs/Point position\ngeometry_msgs/Quaternion orientation"),
+        ("geometry_msgs/Point", "float64 x\nfloat64 y\nfloat64 z"),
+        ("geometry_msgs/Quaternion", "float64 x\nfloat64 y\nfloat64 z\nfloat64 w"),
+        STAMP,
+        TIME,
+    ],
+};
+
+pub struct Bag(Vec<u8>);
+
+impl Bag {
+    pub fn new() -> Self {
+        let mut bag = Self(MAGIC.to_vec());
+        bag.record(HEADER, &[&text("ros2"), &text("nearmark")]);
+        for Topic { id, name, types, .. } in [SCAN, POSE] {
+            let (id, (type_name, fields)) = (id.to_le_bytes(), types[0]);
+            let held =
+                types[1..].iter().map(|(name, fields)| format!("\n{:=<80}\nMSG: {name}\n{fields}", ""));
+            let definition = fields.to_owned() + &held.collect::<String>();
+            bag.record(SCHEMA, &[&id, &text(type_name), &text("ros2msg"), &text(&definition)]);
+            bag.record(CHANNEL, &[&id, &id, &text(name), &text("cdr"), &0_u32.to_le_bytes()]);
+        }
+        bag
+    }
+
+    pub fn add_scan(&mut self, time: f64, scan: &Scan) {
+        let (first, step, beams) = (scan.first_bearing(), scan.bearing_step(), scan.ranges().len());
+        let angles_and_times = [first, first + step * (beams - 1) as f64, step, 0.0, 0.0].map(|it| it as f32);
+        let mut fields: Vec<u8> =
+            angles_and_times.iter().chain(&RANGE_LIMITS).flat_map(|it| it.to_le_bytes()).collect();
+        fields.extend((beams as u32).to_le_bytes());
+        fields.extend(scan.ranges().iter().flat_map(|range| range.to_le_bytes()));
+        let intensities = 0_u32;
+        fields.extend(intensities.to_le_bytes());
+        self.message(&SCAN, time, &fields, size_of::<f32>());
+    }
+
+    pub fn add_pose(&mut self, time: f64, position: [f64; 3], quaternion: [f64; 4]) {
+        let fields: Vec<u8> = position.iter().chain(&quaternion).flat_map(|it| it.to_le_bytes()).collect();
+        self.message(&POSE, time, &fields, size_of::<f64>());
+    }
+
+    pub fn finish(mut self) -> Vec<u8> {
+        // Zeros say that there is no checksum and no summary.
+        self.record(DATA_END, &[&[0; 4]]);
+        self.record(FOOTER, &[&[0; 20]]);
+        [&self.0, MAGIC].concat()
+    }
+
+    /// Puts a stamp before the fields, the first of which has this alignment.
+    fn message(&mut self, topic: &Topic, time: f64, fields: &[u8], alignment: usize) {
+        let nanoseconds = (time * 1e3).round() as u64 * 1_000_000;
+        let stamp =
+            [nanoseconds / 1_000_000_000, nanoseconds % 1_000_000_000].map(|it| (it as u32).to_le_bytes());
+        let mut header = [stamp.as_flattened(), &text(&format!("{}\0", topic.frame))].concat();
+        header.resize(header.len().next_multiple_of(alignment), 0);
+        let (id, sequence, time) = (topic.id.to_le_bytes(), [0; 4], nanoseconds.to_le_bytes());
+        self.record(MESSAGE, &[&id, &sequence, &time, &time, &LITTLE_ENDIAN_CDR, &header, fields]);
+    }
+
+    fn record(&mut self, operation: u8, fields: &[&[u8]]) {
+        let content = fields.concat();
+        self.0.push(operation);
+        self.0.extend((content.len() as u64).to_le_bytes());
+        self.0.extend(content);
+    }
+}
+
+fn text(text: &str) -> Vec<u8> {
+    [&(text.len() as u32).to_le_bytes(), text.as_bytes()].concat()
+}

@@ -1,0 +1,120 @@
+//! Simulated runs, in the forms that each sensor's users bring.
+
+use std::f64::consts::PI;
+use std::fs;
+use std::io::Cursor;
+use std::path::Path;
+
+use anyhow::Context;
+use image::ExtendedColorType;
+use image::codecs::jpeg::JpegEncoder;
+use nearmark::input::Pose;
+
+use nearmark::simulate::World;
+use rayon::prelude::*;
+
+use super::bag::Bag;
+use super::{Recorded, words};
+
+const FRAMES_A_SECOND: usize = 10;
+const FIRST_MORNING: f64 = 1_750_064_400.0;
+const DAY: f64 = 86_400.0;
+
+/// Once round the world. Each day takes a slightly different line.
+pub struct Drive<'a> {
+    world: &'a World,
+    moments: Vec<Moment>,
+    /// Unix time.
+    start: f64,
+}
+
+struct Moment {
+    pose: Pose,
+    /// Since the start.
+    seconds: f64,
+    seed: u64,
+}
+
+impl<'a> Drive<'a> {
+    pub fn new(world: &'a World, frames: usize, day: u64) -> Self {
+        let moment = |(frame, pose)| Moment {
+            pose,
+            seconds: frame as f64 / FRAMES_A_SECOND as f64,
+            seed: day << 32 | frame,
+        };
+        let moments = (0..).zip(world.lap(frames, day)).map(moment).collect();
+        Self { world, moments, start: FIRST_MORNING + DAY * (day - 1) as f64 }
+    }
+}
+
+/// JPEG frames named by their times, and a TUM trajectory.
+pub fn folder(drive: &Drive, path: &Path) -> anyhow::Result<Recorded> {
+    let (width, height, trajectory) = (320, 180, path.with_extension("tum"));
+    let record = |&Moment { pose, seconds, seed }: &Moment| {
+        let (image, mut jpeg) = (drive.world.image(pose, width as usize, height as usize, seed)?, Vec::new());
+        JpegEncoder::new_with_quality(&mut jpeg, 85).encode(
+            image.pixels(),
+            width,
+            height,
+            ExtendedColorType::L8,
+        )?;
+        let (time, [x, y, z], [.., qz, qw]) = (drive.start + seconds, pose.position, quaternion(pose));
+        write(&path.join(format!("{time:.3}.jpg")), jpeg)?;
+        Ok(format!("{time:.3} {x:.3} {y:.3} {z} 0 0 {qz:.6} {qw:.6}\n"))
+    };
+    let lines: String = drive.moments.par_iter().map(record).collect::<anyhow::Result<_>>()?;
+    write(&trajectory, format!("# timestamp tx ty tz qx qy qz qw\n{lines}"))?;
+    Ok(Recorded { run: words(&[&path]), poses: words(&[&"--poses", &trajectory]) })
+}
+
+/// One long WAV file, and a table of positions.
+pub fn recording(drive: &Drive, path: &Path) -> anyhow::Result<Recorded> {
+    let echo = |moment: &Moment| drive.world.echo(moment.pose, moment.seed);
+    let pings: Vec<_> = drive.moments.par_iter().map(echo).collect::<Result<_, _>>()?;
+    let sample_rate = pings.first().context("the drive has no frames")?.sample_rate() as u32;
+    let spec = hound::WavSpec {
+        channels: 1,
+        sample_rate,
+        bits_per_sample: 16,
+        sample_format: hound::SampleFormat::Int,
+    };
+    let (mut sound, mut table) = (Cursor::new(Vec::new()), String::from("time,x,y,heading\n"));
+    let mut writer = hound::WavWriter::new(&mut sound, spec)?;
+    for (ping, Moment { pose, seconds, .. }) in pings.iter().zip(&drive.moments) {
+        let padded = ping.samples().iter().chain(std::iter::repeat(&0.0));
+        for sample in padded.take(sample_rate as usize / FRAMES_A_SECOND) {
+            writer.write_sample((sample * f32::from(i16::MAX)).round() as i16)?;
+        }
+        let ([x, y, _], heading) = (pose.position, pose.heading.unwrap_or(0.0));
+        table += &format!("{seconds:.1},{x:.3},{y:.3},{heading:.4}\n");
+    }
+    writer.finalize()?;
+    let (wav, csv) = (path.with_extension("wav"), path.with_extension("csv"));
+    write(&wav, sound.into_inner())?;
+    write(&csv, table)?;
+    let period = (FRAMES_A_SECOND as f64).recip().to_string();
+    Ok(Recorded { run: words(&[&wav, &"--ping-period", &period]), poses: words(&[&"--poses", &csv]) })
+}
+
+/// A ROS 2 recording of scans, and of poses on a map.
+pub fn bag(drive: &Drive, path: &Path) -> anyhow::Result<Recorded> {
+    let (mut bag, path) = (Bag::new(), path.with_extension("mcap"));
+    for &Moment { pose, seconds, seed } in &drive.moments {
+        bag.add_pose(drive.start + seconds, pose.position, quaternion(pose));
+        bag.add_scan(drive.start + seconds, &drive.world.scan(pose, 181, PI, seed)?);
+    }
+    write(&path, bag.finish())?;
+    Ok(Recorded { run: words(&[&path]), poses: Vec::new() })
+}
+
+/// As `x`, `y`, `z` and `w`.
+fn quaternion(pose: Pose) -> [f64; 4] {
+    let (z, w) = (pose.heading.unwrap_or(0.0) / 2.0).sin_cos();
+    [0.0, 0.0, z, w]
+}
+
+/// Makes the folder if need be.
+fn write(path: &Path, contents: impl AsRef<[u8]>) -> anyhow::Result<()> {
+    let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, contents));
+    written.with_context(|| path.display().to_string())
+}

@@ -1,0 +1,80 @@
+//! `nearmark demo`
+
+mod bag;
+mod files;
+
+use std::ffi::{OsStr, OsString};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use clap::Parser;
+use files::Drive;
+use nearmark::simulate::World;
+
+use super::console;
+
+const LAP_METRES: f64 = 60.0;
+const LAP_FRAMES: usize = 300;
+const REST_OF_WEEK: [&str; 3] = ["wednesday", "thursday", "friday"];
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  nearmark demo")]
+pub struct Args {
+    /// The folder for the runs, models, scores and reports
+    #[arg(default_value = "nearmark-demo")]
+    dir: PathBuf,
+}
+
+/// The words that name a run and say how to read it, and those that give its poses.
+struct Recorded {
+    run: Vec<OsString>,
+    poses: Vec<OsString>,
+}
+
+type Recorder = fn(&Drive, &Path) -> anyhow::Result<Recorded>;
+
+pub fn run(Args { dir }: Args) -> anyhow::Result<()> {
+    let day = World::new(1, LAP_METRES)?;
+    let dusk = day.clone().at_dusk();
+    let (monday, tuesday) = (Drive::new(&day, LAP_FRAMES, 1), Drive::new(&dusk, LAP_FRAMES, 2));
+    writeln!(
+        io::stdout(),
+        "A robot drives a loop of {:.0} m on Monday, and again at dusk on Tuesday.",
+        day.length()
+    )?;
+    let recorders: [(_, Recorder); 3] =
+        [("camera", files::folder), ("sonar", files::recording), ("laser", files::bag)];
+    for (sensor, record) in recorders {
+        let dir = dir.join(sensor);
+        let (first, second) =
+            (record(&monday, &dir.join("monday"))?, record(&tuesday, &dir.join("tuesday"))?);
+        let [model, scores, report] =
+            ["model.nearmark", "scores.csv", "report.html"].map(|name| dir.join(name));
+        writeln!(io::stdout(), "\n== {sensor} ==")?;
+        show(&[&words(&[&"train"]), &first.run, &first.poses, &words(&[&"--radius", &"2", &"-o", &model])])?;
+        show(&[&words(&[&"score", &model]), &second.run, &words(&[&"-o", &scores])])?;
+        show(&[&words(&[&"eval", &model]), &second.run, &second.poses, &words(&[&"--report", &report])])?;
+    }
+    for (seed, name) in (3..).zip(REST_OF_WEEK) {
+        files::bag(&Drive::new(&day, LAP_FRAMES / 2, seed), &dir.join("laser").join("week").join(name))?;
+    }
+
+    let report = dir.join("camera").join("report.html");
+    console::say(format_args!("\nOpen {} in a browser; each sensor has one.", report.display()));
+    Ok(())
+}
+
+fn words(words: &[&dyn AsRef<OsStr>]) -> Vec<OsString> {
+    words.iter().map(|word| word.as_ref().to_owned()).collect()
+}
+
+/// Prints a command as a user would type it, and runs it.
+fn show(phrases: &[&[OsString]]) -> anyhow::Result<()> {
+    let line = [words(&[&"nearmark"]), phrases.concat()].concat();
+    let typed = |word: &OsString| match word.to_string_lossy() {
+        plain if plain.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c)) => plain.into_owned(),
+        other => format!("'{}'", other.replace('\'', r"'\''")),
+    };
+    writeln!(io::stdout(), "$ {}", line.iter().map(typed).collect::<Vec<_>>().join(" "))?;
+    super::run(super::Cli::try_parse_from(line)?.command)
+}

@@ -1,0 +1,93 @@
+//! `nearmark score`
+
+mod batch;
+mod out_dir;
+mod rows;
+mod visits;
+
+use std::path::PathBuf;
+
+use anyhow::ensure;
+use batch::Batch;
+use nearmark::input::Run;
+use nearmark::landmarks::{Model, ScoredRun};
+use rows::Layout;
+
+use super::{output, reading};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  nearmark score site.nearmark tuesday --top 3 -o scores.csv
+  nearmark score site.nearmark week/*.bag --out-dir scores --skip-existing --keep-going")]
+pub struct Args {
+    /// A model from `train`
+    model: PathBuf,
+    /// The runs to score, or - for frames as they come on standard input
+    #[arg(value_name = "RUN", required = true)]
+    runs: Vec<PathBuf>,
+    /// Take each run as one drive, and weigh each frame with those before it
+    #[arg(long)]
+    route: bool,
+    /// Write the table to this file
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Write a table for each run into this folder
+    #[arg(long, value_name = "DIR", conflicts_with = "output")]
+    out_dir: Option<PathBuf>,
+    /// Leave out the runs whose table in --out-dir is finished
+    #[arg(long, requires = "out_dir", conflicts_with_all = ["output", "visits", "report"])]
+    skip_existing: bool,
+    /// List each frame or run that fails, score the rest, and exit with 1
+    #[arg(long)]
+    keep_going: bool,
+    /// Write a row for each stay near a landmark: a score above 0.5, or above --min-score if that is set
+    #[arg(long, value_name = "FILE")]
+    visits: Option<PathBuf>,
+    /// Write a page with the map and the scores; for runs with poses, accuracy and the worst mistakes too
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+    #[command(flatten)]
+    layout: Layout,
+    #[command(flatten)]
+    reading: reading::Args,
+}
+
+pub fn run(mut args: Args) -> anyhow::Result<()> {
+    let tables = args
+        .out_dir
+        .as_deref()
+        .map(|dir| out_dir::tables(dir, &args.runs, args.layout.format))
+        .transpose()?;
+    let outputs: Vec<&PathBuf> =
+        args.output.iter().chain(&args.visits).chain(&args.report).chain(tables.iter().flatten()).collect();
+    output::check(&outputs, args.runs.iter().chain([&args.model]).chain(&args.reading.poses))?;
+
+    let model = Model::load(&args.model)?;
+    args.reading.follow(&model);
+    let sources = args.reading.sources(&args.runs)?;
+    let mut batch = Batch::new(&args, &model);
+    match tables {
+        Some(tables) => {
+            for (source, table) in sources.iter().zip(tables) {
+                out_dir::score(&mut batch, source, &table, args.skip_existing)?;
+            }
+        }
+        None => output::write_to(args.output.as_deref(), |out| batch.write_table(&sources, out))?,
+    }
+    if let Some(path) = &args.visits {
+        output::write_to(Some(path), |out| Ok(visits::write(out, &batch.visits, model.landmarks())?))?;
+    }
+    if let Some((path, report)) = args.report.as_ref().zip(batch.report.as_ref()) {
+        output::write_to(Some(path), |out| Ok(report.write_html(out)?))?;
+    }
+    ensure!(
+        batch.failures == 0,
+        "could not score {} of the frames or runs; each is listed above",
+        batch.failures
+    );
+    Ok(())
+}
+
+pub fn frames(model: &Model, run: Run, route: bool) -> ScoredRun {
+    if route { model.score_run(run).along_route() } else { model.score_run(run) }
+}

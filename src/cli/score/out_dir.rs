@@ -1,0 +1,53 @@
+//! A table for each run, in a folder that a repeated job can pick up from.
+
+use std::collections::HashMap;
+use std::path::{Component, Path, PathBuf};
+use std::{fs, io, slice};
+
+use anyhow::Context;
+
+use super::batch::Batch;
+use super::rows::Format;
+use crate::cli::reading::Source;
+use crate::cli::{console, output, usage};
+
+/// Makes the folder, and names each run's table in it.
+pub fn tables(dir: &Path, runs: &[PathBuf], format: Format) -> anyhow::Result<Vec<PathBuf>> {
+    let (mut tables, mut owners) = (Vec::new(), HashMap::new());
+    for run in runs {
+        let name = format!("{}.{}", table_name(run)?, format.ending());
+        if let Some(other) = owners.insert(name.to_lowercase(), run) {
+            let (first, second) = (other.display(), run.display());
+            return Err(usage(format!("{first} and {second} would both be written to {name}; rename one")));
+        }
+        tables.push(dir.join(name));
+    }
+    fs::create_dir_all(dir).with_context(|| dir.display().to_string())?;
+    Ok(tables)
+}
+
+/// A table gets its own name only if every frame is in it, so that one that exists is finished.
+pub fn score(batch: &mut Batch, source: &Source, table: &Path, skip_existing: bool) -> anyhow::Result<()> {
+    if skip_existing && table.is_file() {
+        console::say(format_args!("{}: skipped, as {} is finished", source.path.display(), table.display()));
+        return Ok(());
+    }
+    let (failures, incomplete) = (batch.failures, table.with_added_extension("incomplete"));
+    output::write_to(Some(&incomplete), |out| batch.write_table(slice::from_ref(source), out))?;
+    if batch.failures == failures {
+        fs::rename(&incomplete, table).with_context(|| table.display().to_string())?;
+    }
+    Ok(())
+}
+
+/// The run's path with `_` for each `/`. It does not depend on the other runs, so machines can split a list.
+fn table_name(run: &Path) -> io::Result<String> {
+    let here = std::env::current_dir()?;
+    let path = if run.is_dir() { run.to_owned() } else { run.with_extension("") };
+    let parts = path.strip_prefix(&here).unwrap_or(&path).components().filter_map(|part| match part {
+        Component::Normal(name) => Some(name.to_string_lossy()),
+        _ => None,
+    });
+    let name = parts.collect::<Vec<_>>().join("_");
+    Ok(if name.is_empty() || name == "-" { "run".into() } else { name })
+}

@@ -1,0 +1,169 @@
+//! Scores as rows of CSV or JSON lines.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+use std::num::NonZeroUsize;
+
+use nearmark::input::Landmark;
+use nearmark::landmarks::Scored;
+
+use crate::cli::{output, values};
+
+#[derive(clap::Args, Clone, Copy)]
+#[command(next_help_heading = "Rows")]
+pub struct Layout {
+    /// Give each frame a row for each of its K best landmarks
+    #[arg(long, value_name = "K", default_value = "1", conflicts_with = "matrix")]
+    top: NonZeroUsize,
+    /// Name a landmark only if its score is above this
+    #[arg(long, value_name = "SCORE", default_value = "0", value_parser = values::share, conflicts_with = "matrix")]
+    min_score: f32,
+    /// Give each landmark a column, in place of `landmark` and `score`
+    #[arg(long)]
+    matrix: bool,
+    /// The kind of table
+    #[arg(long, value_enum, default_value = "csv")]
+    pub format: Format,
+}
+
+impl Layout {
+    pub fn visit_threshold(&self) -> f32 {
+        if self.min_score > 0.0 { self.min_score } else { 0.5 }
+    }
+}
+
+#[derive(clap::ValueEnum, Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    Csv,
+    Jsonl,
+}
+
+pub struct Rows<'a> {
+    out: &'a mut dyn Write,
+    layout: Layout,
+    /// The landmarks' names, already quoted.
+    names: Vec<String>,
+    ranking: Vec<usize>,
+    needs_header: bool,
+}
+
+impl<'a> Rows<'a> {
+    pub fn new(out: &'a mut dyn Write, layout: Layout, landmarks: &[Landmark]) -> Self {
+        let names =
+            landmarks.iter().map(|landmark| layout.format.text(&landmark.name).into_owned()).collect();
+        Self { out, layout, names, ranking: Vec::new(), needs_header: layout.format == Format::Csv }
+    }
+
+    /// The header waits for the first row, so that a run that cannot be read prints only its error.
+    fn start(&mut self) -> io::Result<()> {
+        if std::mem::take(&mut self.needs_header) {
+            let last = if self.layout.matrix { self.names.join(",") } else { "landmark,score".into() };
+            writeln!(self.out, "run,frame,source,time,{last}")?;
+        }
+        Ok(())
+    }
+
+    pub fn write(&mut self, run: &str, scored: &Scored) -> io::Result<()> {
+        self.start()?;
+        let (Scored { record, scores, .. }, format) = (scored, self.layout.format);
+        let (run, frame, source) = (format.text(run), record.index(), format.text(record.source()));
+        let time = record.time().map_or(format.nothing().into(), |time| time.to_string());
+        let start = match format {
+            Format::Csv => format!("{run},{frame},{source},{time}"),
+            Format::Jsonl => format!(r#"{{"run":{run},"frame":{frame},"source":{source},"time":{time}"#),
+        };
+        if self.layout.matrix {
+            self.write_all_scores(&start, scores)
+        } else {
+            self.write_best(&start, scores)
+        }
+    }
+
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.start()?;
+        self.out.flush()
+    }
+
+    fn write_all_scores(&mut self, start: &str, scores: &[f32]) -> io::Result<()> {
+        let mut row = Vec::with_capacity(start.len() + 9 * scores.len() + 2);
+        row.extend(start.as_bytes());
+        for (name, &score) in self.names.iter().zip(scores) {
+            row.push(b',');
+            if self.layout.format == Format::Jsonl {
+                write!(row, "{name}:")?;
+            }
+            row.extend(digits(score));
+        }
+        row.extend(self.layout.format.end());
+        self.out.write_all(&row)
+    }
+
+    /// A frame that no landmark passes still gets one row, with its best score.
+    fn write_best(&mut self, start: &str, scores: &[f32]) -> io::Result<()> {
+        let (format, best_first) =
+            (self.layout.format, |a: &usize, b: &usize| scores[*b].total_cmp(&scores[*a]).then(a.cmp(b)));
+        let count = self.layout.top.get().min(scores.len());
+        self.ranking.clear();
+        self.ranking.extend(0..scores.len());
+        self.ranking.select_nth_unstable_by(count - 1, best_first);
+        self.ranking[..count].sort_unstable_by(best_first);
+        for (rank, &landmark) in self.ranking[..count].iter().enumerate() {
+            let passes = millionths(scores[landmark]) > millionths(self.layout.min_score);
+            if passes || rank == 0 {
+                let name = if passes { &self.names[landmark] } else { format.nothing() };
+                match format {
+                    Format::Csv => write!(self.out, "{start},{name},")?,
+                    Format::Jsonl => write!(self.out, r#"{start},"landmark":{name},"score":"#)?,
+                }
+                self.out.write_all(&digits(scores[landmark]))?;
+                self.out.write_all(format.end())?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Format {
+    /// A user's text as one field.
+    fn text(self, text: &str) -> Cow<'_, str> {
+        match self {
+            Self::Csv => output::csv_text(text),
+            Self::Jsonl => serde_json::Value::from(text).to_string().into(),
+        }
+    }
+
+    pub fn ending(self) -> &'static str {
+        if self == Self::Csv { "csv" } else { "jsonl" }
+    }
+
+    fn nothing(self) -> &'static str {
+        if self == Self::Csv { "" } else { "null" }
+    }
+
+    fn end(self) -> &'static [u8] {
+        if self == Self::Csv { b"\n" } else { b"}\n" }
+    }
+}
+
+fn millionths(score: f32) -> u32 {
+    (f64::from(score) * 1e6).round() as u32
+}
+
+/// A score to six decimals. General float formatting would cost more than scoring a scan does.
+fn digits(score: f32) -> [u8; 8] {
+    let digit = |unit: u32| b'0' + (millionths(score) / unit % 10) as u8;
+    [digit(1_000_000), b'.', digit(100_000), digit(10_000), digit(1000), digit(100), digit(10), digit(1)]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn digits_match_general_formatting() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for score in [0.0, 1.0, 0.999_999_9].into_iter().chain((0..1000).map(|_| rng.f32())) {
+            assert_eq!(digits(score), format!("{score:.6}").as_bytes());
+        }
+    }
+}

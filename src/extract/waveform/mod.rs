@@ -1,0 +1,77 @@
+//! A ping's envelope to points `(time, slope)`.
+
+mod envelope;
+mod gain;
+mod pulse;
+mod response;
+mod settings;
+mod slope;
+
+pub(super) use envelope::{Envelope, Window};
+pub use pulse::{Chirp, Pulse};
+use slope::REACH;
+
+use super::resample::Resampler;
+use super::{Config, Points, Rule, quantise};
+
+/// The most samples kept of an envelope.
+pub(super) const MAX_LENGTH: usize = 4096;
+pub(super) const MIN_LENGTH: usize = 32;
+
+const LEVELS: usize = 8;
+const SAMPLES_PER_CELL: usize = 2;
+
+/// Slopes below this share of the envelope's peak, a sample, are rounding error.
+const FLAT: f32 = 1e-6;
+
+/// A fine view for a room's ripple of reflections, and a coarse one for echoes that wander from ping to ping.
+pub(super) fn views(config: &Config, length: usize) -> Vec<Points> {
+    let view = |cells: usize| Points::new(&["time", "slope"], vec![config.cells(cells), LEVELS], false);
+    let fine = (length / 3).min(1024);
+    match config.rule {
+        Rule::Tuned => vec![view(fine), view(fine.min(256) / 2)],
+        Rule::Literal => vec![view(fine.min(512))],
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Scratch {
+    resamplers: [Resampler; 2],
+    padded: Vec<f32>,
+    smooth: Vec<f32>,
+    slopes: Vec<f32>,
+    sample: Vec<u32>,
+}
+
+impl Scratch {
+    #[inline(always)]
+    pub fn points(&mut self, config: &Config, envelope: &[f32], views: &mut [Points]) {
+        let kernel = slope::gaussian(1.5);
+        for (view, resampler) in views.iter_mut().zip(&mut self.resamplers) {
+            let length = view.sizes()[0] * SAMPLES_PER_CELL;
+            self.padded.resize(length + 2 * REACH, 0.0);
+            self.smooth.resize(length, 0.0);
+            self.slopes.resize(length, 0.0);
+            resampler.prepare(envelope.len(), length);
+            resampler.apply(envelope, &mut self.padded[REACH..REACH + length]);
+            slope::smooth(&kernel, &mut self.padded, &mut self.smooth);
+            slope::differentiate(&self.smooth, &mut self.slopes);
+
+            let floor = FLAT * self.smooth.iter().fold(f32::MIN_POSITIVE, |peak, &level| peak.max(level));
+            let shares = [config.threshold(), 0.98];
+            let [weakest, full_scale] =
+                quantise::quantiles(&self.slopes, shares, &mut self.sample).map(|q| q.max(floor));
+            view.weights.fill(0.0);
+            for (at, slope) in self.slopes.iter().enumerate() {
+                let size = slope / full_scale;
+                let (level, weight) = match config.rule {
+                    Rule::Tuned => (size.abs().sqrt().copysign(size), size.abs()),
+                    Rule::Literal => (size, 1.0),
+                };
+                let cell = at / SAMPLES_PER_CELL * LEVELS + quantise::level_cell(level, LEVELS);
+                view.weights[cell] += if slope.abs() > weakest { weight } else { 0.0 };
+            }
+            view.merge();
+        }
+    }
+}

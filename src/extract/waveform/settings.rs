@@ -1,0 +1,94 @@
+//! The settings that shape a ping's envelope, and whether they fit the pings.
+
+use super::{Chirp, Pulse, Window, pulse};
+use crate::extract::config::within;
+use crate::extract::{Config, Error};
+use crate::input::Waveform;
+
+impl Config {
+    /// The first setting that would give the same ping another envelope.
+    pub(crate) fn envelope_difference(&self, other: &Self) -> Option<&'static str> {
+        let differences = [
+            ("duration", self.duration != other.duration),
+            ("envelope", self.envelope != other.envelope),
+            ("band", self.band != other.band),
+            ("pulse", self.pulse != other.pulse),
+            ("chirp", self.chirp != other.chirp),
+            ("blank", self.blank != other.blank),
+            ("spreading", self.spreading != other.spreading),
+            ("absorption", self.absorption != other.absorption),
+        ];
+        differences.into_iter().find_map(|(key, differs)| differs.then_some(key))
+    }
+
+    /// What the matched filter looks for, once the settings are checked.
+    pub(super) fn transmitted(&self) -> Option<Waveform> {
+        match &self.pulse {
+            Some(Pulse::Samples { sample_rate, samples }) => {
+                Waveform::new(*sample_rate, samples.clone()).ok()
+            }
+            _ => self.chirp?.waveform(),
+        }
+    }
+
+    pub(crate) fn check_sonar(&self, window: Window) -> Result<(), Error> {
+        within("blank", self.blank, 0.0..=0.9 * window.duration)?;
+        within("spreading", self.spreading, 0.0..=80.0)?;
+        within("absorption", self.absorption, 0.0..=200.0 / window.duration)?;
+        let has_filter = self.band.is_some() || self.pulse.is_some() || self.chirp.is_some();
+        require("envelope", !(self.envelope && has_filter), || {
+            "leaves no tone for `band`, `pulse` or `chirp` to filter; remove one or the other".into()
+        })?;
+        require("chirp", self.pulse.is_none() || self.chirp.is_none(), || {
+            "and `pulse` both give the transmit pulse; remove one".into()
+        })?;
+        self.band.map_or(Ok(()), |band| check_band(band, window))?;
+        self.chirp.map_or(Ok(()), |chirp| check_chirp(chirp, window))?;
+        self.pulse.as_ref().map_or(Ok(()), |pulse| check_pulse(pulse, window))
+    }
+}
+
+fn check_band([low, high]: [f64; 2], window: Window) -> Result<(), Error> {
+    let (highest, narrowest) = (window.sample_rate / 2.0, window.duration.recip());
+    require("band", (0.0..highest).contains(&low) && high.is_finite() && high - low >= narrowest, || {
+        format!(
+            "must be [low, high] in hertz, starting from 0 to {highest} and at least {narrowest:.1} wide, \
+             not [{low}, {high}]"
+        )
+    })
+}
+
+fn check_chirp(chirp: Chirp, window: Window) -> Result<(), Error> {
+    within("chirp.from", Some(chirp.from), 0.0..=window.sample_rate / 2.0)?;
+    within("chirp.to", Some(chirp.to), 0.0..=window.sample_rate / 2.0)?;
+    within("chirp.duration", Some(chirp.duration), 0.0..=window.duration)?;
+    let (cycles, most) =
+        (chirp.duration * chirp.highest(), pulse::MAX_SAMPLES as f64 / pulse::SAMPLES_PER_CYCLE);
+    require("chirp", (1.0..=most).contains(&cycles), || {
+        format!("must last from 1 to {most} cycles, not {cycles}; it is in hertz and seconds")
+    })
+}
+
+fn check_pulse(pulse: &Pulse, window: Window) -> Result<(), Error> {
+    let refusal = |problem| Error::Setting { key: "pulse", problem };
+    let Pulse::Samples { sample_rate, samples } = pulse else {
+        return Err(refusal("names a file that has not been read; give its samples".into()));
+    };
+    require("pulse", samples.len() <= pulse::MAX_SAMPLES, || {
+        format!("may have {} samples, not {}; trim it to the pulse", pulse::MAX_SAMPLES, samples.len())
+    })?;
+    let pulse = Waveform::new(*sample_rate, samples.clone())
+        .map_err(|cause| refusal(format!("is unsound: {cause}")))?;
+    require("pulse", samples.windows(2).any(|pair| pair[0] != pair[1]), || "is silent".into())?;
+    require("pulse", pulse.duration() <= window.duration, || {
+        format!(
+            "lasts {:.4} s, longer than a ping's {:.4} s; trim it to the pulse",
+            pulse.duration(),
+            window.duration
+        )
+    })
+}
+
+fn require(key: &'static str, holds: bool, problem: impl FnOnce() -> String) -> Result<(), Error> {
+    if holds { Ok(()) } else { Err(Error::Setting { key, problem: problem() }) }
+}

@@ -1,0 +1,61 @@
+//! The mean training frame: what a frame is measured against before it is looked up.
+
+use serde::{Deserialize, Serialize};
+
+use super::kernel;
+use crate::extract::Points;
+use crate::simd::vectorised;
+
+/// Below this correlation, the training frames have too little in common to call any other strange.
+const NO_LIKENESS: f32 = 0.05;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Baseline {
+    /// For each view, the weights taken from every frame: the mean training frame's, or zeros.
+    pub means: Vec<Vec<f32>>,
+    /// Whether what is left is scaled to length 1.
+    pub normalise: bool,
+    /// The correlation with the mean below which a frame starts to be strange.
+    pub familiar: f32,
+}
+
+impl Baseline {
+    /// The factor on one view of a frame.
+    #[inline(always)]
+    pub fn gain(&self, view: usize, points: &Points) -> f32 {
+        if !self.normalise {
+            return 1.0;
+        }
+        let square = self.means.len() as f32
+            * kernel::sum_pairs(points.weights(), &self.means[view], |a, b| (a - b) * (a - b));
+        // A frame that equals the mean has no direction.
+        if square > 1e-12 && !points.is_empty() { square.sqrt().recip() } else { 0.0 }
+    }
+
+    /// From 0 to 1. The frames of one site and sensor share a layout, such as sky above and a path below. A
+    /// frame without it is from somewhere else, however well it happens to fit one place.
+    pub fn strangeness(&self, views: &[Points]) -> f32 {
+        if self.familiar < NO_LIKENESS {
+            0.0
+        } else {
+            (1.0 - self.likeness(views) / self.familiar).clamp(0.0, 1.0)
+        }
+    }
+
+    /// The frame's correlation with the mean, averaged over the views.
+    pub fn likeness(&self, views: &[Points]) -> f32 {
+        let correlation = |(points, mean): (&Points, &Vec<f32>)| {
+            // Weights add up to 1, so their own mean is known.
+            let (weights, level) = (points.weights(), (mean.len() as f32).recip());
+            let covariance = |a: &[f32], b: &[f32]| {
+                vectorised(
+                    #[inline(always)]
+                    || kernel::sum_pairs(a, b, |a, b| (a - level) * (b - level)),
+                )
+            };
+            covariance(weights, mean)
+                / (covariance(weights, weights) * covariance(mean, mean)).sqrt().max(1e-20)
+        };
+        views.iter().zip(&self.means).map(correlation).sum::<f32>() / views.len() as f32
+    }
+}

@@ -1,0 +1,97 @@
+//! A finished learner as look-up tables: for each place, what a point in each cell adds to its raw score.
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::Baseline;
+use super::kernel::{LANES, Lanes, Row};
+use crate::extract::Points;
+use crate::landmarks::Error;
+use crate::learn::Learner;
+
+/// A place's raw score is its bias plus, for each view, `gain · scale · Σ (weight - mean) · entry`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Tables {
+    pub baseline: Baseline,
+    /// For each block of places, for each view.
+    pub scales: Vec<Lanes>,
+    /// For each block of places.
+    pub biases: Vec<Lanes>,
+    /// For each block of places, for each cell of each view. Saved apart, as plain bytes.
+    #[serde(skip)]
+    pub entries: Vec<Row>,
+}
+
+/// One view's tables for [`LANES`] places.
+pub(crate) struct Block<'a> {
+    pub rows: &'a [Row],
+    pub scales: &'a Lanes,
+}
+
+impl Tables {
+    /// Rounds each table to bytes. `offset` is what the learner takes from its raw output.
+    pub fn from_learner(
+        learner: &Learner,
+        places: usize,
+        baseline: Baseline,
+        offset: f64,
+    ) -> Result<Self, Error> {
+        let (views, blocks) = (baseline.means.len(), places.div_ceil(LANES));
+        let cells: usize = baseline.means.iter().map(Vec::len).sum();
+        let mut entries = vec![[0; LANES]; blocks * cells];
+        let (mut scales, mut biases) = (vec![[0.0; LANES]; blocks * views], vec![[0.0; LANES]; blocks]);
+        let parts = (entries.par_chunks_mut(cells), scales.par_chunks_mut(views), biases.par_iter_mut());
+        parts.into_par_iter().enumerate().try_for_each(|(block, (rows, scales, biases))| {
+            for (lane, place) in (block * LANES..places).take(LANES).enumerate() {
+                let (mut rows, mut bias) = (rows.iter_mut(), -offset);
+                for (view, mean) in baseline.means.iter().enumerate() {
+                    let table = learner.table(place, view)?;
+                    let at_mean: f64 =
+                        table.iter().zip(mean).map(|(value, &mean)| value * f64::from(mean)).sum();
+                    // Unscaled weights add up to 1, so a level common to all cells can move into the bias.
+                    let level =
+                        if baseline.normalise { 0.0 } else { table.iter().sum::<f64>() / mean.len() as f64 };
+                    if !baseline.normalise {
+                        bias +=
+                            at_mean + level * (1.0 - mean.iter().map(|&mean| f64::from(mean)).sum::<f64>());
+                    }
+                    let peak = table.iter().fold(1e-30_f64, |peak, value| peak.max((value - level).abs()));
+                    scales[view][lane] = (peak / 127.0) as f32;
+                    for (value, row) in table.iter().zip(&mut rows) {
+                        row[lane] = ((value - level) / peak * 127.0).round() as i8;
+                    }
+                }
+                biases[lane] = bias as f32;
+            }
+            Ok::<_, Error>(())
+        })?;
+        Ok(Self { baseline, scales, biases, entries })
+    }
+
+    /// Whether the tables are finite, and of the size that these views and places need.
+    pub fn fit(&self, views: &[Points], places: usize) -> bool {
+        let (means, blocks) = (&self.baseline.means, places.div_ceil(LANES));
+        let mut numbers = self.scales.iter().chain(&self.biases).flatten();
+        means.iter().map(Vec::len).eq(views.iter().map(|view| view.weights().len()))
+            && (0.0..=1.0).contains(&self.baseline.familiar)
+            && self.biases.len() == blocks
+            && self.scales.len() == blocks * views.len()
+            && self.entries.len() == blocks * self.cells()
+            && numbers.all(|number| number.abs() < 1e12)
+            && means.iter().flatten().all(|mean| (0.0..=1.0).contains(mean))
+    }
+
+    pub fn cells(&self) -> usize {
+        self.baseline.means.iter().map(Vec::len).sum()
+    }
+
+    #[inline(always)]
+    pub fn block(&self, block: usize, view: usize) -> Block<'_> {
+        let means = &self.baseline.means;
+        let start = block * self.cells() + means[..view].iter().map(Vec::len).sum::<usize>();
+        Block {
+            rows: &self.entries[start..][..means[view].len()],
+            scales: &self.scales[block * means.len() + view],
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! The tables against the learner that they came from, and each search against a plain one.
+
+use super::*;
+use crate::extract::{self, ANGLES, Extractor, Stage};
+use crate::input::{Frame, Pose, Sensor};
+use crate::landmarks::map::{Basis, Whereabouts};
+use crate::landmarks::model::Recipe;
+use crate::landmarks::train::lesson::Lesson;
+use crate::landmarks::train::syllabus::Syllabus;
+use crate::landmarks::train::teach;
+use crate::landmarks::{LearnerConfig, TrainOptions};
+use crate::learn::{Algorithm, Learner};
+use crate::simulate::World;
+
+struct Fixture {
+    map: Map,
+    learner: Learner,
+    matcher: Matcher,
+    offset: f64,
+    unseen: Vec<Vec<Points>>,
+}
+
+fn fixture(sensor: Sensor, algorithm: Algorithm, search: bool) -> Fixture {
+    let world = World::new(3, 30.0).unwrap();
+    let frame = |pose: Pose| match sensor {
+        Sensor::Camera => Frame::Image(world.image(pose, 64, 36, 0).unwrap()),
+        Sensor::Sonar => Frame::Waveform(world.echo(pose, 0).unwrap()),
+        Sensor::Laser => Frame::Scan(world.scan(pose, 91, 3.1, 0).unwrap()),
+    };
+    let poses = world.lap(24, 1);
+    let stage = Stage::for_frame(&extract::Config::default(), &frame(poses[0])).unwrap();
+    let mut extractor = Extractor::new(stage.clone());
+    let lesson = |&pose: &Pose| Lesson {
+        signal: extractor.reduce(&frame(pose)).unwrap().clone(),
+        whereabouts: Whereabouts::At(pose),
+        run: 0,
+    };
+    let lessons: Vec<Lesson> = poses.iter().map(lesson).collect();
+    let map = Map::new(
+        TrainOptions::default().radius(2.0).plan(Basis::Poses, Vec::new(), None, &stage, &lessons).unwrap(),
+    )
+    .unwrap();
+    assert!(map.places() > LANES);
+    let config = LearnerConfig {
+        algorithm: Some(algorithm),
+        search: Some(search),
+        passes: Some(1),
+        ..LearnerConfig::default()
+    };
+    let recipe = Recipe::new(&stage, &config).unwrap();
+    let syllabus = Syllabus { map: &map, recipe: &recipe, lessons: &lessons.iter().collect::<Vec<_>>() };
+    let (learner, baseline) = teach::trained(&stage, &syllabus, 0, &|_| ()).unwrap();
+    let offset = recipe.offset() + recipe.margin;
+    let matcher = Matcher::new(
+        Tables::from_learner(&learner, map.places(), baseline, offset).unwrap(),
+        recipe.search,
+        &map,
+    );
+    let unseen =
+        world.lap(3, 2).into_iter().map(|pose| extractor.extract(&frame(pose)).unwrap().to_vec()).collect();
+    Fixture { map, learner, matcher, offset, unseen }
+}
+
+/// The raw scores with every set of instructions that this processor has.
+fn on_each_path(matcher: &Matcher, views: &[Points]) -> Vec<Vec<f32>> {
+    let paths = [
+        Some(pulp::Arch::Scalar),
+        #[cfg(target_arch = "x86_64")]
+        pulp::x86::V3::try_new().map(pulp::Arch::V3),
+        Some(pulp::Arch::new()),
+    ];
+    let run = |arch: pulp::Arch| {
+        let mut query = Query::default();
+        simd::dispatch(arch, Job { matcher, views, query: &mut query });
+        query.raws.as_flattened()[..matcher.places].to_vec()
+    };
+    paths.into_iter().flatten().map(run).collect()
+}
+
+fn assert_matches(fixture: &Fixture, tolerance: f64, expected: impl Fn(&[Points], usize) -> f64) {
+    for views in &fixture.unseen {
+        let expected: Vec<f64> = (0..fixture.map.places()).map(|place| expected(views, place)).collect();
+        assert!(expected.iter().any(|raw| raw.abs() > 10.0 * tolerance), "nothing was learned");
+        for raws in on_each_path(&fixture.matcher, views) {
+            for (&got, expected) in raws.iter().zip(&expected) {
+                assert!((f64::from(got) - expected).abs() < tolerance, "{got} against {expected}");
+            }
+        }
+    }
+}
+
+/// What a unit of weight in one cell adds to a place.
+fn entry(tables: &Tables, views: &[Points], view: usize, place: usize, cell: usize) -> f64 {
+    let block = tables.block(place / LANES, view);
+    let scale = tables.baseline.gain(view, &views[view]) * block.scales[place % LANES];
+    f64::from(scale) * f64::from(block.rows[cell][place % LANES])
+}
+
+#[test]
+fn tables_give_what_the_learner_predicts() {
+    for sensor in [Sensor::Camera, Sensor::Sonar, Sensor::Laser] {
+        for algorithm in [Algorithm::Gd, Algorithm::Egu] {
+            let fixture = fixture(sensor, algorithm, false);
+            assert_matches(&fixture, 0.005, |views, place| {
+                let bags = teach::bags(views, &fixture.matcher.tables.baseline).unwrap();
+                fixture.learner.predict(&bags).unwrap()[place].raw - fixture.offset
+            });
+        }
+    }
+}
+
+#[test]
+fn shifts_match_a_plain_search() {
+    let fixture = fixture(Sensor::Camera, Algorithm::Gd, true);
+    let tables = &fixture.matcher.tables;
+    assert_matches(&fixture, 1e-5, |views, place| {
+        let (rows, columns) = (views[0].sizes()[0], views[0].sizes()[1]);
+        let mut sums = SHIFTS.map(|shift| [-f64::from(shift_cost(shift)) / BANDS as f64; BANDS]);
+        for (sums, (down, across)) in sums.iter_mut().zip(SHIFTS) {
+            for (view, points) in views.iter().enumerate() {
+                for cell in 0..points.weights().len() {
+                    let (row, column) = (cell / ANGLES / columns, cell / ANGLES % columns);
+                    let (y, x) = (row.wrapping_add_signed(down), column.wrapping_add_signed(across));
+                    if y < rows && x < columns {
+                        let from = (y * columns + x) * ANGLES + cell % ANGLES;
+                        let weight = points.weights()[from] - tables.baseline.means[view][from];
+                        sums[row * BANDS / rows] +=
+                            f64::from(weight) * entry(tables, views, view, place, cell);
+                    }
+                }
+            }
+        }
+        let whole = sums.iter().map(|bands| bands.iter().sum()).fold(f64::MIN, f64::max);
+        let apart: f64 =
+            (0..BANDS).map(|band| sums.iter().map(|bands| bands[band]).fold(f64::MIN, f64::max)).sum();
+        (whole + apart) / 2.0
+    });
+}
+
+#[test]
+fn headings_match_a_plain_search() {
+    let fixture = fixture(Sensor::Laser, Algorithm::Gd, true);
+    assert_matches(&fixture, 1e-4, |views, place| {
+        let at_heading = |step: usize| {
+            let turned = |cell: usize| cell - cell % DIRECTIONS + (cell + step) % DIRECTIONS;
+            let points = views[0].weights().iter().enumerate().filter(|(_, weight)| **weight > 0.0);
+            let sum: f64 = points
+                .map(|(cell, &weight)| {
+                    f64::from(weight) * entry(&fixture.matcher.tables, views, 0, place, turned(cell))
+                })
+                .sum();
+            let heading = Some(step as f64 * TAU / DIRECTIONS as f64);
+            let apart = (1.0 - (sum - fixture.offset)).max(0.0);
+            1.0 - apart.hypot(fixture.map.plan.scale.turned(heading, fixture.map.poses[place].heading))
+        };
+        (0..DIRECTIONS).map(at_heading).fold(f64::MIN, f64::max)
+    });
+}

@@ -1,0 +1,114 @@
+//! What is known of where a frame was taken.
+
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+
+use crate::input::Pose;
+#[cfg(feature = "files")]
+use crate::input::{PoseOrigin, Record};
+use crate::landmarks::error::{Error, require};
+
+/// What is known of where a frame was taken.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum Truth {
+    /// Its pose.
+    Pose(Pose),
+    /// Only its number in the run, which stands for its position.
+    Order(usize),
+    /// Its nearness to landmarks, by name. Those not listed are 0.
+    Labels(Vec<(String, f64)>),
+}
+
+/// The kind of [`Truth`] that a model was trained on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Basis {
+    Poses,
+    Order,
+    Labels,
+}
+
+impl Basis {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Poses => "poses",
+            Self::Order => "only frame order",
+            Self::Labels => "labels",
+        }
+    }
+}
+
+impl Truth {
+    pub(crate) fn basis(&self) -> Basis {
+        match self {
+            Self::Pose(_) => Basis::Poses,
+            Self::Order(_) => Basis::Order,
+            Self::Labels(_) => Basis::Labels,
+        }
+    }
+
+    /// Whether it can be set beside truths of another run on this `basis`.
+    pub(crate) fn check(&self, basis: Basis, aligned: bool) -> Result<(), Error> {
+        require(self.basis() == basis, || {
+            let (found, expected) = (self.basis().name(), basis.name());
+            format!(
+                "this run has {found}, but the landmarks are placed by {expected}; give every run the same"
+            )
+        })?;
+        require(basis != Basis::Order || aligned, || {
+            "the runs have no poses, so nothing relates one to another; give poses, \
+             or --aligned if they correspond frame for frame"
+                .into()
+        })?;
+        let Self::Labels(labels) = self else { return Ok(()) };
+        let mut names = FxHashSet::default();
+        labels.iter().try_for_each(|(name, label)| {
+            require((0.0..=1.0).contains(label), || {
+                format!("the label for {name:?} must be from 0 to 1, not {label}")
+            })?;
+            require(names.insert(name), || format!("the frame has two labels for {name:?}; remove one"))
+        })
+    }
+
+    pub(crate) fn pose(&self) -> Option<Pose> {
+        match *self {
+            Self::Pose(pose) => Some(pose),
+            Self::Order(index) => Some(Pose::at(index as f64, 0.0, 0.0)),
+            Self::Labels(_) => None,
+        }
+    }
+}
+
+#[cfg(feature = "files")]
+impl Truth {
+    pub(crate) const ODOMETRY_WARNING: &str = "warning: odometry starts afresh in each run, so these poses match another \
+        run's only if both began at the same pose; use map-frame poses or --poses if you can";
+
+    /// `None` for a frame that has no pose in a run that has them.
+    pub(crate) fn of(record: &Record, origin: PoseOrigin) -> Option<Self> {
+        let labels = record.labels().map(|labels| Self::Labels(labels.to_vec()));
+        let order = (origin == PoseOrigin::None).then(|| Self::Order(record.index()));
+        labels.or(record.pose().map(Self::Pose)).or(order)
+    }
+}
+
+/// A [`Truth`] in a model's terms.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Whereabouts {
+    At(Pose),
+    /// Landmarks by index, with the frame's nearness to each.
+    Near(Vec<(usize, f64)>),
+}
+
+impl Whereabouts {
+    pub fn pose(&self) -> Option<&Pose> {
+        match self {
+            Self::At(pose) => Some(pose),
+            Self::Near(_) => None,
+        }
+    }
+}
+
+pub(crate) fn is_finite(pose: &Pose) -> bool {
+    pose.position.iter().chain(&pose.heading).all(|value| value.abs() < 1e100)
+}

@@ -1,0 +1,74 @@
+//! One landmark's raw score on one frame, taken apart into what each point added.
+
+use crate::extract::Stage;
+use crate::input::Frame;
+use crate::landmarks::error::require;
+use crate::landmarks::lookup::Vote;
+use crate::landmarks::{Error, Model};
+
+/// Why a frame got its raw score for one landmark. Made by [`Model::explain`].
+#[derive(Debug, Clone)]
+#[cfg_attr(not(feature = "report"), allow(dead_code))]
+pub struct Explanation<'a> {
+    landmark: &'a str,
+    score: f32,
+    raw: f32,
+    parts: Vec<(&'static str, f32)>,
+    pub(crate) stage: &'a Stage,
+    pub(crate) frame: &'a Frame,
+    pub(crate) votes: Vec<Vote>,
+}
+
+impl Explanation<'_> {
+    /// The landmark's name.
+    pub fn landmark(&self) -> &str {
+        self.landmark
+    }
+
+    /// Its score from 0 to 1, as a [`Scorer`](super::Scorer) gives it.
+    pub fn score(&self) -> f32 {
+        self.score
+    }
+
+    /// Its score before it is weighed against other places.
+    pub fn raw(&self) -> f32 {
+        self.raw
+    }
+
+    /// Named amounts that add up to [`raw`](Self::raw). Their wording may change.
+    pub fn parts(&self) -> &[(&'static str, f32)] {
+        &self.parts
+    }
+}
+
+impl Model {
+    /// Takes apart the frame's raw score for the landmark of this name, or for the one that scores best.
+    ///
+    /// # Errors
+    /// If there is no such landmark, or the frame is flat, silent or unfit for the model.
+    pub fn explain<'a>(&'a self, frame: &'a Frame, landmark: Option<&str>) -> Result<Explanation<'a>, Error> {
+        let mut scorer = self.scorer();
+        scorer.score(frame)?;
+        let (raws, scores) = (&scorer.query.evidence.raws, &scorer.contest.scores);
+        require(!raws.is_empty(), || "the frame is flat or silent, so it has no points to explain".into())?;
+        let place = match landmark {
+            Some(name) => self.landmarks().iter().position(|it| it.name == name).ok_or_else(|| {
+                Error::Request(format!("no landmark is named {name:?}; `info MODEL --landmarks` lists them"))
+            })?,
+            None => (0..scores.len())
+                .max_by(|&a, &b| scores[a].total_cmp(&scores[b]).then(raws[a].total_cmp(&raws[b])))
+                .unwrap_or(0),
+        };
+
+        let (votes, parts) = self.parts.matcher.tally(scorer.extractor.views(), &self.parts.map, place);
+        Ok(Explanation {
+            landmark: &self.landmarks()[place].name,
+            score: scores[place],
+            raw: raws[place],
+            parts,
+            stage: self.stage(),
+            frame,
+            votes,
+        })
+    }
+}

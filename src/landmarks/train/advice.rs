@@ -1,0 +1,158 @@
+//! What a user should hear about their landmarks.
+
+use std::collections::BTreeSet;
+
+use super::lesson::Lesson;
+use super::marking;
+use crate::input::Sensor;
+use crate::landmarks::error::{Error, require};
+use crate::landmarks::map::{Basis, Map, Plan};
+use crate::landmarks::{Config, Measures, Model};
+use crate::words::counted;
+
+/// Landmarks named in one warning.
+const MOST_NAMED: usize = 8;
+
+/// A landmark whose frames' nearness adds up to less than this has about one frame.
+const BARELY_SEEN: f64 = 1.2;
+
+/// The share of a landmark's own raw score at which a distant place is mistaken for it.
+const ALIKE: f32 = 0.8;
+
+/// Landmarks checked for look-alikes. Each takes as long as scoring a frame.
+const MOST_CHECKED: usize = 500;
+
+/// Says how the landmarks were placed, and how large they are.
+pub(crate) fn choices(map: &Map, frames: usize) -> String {
+    let Plan { basis, scale, every, landmarks, has_headings, .. } = &map.plan;
+    let mut said = format!(
+        "learned {} from {frames} frames with {}",
+        counted(landmarks.len(), "landmark"),
+        basis.name()
+    );
+    let unit = if *basis == Basis::Order { " frames" } else { "" };
+    if let Some(every) = every {
+        said += &format!(", one every {every}{unit}");
+    }
+    if *basis != Basis::Labels {
+        said += &format!(", radius {}{unit}", scale.radius);
+    }
+    if *has_headings {
+        said += &scale
+            .turn
+            .map_or(", any heading".into(), |turn| format!(", turn {:.0} degrees", turn.to_degrees()));
+    }
+    said
+}
+
+/// Warns of landmarks that few frames came near, and refuses if none came near any.
+pub(crate) fn coverage(map: &Map, lessons: &[Lesson]) -> Result<Vec<String>, Error> {
+    let mut seen = vec![0.0; map.places()];
+    for (place, apart) in lessons.iter().flat_map(|lesson| map.distances(&lesson.whereabouts)) {
+        seen[place] += (1.0 - apart).max(0.0);
+    }
+    let those = |test: fn(f64) -> bool| -> Vec<String> {
+        map.plan
+            .landmarks
+            .iter()
+            .zip(&seen)
+            .filter(|(_, seen)| test(**seen))
+            .map(|(it, _)| it.name.clone())
+            .collect()
+    };
+    let (unseen, glimpsed) = (those(|seen| seen == 0.0), those(|seen| seen > 0.0 && seen < BARELY_SEEN));
+    require(unseen.len() < map.plan.landmarks.len(), || {
+        "no frame is near any landmark; check that the landmarks and the runs share their axes and units, \
+         or raise --radius"
+            .into()
+    })?;
+    let warnings = [
+        warning("no frame was near these landmarks, so they are not learned", &unseen),
+        warning(
+            "these landmarks were barely seen, so record more frames near them or raise --radius",
+            &glimpsed,
+        ),
+    ];
+    Ok(warnings.into_iter().flatten().collect())
+}
+
+/// Warns of landmarks whose own training frames suit a distant place nearly as well.
+pub(crate) fn look_alikes(model: &Model, lessons: &[Lesson], nearest: &[Option<usize>]) -> Option<String> {
+    let (map, landmarks) = (&model.parts.map, model.landmarks());
+
+    let seen = (0..landmarks.len()).filter_map(|landmark| Some((landmark, &lessons[nearest[landmark]?])));
+    let (checked, frames): (Vec<usize>, Vec<&Lesson>) =
+        seen.step_by(landmarks.len().div_ceil(MOST_CHECKED)).unzip();
+    let mut pairs = BTreeSet::new();
+    for ((own, frame), evidence) in checked.into_iter().zip(&frames).zip(marking::evidence(model, &frames)) {
+        let mut raws = evidence.raws;
+        let Some(&level) = raws.get(own) else { continue };
+        map.distances(&frame.whereabouts)
+            .filter(|(_, apart)| *apart < 1.5)
+            .for_each(|(place, _)| raws[place] = 0.0);
+        let rival = (0..raws.len()).max_by(|a, b| raws[*a].total_cmp(&raws[*b])).unwrap_or(own);
+        if raws[rival] > (ALIKE * level).max(0.1) {
+            pairs.insert((own.min(rival), own.max(rival).min(landmarks.len())));
+        }
+    }
+    let name =
+        |place: usize| landmarks.get(place).map_or("another part of the run", |landmark| &landmark.name);
+    let pairs: Vec<String> = pairs.into_iter().map(|(a, b)| format!("{} and {}", name(a), name(b))).collect();
+    warning("these look alike, and --route can tell them apart where one frame cannot", &pairs)
+}
+
+/// Says which settings fitting moved from the usual.
+pub(crate) fn changes(chosen: &Config, fitted: &Config) -> Option<String> {
+    let ((extract, learner), mut said) = ((&fitted.extract, &fitted.learner), Vec::new());
+    said.extend(
+        extract.detail.filter(|_| chosen.extract.detail.is_none()).map(|it| format!("extract.detail = {it}")),
+    );
+    said.extend(
+        learner
+            .shapes
+            .as_ref()
+            .filter(|_| chosen.learner.shapes.is_none())
+            .map(|it| format!("learner.shapes = {it:?}")),
+    );
+    said.extend(
+        learner.step.filter(|_| chosen.learner.step.is_none()).map(|it| format!("learner.step = {it}")),
+    );
+    (!said.is_empty())
+        .then(|| format!("these settings suit the frames better than the usual: {}", said.join(", ")))
+}
+
+/// Only a second run measures accuracy. Frames held back from the first share its light and its line.
+pub(crate) fn accuracy(sensor: Sensor, second_run: Option<Measures>, held_back: Option<Measures>) -> String {
+    let figures = |it: Measures| {
+        let [recall, precision, skill] = [it.recall, it.average_precision, it.skill]
+            .map(|it| it.map_or("none".into(), |it| format!("{it:.2}")));
+        format!("recall {recall}, average precision {precision}, skill {skill}")
+    };
+    let remedy = "measure accuracy on a second run, with --validate or `nearmark eval`";
+    match (second_run, held_back) {
+        (Some(it), None) => format!("measured on the validation run: {}", figures(it)),
+        (Some(it), Some(_)) => {
+            format!("measured on the validation run, which also chose the settings: {}", figures(it))
+        }
+        (None, Some(it)) if sensor == Sensor::Sonar => format!(
+            "on held-back parts of the training run: {}; this is often a ceiling, but the gaps that they leave \
+ can make it too low for pings; {remedy}",
+            figures(it)
+        ),
+        (None, Some(it)) => {
+            format!("ceiling, from held-back parts of the training run: {}; {remedy}", figures(it))
+        }
+        (None, None) => format!("no frames were held back; {remedy}"),
+    }
+}
+
+fn warning(what: &str, names: &[String]) -> Option<String> {
+    (!names.is_empty()).then(|| format!("warning: {what}: {}", listed(names)))
+}
+
+fn listed(names: &[String]) -> String {
+    match names.split_at_checked(MOST_NAMED) {
+        Some((named, rest)) if !rest.is_empty() => format!("{} and {} more", named.join(", "), rest.len()),
+        _ => names.join(", "),
+    }
+}

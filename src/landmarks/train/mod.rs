@@ -1,0 +1,232 @@
+//! Gathers training frames, and makes a model of them. [`Training::run`] has the steps in order.
+
+mod advice;
+mod fit;
+pub(super) mod lesson;
+mod marking;
+mod memory;
+mod options;
+mod placing;
+#[cfg(feature = "files")]
+mod run;
+pub(super) mod syllabus;
+pub(super) mod teach;
+mod training;
+mod typical;
+
+use lesson::Lesson;
+pub use options::TrainOptions;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use training::Training;
+pub use training::{Progress, Trained};
+
+use super::error::{Error, require};
+use super::map::{Basis, Map, Whereabouts, is_finite};
+use super::model::Recipe;
+use super::{Config, Model, Truth};
+use crate::extract::{self, Extractor, Signal, Stage, Viewpoint};
+use crate::input::{Frame, Landmark, Sensor};
+use crate::words::counted;
+
+/// The most frames in one training.
+const MAX_FRAMES: usize = 500_000;
+
+/// What a frame is added for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Purpose {
+    Training,
+    Validation,
+}
+
+/// Takes frames with what is known of where they were taken, and then learns the landmarks.
+#[derive(Debug)]
+pub struct Trainer {
+    options: TrainOptions,
+    config: Config,
+    earlier: Option<Model>,
+    /// Set by the first frame, unless the model is resumed.
+    extractor: Option<Extractor>,
+    basis: Option<Basis>,
+    landmarks: Vec<Landmark>,
+    by_name: FxHashMap<String, usize>,
+    lessons: Vec<Lesson>,
+    validation: Vec<Lesson>,
+    run: u32,
+    new_frames: u64,
+    notes: Vec<String>,
+}
+
+impl Trainer {
+    /// Starts a new model.
+    ///
+    /// # Errors
+    /// If an option is out of range, or two landmarks have one name.
+    pub fn new(options: TrainOptions) -> Result<Self, Error> {
+        Self::after(None, options)
+    }
+
+    /// Goes on from a model. The new frames are learned together with those that it kept, so old places are not forgotten.
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new), or if the options move one of the model's landmarks.
+    pub fn resume(model: &Model, options: TrainOptions) -> Result<Self, Error> {
+        Self::after(Some(model), options)
+    }
+
+    fn after(earlier: Option<&Model>, options: TrainOptions) -> Result<Self, Error> {
+        options.check()?;
+        let chosen = earlier.map(|model| model.parts.settings.chosen.clone());
+        let lessons = earlier.map(memory::recall).transpose()?.unwrap_or_default();
+        let mut trainer = Self {
+            config: options.config.clone().or(chosen).unwrap_or_default(),
+            earlier: earlier.cloned(),
+            extractor: None,
+            basis: earlier.map(|model| model.parts.map.plan.basis),
+            landmarks: Vec::new(),
+            by_name: FxHashMap::default(),
+            run: lessons.last().map_or(0, |lesson| lesson.run.saturating_add(1)),
+            lessons,
+            validation: Vec::new(),
+            new_frames: 0,
+            notes: Vec::new(),
+            options,
+        };
+        if let Some(model) = earlier {
+            trainer.extractor = Some(Extractor::new(model.stage().resumed(trainer.config.extract.clone())?));
+        }
+        let old = earlier.map_or(&[][..], Model::landmarks);
+        for landmark in [old, &trainer.options.landmarks].concat() {
+            let (name, index) = (landmark.name.clone(), trainer.index_of(&landmark));
+            require(trainer.landmarks[index] == landmark, || {
+                format!("landmark {name:?} is already at another pose; give the new one another name")
+            })?;
+        }
+        Ok(trainer)
+    }
+
+    /// Adds the landmark if its name is new.
+    fn index_of(&mut self, landmark: &Landmark) -> usize {
+        *self.by_name.entry(landmark.name.clone()).or_insert_with(|| {
+            self.landmarks.push(landmark.clone());
+            self.landmarks.len() - 1
+        })
+    }
+
+    /// Adds the next frame of the current run.
+    ///
+    /// # Errors
+    /// If the frame or its kind of truth does not go with those before it.
+    pub fn add_frame(&mut self, frame: &Frame, truth: Truth) -> Result<(), Error> {
+        let signal = self.extractor_for(frame)?.reduce(frame)?.clone();
+        self.add_signal(signal, truth, Purpose::Training)
+    }
+
+    /// Adds a frame of a second run, which is not learned. Settings are chosen on it, and accuracy is measured.
+    ///
+    /// # Errors
+    /// As for [`add_frame`](Self::add_frame).
+    pub fn add_validation_frame(&mut self, frame: &Frame, truth: Truth) -> Result<(), Error> {
+        let signal = self.extractor_for(frame)?.reduce(frame)?.clone();
+        self.add_signal(signal, truth, Purpose::Validation)
+    }
+
+    /// Says that the next frame starts another run.
+    pub fn end_run(&mut self) {
+        self.run = self.run.saturating_add(1);
+    }
+
+    fn extractor_for(&mut self, frame: &Frame) -> Result<&mut Extractor, Error> {
+        let extractor = match self.extractor.take() {
+            Some(extractor) => extractor,
+            None => Extractor::new(Stage::for_frame(&self.config.extract, frame)?),
+        };
+        Ok(self.extractor.insert(extractor))
+    }
+
+    fn add_signal(&mut self, signal: Signal, truth: Truth, purpose: Purpose) -> Result<(), Error> {
+        require(self.lessons.len() + self.validation.len() < MAX_FRAMES, || {
+            format!("training takes at most {MAX_FRAMES} frames; use fewer, or add the rest with --resume")
+        })?;
+        let (basis, found) = (self.basis.unwrap_or(truth.basis()), truth.basis());
+        let is_first_run =
+            purpose == Purpose::Training && self.lessons.first().is_none_or(|first| first.run == self.run);
+        truth.check(basis, is_first_run || self.options.aligned)?;
+        let whereabouts = match (truth.pose(), truth) {
+            (_, Truth::Labels(labels)) => Whereabouts::Near(self.indexed(labels)?),
+            (pose, _) => Whereabouts::At(
+                pose.filter(is_finite).ok_or(Error::Request("the pose is not finite".into()))?,
+            ),
+        };
+        self.basis = Some(found);
+        self.new_frames += u64::from(purpose == Purpose::Training);
+        let lessons = if purpose == Purpose::Training { &mut self.lessons } else { &mut self.validation };
+        lessons.push(Lesson { signal, whereabouts, run: self.run });
+        Ok(())
+    }
+
+    fn indexed(&mut self, labels: Vec<(String, f64)>) -> Result<Vec<(usize, f64)>, Error> {
+        for (name, _) in &labels {
+            require(self.options.landmarks.is_empty() || self.by_name.contains_key(name), || {
+                format!(
+                    "the label's landmark {name:?} is not among the landmarks; add it, or correct its name"
+                )
+            })?;
+        }
+        Ok(labels.into_iter().map(|(name, label)| (self.index_of(&Landmark::named(name)), label)).collect())
+    }
+
+    /// Learns the landmarks, on all cores.
+    ///
+    /// # Errors
+    /// If there is too little to learn from, a setting is wrong, or the memory budget is too small.
+    pub fn train(mut self, progress: impl Fn(Progress)) -> Result<Trained, Error> {
+        let (Some(basis), Some(extractor)) = (self.basis, self.extractor.take()) else {
+            return Err(Error::Request("there are no frames to train on".into()));
+        };
+        let mut stage = extractor.stage().clone();
+        if self.earlier.is_none() {
+            stage.adapt(self.lessons.iter().map(|lesson| &lesson.signal));
+        }
+        Recipe::new(&stage, &self.config.learner)?;
+        self.drop_blank_frames(&stage)?;
+        let Self {
+            options, config: chosen, earlier, landmarks, lessons, validation, new_frames, notes, ..
+        } = self;
+        let earlier = earlier.as_ref().map(|model| &*model.parts);
+        let map = Map::new(options.plan(
+            basis,
+            landmarks,
+            earlier.map(|parts| &parts.map.plan),
+            &stage,
+            &lessons,
+        )?)?;
+        let frames = earlier.map_or(0, |parts| parts.settings.frames).saturating_add(new_frames);
+        Training { chosen, stage, map, lessons, validation, seed: options.seed, frames, notes }.run(&progress)
+    }
+
+    fn drop_blank_frames(&mut self, stage: &Stage) -> Result<(), Error> {
+        let has_points = |extractor: &mut Extractor, lesson: &Lesson| {
+            !extractor.points(&lesson.signal, Viewpoint::default()).iter().all(extract::Points::is_empty)
+        };
+        let lessons = self.lessons.par_iter().with_min_len(32);
+        let kept: Vec<bool> = lessons.map_init(|| Extractor::new(stage.clone()), has_points).collect();
+        let (before, mut kept) = (self.lessons.len(), kept.into_iter());
+        self.lessons.retain(|_| kept.next() == Some(true));
+        if self.lessons.len() < before {
+            self.notes
+                .push(format!("left out {}", counted(before - self.lessons.len(), "flat or silent frame")));
+        }
+        require(self.lessons.len() >= 2, || {
+            let hint = if stage.sensor() == Sensor::Sonar {
+                "; split a long recording with --ping-period"
+            } else {
+                ""
+            };
+            format!(
+                "training needs at least 2 frames that are not flat or silent, and has {}{hint}",
+                self.lessons.len()
+            )
+        })
+    }
+}

@@ -1,0 +1,115 @@
+//! What a user may choose about training.
+
+use std::f64::consts::FRAC_PI_2;
+
+use super::lesson::Lesson;
+use super::placing;
+use crate::extract::Stage;
+use crate::input::Landmark;
+use crate::landmarks::Config;
+use crate::landmarks::error::{Error, require};
+use crate::landmarks::map::{Basis, Plan, Scale, is_length};
+
+/// How to train. Whatever is not set is chosen from the runs, or kept from the model that is resumed.
+#[derive(Debug, Clone, Default)]
+#[must_use]
+pub struct TrainOptions {
+    pub(crate) landmarks: Vec<Landmark>,
+    every: Option<f64>,
+    radius: Option<f64>,
+    turn: Option<f64>,
+    pub(crate) config: Option<Config>,
+    pub(crate) seed: u64,
+    pub(crate) aligned: bool,
+}
+
+impl TrainOptions {
+    /// The places to learn. Without any, they are placed along the runs.
+    pub fn landmarks(self, landmarks: Vec<Landmark>) -> Self {
+        Self { landmarks, ..self }
+    }
+
+    /// Places a landmark wherever the runs are this far from all others.
+    pub fn every(self, distance: f64) -> Self {
+        Self { every: Some(distance), ..self }
+    }
+
+    /// The distance from a landmark at which nearness falls to 0.
+    pub fn radius(self, distance: f64) -> Self {
+        Self { radius: Some(distance), ..self }
+    }
+
+    /// The difference of heading at which nearness falls to 0; infinity if heading does not count.
+    /// The default is a quarter turn, and infinity for a scanner that sees a full circle.
+    pub fn turn(self, radians: f64) -> Self {
+        Self { turn: Some(radians), ..self }
+    }
+
+    /// Settings for extraction and learning.
+    pub fn config(self, config: Config) -> Self {
+        Self { config: Some(config), ..self }
+    }
+
+    /// Seeds the shuffling. The same frames and seed give the same model on any number of threads.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Says that runs without poses correspond frame for frame.
+    pub fn aligned(self, aligned: bool) -> Self {
+        Self { aligned, ..self }
+    }
+
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        let turn = self.turn.filter(|&turn| turn != f64::INFINITY);
+        for (name, value) in [("--every", self.every), ("--radius", self.radius), ("--turn", turn)] {
+            require(value.is_none_or(is_length), || format!("{name} must be a number above 0"))?;
+        }
+        Ok(())
+    }
+
+    /// Completes the landmarks, and chooses what these options and an `earlier` plan leave open.
+    pub(crate) fn plan(
+        &self,
+        basis: Basis,
+        mut landmarks: Vec<Landmark>,
+        earlier: Option<&Plan>,
+        stage: &Stage,
+        lessons: &[Lesson],
+    ) -> Result<Plan, Error> {
+        let radius = (self.radius.or(earlier.map(|plan| plan.scale.radius)))
+            .or(self.every.map(|every| every / placing::SPACING))
+            .unwrap_or_else(|| placing::radius(lessons, &landmarks));
+        let turn = match (self.turn, earlier) {
+            (Some(turn), _) => turn.is_finite().then_some(turn),
+            (None, Some(plan)) => plan.scale.turn,
+            (None, None) => (!stage.is_full_circle()).then_some(FRAC_PI_2),
+        };
+        let scale = Scale { radius, turn };
+        let tracks = placing::tracks(lessons, scale);
+        if basis == Basis::Labels {
+            require(self.every.is_none(), || {
+                "--every needs poses, and the frames have labels; leave it out".into()
+            })?;
+            return Ok(Plan {
+                basis,
+                scale,
+                every: None,
+                landmarks,
+                waypoints: Vec::new(),
+                has_headings: false,
+                tracks,
+            });
+        }
+        let every =
+            (self.every.or(earlier.and_then(|plan| plan.every).filter(|_| self.landmarks.is_empty())))
+                .or(landmarks.is_empty().then_some(radius * placing::SPACING));
+        if let Some(every) = every {
+            placing::add_landmarks(lessons, &mut landmarks, scale, every);
+        }
+        let has_headings =
+            lessons.iter().any(|lesson| lesson.whereabouts.pose().is_some_and(|pose| pose.heading.is_some()));
+        let waypoints = placing::waypoints(lessons, &landmarks, scale);
+        Ok(Plan { basis, scale, every, landmarks, waypoints, has_headings, tracks })
+    }
+}

@@ -1,0 +1,100 @@
+//! Choosing a radius, and placing landmarks, waypoints and tracks along the training runs.
+
+use rustc_hash::FxHashSet;
+
+use super::lesson::{Lesson, stretches};
+use crate::input::{Landmark, Pose};
+use crate::landmarks::map::{Neighbourhoods, Scale, Track};
+
+/// Places are this many radii apart unless the user says otherwise.
+pub(crate) const SPACING: f64 = 0.5;
+
+/// About this many landmarks are placed on a run, if that leaves each from 2 to 10 frames.
+const USUAL_LANDMARKS: f64 = 200.0;
+
+/// A frame this share of the spacing away is far enough, as poses are rounded and interpolated.
+const NEARLY: f64 = 0.99;
+
+/// The most waypoints kept that are near no landmark.
+const REMOTE_WAYPOINTS: usize = 400;
+
+fn poses(lessons: &[Lesson]) -> impl Iterator<Item = &Pose> {
+    lessons.iter().filter_map(|lesson| lesson.whereabouts.pose())
+}
+
+/// A radius that suits how far the robot moved between frames, and how closely any landmarks stand.
+pub(crate) fn radius(lessons: &[Lesson], landmarks: &[Landmark]) -> f64 {
+    let step = |pair: &[Lesson]| {
+        let (a, b) = (pair[0].whereabouts.pose()?, pair[1].whereabouts.pose()?);
+        (pair[0].run == pair[1].run).then(|| a.distance(b))
+    };
+    let mut steps: Vec<f64> = lessons.windows(2).filter_map(step).filter(|&step| step > 0.0).collect();
+    if steps.is_empty() {
+        return 1.0;
+    }
+    // A jump in the poses, as when a map is corrected, is no distance travelled.
+    let longest = 10.0 * quantile(&mut steps, 0.9);
+    let path: f64 = steps.iter().map(|step| step.min(longest)).sum();
+    let stride = path / steps.len() as f64;
+    let by_run = (path / USUAL_LANDMARKS).clamp(2.0 * stride, 10.0 * stride);
+    let spacing = gap(landmarks).filter(|&gap| gap < 2.0 * by_run).unwrap_or(by_run);
+    format!("{:.1e}", spacing / SPACING).parse().unwrap_or(spacing / SPACING)
+}
+
+/// The usual distance from a landmark to the next nearest.
+fn gap(landmarks: &[Landmark]) -> Option<f64> {
+    let poses: Vec<Pose> = landmarks.iter().filter_map(|landmark| landmark.pose).collect();
+    let nearest = |pose: &Pose| {
+        poses.iter().map(|other| pose.distance(other)).filter(|&gap| gap > 0.0).reduce(f64::min)
+    };
+    let mut gaps: Vec<f64> = poses.iter().step_by(poses.len() / 100 + 1).filter_map(nearest).collect();
+    (!gaps.is_empty()).then(|| quantile(&mut gaps, 0.5))
+}
+
+fn quantile(values: &mut [f64], share: f64) -> f64 {
+    *values.select_nth_unstable_by((values.len() as f64 * share) as usize, f64::total_cmp).1
+}
+
+/// The poses along the runs that are at least `spacing` radii from those `taken` and from each other.
+fn spread(lessons: &[Lesson], taken: &[Landmark], scale: Scale, spacing: f64) -> Vec<Pose> {
+    let mut placed: Vec<Pose> = taken.iter().filter_map(|landmark| landmark.pose).collect();
+    let (given, mut filed) = (placed.len(), Neighbourhoods::of(spacing * scale.radius, &placed));
+    for pose in poses(lessons) {
+        if filed.around(pose).all(|other| scale.apart(pose, &placed[other]) > spacing * NEARLY) {
+            filed.insert(placed.len(), pose);
+            placed.push(*pose);
+        }
+    }
+    placed.split_off(given)
+}
+
+/// Adds a landmark wherever the runs are `every` from all others.
+pub(crate) fn add_landmarks(lessons: &[Lesson], landmarks: &mut Vec<Landmark>, scale: Scale, every: f64) {
+    let used: FxHashSet<String> = landmarks.iter().map(|landmark| landmark.name.clone()).collect();
+    let names = (0_u64..).map(|number| format!("L{number:04}")).filter(|name| !used.contains(name));
+    let placed = spread(lessons, landmarks, scale, every / scale.radius);
+    landmarks.extend(names.zip(placed).map(|(name, pose)| Landmark::new(name, pose)));
+}
+
+/// Fills the gaps between landmarks: closely near them, and more thinly on a long run far from any.
+pub(crate) fn waypoints(lessons: &[Lesson], landmarks: &[Landmark], scale: Scale) -> Vec<Pose> {
+    let poses: Vec<Pose> = landmarks.iter().filter_map(|landmark| landmark.pose).collect();
+    let filed = Neighbourhoods::of(1.5 * scale.radius, &poses);
+    let is_near = |pose: &Pose| filed.around(pose).any(|landmark| scale.apart(pose, &poses[landmark]) < 1.5);
+    let candidates = spread(lessons, landmarks, scale, SPACING);
+    let stride = candidates.iter().filter(|pose| !is_near(pose)).count().div_ceil(REMOTE_WAYPOINTS).max(1);
+    (0_usize..)
+        .zip(candidates)
+        .filter(|(at, pose)| at % stride == 0 || is_near(pose))
+        .map(|(_, pose)| pose)
+        .collect()
+}
+
+/// A track for each run, with a stop at the start of each stretch.
+pub(crate) fn tracks(lessons: &[Lesson], scale: Scale) -> Vec<Track> {
+    let track = |run: &[Lesson]| {
+        let stops: Vec<_> = stretches(run, scale).map(|stretch| stretch[0].whereabouts.clone()).collect();
+        Track { pace: stops.len() as f32 / run.len() as f32, stops }
+    };
+    lessons.chunk_by(|a, b| a.run == b.run).map(track).collect()
+}

@@ -1,0 +1,6 @@
+//! Wording that many messages share. The library and the command each compile this module.
+
+/// Such as `1 frame` or `2 frames`.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
