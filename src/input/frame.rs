@@ -63,7 +63,7 @@ fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), FrameE
 pub(super) const LUMA: [f32; 3] = [0.299, 0.587, 0.114];
 
 /// An upright 8-bit picture, in gray and perhaps also in colour.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Image {
     width: usize,
     height: usize,
@@ -73,7 +73,7 @@ pub struct Image {
 
 impl Image {
     /// The most pixels in a frame.
-    pub const MAX_PIXELS: usize = 1 << 27;
+    pub(crate) const MAX_PIXELS: usize = 1 << 27;
 
     /// Takes pixels row by row from the top left, with no padding.
     pub fn gray(width: usize, height: usize, pixels: Vec<u8>) -> Result<Self, FrameError> {
@@ -144,6 +144,16 @@ impl Image {
     }
 }
 
+impl fmt::Debug for Image {
+    /// Leaves out the pixels, which may be millions.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Image")
+            .field("width", &self.width)
+            .field("height", &self.height)
+            .finish_non_exhaustive()
+    }
+}
+
 /// The samples of one ping, starting when it was sent.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Waveform {
@@ -153,7 +163,7 @@ pub struct Waveform {
 
 impl Waveform {
     /// The most samples in a ping.
-    pub const MAX_SAMPLES: usize = 1 << 24;
+    pub(crate) const MAX_SAMPLES: usize = 1 << 24;
 
     /// Takes samples on any scale, at `sample_rate` a second.
     pub fn new(sample_rate: f64, samples: Vec<f32>) -> Result<Self, FrameError> {
@@ -174,7 +184,7 @@ impl Waveform {
         self.sample_rate
     }
 
-    /// The samples, all finite.
+    /// All finite.
     pub fn samples(&self) -> &[f32] {
         &self.samples
     }
@@ -195,13 +205,13 @@ pub struct Scan {
 
 impl Scan {
     /// The most beams in a scan.
-    pub const MAX_BEAMS: usize = 1 << 16;
+    pub(crate) const MAX_BEAMS: usize = 1 << 16;
 
     /// Bearings are radians anticlockwise from straight ahead, and a negative step sweeps clockwise.
     /// A range that is not a positive finite number means that the beam had no return.
     pub fn new(first_bearing: f64, bearing_step: f64, mut ranges: Vec<f32>) -> Result<Self, FrameError> {
         require((2..=Self::MAX_BEAMS).contains(&ranges.len()), || {
-            format!("the scan has {} beams; it must have 2 to {}", ranges.len(), Self::MAX_BEAMS)
+            format!("a scan must have 2 to {} beams, not {}", Self::MAX_BEAMS, ranges.len())
         })?;
         let sweep = bearing_step * (ranges.len() - 1) as f64;
         require(first_bearing.abs() < 13.0 && (1e-6..6.6).contains(&sweep.abs()), || {
@@ -232,7 +242,7 @@ impl Scan {
     }
 
     /// Whether the beams go all the way round.
-    pub fn is_full_circle(&self) -> bool {
+    pub(crate) fn is_full_circle(&self) -> bool {
         self.bearing_step * self.ranges.len() as f64 > 0.97 * std::f64::consts::TAU
     }
 }

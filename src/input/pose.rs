@@ -41,10 +41,10 @@ pub struct Landmark {
 
 impl Landmark {
     /// The most landmarks in a file or a model.
-    pub const MAX_COUNT: usize = 100_000;
+    pub(crate) const MAX_COUNT: usize = 100_000;
 
     /// Names that a table of scores uses for its own columns.
-    pub const RESERVED_NAMES: [&str; 4] = ["run", "frame", "source", "time"];
+    pub(crate) const RESERVED_NAMES: [&str; 4] = ["run", "frame", "source", "time"];
 
     /// A landmark at a pose.
     pub fn new(name: impl Into<String>, pose: Pose) -> Self {

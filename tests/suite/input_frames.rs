@@ -1,4 +1,4 @@
-//! Images, audio and folders as users have them.
+//! Images and folders as users have them.
 
 use std::fs;
 use std::io::Cursor;
@@ -7,9 +7,9 @@ use image::codecs::jpeg::JpegEncoder;
 use image::{
     DynamicImage, GrayImage, ImageBuffer, ImageEncoder, ImageFormat, Luma, LumaA, Rgb, RgbImage, Rgba,
 };
-use nearmark::input::{Frame, Image, Run, RunOptions, Waveform};
+use nearmark::input::{Frame, Image, Run, RunOptions, Scan};
 
-fn read_with(name: &str, bytes: &[u8], options: &RunOptions) -> Result<(Frame, Vec<String>), String> {
+pub fn read_with(name: &str, bytes: &[u8], options: &RunOptions) -> Result<(Frame, Vec<String>), String> {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join(name), bytes).unwrap();
     let mut run = Run::open(folder.path().join(name), options).unwrap();
@@ -18,12 +18,12 @@ fn read_with(name: &str, bytes: &[u8], options: &RunOptions) -> Result<(Frame, V
     Ok((frame.inspect_err(|message| assert!(message.contains(name), "{message}"))?, notes))
 }
 
-fn read(name: &str, bytes: &[u8]) -> Result<Frame, String> {
+pub fn read(name: &str, bytes: &[u8]) -> Result<Frame, String> {
     read_with(name, bytes, &RunOptions::default()).map(|(frame, _)| frame)
 }
 
 #[track_caller]
-fn assert_refused(name: &str, bytes: &[u8], cause: &str) {
+pub fn assert_refused(name: &str, bytes: &[u8], cause: &str) {
     let message = read(name, bytes).map(|frame| frame.sensor()).unwrap_err();
     assert!(message.contains(cause), "{message}");
 }
@@ -31,11 +31,6 @@ fn assert_refused(name: &str, bytes: &[u8], cause: &str) {
 fn picture(name: &str, bytes: &[u8]) -> Image {
     let Frame::Image(image) = read(name, bytes).unwrap() else { panic!("not an image") };
     image
-}
-
-fn sound(frame: Frame) -> Waveform {
-    let Frame::Waveform(waveform) = frame else { panic!("not a waveform") };
-    waveform
 }
 
 fn encode(image: impl Into<DynamicImage>, format: ImageFormat) -> Vec<u8> {
@@ -93,6 +88,88 @@ fn colour_weighs_the_same_in_jpeg_and_png() {
     }
 }
 
+fn in_colour(name: &str, bytes: &[u8]) -> Image {
+    let (frame, _) = read_with(name, bytes, &RunOptions::default().colour(true)).unwrap();
+    let Frame::Image(image) = frame else { panic!("not an image") };
+    image
+}
+
+#[test]
+fn colour_is_kept_in_every_format_when_asked_for() {
+    let tints = RgbImage::from_fn(37, 21, |x, y| Rgb([shade(x, y), 255 - shade(x, y), 7 * y as u8]));
+    let (dynamic, mut turned) = (DynamicImage::from(tints.clone()), Vec::new());
+    let mut encoder = JpegEncoder::new_with_quality(&mut turned, 100);
+    encoder.set_exif_metadata(exif(6)).unwrap();
+    image::imageops::rotate270(&tints).write_with_encoder(encoder).unwrap();
+    for (name, bytes, tolerance) in [
+        ("a.png", encode(tints.clone(), ImageFormat::Png), 0),
+        ("alpha.png", encode(dynamic.to_rgba8(), ImageFormat::Png), 0),
+        ("a.bmp", encode(tints.clone(), ImageFormat::Bmp), 0),
+        ("a.ppm", [b"P6 37 21 255\n", &tints.as_raw()[..]].concat(), 0),
+        ("16.tif", encode(dynamic.to_rgb16(), ImageFormat::Tiff), 0),
+        ("turned.jpg", turned, 5),
+    ] {
+        let image = in_colour(name, &bytes);
+        for (channel, found) in image.channels().into_iter().enumerate() {
+            let expected = GrayImage::from_fn(37, 21, |x, y| Luma([tints[(x, y)][channel]]));
+            assert_shows(
+                &Image::gray(image.width(), image.height(), found.into()).unwrap(),
+                &expected,
+                tolerance,
+            );
+        }
+        let gray = picture(name, &bytes);
+        assert_eq!(gray.channels(), [gray.pixels(); 3]);
+        assert_shows(&image, &GrayImage::from_raw(37, 21, gray.into_pixels()).unwrap(), tolerance);
+    }
+    assert_eq!(in_colour("a.png", &encode(scene(), ImageFormat::Png)).channels(), [scene().as_raw(); 3]);
+}
+
+#[test]
+fn a_jpeg_with_tall_blocks_is_read() {
+    // Made from `scene` by `ffmpeg -q:v 1 -pix_fmt yuvj444p`.
+    assert_shows(&picture("a.jpg", include_bytes!("../../fixtures/tall-blocks.jpg")), &scene(), 4);
+}
+
+#[test]
+fn big_tiff_is_read_and_an_unread_kind_is_not_called_damaged() {
+    let tiff = |photometric: u64| {
+        let tags = [(256u16, 2), (257, 1), (258, 8), (262, photometric), (273, 16), (278, 1), (279, 2)];
+        let entry = |(tag, value): (u16, u64)| {
+            [&tag.to_le_bytes()[..], &[3, 0], &1u64.to_le_bytes(), &value.to_le_bytes()].concat()
+        };
+        let start = b"II+\0\x08\0\0\0\x12\0\0\0\0\0\0\0ab\x07\0\0\0\0\0\0\0";
+        [&start[..], &tags.map(entry).concat(), &[0; 8]].concat()
+    };
+    assert_eq!(picture("a.tif", &tiff(1)).pixels(), b"ab");
+    assert_refused("a.tif", &tiff(3), "save it as an 8 or 16-bit PNG");
+}
+
+#[test]
+fn a_live_picture_may_have_any_header_that_a_file_may() {
+    let feed = b"P5 2 1 255 \n\xFFP5\n# a comment\n2\t1\r\n255\n\n\xFFP5#\n2 1 51\n\x02\x33\
+        P5\n2 1\n1023\n\0\x28\x03\xFFP6 2 1 255\n\n\n\n\xFF\xFF\xFF\nP5 left.png\nP5.png";
+    let records: Vec<_> = Run::live(&feed[..], &RunOptions::default()).map(Result::unwrap).collect();
+    for record in &records[..5] {
+        assert_eq!(
+            record.decode(),
+            Ok(Frame::Image(Image::gray(2, 1, vec![10, 255]).unwrap())),
+            "{record:?}"
+        );
+    }
+    assert_eq!(
+        records[5..].iter().map(|record| record.source()).collect::<Vec<_>>(),
+        ["P5 left.png", "P5.png"]
+    );
+}
+
+#[test]
+fn a_live_scan_whose_limits_are_unset_keeps_its_ranges() {
+    let line = br#"{"ranges": [1, 2], "angle_min": 0, "angle_increment": 1, "range_min": 0, "range_max": 0}"#;
+    let frame = Run::live(&line[..], &RunOptions::default()).next().unwrap().unwrap().decode();
+    assert_eq!(frame, Ok(Frame::Scan(Scan::new(0.0, 1.0, vec![1.0, 2.0]).unwrap())));
+}
+
 #[test]
 fn transparent_pixels_are_black_unless_all_are_transparent() {
     let fading = ImageBuffer::from_fn(3, 1, |x, _| LumaA([200u8, [255, 51, 0][x as usize]]));
@@ -101,6 +178,11 @@ fn transparent_pixels_are_black_unless_all_are_transparent() {
     assert_eq!(picture("a.png", &encode(veiled, ImageFormat::Png)).pixels(), [40]);
     let unset = ImageBuffer::from_pixel(1, 1, Rgba([90u8, 90, 90, 0]));
     assert_eq!(picture("a.png", &encode(unset, ImageFormat::Png)).pixels(), [90]);
+}
+
+fn exif(orientation: u8) -> Vec<u8> {
+    [b"II*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0".as_slice(), &[orientation, 0, 0, 0, 0, 0, 0, 0]]
+        .concat()
 }
 
 #[test]
@@ -115,8 +197,7 @@ fn exif_orientation_is_undone() {
     ] {
         let mut bytes = Vec::new();
         let mut encoder = JpegEncoder::new_with_quality(&mut bytes, 100);
-        let exif = [b"II*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0".as_slice(), &[tag, 0, 0, 0, 0, 0, 0, 0]];
-        encoder.set_exif_metadata(exif.concat()).unwrap();
+        encoder.set_exif_metadata(exif(tag)).unwrap();
         stored.write_with_encoder(encoder).unwrap();
         assert_shows(&picture("a.jpg", &bytes), &upright, 2);
     }
@@ -148,137 +229,6 @@ fn sizes_past_the_limits_are_refused_from_the_header() {
     let frame_header = jpeg.windows(2).position(|marker| marker == [0xFF, 0xC0]).unwrap();
     jpeg[frame_header + 5..][..4].copy_from_slice(&[0xEA, 0x60, 0xEA, 0x60]);
     assert_refused("a.jpg", &jpeg, "60000 x 60000");
-    assert_refused("a.wav", &streamed(wav(&format(1, 1, 16), &[0; 4]), 1 << 30), "split it into pings");
-}
-
-fn chunk(id: &[u8], body: &[u8]) -> Vec<u8> {
-    [id, &(body.len() as u32).to_le_bytes(), body, &[0][..body.len() % 2]].concat()
-}
-
-/// The body of a `fmt ` chunk at 8 kHz.
-fn format(encoding: u16, channels: u16, bits: u16) -> Vec<u8> {
-    let block = channels * bits / 8;
-    let mut words = vec![encoding, channels, 8000, 0, 8000u16.wrapping_mul(block), 0, block, bits];
-    if matches!(encoding, 6 | 7) {
-        words.push(0);
-    }
-    words.into_iter().flat_map(u16::to_le_bytes).collect()
-}
-
-fn wav(format: &[u8], data: &[u8]) -> Vec<u8> {
-    chunk(
-        b"RIFF",
-        &[b"WAVE".to_vec(), chunk(b"fmt ", format), chunk(b"note", b"odd"), chunk(b"data", data)].concat(),
-    )
-}
-
-/// As written to a pipe, with a stand-in for the data's size.
-fn streamed(mut wav: Vec<u8>, data_size: u32) -> Vec<u8> {
-    let data = wav.windows(4).position(|id| id == b"data").unwrap();
-    wav[4..8].fill(0xFF);
-    wav[data + 4..][..4].copy_from_slice(&data_size.to_le_bytes());
-    wav
-}
-
-#[test]
-fn every_wav_encoding_gives_the_same_samples() {
-    let expected = [0.0f32, 0.5, -0.25];
-    let integers = |bytes: usize| -> Vec<u8> {
-        expected
-            .iter()
-            .flat_map(|s| ((s * 2f32.powi(31)) as i32).to_le_bytes()[4 - bytes..].to_vec())
-            .collect()
-    };
-    let pcm_24_in_32 = b"\x16\0\x18\0\x04\0\0\0\x01\0\0\0\0\0\x10\0\x80\0\0\xAA\0\x38\x9B\x71";
-    let a_law = [&b"\x16\0\x08\0\x04\0\0\0\x06"[..], &pcm_24_in_32[9..]].concat();
-    let mut wrong_file_size = wav(&format(1, 1, 16), &integers(2));
-    wrong_file_size[4] -= 4;
-    for (name, bytes, tolerance) in [
-        ("wrong-file-size.wav", wrong_file_size, 0.0),
-        ("extensible-a-law.wav", wav(&[format(0xFFFE, 1, 8), a_law].concat(), &[0xD5, 0xA5, 0x35]), 0.02),
-        ("8.wav", wav(&format(1, 1, 8), &[128, 192, 96]), 0.0),
-        ("16.WAV", wav(&format(1, 1, 16), &integers(2)), 0.0),
-        ("24.wav", wav(&format(1, 1, 24), &integers(3)), 0.0),
-        ("32.wav", wav(&format(1, 1, 32), &integers(4)), 0.0),
-        ("float.wav", wav(&format(3, 1, 32), expected.map(f32::to_le_bytes).as_flattened()), 0.0),
-        (
-            "double.wav",
-            wav(&format(3, 1, 64), expected.map(|s| f64::from(s).to_le_bytes()).as_flattened()),
-            0.0,
-        ),
-        ("extensible.wav", wav(&[&format(0xFFFE, 1, 32), &pcm_24_in_32[..]].concat(), &integers(4)), 0.0),
-        ("a-law.wav", wav(&format(6, 1, 8), &[0xD5, 0xA5, 0x35]), 0.02),
-        ("mu-law.wav", wav(&format(7, 1, 8), &[0xFF, 0x8F, 0x1F]), 0.02),
-        ("streamed.wav", streamed(wav(&format(1, 1, 16), &integers(2)), u32::MAX), 0.0),
-    ] {
-        let waveform = sound(read(name, &bytes).unwrap());
-        assert_eq!((waveform.sample_rate(), waveform.samples().len()), (8000.0, 3), "{name}");
-        let close = waveform.samples().iter().zip(expected).all(|(a, b)| (a - b).abs() <= tolerance);
-        assert!(close, "{name}: {waveform:?}");
-    }
-}
-
-/// Made by `ffmpeg` from 16-bit samples that rise from 0 to 2,999.
-const RAMP_FLAC: &[u8] = include_bytes!("../../fixtures/ramp.flac");
-
-#[test]
-fn flac_is_read_exactly() {
-    let ramp: Vec<_> = (0..3000).map(|step| step as f32 / 32768.0).collect();
-    assert_eq!(sound(read("a.flac", RAMP_FLAC).unwrap()).samples(), ramp);
-}
-
-#[test]
-fn other_forms_of_wav_get_a_cause_and_a_conversion() {
-    let plain = wav(&format(1, 1, 16), &[1; 8]);
-    for (bytes, cause, tool) in [
-        ([b"RF64", &plain[4..]].concat(), "RF64", "`ffmpeg "),
-        ([b"RIFX", &plain[4..]].concat(), "RIFX", "`sox "),
-        (streamed(plain.clone(), 0), "data size of 0", "`ffmpeg "),
-    ] {
-        assert_refused("a.wav", &bytes, cause);
-        assert_refused("a.wav", &bytes, tool);
-    }
-}
-
-#[test]
-fn cut_or_non_finite_audio_is_refused() {
-    for (name, bytes) in [("a.wav", wav(&format(1, 2, 16), &[1; 40])), ("a.flac", RAMP_FLAC.to_vec())] {
-        for length in 0..bytes.len() {
-            assert!(read(name, &bytes[..length]).is_err(), "{name} cut to {length}");
-        }
-        assert_refused(name, &bytes[..bytes.len() - 8], "cut short");
-    }
-    assert_refused("a.wav", &wav(&format(3, 1, 32), &f32::NAN.to_le_bytes()), "sample 0 is NaN");
-}
-
-#[test]
-fn damaged_headers_never_panic() {
-    let mut rng = fastrand::Rng::with_seed(3);
-    for (name, bytes) in [
-        ("a.wav", wav(&format(1, 2, 16), &[1; 40])),
-        ("a.wav", wav(&format(2, 1, 8), &[1; 40])),
-        ("a.flac", RAMP_FLAC.to_vec()),
-    ] {
-        let outcomes = (0..400).map(|_| {
-            let (mut bytes, at) = (bytes.clone(), rng.usize(..60));
-            bytes[at..at + rng.usize(1..5)].fill(rng.choice([0, 1, 0x7F, 0xFF]).unwrap());
-            read(name, &bytes)
-        });
-        assert!(outcomes.filter(Result::is_err).count() > 50);
-    }
-}
-
-#[test]
-fn the_first_channel_is_taken_aloud_and_another_can_be_chosen() {
-    let stereo = wav(&format(1, 2, 8), &[192, 64, 160, 96]);
-    let (frame, notes) = read_with("a.wav", &stereo, &RunOptions::default()).unwrap();
-    assert_eq!(sound(frame).samples(), [0.5, 0.25]);
-    assert!(notes[0].contains("channel 0"));
-    let (frame, notes) = read_with("a.wav", &stereo, &RunOptions::default().channel(1)).unwrap();
-    assert_eq!((sound(frame).samples(), notes.len()), ([-0.5, -0.25].as_slice(), 0));
-    assert!(
-        read_with("a.wav", &stereo, &RunOptions::default().channel(2)).unwrap_err().contains("no channel 2")
-    );
 }
 
 #[test]
@@ -290,11 +240,17 @@ fn a_folder_is_read_in_natural_order_without_its_junk() {
     touch(&[".DS_Store", "._1.png", "Thumbs.db", "notes.txt"]);
     assert!(open().unwrap_err().to_string().contains("no frames, only notes.txt"));
 
+    for subfolder in ["depth", "rgb"] {
+        fs::create_dir(folder.path().join(subfolder)).unwrap();
+    }
+    touch(&["depth/1.png", "rgb/1.png"]);
+    assert!(open().unwrap_err().to_string().ends_with("rgb"));
+
     touch(&["10.png", "2.PNG", "1.png"]);
     let run = open().unwrap();
     assert_eq!(
         (run.frame_count(), run.notes()),
-        (Some(3), vec!["skipped what is not a frame: notes.txt".into()])
+        (Some(3), vec!["skipped what is not a frame: depth, notes.txt, rgb".into()])
     );
     let frames: Vec<_> =
         run.flatten().map(|record| format!("{} {}", record.index(), record.source())).collect();

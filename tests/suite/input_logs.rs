@@ -43,8 +43,30 @@ fn scans_come_in_line_order_with_no_returns_dropped() {
         assert_eq!(odd.ranges(), [1.0, 2.0, 3.25]);
         let degrees =
             [even.first_bearing(), even.bearing_step(), odd.bearing_step()].map(|a| a.to_degrees().round());
-        assert_eq!(degrees, [-90.0, 30.0, 90.0]);
+        assert_eq!(degrees, [-90.0, 36.0, 90.0]);
     }
+}
+
+#[test]
+fn flaser_bearings_are_those_of_the_scanners_mode() {
+    for (beams, expected) in [
+        (180, [-90.0, 1.0]),
+        (181, [-90.0, 1.0]),
+        (360, [-90.0, 0.5]),
+        (400, [-50.0, 0.25]),
+        (401, [-50.0, 0.25]),
+    ] {
+        let scan = scan(&records(format!("FLASER {beams} {} 0 0 0 0 0 0 1 host 1", "1 ".repeat(beams)))[0]);
+        let degrees =
+            [scan.first_bearing(), scan.bearing_step()].map(|a| (a.to_degrees() * 1e6).round() / 1e6);
+        assert_eq!(degrees, expected, "{beams}");
+    }
+}
+
+#[test]
+fn joined_archives_are_one_log() {
+    let line = "FLASER 2 1 2 1 0 0 0 0 0 1 host 1\n";
+    assert_eq!(records([gzip(line), gzip(&line[..9]), gzip(&line[9..])].concat()).len(), 2);
 }
 
 #[test]

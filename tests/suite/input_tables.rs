@@ -115,7 +115,7 @@ fn landmarks_are_unique_unreserved_and_bounded() {
     assert_refused(landmarks("name\n\"a\nb\"\n"), "line break");
     assert_refused(landmarks("name,x\na,\n"), "no position");
     assert_refused(landmarks("name,x\n"), "no landmarks");
-    let most = (0..Landmark::MAX_COUNT).fold("name\n".to_owned(), |text, i| text + &format!("{i}\n"));
+    let most = (0..100_000).fold("name\n".to_owned(), |text, i| text + &format!("{i}\n"));
     assert_eq!(landmarks(&most).unwrap().len(), 100_000);
     assert_refused(landmarks(most + "another\n"), "more than 100000");
 }

@@ -17,6 +17,7 @@ mod route;
 mod sonar;
 mod training;
 
+mod input_audio;
 mod input_frames;
 mod input_logs;
 mod input_tables;

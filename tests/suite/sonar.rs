@@ -127,6 +127,41 @@ fn an_echo_as_loud_as_its_pulse_but_shorter_starts_no_ping() {
     assert_eq!(run.unwrap().count(), 10);
 }
 
+/// Where `auto` cuts `count` pings, of which the tenth has an `echo` too: its arrivals, as for [`ping`].
+fn starts_with(
+    echo: &[(usize, f32)],
+    count: usize,
+    gap: impl Fn(usize) -> usize,
+) -> (Vec<usize>, Vec<usize>) {
+    let (site, mut rng) = (Site::new(), Rng::with_seed(4));
+    let (mut samples, mut expected) = (Vec::new(), Vec::new());
+    for at in 0..count {
+        samples.resize(samples.len() + gap(at), 0.0);
+        expected.push(samples.len());
+        samples.extend(ping(
+            &tone(),
+            &[&[(0, 0.9)][..], if at == 9 { echo } else { &[] }].concat(),
+            0.002,
+            &mut rng,
+        ));
+    }
+    save(&site, "a.wav", RATE, &[&samples]);
+    let run = Run::open(site.path("a.wav"), &RunOptions::default().ping_period(PingPeriod::Auto)).unwrap();
+    (run.map(|ping| (ping.unwrap().time().unwrap() * RATE).round() as usize).collect(), expected)
+}
+
+#[test]
+fn a_strong_or_late_echo_neither_starts_a_ping_nor_moves_one() {
+    let (late, longer, touching) = ([(3800, 0.5)], [(500, 0.9), (548, 0.9)], [(LENGTH - 48, 0.1)]);
+    for echo in [&late[..], &longer, &touching] {
+        let (found, expected) = starts_with(echo, 20, |at| at % 5 * 100);
+        assert_eq!(found, expected, "{echo:?}");
+    }
+    // Only the steady beat tells this one from a pulse.
+    let (found, expected) = starts_with(&[(500, 0.9)], 30, |_| 0);
+    assert_eq!(found, expected);
+}
+
 #[test]
 fn the_model_keeps_its_channel_and_its_pulse() {
     let (site, _) = recorded();

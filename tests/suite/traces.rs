@@ -34,6 +34,8 @@ fn every_form_of_table_and_array_gives_the_same_pings() {
         "0,1,2\n1,-2,3\n4,5,6\n",
         "\u{FEFF}Tank test 2\r\ns0;s1;s2\r\n1,0;-2;3;\r\n\r\ns0;s1;s2\r\n4;5;6",
         "# saved by numpy\n1.0e+00 -2 3\n4\t5\t6\n",
+        "time\tleft ear\tnose\tright ear\n0.5\t1\t-2\t3\n0.6\t4\t5\t6\t\n",
+        "1 -2\t3\n4\t5 6\n",
         "Time,a,b,c\n0.5,\"1\",-2,3\n0.6,4,5,6\n",
     ] {
         assert_eq!(pings("t.csv", text), expected, "{text}");
@@ -45,6 +47,11 @@ fn every_form_of_table_and_array_gives_the_same_pings() {
         npy("<f4", "True", "2, 3", [1.0, 4.0, -2.0, 5.0, 3.0, 6.0].into_iter().flat_map(f32::to_le_bytes)),
     ] {
         assert_eq!(pings("t.npy", array), expected);
+    }
+    for version in [2, 3] {
+        let array = npy("|u1", "False", "2,", [7, 200]);
+        let array = [&array[..6], &[version, 0], &array[8..10], &[0, 0], &array[10..]].concat();
+        assert_eq!(pings("t.npy", array), Ok(vec![ping(&[7.0, 200.0])]));
     }
     assert_eq!(pings("t.npy", npy("|u1", "False", "2,", [7, 200])), Ok(vec![ping(&[7.0, 200.0])]));
 }
@@ -68,6 +75,13 @@ fn a_fan_has_a_beam_on_each_edge_and_a_ring_starts_ahead() {
         let options = RunOptions::default().field_of_view(angle);
         assert_eq!(read("t.csv", "1,,inf,4\n", &options), Ok(vec![Frame::Scan(expected)]));
     }
+}
+
+#[test]
+fn an_empty_cell_between_tabs_is_a_beam_with_no_return() {
+    let options = RunOptions::default().field_of_view(PI);
+    let expected = read("t.csv", "0,2,3,4\n1,0,3,4\n", &options).unwrap();
+    assert_eq!(read("t.tsv", "\t2\t3\t4\n1\t\t3\t4\n", &options), Ok(expected));
 }
 
 #[test]

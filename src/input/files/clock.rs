@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::frame_file::Entry;
+use super::file_list::Entry;
 
 /// Unix times from 1998 to 2103. A thousand times as much is no likely number of seconds.
 const DATES: Range<f64> = 9e8..4.2e9;

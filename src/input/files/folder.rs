@@ -1,11 +1,11 @@
 //! A folder of frames, in natural order.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::frame_file::{self, Entry};
+use super::file_list::{self, Entry};
 use super::run::Notes;
-use super::{Error, Run, RunOptions, clock};
+use super::{Error, Run, RunOptions, clock, decode};
 
 /// What Windows leaves in folders; other systems hide theirs behind a dot.
 const SYSTEM_FILES: [&str; 2] = ["thumbs.db", "desktop.ini"];
@@ -20,17 +20,18 @@ pub(super) fn open(folder: &Path, options: &RunOptions) -> Result<Run, Error> {
         }
     }
     names.sort_unstable_by(|a, b| natord::compare(&a.0, &b.0).then_with(|| a.1.cmp(&b.1)));
-    let (frames, others): (Vec<_>, Vec<_>) = names
-        .into_iter()
-        .map(|(_, name)| name)
-        .partition(|name| frame_file::sensor_of(name.as_ref()).is_some());
+    let (frames, others): (Vec<_>, Vec<_>) =
+        names.into_iter().map(|(_, name)| name).partition(|name| decode::sensor_of(name.as_ref()).is_some());
 
     if frames.is_empty() {
         let contents = if others.is_empty() { String::new() } else { format!(", only {}", some_of(&others)) };
-        return Err(Error::new(format!("the folder holds no frames{contents}")).remedy(format!(
-            "give a manifest, a log, or the folder that directly holds the frames ({})",
-            frame_file::endings()
-        )));
+        let remedy = match subfolder_of_frames(folder, &others) {
+            Some(subfolder) => {
+                format!("give the folder that directly holds them, such as {}", subfolder.display())
+            }
+            None => format!("give a manifest, a log, or a folder of frames ({})", decode::endings()),
+        };
+        return Err(Error::new(format!("the folder holds no frames{contents}")).remedy(remedy));
     }
     let notes = Notes::default();
     if !others.is_empty() {
@@ -41,7 +42,24 @@ pub(super) fn open(folder: &Path, options: &RunOptions) -> Result<Run, Error> {
         // Natural order would put 0.5 before 0.25.
         entries.sort_by(|a, b| a.time.unwrap_or_default().total_cmp(&b.time.unwrap_or_default()));
     }
-    frame_file::run_of(folder, entries, options, notes)
+    file_list::run_of(folder, entries, options, notes)
+}
+
+/// Data sets keep their frames a level or two down, often beside depth images.
+fn subfolder_of_frames(folder: &Path, names: &[OsString]) -> Option<PathBuf> {
+    let inside = |folder: &PathBuf| {
+        folder.read_dir().into_iter().flatten().flatten().take(20).map(|entry| entry.path())
+    };
+    let mut level: Vec<_> = names.iter().take(20).map(|name| folder.join(name)).collect();
+    for _ in 0..3 {
+        let with_frames =
+            level.iter().filter(|folder| inside(folder).any(|file| decode::sensor_of(&file).is_some()));
+        if let Some(found) = with_frames.min_by_key(|folder| (folder.ends_with("depth"), *folder)) {
+            return Some(found.clone());
+        }
+        level = level.iter().flat_map(inside).collect();
+    }
+    None
 }
 
 fn some_of(names: &[OsString]) -> String {

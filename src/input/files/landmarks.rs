@@ -11,8 +11,8 @@ const SUMMARIES: [&str; 6] = ["total", "totals", "subtotal", "grand total", "sum
 
 /// Reads a CSV table with a `name` column and any of `x`, `y`, `z` and `heading`.
 ///
-/// Names are unique and none is [reserved](Landmark::RESERVED_NAMES). With no position column,
-/// the landmarks have no pose.
+/// Names are unique and none is `run`, `frame`, `source` or `time`, which are columns of scores.
+/// With no position column, the landmarks have no pose.
 pub fn read_landmarks(path: impl AsRef<Path>) -> Result<Vec<Landmark>, Error> {
     read(path.as_ref()).map_err(|error| error.in_file(path.as_ref()))
 }

@@ -3,10 +3,12 @@
 use std::io::{BufRead, Read};
 use std::path::{Path, PathBuf};
 
+use image::codecs::pnm::PnmDecoder;
 use serde::Deserialize;
 
+use super::decode::{self, picture};
 use super::run::Notes;
-use super::{Error, PoseOrigin, Record, Run, RunOptions, frame_file, picture};
+use super::{Error, PoseOrigin, Record, Run, RunOptions};
 use crate::input::{Frame, Image, Scan, Waveform};
 
 /// Room for a ping of a few million samples.
@@ -55,17 +57,14 @@ impl<R: BufRead> Iterator for Feed<R> {
         let mut reader = self.reader.take()?;
         let record = loop {
             self.line += 1;
-            let line = match read_line(&mut reader) {
-                Ok(line) if line.is_empty() => return None,
-                Ok(line) => line,
+            let line = match read_item(&mut reader, self.options.colour) {
+                Ok(Item::End) => return None,
+                Ok(Item::Picture(image)) => break Ok(self.holding(Frame::Image(image))),
+                Ok(Item::Line(line)) => line,
                 Err(error) => return Some(Err(self.placed(error))),
             };
             match line.trim_start_matches('\u{feff}').trim() {
                 "" => {}
-                magic @ ("P5" | "P6") => match read_picture(&mut reader, magic, self.options.colour) {
-                    Ok(image) => break Ok(self.holding(Frame::Image(image))),
-                    Err(error) => return Some(Err(self.placed(error))),
-                },
                 json if json.starts_with('{') => break self.parse(json),
                 path => break Ok(self.file(path.into())),
             }
@@ -89,7 +88,9 @@ impl<R> Feed<R> {
                 let angles = message.angle_min.zip(message.angle_increment);
                 let (first, step) =
                     angles.ok_or_else(|| needs("`angle_min` and `angle_increment`, in radians"))?;
-                let valid = message.range_min.unwrap_or(0.0)..message.range_max.unwrap_or(f32::INFINITY);
+                // A ROS message whose limits were never set has 0 for both.
+                let most = message.range_max.filter(|&most| most > 0.0).unwrap_or(f32::INFINITY);
+                let valid = message.range_min.unwrap_or(0.0)..most;
                 let ranges = ranges
                     .into_iter()
                     .map(|range| range.filter(|range| valid.contains(range)).unwrap_or(0.0));
@@ -109,7 +110,7 @@ impl<R> Feed<R> {
     fn file(&self, path: PathBuf) -> Record {
         let (options, notes) = (self.options.clone(), self.notes.clone());
         Record::new(path.display().to_string(), move || {
-            frame_file::decode(&path, &options, &notes).map_err(|error| error.in_file(&path))
+            decode::file(&path, &options, &notes).map_err(|error| error.in_file(&path))
         })
     }
 
@@ -122,33 +123,35 @@ impl<R> Feed<R> {
     }
 }
 
-/// Empty at the end.
-fn read_line(reader: &mut impl BufRead) -> Result<String, Error> {
-    let mut line = String::new();
-    let remedy = "send file paths, JSON lines or PGM pictures";
-    let length =
-        reader.take(MAX_LINE_BYTES).read_line(&mut line).map_err(|error| Error::new(error).remedy(remedy))?;
-    if length as u64 == MAX_LINE_BYTES {
-        return Err(Error::new(format!("the line is longer than {MAX_LINE_BYTES} bytes")).remedy(remedy));
-    }
-    Ok(line)
+enum Item {
+    Line(String),
+    Picture(Image),
+    End,
 }
 
-/// What follows a `P5` or `P6` line: the size and the white level on a line each, and then the pixels.
-fn read_picture(reader: &mut impl BufRead, magic: &str, colour: bool) -> Result<Image, Error> {
-    let (format, channels) = if magic == "P5" { ("PGM", 1) } else { ("PPM", 3) };
-    let header = read_line(reader)? + &read_line(reader)?;
-    let numbers: Result<Vec<usize>, _> = header.split_whitespace().take(4).map(str::parse).collect();
-    let Ok(&[width, height, white @ 1..=65_535]) = numbers.as_deref() else {
-        return Err(Error::new(format!(
-            "the {format} header is not `{magic}`, `WIDTH HEIGHT` and `255` on three lines"
-        )));
-    };
-    Image::check_size(width, height)?;
-    let mut bytes = format!("{magic}\n{width} {height}\n{white}\n").into_bytes();
-    let length = width * height * channels * if white > 255 { 2 } else { 1 };
-    if reader.take(length as u64).read_to_end(&mut bytes)? < length {
-        return Err(Error::new("the input ends in the middle of a picture"));
+/// Takes no byte beyond the item, as the next may not have been sent yet.
+fn read_item(reader: &mut impl BufRead, colour: bool) -> Result<Item, Error> {
+    let mut bytes = Vec::new();
+    reader.take(4).read_until(b'\n', &mut bytes)?;
+    // `P5.png` and `P5 left.png` are paths.
+    if let [b'P', b'5' | b'6', rest @ ..] = &bytes[..]
+        && let [b'\n'] | [b'#', ..] | [b'\t'..=b'\r' | b' ', b'\t'..=b'\r' | b' ' | b'#' | b'0'..=b'9'] = rest
+    {
+        let decoder = PnmDecoder::new(bytes.as_slice().chain(reader)).map_err(picture::from_library);
+        let image = decoder.and_then(|decoder| picture::read(decoder, colour));
+        return image
+            .map(Item::Picture)
+            .map_err(|error| error.remedy("send whole binary PGM or PPM pictures"));
     }
-    picture::decode(&bytes, colour)
+    if bytes.is_empty() {
+        return Ok(Item::End);
+    }
+    if !bytes.ends_with(b"\n") {
+        reader.take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes)?;
+    }
+    let refuse = |cause| Error::new(cause).remedy("send file paths, JSON lines or PGM pictures");
+    if bytes.len() as u64 > MAX_LINE_BYTES {
+        return Err(refuse(format!("the line is longer than {MAX_LINE_BYTES} bytes")));
+    }
+    String::from_utf8(bytes).map(Item::Line).map_err(|_| refuse("the line is not UTF-8".into()))
 }

@@ -4,10 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::error::{Error, quoted};
-use super::frame_file::{self, Entry};
+use super::file_list::{self, Entry};
 use super::run::Notes;
 use super::table::{Numbers, Row, Table};
-use super::{Run, RunOptions, clock, landmarks};
+use super::{Run, RunOptions, clock, decode, landmarks};
 
 const COLUMNS: [&str; 8] = ["file", "time", "x", "y", "z", "heading", "landmark", "label"];
 const MAX_ROWS: usize = 10_000_000;
@@ -56,7 +56,7 @@ pub(super) fn open(path: &Path, options: &RunOptions) -> Result<Run, Error> {
     if !table.has("time") {
         clock::time_by_name(&mut entries);
     }
-    frame_file::run_of(path.parent().unwrap_or(path), entries, options, notes)
+    file_list::run_of(path.parent().unwrap_or(path), entries, options, notes)
 }
 
 fn file(row: &Row) -> Result<PathBuf, Error> {
@@ -64,8 +64,8 @@ fn file(row: &Row) -> Result<PathBuf, Error> {
         .text("file")?
         .ok_or_else(|| row.error("`file` is empty", "name the frame's file, or remove the row"))?;
     let file = PathBuf::from(text.replace('\\', "/"));
-    if frame_file::sensor_of(&file).is_none() {
-        let remedy = format!("a frame's name ends in one of {}", frame_file::endings());
+    if decode::sensor_of(&file).is_none() {
+        let remedy = format!("a frame's name ends in one of {}", decode::endings());
         return Err(row.error(format!("{} is not an image or audio file", quoted(text)), remedy));
     }
     Ok(file)

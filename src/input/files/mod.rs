@@ -1,19 +1,20 @@
 //! Runs and landmarks as files. Each kind of run is one module and one arm of [`Run::open`].
+//!
+//! A run finds its frames and gives each as a [`Record`]. `decode` turns the bytes of one into a frame, `table` reads
+//! CSV for all who need it, and `poses` and `trajectory` say where each was taken.
 
-mod audio;
 mod carmen;
 mod clock;
+mod decode;
 mod error;
+mod file_list;
 mod folder;
-mod frame_file;
 mod landmarks;
 mod live;
+mod long_recording;
 mod manifest;
 mod options;
-mod picture;
-mod pings;
 mod poses;
-mod pulses;
 mod record;
 #[cfg(feature = "ros")]
 mod ros;
@@ -34,8 +35,8 @@ pub use ros::{RosContents, Topic};
 pub use run::{PoseOrigin, Run};
 
 impl Run {
-    /// Opens an image, a WAV or FLAC file, a folder of those, a manifest, a CARMEN log or, with
-    /// the feature `ros`, a ROS recording.
+    /// Opens an image, a WAV or FLAC file, a folder of those, a manifest, a table or array of traces, a CARMEN log
+    /// or, with the feature `ros`, a ROS recording.
     ///
     /// ```no_run
     /// use nearmark::input::{Run, RunOptions};
@@ -53,16 +54,17 @@ impl Run {
             _ if ros::is_recording(path) => ros::open(path, options),
             _ if path.is_dir() => folder::open(path, options),
             _ if !path.is_file() => Err(not_a_file(path)),
-            "wav" | "flac" if let Some(period) = options.ping_period => pings::open(path, period, options),
-            _ if frame_file::sensor_of(path).is_some() => frame_file::open(path, options),
+            "wav" | "flac" if let Some(period) = options.ping_period => long_recording::open(path, period, options),
+            _ if decode::sensor_of(path).is_some() => file_list::of_one(path, options),
             "npy" => traces::open(path, options),
             "csv" | "tsv" | "txt" if traces::are_asked_for(options) => traces::open(path, options),
             "csv" | "tsv" => manifest::open(path, options),
             "log" | "clf" | "carmen" | "gz" => carmen::open(path),
             _ => Err(Error::new("the name's ending is not that of a run").remedy(format!(
-                "give a folder, a manifest (.csv), a CARMEN log (.log, .clf, .gz), \
+                "give a folder, a manifest (.csv), traces (.npy, or .txt with --sample-rate or --field-of-view), \
+                 a CARMEN log (.log, .clf, .gz), \
                  a ROS recording (.bag, .db3, .mcap) or a frame ({})",
-                frame_file::endings()
+                decode::endings()
             ))),
         };
         let run = run.and_then(|run| poses::attach(run, options));

@@ -6,7 +6,9 @@ use std::path::PathBuf;
 #[derive(Debug, Clone, Default)]
 #[must_use]
 pub struct RunOptions {
+    #[cfg(feature = "ros")]
     pub(super) topic: Option<String>,
+    #[cfg(feature = "ros")]
     pub(super) pose_topic: Option<String>,
     pub(super) poses: Option<PathBuf>,
     pub(super) time_offset: Option<f64>,
@@ -31,11 +33,13 @@ pub enum PingPeriod {
 
 impl RunOptions {
     /// The ROS topic of the frames. It is needed only if there are several.
+    #[cfg(feature = "ros")]
     pub fn topic(self, topic: impl Into<String>) -> Self {
         Self { topic: Some(topic.into()), ..self }
     }
 
     /// The ROS topic of the poses. The default is the best that the recording has.
+    #[cfg(feature = "ros")]
     pub fn pose_topic(self, pose_topic: impl Into<String>) -> Self {
         Self { pose_topic: Some(pose_topic.into()), ..self }
     }

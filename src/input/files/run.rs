@@ -13,7 +13,7 @@ use super::{Error, Record};
 pub enum PoseOrigin {
     /// The run has no poses.
     None,
-    /// They are written beside the frames, in a manifest or a log.
+    /// They are fixed to the site, so runs can be compared: from a manifest, a log, a pose file or a map.
     Given,
     /// They are odometry, which starts afresh in each run and drifts.
     Odometry,

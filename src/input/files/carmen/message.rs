@@ -9,7 +9,7 @@
 use std::f64::consts::PI;
 use std::str::FromStr;
 
-use crate::input::files::error::{Error, quoted};
+use crate::input::files::error::{Error, counted, quoted};
 use crate::input::{Pose, Scan};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -61,8 +61,13 @@ impl Message {
             Kind::Robot => robot_tail(line, after_ranges),
         };
         let pose_at = pose_at.ok_or_else(|| {
-            Error::new(format!("{total} fields do not make a {} line of {beams} beams", kind.name()))
-                .remedy("remove the line if the log was cut off there")
+            Error::new(format!(
+                "a {} line of {} cannot have {}",
+                kind.name(),
+                counted(beams, "beam"),
+                counted(total, "field")
+            ))
+            .remedy("remove the line if the log was cut off there")
         })?;
         let [x, y, heading, time] = [pose_at, pose_at - 1, pose_at - 2, 3].map(|n| finite(from_end(n)));
         Ok(Self { kind, line: line.into(), beams, pose: Pose::at(x?, y?, 0.0).facing(heading?), time: time? })
@@ -71,8 +76,10 @@ impl Message {
     pub(super) fn scan(&self) -> Result<Scan, Error> {
         let header = |index| finite(fields(&self.line).nth(index));
         let (first_bearing, step, max_range) = match self.kind {
-            // Half a turn, which an odd count covers end to end and an even count all but a step of.
-            Kind::Front => (-PI / 2.0, PI / (self.beams - self.beams % 2) as f64, 80.0),
+            Kind::Front => {
+                let (first_bearing, step) = front_bearings(self.beams);
+                (first_bearing, step, 80.0)
+            }
             Kind::Robot => (header(2)?, header(4)?, header(5)? as f32),
         };
         let mut ranges = Vec::with_capacity(self.beams);
@@ -83,6 +90,16 @@ impl Message {
             ranges.push(if no_return { f32::INFINITY } else { range });
         }
         Ok(Scan::new(first_bearing, step, ranges)?)
+    }
+}
+
+/// The first bearing and the step of a `FLASER` line, which CARMEN tells from the modes of a SICK scanner.
+fn front_bearings(beams: usize) -> (f64, f64) {
+    match beams {
+        400 | 401 => (-50_f64.to_radians(), 0.25_f64.to_radians()),
+        // These leave out the last beam.
+        180 | 360 => (-PI / 2.0, PI / beams as f64),
+        _ => (-PI / 2.0, PI / (beams as f64 - 1.0)),
     }
 }
 

@@ -5,8 +5,8 @@ use image::{DynamicImage, ImageBuffer};
 use super::Error;
 use super::fields::Fields;
 use crate::input::Image;
+use crate::input::files::decode::picture;
 use crate::input::files::error::quoted;
-use crate::input::files::picture;
 
 /// How the samples of a row make pixels.
 #[derive(Clone, Copy)]

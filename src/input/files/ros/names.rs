@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::{Error, Notes};
-use crate::input::files::frame_file;
+use crate::input::files::decode;
 
 const METADATA: &str = "metadata.yaml";
 
@@ -46,7 +46,7 @@ pub(in crate::input::files) fn is_recording(path: &Path) -> bool {
     }
     visible_files(path).any(|file| identify(&file).is_some())
         && (path.join(METADATA).exists()
-            || visible_files(path).all(|file| frame_file::sensor_of(&file).is_none()))
+            || visible_files(path).all(|file| decode::sensor_of(&file).is_none()))
 }
 
 /// The files that a recorder split one run into: `NAME_0`, `NAME_1` and so on.

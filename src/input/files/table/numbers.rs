@@ -7,7 +7,7 @@ use std::path::Path;
 use super::lines::Lines;
 use super::row::may_be_thousands;
 use super::{column_name, not_text};
-use crate::input::files::error::{Error, quoted};
+use crate::input::files::error::{Error, counted, quoted};
 
 /// Rows of equal length, read one at a time. An empty cell is NaN.
 pub(in crate::input::files) struct Numbers {
@@ -47,7 +47,7 @@ impl Numbers {
             }
             self.reader = Some(reader);
             let text = String::from_utf8_lossy(&bytes);
-            if let Some(row) = self.parse(text.trim_start_matches('\u{FEFF}').trim())? {
+            if let Some(row) = self.parse(text.trim_start_matches('\u{FEFF}').trim_matches([' ', '\n']))? {
                 return Ok(Some(row));
             }
         }
@@ -56,9 +56,10 @@ impl Numbers {
 
     /// `None` for a line that is blank, a comment, a title or the header.
     fn parse(&mut self, text: &str) -> Result<Option<Vec<f64>>, Error> {
+        let start = text.trim_start();
         let is_comment =
-            text.starts_with(['#', '%']) && !SPREADSHEET_ERRORS.iter().any(|error| text.starts_with(error));
-        let cells = split(if is_comment { text.trim_start_matches(['#', '%']) } else { text });
+            start.starts_with(['#', '%']) && !SPREADSHEET_ERRORS.iter().any(|error| start.starts_with(error));
+        let cells = split(if is_comment { start.trim_start_matches(['#', '%']).trim_start() } else { text });
         let Some(filled) = cells.iter().rposition(|cell| !cell.is_empty()).map(|last| last + 1) else {
             return Ok(None);
         };
@@ -73,8 +74,11 @@ impl Numbers {
         let width =
             *self.width.get_or_insert(if self.header.len() == cells.len() { cells.len() } else { filled });
         if !(filled..=cells.len()).contains(&width) {
-            return Err(Error::new(format!("the first row has {width} numbers and this row has {filled}"))
-                .remedy("make the rows equally long, or remove this one"));
+            return Err(Error::new(format!(
+                "the first row has {} and this row has {filled}",
+                counted(width, "number")
+            ))
+            .remedy("make the rows equally long, or remove this one"));
         }
         let has_semicolons = text.contains(';');
         cells[..width].iter().map(|cell| self.cell(cell, has_semicolons)).collect::<Result<_, _>>().map(Some)
@@ -107,7 +111,10 @@ impl Iterator for Numbers {
 
 fn split(text: &str) -> Vec<&str> {
     let has_tabs = text.contains('\t') && !text.contains(",\t");
-    let comma_or_tab = if has_tabs { text.contains([',', '[']).then_some('\t') } else { Some(',') };
+    // Between two tabs is an empty cell, unless spaces separate numbers too.
+    let is_spaced =
+        |cell: &str| cell.trim().split_once(' ').is_some_and(|(first, _)| number(first).is_some());
+    let comma_or_tab = if has_tabs { (!text.split('\t').any(is_spaced)).then_some('\t') } else { Some(',') };
     match [Some(';'), Some('|'), comma_or_tab].into_iter().flatten().find(|&mark| text.contains(mark)) {
         Some(separator) => text.split(separator).map(unquoted).collect(),
         None => text.split_whitespace().map(unquoted).collect(),

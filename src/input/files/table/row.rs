@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use super::{Table, not_text};
 use crate::input::Pose;
-use crate::input::files::error::{Error, quoted};
+use crate::input::files::error::{Error, counted, quoted};
 
 /// A row that is not blank. A column that the table lacks reads as empty.
 pub(in crate::input::files) struct Row<'a>(&'a Table);
@@ -17,7 +17,7 @@ impl<'a> Row<'a> {
         let too_few = header.columns.iter().any(|&(_, at)| at >= cells.len());
         if too_many || too_few {
             return Err(row.error(
-                format!("the header has {named} columns and this row has {}", cells.len()),
+                format!("the header has {} and this row has {}", counted(named, "column"), cells.len()),
                 format!(
                     "give a cell for each column, and quote any that contains {:?}",
                     char::from(header.separator)

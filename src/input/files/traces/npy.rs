@@ -57,7 +57,7 @@ impl Array {
         );
         if needed != u128::from(found) {
             return Err(Error::new(format!(
-                "{height} rows of {width} take {needed} bytes, but the file holds {found}"
+                "a {height} x {width} array takes {needed} bytes, but the file holds {found}"
             ))
             .remedy("copy it again, or save one array to it"));
         }

@@ -1,11 +1,14 @@
 //! One long recording as a run of pings, read as a stream.
 
+mod ping_starts;
+
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::audio::Audio;
+use super::decode::audio::Audio;
+use super::error::counted;
 use super::run::Notes;
-use super::{Error, PingPeriod, PoseOrigin, Record, Run, RunOptions, pulses};
+use super::{Error, PingPeriod, PoseOrigin, Record, Run, RunOptions};
 use crate::input::{Frame, Waveform};
 
 /// Fewer samples than this cannot hold a pulse and its echo.
@@ -33,14 +36,15 @@ pub(super) fn open(path: &Path, period: PingPeriod, options: &RunOptions) -> Res
             (Box::new(starts), length, length.div_ceil(2))
         }
         PingPeriod::Auto => {
-            let starts = pulses::find(open)?;
-            let length = wanted.or_else(|| pulses::usual_room(&starts)).filter(|_| !starts.is_empty());
+            let starts = ping_starts::find(open)?;
+            let length = wanted.or_else(|| ping_starts::usual_room(&starts)).filter(|_| !starts.is_empty());
             let length = length.ok_or_else(|| {
                 Error::new("no repeated transmit pulse stands out from the rest of the recording")
                     .remedy("give --ping-period SECONDS, or the --channel that holds the pulse")
             })?;
             let seconds = length as f64 / rate;
-            notes.add(format!("found {} transmit pulses, and took {seconds:.4} s from each", starts.len()));
+            let pulses = counted(starts.len(), "transmit pulse");
+            notes.add(format!("found {pulses}, and took {seconds:.4} s from each"));
             (Box::new(starts.into_iter()), length.min(Waveform::MAX_SAMPLES as u64), 1)
         }
     };

@@ -2,19 +2,21 @@
 
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{Cursor, ErrorKind, Read};
+use std::io::{BufRead, BufReader, Cursor, ErrorKind, Read};
 use std::path::Path;
 
-use symphonia::core::codecs::audio::well_known::{CODEC_ID_PCM_ALAW, CODEC_ID_PCM_MULAW};
 use symphonia::core::codecs::audio::{AudioDecoder, AudioDecoderOptions};
 use symphonia::core::errors::Error as AudioError;
 use symphonia::core::formats::{FormatOptions, FormatReader, TrackType};
 use symphonia::core::io::{MediaSourceStream, ReadOnlySource};
 use symphonia::default::formats::{FlacReader, WavReader};
 
-use super::Error;
-use super::run::Notes;
+use super::wav_header::WavHeader;
 use crate::input::Waveform;
+use crate::input::files::Error;
+use crate::input::files::run::Notes;
+
+const CONVERT: &str = "`ffmpeg -i FILE -c:a pcm_f32le -rf64 auto plain.wav`";
 
 /// Reads a whole file as one ping.
 pub(super) fn read_ping(path: &Path, channel: Option<usize>, notes: &Notes) -> Result<Waveform, Error> {
@@ -28,9 +30,10 @@ pub(super) fn read_ping(path: &Path, channel: Option<usize>, notes: &Notes) -> R
     let mut audio = Audio::open(path, channel, notes)?;
     let promised = audio.promised_samples.unwrap_or(0);
     if promised > Waveform::MAX_SAMPLES as u64 {
-        let remedy = "split it into pings with --ping-period or, if it was written to a pipe and its header overstates, \
-            rewrite it with `ffmpeg -i FILE -c:a pcm_f32le plain.wav`";
-        return Err(too_long().remedy(remedy));
+        return Err(too_long().remedy(format!(
+            "split it into pings with --ping-period or, if it was written to a pipe and its header overstates, \
+             rewrite it with {CONVERT}"
+        )));
     }
     let mut samples = Vec::with_capacity(promised as usize);
     while audio.read_more(&mut samples)? {
@@ -39,17 +42,18 @@ pub(super) fn read_ping(path: &Path, channel: Option<usize>, notes: &Notes) -> R
         }
     }
     if samples.is_empty() {
-        return Err(unreadable("its header gives a data size of 0"));
+        return Err(Error::new("the file has no samples").remedy("copy it again, or leave it out"));
     }
     Ok(Waveform::new(audio.sample_rate, samples)?)
 }
 
 /// One channel of an open recording of any length.
-pub(super) struct Audio {
-    pub(super) sample_rate: f64,
+pub(in crate::input::files) struct Audio {
+    pub sample_rate: f64,
     /// `None` for a file that was streamed, whose header was written before its length was known.
-    pub(super) promised_samples: Option<u64>,
+    pub promised_samples: Option<u64>,
     samples_read: u64,
+    next_timestamp: Option<i64>,
     channel: usize,
     format: Box<dyn FormatReader>,
     decoder: Box<dyn AudioDecoder>,
@@ -57,17 +61,13 @@ pub(super) struct Audio {
 }
 
 impl Audio {
-    pub(super) fn open(path: &Path, channel: Option<usize>, notes: &Notes) -> Result<Self, Error> {
-        let format = open_format(File::open(path)?)?;
+    pub fn open(path: &Path, channel: Option<usize>, notes: &Notes) -> Result<Self, Error> {
+        let (format, wav_samples) = open_format(BufReader::new(File::open(path)?))?;
         let track = format.default_track(TrackType::Audio).ok_or_else(|| unreadable("it has no sound"))?;
         let params = track.codec_params.as_ref().and_then(|params| params.audio());
-        let mut params = params.ok_or_else(|| unreadable("its encoding is unknown"))?.clone();
-        if [CODEC_ID_PCM_ALAW, CODEC_ID_PCM_MULAW].contains(&params.codec) {
-            // An extensible header gives the 8 stored bits, where the decoder expects the 16 it makes.
-            (params.bits_per_sample, params.bits_per_coded_sample) = (None, None);
-        }
+        let params = params.ok_or_else(|| unreadable("its encoding is unknown"))?;
         let decoder = symphonia::default::get_codecs()
-            .make_audio_decoder(&params, &AudioDecoderOptions::default())
+            .make_audio_decoder(params, &AudioDecoderOptions::default())
             .map_err(from_library)?;
 
         let channels = params.channels.as_ref().map_or(1, |channels| channels.count());
@@ -83,7 +83,8 @@ impl Audio {
         }
         Ok(Self {
             sample_rate: params.sample_rate.unwrap_or(0).into(),
-            promised_samples: track.num_frames,
+            promised_samples: wav_samples.or(track.num_frames),
+            next_timestamp: None,
             samples_read: 0,
             channel: channel.unwrap_or(0),
             format,
@@ -93,18 +94,24 @@ impl Audio {
     }
 
     /// Appends the next samples, on a scale of -1 to 1. Returns false at the end.
-    pub(super) fn read_more(&mut self, samples: &mut Vec<f32>) -> Result<bool, Error> {
+    pub fn read_more(&mut self, samples: &mut Vec<f32>) -> Result<bool, Error> {
         let packet = match self.format.next_packet() {
             Ok(Some(packet)) => packet,
             Ok(None) => return self.check_complete().map(|()| false),
             Err(error) if is_end_of_file(&error) => return self.check_complete().map(|()| false),
             Err(error) => return Err(from_library(error)),
         };
+        // The library passes over a FLAC block that fails its checksum, which would move every later echo.
+        if self.next_timestamp.is_some_and(|expected| expected != packet.pts.get()) {
+            let cause = format!("the file is damaged after sample {}", self.samples_read);
+            return Err(Error::new(cause).remedy("copy it again"));
+        }
         self.decoder.decode(&packet).map_err(from_library)?.copy_to_vecs_planar(&mut self.planes);
         let plane =
             self.planes.get(self.channel).ok_or_else(|| unreadable("its channels change part-way"))?;
         samples.extend_from_slice(plane);
         self.samples_read += plane.len() as u64;
+        self.next_timestamp = packet.pts.get().checked_add(plane.len() as i64);
         Ok(true)
     }
 
@@ -114,37 +121,31 @@ impl Audio {
                 "the file is cut short: it holds {} of {promised} samples",
                 self.samples_read
             ))
-            .remedy("copy it again, or keep what is there with `ffmpeg -i FILE -c:a pcm_f32le plain.wav`")),
+            .remedy(format!("copy it again, or keep what is there with {CONVERT}"))),
             _ => Ok(()),
         }
     }
 }
 
-fn open_format(mut file: File) -> Result<Box<dyn FormatReader>, Error> {
-    let mut start = [0; 8];
-    file.read_exact(&mut start).map_err(|error| from_library(error.into()))?;
-    if start.starts_with(b"RIFF") {
-        // Writers often get the file's own size wrong, so call it unknown. The data's size still counts.
-        start[4..].fill(0xFF);
+/// With the samples in each channel, if the file is a WAV that states them.
+fn open_format(mut file: BufReader<File>) -> Result<(Box<dyn FormatReader>, Option<u64>), Error> {
+    fn stream(bytes: impl Read + Send + Sync + 'static) -> MediaSourceStream<'static> {
+        MediaSourceStream::new(Box::new(ReadOnlySource::new(bytes)), Default::default())
     }
-    let bytes = ReadOnlySource::new(Cursor::new(start).chain(file));
-    let stream = MediaSourceStream::new(Box::new(bytes), Default::default());
     let options = FormatOptions::default();
-    match &start[..4] {
-        b"RIFF" => Ok(Box::new(WavReader::try_new(stream, options).map_err(from_library)?)),
-        b"fLaC" => Ok(Box::new(FlacReader::try_new(stream, options).map_err(from_library)?)),
-        b"RF64" | b"BW64" => Err(unreadable("it is RF64, the 64-bit form of WAV")),
-        b"RIFX" => Err(unreadable("it is RIFX, the big-endian form of WAV")
-            .remedy("convert it with `sox FILE -L -e float plain.wav`")),
-        _ => Err(unreadable("it does not begin as WAV or FLAC does")),
+    if file.fill_buf()?.starts_with(b"fLaC") {
+        return Ok((Box::new(FlacReader::try_new(stream(file), options).map_err(from_library)?), None));
     }
+    let header = WavHeader::read(&mut file)?;
+    let bytes = Cursor::new(header.plainest()).chain(file.take(header.data_bytes.unwrap_or(u64::MAX)));
+    Ok((Box::new(WavReader::try_new(stream(bytes), options).map_err(from_library)?), header.samples()))
 }
 
 fn is_end_of_file(error: &AudioError) -> bool {
     matches!(error, AudioError::IoError(error) if error.kind() == ErrorKind::UnexpectedEof)
 }
 
-fn from_library(error: AudioError) -> Error {
+pub(super) fn from_library(error: AudioError) -> Error {
     if is_end_of_file(&error) {
         Error::new("the file is cut short").remedy("copy it again")
     } else {
@@ -152,7 +153,6 @@ fn from_library(error: AudioError) -> Error {
     }
 }
 
-fn unreadable(cause: impl Display) -> Error {
-    Error::new(format!("the audio cannot be read: {cause}"))
-        .remedy("convert it with `ffmpeg -i FILE -c:a pcm_f32le plain.wav`")
+pub(super) fn unreadable(cause: impl Display) -> Error {
+    Error::new(format!("the audio cannot be read: {cause}")).remedy(format!("convert it with {CONVERT}"))
 }

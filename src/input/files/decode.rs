@@ -1,0 +1,50 @@
+//! The bytes of one image or ping, to a frame.
+
+pub(super) mod audio;
+mod jpeg;
+pub(super) mod picture;
+mod pixels;
+mod wav_header;
+
+use std::path::Path;
+
+use super::run::Notes;
+use super::{Error, RunOptions, extension, not_a_file};
+use crate::input::{Frame, Sensor};
+
+const IMAGE_ENDINGS: [&str; 10] = ["png", "jpg", "jpeg", "tif", "tiff", "bmp", "pgm", "ppm", "pbm", "pnm"];
+const AUDIO_ENDINGS: [&str; 2] = ["wav", "flac"];
+
+/// Judged by the name alone.
+pub(super) fn sensor_of(path: &Path) -> Option<Sensor> {
+    match extension(path).as_str() {
+        ending if IMAGE_ENDINGS.contains(&ending) => Some(Sensor::Camera),
+        ending if AUDIO_ENDINGS.contains(&ending) => Some(Sensor::Sonar),
+        _ => None,
+    }
+}
+
+/// The endings that a frame's file may have, for messages.
+pub(super) fn endings() -> String {
+    format!(".{}, .{}", IMAGE_ENDINGS.join(", ."), AUDIO_ENDINGS.join(", ."))
+}
+
+/// Reads a file that holds one frame.
+pub(super) fn file(path: &Path, options: &RunOptions, notes: &Notes) -> Result<Frame, Error> {
+    let metadata = path.metadata()?;
+    if !metadata.is_file() {
+        return Err(not_a_file(path));
+    }
+    if metadata.len() == 0 {
+        return Err(Error::new("the file is empty").remedy("copy it again, or leave it out"));
+    }
+    if sensor_of(path) == Some(Sensor::Sonar) {
+        return Ok(Frame::Waveform(audio::read_ping(path, options.channel, notes)?));
+    }
+    if metadata.len() > picture::MAX_BYTES {
+        let (size, most) = (metadata.len(), picture::MAX_BYTES);
+        return Err(Error::new(format!("the file has {size} bytes; an image may have {most}"))
+            .remedy("scale it down"));
+    }
+    Ok(Frame::Image(picture::decode(&std::fs::read(path)?, options.colour)?))
+}

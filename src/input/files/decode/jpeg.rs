@@ -1,0 +1,37 @@
+//! JPEG, through the decoder that `image` wraps, since the wrapper can be neither strict nor gray.
+
+use image::metadata::Orientation;
+use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
+use zune_jpeg::{JpegDecoder, SampleRatios};
+
+use super::picture::{check_size, unreadable};
+use super::pixels::to_planes;
+use crate::input::Image;
+use crate::input::files::Error;
+
+/// Most JPEGs store luma apart from colour, so gray is read without working the colour out.
+pub(super) fn decode(bytes: &[u8], colour: bool) -> Result<(Image, Orientation), Error> {
+    // Unless strict, the decoder fills in a damaged image with gray.
+    let options =
+        DecoderOptions::default().set_strict_mode(true).set_max_width(usize::MAX).set_max_height(usize::MAX);
+    let mut decoder =
+        JpegDecoder::new_with_options(ZCursor::new(bytes), options.jpeg_set_out_colorspace(ColorSpace::Luma));
+    decoder.decode_headers().map_err(unreadable)?;
+    let (width, height) = decoder.dimensions().unwrap_or_default();
+    check_size(width, height)?;
+    let stored = decoder.input_colorspace();
+    // The decoder loses its place in the luma of 1 x 2 blocks, which `ffmpeg` writes for 4:4:4.
+    let has_tall_blocks = decoder.info().is_some_and(|info| info.sample_ratio == SampleRatios::V);
+    let luma_will_do = stored == Some(ColorSpace::Luma)
+        || (stored == Some(ColorSpace::YCbCr) && !colour && !has_tall_blocks);
+    if !luma_will_do {
+        decoder = JpegDecoder::new_with_options(
+            ZCursor::new(bytes),
+            options.jpeg_set_out_colorspace(ColorSpace::RGB),
+        );
+    }
+    let samples = decoder.decode().map_err(unreadable)?;
+    let planes = if luma_will_do { samples } else { to_planes(&samples, 3, 255.0, colour) };
+    let orientation = decoder.exif().and_then(|exif| Orientation::from_exif_chunk(exif));
+    Ok((Image::from_planes(width, height, planes)?, orientation.unwrap_or(Orientation::NoTransforms)))
+}

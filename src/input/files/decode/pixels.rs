@@ -1,0 +1,71 @@
+//! Pixels in any layout and depth, to 8-bit gray, and to colour if that is asked for.
+
+use image::{DynamicImage, Primitive};
+
+use crate::input::Image;
+use crate::input::files::Error;
+use crate::input::frame::LUMA;
+
+pub(in crate::input::files) fn from_pixels(image: DynamicImage, colour: bool) -> Result<Image, Error> {
+    let (width, height) = (image.width() as usize, image.height() as usize);
+    let channels = usize::from(image.color().channel_count());
+    let planes = if let Some(deep) = image.as_flat_samples_u16() {
+        // Cameras put 10, 12 or 14 bits in the low end of 16, and the file does not say so.
+        let brightest = brightest(deep.samples, channels);
+        let white = [255.0, 1023.0, 4095.0, 16383.0].into_iter().find(|&white| brightest <= white);
+        to_planes(deep.samples, channels, white.unwrap_or(65535.0), colour)
+    } else if let Some(float) = image.as_flat_samples_f32() {
+        to_planes(float.samples, channels, brightest(float.samples, channels).max(1.0), colour)
+    } else if channels == 1 {
+        image.into_bytes()
+    } else {
+        to_planes(image.as_bytes(), channels, 255.0, colour)
+    };
+    Ok(Image::from_planes(width, height, planes)?)
+}
+
+/// The largest finite sample that is not alpha.
+fn brightest<T: Copy + Into<f32>>(samples: &[T], channels: usize) -> f32 {
+    let colours = if channels < 3 { 1 } else { 3 };
+    let values =
+        samples.chunks_exact(channels).flat_map(|pixel| &pixel[..colours]).map(|&sample| sample.into());
+    values.filter(|value: &f32| value.is_finite()).fold(0.0, f32::max)
+}
+
+/// Gray, followed by red, green and blue if they are there and wanted.
+pub(super) fn to_planes<T: Primitive + Into<f32>>(
+    samples: &[T],
+    channels: usize,
+    white: f32,
+    colour: bool,
+) -> Vec<u8> {
+    let mut planes = to_gray(samples, channels, white, LUMA);
+    if colour && channels >= 3 {
+        for shares in [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]] {
+            planes.extend(to_gray(samples, channels, white, shares));
+        }
+    }
+    planes
+}
+
+/// Mixes these shares of red, green and blue, and lays transparent pixels over black.
+fn to_gray<T: Primitive + Into<f32>>(
+    samples: &[T],
+    channels: usize,
+    white: f32,
+    shares: [f32; 3],
+) -> Vec<u8> {
+    let luma = |r: T, g: T, b: T| shares[0] * r.into() + shares[1] * g.into() + shares[2] * b.into();
+    let scale = 255.0 / white;
+    let byte = |value: f32| (value * scale + 0.5) as u8;
+    // Some capture tools leave the alpha channel at 0 throughout, and mean nothing by it.
+    let mut alphas = samples.iter().skip(channels - 1).step_by(channels);
+    let has_alpha = channels.is_multiple_of(2) && alphas.any(|&alpha| alpha.into() > 0.0);
+    let cover = |alpha: T| if has_alpha { alpha.into() / T::DEFAULT_MAX_VALUE.into() } else { 1.0 };
+    match channels {
+        1 => samples.iter().map(|&gray| byte(gray.into())).collect(),
+        2 => samples.as_chunks().0.iter().map(|&[gray, a]| byte(gray.into() * cover(a))).collect(),
+        3 => samples.as_chunks().0.iter().map(|&[r, g, b]| byte(luma(r, g, b))).collect(),
+        _ => samples.as_chunks().0.iter().map(|&[r, g, b, a]| byte(luma(r, g, b) * cover(a))).collect(),
+    }
+}

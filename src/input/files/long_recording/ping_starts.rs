@@ -1,0 +1,163 @@
+//! Finds where the pings of a long recording start, by their transmit pulses.
+//!
+//! Loudness here is the mean step from sample to sample, which an offset, a drift or a lone click hardly moves.
+
+use crate::input::files::Error;
+use crate::input::files::decode::audio::Audio;
+
+/// The samples over which loudness is taken.
+const WINDOW: usize = 16;
+/// A burst has this share of the recording's greatest loudness.
+const BURST: f64 = 0.4;
+/// A burst is like a pulse if the lesser of their loudnesses, and of their areas, is this share of the greater.
+const LIKE_LOUDNESS: f64 = 0.8;
+const LIKE_AREA: f64 = 0.6;
+/// A pulse is at least this many times as loud as the recording's mean.
+const CONTRAST: f64 = 2.5;
+/// The samples searched back for a burst's start, and the quiet ones that come before it.
+const HISTORY: usize = 4096;
+const QUIET: usize = 8;
+
+/// A loud stretch: a transmit pulse, or a strong echo.
+#[derive(Clone, Copy)]
+struct Burst {
+    /// The first loud sample.
+    edge: u64,
+    /// The samples before `edge` that are above the noise.
+    rise: u64,
+    end: u64,
+    loudness: f64,
+    /// Loudness summed over time, which still tells a pulse from an echo when both are clipped.
+    area: f64,
+}
+
+impl Burst {
+    /// 0 for equals, and over 1 if they are too different to both be transmit pulses.
+    fn unlikeness(&self, other: &Self) -> f64 {
+        let apart = |a: f64, b: f64, like: f64| (a / b).ln().abs() / -like.ln();
+        apart(self.loudness, other.loudness, LIKE_LOUDNESS).max(apart(self.area, other.area, LIKE_AREA))
+    }
+}
+
+/// The first sample of each pulse. Reads the recording twice: for its level, and then for the pulses.
+pub(super) fn find(open: impl Fn() -> Result<Audio, Error>) -> Result<Vec<u64>, Error> {
+    let (mut peak, mut total, mut count) = (0.0, 0.0, 0.0);
+    each_sample(open()?, |_, loudness| {
+        (peak, total, count) = (loudness.max(peak), total + loudness, count + 1.0);
+    });
+    if peak * count <= CONTRAST * total {
+        return Ok(Vec::new());
+    }
+    Ok(on_the_beat(starts(&without_echoes(bursts(open()?, peak), peak))))
+}
+
+/// The samples from one pulse to the next that nearly every ping has, the first among them.
+pub(super) fn usual_room(starts: &[u64]) -> Option<u64> {
+    let mut rooms: Vec<u64> = starts.windows(2).map(|pair| pair[1] - pair[0]).collect();
+    let (first, decile) = (*rooms.first()?, rooms.len() / 10);
+    Some(first.min(*rooms.select_nth_unstable(decile).1))
+}
+
+/// Visits each sample with the latest steps, which end with its own, and with their loudness.
+fn each_sample(mut audio: Audio, mut visit: impl FnMut(&[f32], f64)) {
+    let (mut samples, mut steps, mut previous) = (Vec::new(), Vec::new(), 0.0);
+    // A fault is told when the pings reach it, so that those before it are not lost.
+    while audio.read_more(&mut samples).unwrap_or(false) {
+        steps.drain(..steps.len().saturating_sub(HISTORY));
+        let known = steps.len();
+        let new = samples.drain(..).map(|sample| (sample - std::mem::replace(&mut previous, sample)).abs());
+        steps.extend(new.map(|step| if step.is_finite() { step } else { 0.0 }));
+        let mut sum: f64 = steps[known.saturating_sub(WINDOW)..known].iter().copied().map(f64::from).sum();
+        for at in known..steps.len() {
+            sum += f64::from(steps[at]) - at.checked_sub(WINDOW).map_or(0.0, |old| f64::from(steps[old]));
+            visit(&steps[at.saturating_sub(HISTORY)..=at], sum / WINDOW as f64);
+        }
+    }
+}
+
+fn bursts(audio: Audio, peak: f64) -> Vec<Burst> {
+    let (mut bursts, mut end) = (Vec::<Burst>::new(), 0);
+    each_sample(audio, |steps, loudness| {
+        end += 1;
+        if loudness < BURST * peak {
+            return;
+        }
+        match bursts.last_mut() {
+            // A transducer rings on after a lull that is short beside its pulse.
+            Some(last)
+                if end - last.end <= (last.end - last.edge).clamp(4 * WINDOW as u64, HISTORY as u64) =>
+            {
+                (last.end, last.loudness) = (end, loudness.max(last.loudness));
+                last.area += loudness;
+            }
+            last => {
+                let is_loud = |&at: &usize| f64::from(steps[at]) >= BURST * peak;
+                let at = (steps.len().saturating_sub(WINDOW)..steps.len()).find(is_loud);
+                let at = at.unwrap_or(steps.len() - 1);
+                let edge = end - (steps.len() - at) as u64;
+                let rise = (rise(&steps[..=at], peak) as u64).min(edge - last.map_or(0, |last| last.end));
+                bursts.push(Burst { edge, rise, end, loudness, area: loudness });
+            }
+        }
+    });
+    bursts
+}
+
+/// How many samples before the last of `steps`, which is loud, they rose out of the noise.
+fn rise(steps: &[f32], peak: f64) -> usize {
+    let mut sample: Vec<f32> = steps.iter().copied().step_by(7).collect();
+    let quartile = sample.len() / 4;
+    let noise = 12.0 * f64::from(*sample.select_nth_unstable_by(quartile, f32::total_cmp).1);
+    let floor = noise.max(0.02 * peak).min(BURST * peak) as f32;
+    let edge = steps.len() - 1;
+    let quiet = steps[..edge].windows(QUIET).rposition(|steps| steps.iter().all(|&step| step < floor));
+    let first_loud = || steps.iter().position(|&step| step >= floor).unwrap_or(edge);
+    edge - quiet.map_or_else(first_loud, |quiet| quiet + QUIET)
+}
+
+/// An echo is unlike the usual pulse, and nearer to a pulse than pulses are to each other.
+fn without_echoes(mut bursts: Vec<Burst>, peak: f64) -> Vec<Burst> {
+    let mut loud: Vec<_> = bursts.iter().filter(|burst| burst.loudness >= LIKE_LOUDNESS * peak).collect();
+    loud.sort_unstable_by(|a, b| a.area.total_cmp(&b.area));
+    let Some(&&usual) = loud.get(loud.len() * 3 / 4) else { return bursts };
+    // The more alike the pulses are, the less an echo needs to differ.
+    let mut spread: Vec<_> = loud.iter().map(|burst| burst.unlikeness(&usual)).collect();
+    spread.sort_unstable_by(f64::total_cmp);
+    let tolerance = (4.0 * spread[spread.len() / 2]).clamp(0.25, 1.0);
+    let is_pulse = |burst: &Burst| burst.unlikeness(&usual) <= tolerance;
+    let pulses: Vec<_> = bursts.iter().filter(|burst| is_pulse(burst)).map(|burst| burst.edge).collect();
+    let near = usual_room(&pulses).map_or(0, |room| room - room / 4);
+    bursts.dedup_by(|later, earlier| {
+        let is_near = later.edge - earlier.edge < near;
+        let follows_late_echo = is_near && earlier.loudness < LIKE_LOUDNESS * later.loudness;
+        if follows_late_echo {
+            *earlier = *later;
+        }
+        follows_late_echo || (is_near && later.unlikeness(&usual) > earlier.unlikeness(&usual).max(tolerance))
+    });
+    bursts
+}
+
+/// A pulse that seems to rise for much longer than the others follows a late echo of the ping before.
+fn starts(pulses: &[Burst]) -> Vec<u64> {
+    let mut rises: Vec<_> = pulses.iter().map(|pulse| pulse.rise).collect();
+    rises.sort_unstable();
+    let usual = rises.get(rises.len() / 2).copied().unwrap_or(0);
+    pulses
+        .iter()
+        .map(|pulse| pulse.edge - if pulse.rise > 2 * usual + 2 { usual } else { pulse.rise })
+        .collect()
+}
+
+/// If nine gaps in ten are the same, what splits such a gap is an echo, however like a pulse it is.
+fn on_the_beat(starts: Vec<u64>) -> Vec<u64> {
+    let mut gaps: Vec<_> = starts.windows(2).map(|pair| pair[1] - pair[0]).collect();
+    gaps.sort_unstable();
+    let Some(&beat) = gaps.get(gaps.len() / 2) else { return starts };
+    let is_beat = |gap: u64| gap.abs_diff(beat) <= beat / 100;
+    if 10 * gaps.iter().filter(|&&gap| is_beat(gap)).count() < 9 * gaps.len() {
+        return starts;
+    }
+    let is_echo = |at: usize| at > 0 && starts.get(at + 1).is_some_and(|next| is_beat(next - starts[at - 1]));
+    (0..starts.len()).filter(|&at| !is_echo(at)).map(|at| starts[at]).collect()
+}

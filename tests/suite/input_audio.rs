@@ -1,0 +1,167 @@
+//! WAV and FLAC files as users have them.
+
+use nearmark::input::{Frame, RunOptions, Waveform};
+
+use crate::input_frames::{assert_refused, read, read_with};
+
+fn sound(frame: Frame) -> Waveform {
+    let Frame::Waveform(waveform) = frame else { panic!("not a waveform") };
+    waveform
+}
+
+fn chunk(id: &[u8], body: &[u8]) -> Vec<u8> {
+    [id, &(body.len() as u32).to_le_bytes(), body, &[0][..body.len() % 2]].concat()
+}
+
+/// The body of a `fmt ` chunk at 8 kHz.
+fn format(encoding: u16, channels: u16, bits: u16) -> Vec<u8> {
+    let block = channels * bits.div_ceil(8);
+    let words = [encoding, channels, 8000, 0, 8000u16.wrapping_mul(block), 0, block, bits];
+    words.into_iter().flat_map(u16::to_le_bytes).collect()
+}
+
+fn wav(format: &[u8], data: &[u8]) -> Vec<u8> {
+    let others = [chunk(b"note", b"odd"), chunk(b"fact", &[9; 8]), chunk(b"LIST", b"INFOx")].concat();
+    chunk(b"RIFF", &[b"WAVE".to_vec(), chunk(b"fmt ", format), others, chunk(b"data", data)].concat())
+}
+
+/// As written to a pipe, with a stand-in for the data's size.
+fn streamed(mut wav: Vec<u8>, data_size: u32) -> Vec<u8> {
+    let data = wav.windows(4).position(|id| id == b"data").unwrap();
+    wav[4..8].fill(0xFF);
+    wav[data + 4..][..4].copy_from_slice(&data_size.to_le_bytes());
+    wav
+}
+
+#[test]
+fn every_wav_encoding_gives_the_same_samples() {
+    let expected = [0.0f32, 0.5, -0.25];
+    let integers = |bytes: usize| -> Vec<u8> {
+        expected
+            .iter()
+            .flat_map(|s| ((s * 2f32.powi(31)) as i32).to_le_bytes()[4 - bytes..].to_vec())
+            .collect()
+    };
+    let pcm_24_in_32 = b"\x16\0\x18\0\x04\0\0\0\x01\0\0\0\0\0\x10\0\x80\0\0\xAA\0\x38\x9B\x71";
+    let a_law = [&b"\x16\0\x08\0\x04\0\0\0\x06"[..], &pcm_24_in_32[9..]].concat();
+    let mu_law = [&a_law[..8], &[7], &a_law[9..]].concat();
+    let (plain, tail) = (wav(&format(1, 1, 16), &integers(2)), chunk(b"id3 ", b"after the samples"));
+    let sizes = chunk(b"ds64", [0u64, 6, 3].map(u64::to_le_bytes).as_flattened());
+    let rf64 =
+        [&b"RF64\xFF\xFF\xFF\xFFWAVE"[..], &sizes, &streamed(plain.clone(), u32::MAX)[12..], &tail].concat();
+    let mut wrong_file_size = wav(&format(1, 1, 16), &integers(2));
+    wrong_file_size[4] -= 4;
+    for (name, bytes, tolerance) in [
+        ("wrong-file-size.wav", wrong_file_size, 0.0),
+        ("extensible-a-law.wav", wav(&[format(0xFFFE, 1, 8), a_law].concat(), &[0xD5, 0xA5, 0x35]), 0.02),
+        ("extensible-mu-law.wav", wav(&[format(0xFFFE, 1, 8), mu_law].concat(), &[0xFF, 0x8F, 0x1F]), 0.02),
+        ("long-mu-law.wav", wav(&[format(7, 1, 8), vec![0; 4]].concat(), &[0xFF, 0x8F, 0x1F]), 0.02),
+        ("rf64.wav", rf64, 0.0),
+        ("tagged.wav", [plain, tail].concat(), 0.0),
+        ("12.wav", wav(&format(1, 1, 12), &integers(2)), 0.0),
+        ("20.wav", wav(&format(1, 1, 20), &integers(3)), 0.0),
+        ("8.wav", wav(&format(1, 1, 8), &[128, 192, 96]), 0.0),
+        ("16.WAV", wav(&format(1, 1, 16), &integers(2)), 0.0),
+        ("24.wav", wav(&format(1, 1, 24), &integers(3)), 0.0),
+        ("32.wav", wav(&format(1, 1, 32), &integers(4)), 0.0),
+        ("float.wav", wav(&format(3, 1, 32), expected.map(f32::to_le_bytes).as_flattened()), 0.0),
+        (
+            "double.wav",
+            wav(&format(3, 1, 64), expected.map(|s| f64::from(s).to_le_bytes()).as_flattened()),
+            0.0,
+        ),
+        ("extensible.wav", wav(&[&format(0xFFFE, 1, 32), &pcm_24_in_32[..]].concat(), &integers(4)), 0.0),
+        ("a-law.wav", wav(&format(6, 1, 8), &[0xD5, 0xA5, 0x35]), 0.02),
+        ("mu-law.wav", wav(&format(7, 1, 8), &[0xFF, 0x8F, 0x1F]), 0.02),
+        ("streamed.wav", streamed(wav(&format(1, 1, 16), &integers(2)), u32::MAX), 0.0),
+    ] {
+        let waveform = sound(read(name, &bytes).unwrap());
+        assert_eq!((waveform.sample_rate(), waveform.samples().len()), (8000.0, 3), "{name}");
+        let close = waveform.samples().iter().zip(expected).all(|(a, b)| (a - b).abs() <= tolerance);
+        assert!(close, "{name}: {waveform:?}");
+    }
+}
+
+/// Made by `ffmpeg` from 16-bit samples that rise from 0 to 2,999.
+const RAMP_FLAC: &[u8] = include_bytes!("../../fixtures/ramp.flac");
+
+#[test]
+fn flac_is_read_exactly() {
+    let ramp: Vec<_> = (0..3000).map(|step| step as f32 / 32768.0).collect();
+    assert_eq!(sound(read("a.flac", RAMP_FLAC).unwrap()).samples(), ramp);
+}
+
+#[test]
+fn a_damaged_flac_block_is_not_passed_over() {
+    // Made by `ffmpeg -frame_size 256` from the same samples, and written to a pipe so that it states no length.
+    let mut bytes = include_bytes!("../../fixtures/ramp-blocks.flac").to_vec();
+    assert_eq!(read("a.flac", &bytes), read("a.flac", RAMP_FLAC));
+    let at = bytes.len() - 150;
+    bytes[at] ^= 1;
+    assert_refused("a.flac", &bytes, "damaged after sample");
+}
+
+#[test]
+fn other_forms_of_wav_get_a_cause_and_a_remedy() {
+    let plain = wav(&format(1, 1, 16), &[1; 8]);
+    for (bytes, cause, remedy) in [
+        (wav(&format(2, 1, 4), &[1; 8]), "compressed", "`ffmpeg "),
+        (wav(&format(1, 1, 64), &[1; 8]), "have 64 bits", "save it with"),
+        (
+            wav(&[&format(1, 1, 32)[..14], &[24, 0]].concat(), &[1; 8]),
+            "24-bit samples are padded",
+            "save it with",
+        ),
+        (wav(&format(1, 27, 8), &[1; 27]), "27 channels", "`sox "),
+        (streamed(plain.clone(), 1 << 30), "a ping may have", "split it into pings"),
+        ([b"RIFX", &plain[4..]].concat(), "RIFX", "`sox "),
+        (streamed(plain.clone(), 0), "data size of 0", "`ffmpeg "),
+    ] {
+        assert_refused("a.wav", &bytes, cause);
+        assert_refused("a.wav", &bytes, remedy);
+    }
+}
+
+#[test]
+fn cut_or_non_finite_audio_is_refused() {
+    for (name, bytes) in [("a.wav", wav(&format(1, 2, 16), &[1; 40])), ("a.flac", RAMP_FLAC.to_vec())] {
+        for length in 0..bytes.len() {
+            assert!(read(name, &bytes[..length]).is_err(), "{name} cut to {length}");
+        }
+        assert_refused(name, &bytes[..bytes.len() - 8], "cut short");
+    }
+    assert_refused("a.wav", &wav(&format(3, 1, 32), &f32::NAN.to_le_bytes()), "sample 0 is NaN");
+}
+
+#[test]
+fn damaged_headers_never_panic() {
+    let mut rng = fastrand::Rng::with_seed(3);
+    for (name, bytes) in [
+        ("a.wav", wav(&format(1, 2, 16), &[1; 40])),
+        ("a.wav", wav(&format(2, 1, 8), &[1; 40])),
+        ("a.flac", RAMP_FLAC.to_vec()),
+    ] {
+        let outcomes = (0..400).map(|_| {
+            let (mut bytes, at) = (bytes.clone(), rng.usize(..60));
+            bytes[at..at + rng.usize(1..5)].fill(rng.choice([0, 1, 0x7F, 0xFF]).unwrap());
+            read(name, &bytes)
+        });
+        assert!(outcomes.filter(Result::is_err).count() > 50);
+    }
+}
+
+#[test]
+fn the_first_channel_is_taken_aloud_and_another_can_be_chosen() {
+    let many: Vec<u8> = (0..26).map(|channel| 128 + channel).collect();
+    let last = read_with("a.wav", &wav(&format(1, 26, 8), &many), &RunOptions::default().channel(25));
+    assert_eq!(sound(last.unwrap().0).samples(), [25.0 / 128.0]);
+    let stereo = wav(&format(1, 2, 8), &[192, 64, 160, 96]);
+    let (frame, notes) = read_with("a.wav", &stereo, &RunOptions::default()).unwrap();
+    assert_eq!(sound(frame).samples(), [0.5, 0.25]);
+    assert!(notes[0].contains("channel 0"));
+    let (frame, notes) = read_with("a.wav", &stereo, &RunOptions::default().channel(1)).unwrap();
+    assert_eq!((sound(frame).samples(), notes.len()), ([-0.5, -0.25].as_slice(), 0));
+    assert!(
+        read_with("a.wav", &stereo, &RunOptions::default().channel(2)).unwrap_err().contains("no channel 2")
+    );
+}
