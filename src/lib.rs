@@ -23,6 +23,17 @@
 //! assert!(scores[0] > 0.5 && scores[9] < 0.1);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! # Features
+//!
+//! Training and scoring need none. All are on by default.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `files` | `input::Run`, which reads images, audio, tables and logs, and the methods that take one |
+//! | `ros` | ROS 1 and ROS 2 recordings as runs. It needs a C compiler |
+//! | `report` | the module `report` |
+//! | `cli` | the `nearmark` command |
 
 pub mod extract;
 pub mod input;

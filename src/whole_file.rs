@@ -11,11 +11,13 @@ pub(crate) fn write<E>(
     path: &Path,
     fill: impl FnOnce(&mut dyn Write) -> Result<(), E>,
 ) -> io::Result<Result<(), E>> {
-    // A device or a pipe, such as /dev/null, must be written to and not replaced.
-    if path.metadata().is_ok_and(|found| !found.is_file()) {
-        return Ok(fill(&mut File::create(path)?));
-    }
-    let mut file = AtomicWriteFile::open(path)?;
+    let mut file = match path.metadata() {
+        // A device or a pipe, such as /dev/null, must be written to and not replaced.
+        Ok(found) if !found.is_file() => return Ok(fill(&mut File::create(path)?)),
+        // Nor may a link be, such as /dev/stdout: the file that it leads to is meant.
+        Ok(_) => AtomicWriteFile::open(path.canonicalize()?)?,
+        Err(_) => AtomicWriteFile::open(path)?,
+    };
     match fill(&mut file) {
         Ok(()) => file.commit().map(Ok),
         failed => Ok(failed),

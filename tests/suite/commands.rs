@@ -77,6 +77,10 @@ fn wrong_usage_exits_with_2_and_failure_with_1() {
         "",
         "train a/run.log",
         "train a/run.log -o n --radius 0",
+        "train a/run.log -o n --radius inf",
+        "train a/run.log -o n --every inf",
+        "info a.wav --ping-period inf",
+        "info a.csv --sample-rate inf",
         "train a/run.log -o n --every 1 --landmarks x.csv",
         "score m.nearmark",
         "score m.nearmark b/run.log --top 0",
@@ -90,6 +94,9 @@ fn wrong_usage_exits_with_2_and_failure_with_1() {
     assert_has(site.fails("score m.nearmark b/run.log pings/run.csv -o out.csv"), "pings/run.csv, frame 0");
     assert_eq!(site.read("out.csv"), b"old");
     assert_has(site.fails("score missing b/run.log"), "missing");
+    for run in ["missing.log", "pings/run.csv"] {
+        assert_eq!(site.exits(1, &format!("score m.nearmark {run}")).0, "", "a header with no rows");
+    }
     assert_has(site.fails("extract b/run.log --frame 80"), "no frame 80");
     assert_has(site.fails("eval m.nearmark b/run.log --tolerance 5"), "from 0 to 4");
 }
@@ -113,17 +120,6 @@ fn what_info_prints_trains_the_same_model() {
         assert!(points.starts_with("view,weight,") && table(&points).len() > 10);
         assert_eq!(points, site.ok(&format!("extract {run} --config full.toml")));
     }
-}
-
-#[test]
-fn the_demo_works_and_its_commands_can_be_typed_again() {
-    let site = Site::new();
-    let out = site.ok("demo");
-    let recalls = out.lines().filter_map(|line| line.strip_prefix("recall"));
-    let recalls: Vec<f64> = recalls.map(|figure| figure.trim().parse().unwrap()).collect();
-    assert!(recalls.len() == 3 && recalls.iter().all(|&recall| recall > 0.7), "{out}");
-    let last = out.lines().rev().find_map(|line| line.strip_prefix("$ nearmark eval")).unwrap();
-    assert!(out.ends_with(&site.ok(&format!("eval {last}"))));
 }
 
 #[test]

@@ -55,6 +55,10 @@ pub fn measure(model: &Model, frames: &[(Frame, Pose)]) -> Measures {
     evaluation.measures()
 }
 
+pub fn fixture(name: &str) -> Vec<u8> {
+    fs::read(format!("{}/fixtures/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
 #[track_caller]
 pub fn assert_has(text: impl ToString, part: &str) {
     let text = text.to_string();

@@ -10,8 +10,12 @@ mod embedding;
 mod explain;
 mod extract;
 mod fit;
+#[cfg(unix)]
+mod guides;
+mod layers;
 mod model_file;
 mod record;
+mod released;
 mod report;
 mod route;
 mod sonar;

@@ -97,6 +97,19 @@ fn a_pipe_is_written_to_and_not_replaced() {
     assert!(reader.join().unwrap() == site.read("m.nearmark"));
 }
 
+#[cfg(unix)]
+#[test]
+fn a_link_is_written_through_and_not_replaced() {
+    let site = Site::trained();
+    std::os::unix::fs::symlink("target", site.path("link")).unwrap();
+    for line in ["export m.nearmark -o", "score m.nearmark b/run.log -o"] {
+        site.write("target", "old");
+        site.ok(&format!("{line} link"));
+        site.ok(&format!("{line} plain"));
+        assert!(site.path("link").is_symlink() && site.read("target") == site.read("plain"), "{line}");
+    }
+}
+
 /// With the checksum put right, so that the damage reaches the code behind it.
 #[test]
 fn a_mutated_model_is_refused_or_scores_within_range() {
@@ -133,8 +146,6 @@ fn a_mutated_model_is_refused_or_scores_within_range() {
 #[test]
 fn models_of_format_1_give_their_recorded_scores_and_can_be_resumed() {
     let site = Site::new();
-    let fixture =
-        |name: &str| std::fs::read(format!("{}/fixtures/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();
     let scores = |table: &str| -> Vec<f64> {
         table
             .lines()

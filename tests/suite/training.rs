@@ -178,3 +178,12 @@ fn a_full_circle_scan_matches_whichever_way_the_robot_faces_unless_heading_is_as
         .map(|lap| lap.iter().map(|(frame, _)| best(frame)).sum::<f32>() / LAP_FRAMES as f32);
     assert!(ahead > 0.6 && away < 0.3, "{ahead} and {away}");
 }
+
+#[test]
+fn rounded_poses_do_not_change_the_spacing_of_landmarks() {
+    let mut frames = lap(Sensor::Camera, 1);
+    for (at, (_, pose)) in frames.iter_mut().enumerate() {
+        *pose = Pose::at(0.2 * at as f64 + [0.0, 1e-4, -1e-4][at % 3], 0.0, 0.0);
+    }
+    assert_eq!(train(options("learner.passes = 1").every(0.4), &frames).landmarks().len(), LAP_FRAMES / 2);
+}

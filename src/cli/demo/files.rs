@@ -10,6 +10,7 @@ use image::ExtendedColorType;
 use image::codecs::jpeg::JpegEncoder;
 use nearmark::input::Pose;
 
+use nearmark::learn::{Aggregation, Concept, Generator};
 use nearmark::simulate::World;
 use rayon::prelude::*;
 
@@ -105,6 +106,20 @@ pub fn bag(drive: &Drive, path: &Path) -> anyhow::Result<Recorded> {
     }
     write(&path, bag.finish())?;
     Ok(Recorded { run: words(&[&path]), poses: Vec::new() })
+}
+
+/// For `nearmark learn`: bags of points, labelled by how well they fill either of two boxes.
+pub fn labelled_bags(dir: &Path) -> anyhow::Result<()> {
+    let concept = Concept::fuzzy_box(&[8, 8], &[3, 3])?.union(Concept::fuzzy_box(&[24, 12], &[3, 3])?);
+    let (mut generator, mut lines) =
+        (Generator::new(&concept, &[32, 32], Aggregation::Average, 1), String::new());
+    for _ in 0..200 {
+        let (bag, label) = generator.draw()?;
+        let points: Vec<_> = bag.points().map(|(point, _weight)| point).collect();
+        lines += &format!("{}\n", serde_json::json!({"bag": points, "label": label}));
+    }
+    write(&dir.join("bags.jsonl"), lines)?;
+    write(&dir.join("config.toml"), "sizes = [32, 32]\nshapes = [[3, 3]]\n")
 }
 
 /// As `x`, `y`, `z` and `w`.

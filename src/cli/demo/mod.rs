@@ -59,6 +59,7 @@ pub fn run(Args { dir }: Args) -> anyhow::Result<()> {
         files::bag(&Drive::new(&day, LAP_FRAMES / 2, seed), &dir.join("laser").join("week").join(name))?;
     }
 
+    files::labelled_bags(&dir.join("learner"))?;
     let report = dir.join("camera").join("report.html");
     console::say(format_args!("\nOpen {} in a browser; each sensor has one.", report.display()));
     Ok(())

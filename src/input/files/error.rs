@@ -83,7 +83,3 @@ pub(crate) fn quoted(text: &str) -> String {
     }
 }
 
-/// Such as `1 frame` and `2 frames`.
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}

@@ -6,10 +6,10 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::decode::audio::Audio;
-use super::error::counted;
 use super::run::Notes;
 use super::{Error, PingPeriod, PoseOrigin, Record, Run, RunOptions};
 use crate::input::{Frame, Waveform};
+use crate::words::counted;
 
 /// Fewer samples than this cannot hold a pulse and its echo.
 const MIN_SAMPLES: f64 = 8.0;

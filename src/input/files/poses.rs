@@ -5,11 +5,11 @@ mod formats;
 
 use std::path::Path;
 
-use super::error::counted;
 use super::table::Table;
 use super::trajectory::{Placer, Trajectory};
 use super::{Error, PoseOrigin, Record, Run, RunOptions, extension, not_a_file, traces};
 use crate::input::Pose;
+use crate::words::counted;
 
 /// A TUM, KITTI, EuRoC or CSV trajectory.
 #[derive(Debug, Clone)]

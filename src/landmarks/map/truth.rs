@@ -51,9 +51,9 @@ impl Truth {
     pub(crate) fn check(&self, basis: Basis, aligned: bool) -> Result<(), Error> {
         require(self.basis() == basis, || {
             let (found, expected) = (self.basis().name(), basis.name());
-            format!(
-                "this run has {found}, but the landmarks are placed by {expected}; give every run the same"
-            )
+            let remedy =
+                if basis == Basis::Poses { "give its poses with --poses" } else { "give every run the same" };
+            format!("this run has {found}, but the landmarks are placed by {expected}; {remedy}")
         })?;
         require(basis != Basis::Order || aligned, || {
             "the runs have no poses, so nothing relates one to another; give poses, \

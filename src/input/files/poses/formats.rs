@@ -5,9 +5,10 @@ use std::path::Path;
 use super::PoseFile;
 use super::axes::{self, Axes, Rotation};
 use crate::input::Pose;
-use crate::input::files::error::{counted, quoted};
+use crate::input::files::error::quoted;
 use crate::input::files::table::{Numbers, Table};
 use crate::input::files::{Error, clock};
+use crate::words::counted;
 
 const MAX_POSES: usize = 5_000_000;
 const TIME_NAMES: [&str; 4] = ["time", "timestamp", "stamp", "t"];

@@ -8,7 +8,7 @@ use super::recording::Recording;
 use super::tf::Tree;
 use super::{Error, Notes};
 use crate::input::Pose;
-use crate::input::files::error::counted;
+use crate::words::counted;
 
 /// What the survey keeps of a topic's messages.
 #[derive(Clone)]

@@ -1,0 +1,34 @@
+//! Embeds the scorer in a control loop. `docs/guides/control-loop.md` makes the model.
+//!
+//!     cargo run --no-default-features --example control_loop -- robot.nearmark
+
+use std::error::Error;
+use std::f64::consts::PI;
+
+use nearmark::input::{Frame, Scan};
+use nearmark::landmarks::Model;
+use nearmark::simulate::World;
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let model = Model::load(std::env::args().nth(1).ok_or("give the model's path")?)?;
+    drive(&model, |landmark| println!("at {landmark}"))
+}
+
+pub fn drive(model: &Model, mut arrive: impl FnMut(&str)) -> Result<(), Box<dyn Error>> {
+    // The demo's building stands in for your robot and its driver.
+    let world = World::new(1, 60.0)?;
+    let (mut scorer, mut last) = (model.scorer().along_route(), None);
+    for pose in world.lap(300, 9) {
+        let ranges = world.scan(pose, 181, PI, 0)?.into_ranges();
+
+        let frame = Frame::Scan(Scan::new(-PI / 2.0, PI / 180.0, ranges)?);
+        let scores = scorer.score(&frame)?;
+        let best = model.landmarks().iter().zip(scores).max_by(|a, b| a.1.total_cmp(b.1));
+        if let Some((landmark, _)) = best.filter(|&(_, &score)| score > 0.5)
+            && last.replace(landmark) != Some(landmark)
+        {
+            arrive(&landmark.name);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,105 @@
+//! The demo, and the guides' commands on the files that it writes.
+
+#[path = "../../examples/control_loop.rs"]
+#[expect(dead_code, reason = "its `main` only reads the arguments")]
+mod control_loop;
+
+use std::path::Path;
+use std::process::Command;
+
+use nearmark::landmarks::Model;
+
+use crate::common::*;
+
+/// One test, as the demo takes a while and each guide starts from it.
+#[test]
+
+fn the_demo_and_the_guides_work() {
+    let site = Site::new();
+    demo(&site);
+    robot(&site);
+    sonar(&site);
+    embedded_scorer(&site);
+    learner(&site);
+}
+
+fn demo(site: &Site) {
+    let out = site.ok("demo");
+    assert_recalls(&out, 3);
+    let last = out.lines().rev().find_map(|line| line.strip_prefix("$ nearmark eval")).unwrap();
+    assert!(out.ends_with(&site.ok(&format!("eval {last}"))), "a printed command can be typed again");
+}
+
+fn robot(site: &Site) {
+    assert_recalls(&follow(site, "robot"), 2);
+    let text = |name: &str| String::from_utf8(site.read(&format!("nearmark-demo/{name}"))).unwrap();
+    assert_has(text("laser/tuesday.html"), "<h2>Map");
+    for day in ["wednesday", "thursday", "friday"] {
+        assert_eq!(table(&text(&format!("laser/scores/week_{day}.csv"))).len(), 1 + 150);
+    }
+    assert!(table(&text("laser/visits.csv")).len() > 3 * 50);
+    let named = table(&text("camera/named.csv"));
+    assert_eq!(named[0][4..], ["dock", "lift"]);
+    let [dock, lift] = [4, 5].map(|column| named[1 + 25][column].parse::<f64>().unwrap());
+    assert!(dock > 0.5 && lift < 0.1, "{dock}, {lift}");
+}
+
+fn sonar(site: &Site) {
+    assert_recalls(&follow(site, "sonar"), 1);
+    let scores = String::from_utf8(site.read("nearmark-demo/sonar/tuesday-scores.csv")).unwrap();
+    assert_eq!(table(&scores).len(), 1 + 300);
+}
+
+fn embedded_scorer(site: &Site) {
+    follow(site, "control-loop");
+    assert!(include_str!("../../examples/control_loop.rs").ends_with(&blocks("control-loop", "rust")));
+    let (model, mut passed) = (Model::load(site.path("robot.nearmark")).unwrap(), Vec::new());
+    control_loop::drive(&model, |landmark| passed.push(landmark.to_owned())).unwrap();
+    let in_order = passed.windows(2).filter(|pair| pair[0] < pair[1]).count();
+    assert!(in_order >= 55 && passed.len() <= in_order + 4, "{passed:?}");
+}
+
+/// Its Rust blocks are doctests.
+fn learner(site: &Site) {
+    let rows = table(&follow(site, "learner"));
+    let column = |name: &str| rows[0].iter().position(|column| column == name).unwrap();
+    let error = |row: &Vec<String>| {
+        let [label, prediction] =
+            ["label", "prediction"].map(|name| row[column(name)].parse::<f64>().unwrap());
+        (label - prediction).powi(2)
+    };
+    let [early, late] = [&rows[1..51], &rows[151..201]].map(|rows| rows.iter().map(error).sum::<f64>());
+    assert!(late < early / 2.0, "{early}, then {late}");
+}
+
+/// The guide's code blocks in this language, joined.
+fn blocks(guide: &str, language: &str) -> String {
+    let path = format!("{}/docs/guides/{guide}.md", env!("CARGO_MANIFEST_DIR"));
+    let text = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
+    let found: String =
+        text.split("```").filter_map(|part| part.strip_prefix(language)?.strip_prefix('\n')).collect();
+    assert!(!found.is_empty(), "{guide} has no {language}");
+    found
+}
+
+/// Types the guide's commands into one shell, and gives what they print.
+fn follow(site: &Site, guide: &str) -> String {
+    let folder = Path::new(env!("CARGO_BIN_EXE_nearmark")).parent().unwrap();
+    let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
+    let mut shell = Command::new("sh");
+    let done = shell
+        .args(["-exc", &blocks(guide, "sh")])
+        .current_dir(site.path(""))
+        .env("PATH", path)
+        .output()
+        .unwrap();
+    assert!(done.status.success(), "{guide}: {}", String::from_utf8_lossy(&done.stderr));
+    String::from_utf8(done.stdout).unwrap()
+}
+
+#[track_caller]
+fn assert_recalls(out: &str, count: usize) {
+    let recalls = out.lines().filter_map(|line| line.strip_prefix("recall"));
+    let recalls: Vec<f64> = recalls.map(|figure| figure.trim().parse().unwrap()).collect();
+    assert!(recalls.len() == count && recalls.iter().all(|&recall| recall > 0.7), "{out}");
+}
