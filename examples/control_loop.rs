@@ -14,6 +14,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     drive(&model, |landmark| println!("at {landmark}"))
 }
 
+/// Drives a lap, and tells `arrive` of each new landmark.
 pub fn drive(model: &Model, mut arrive: impl FnMut(&str)) -> Result<(), Box<dyn Error>> {
     // The demo's building stands in for your robot and its driver.
     let world = World::new(1, 60.0)?;

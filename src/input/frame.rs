@@ -190,9 +190,11 @@ impl Waveform {
     }
 
     /// Gives the samples' buffer back, to fill with the next ping.
-pub fn into_samples(self) -> Vec<f32> { self.samples }
+    pub fn into_samples(self) -> Vec<f32> {
+        self.samples
+    }
 
-/// The length in seconds.
+    /// The length in seconds.
     pub fn duration(&self) -> f64 {
         self.samples.len() as f64 / self.sample_rate
     }
@@ -245,9 +247,11 @@ impl Scan {
     }
 
     /// Gives the ranges' buffer back, to fill with the next scan.
-pub fn into_ranges(self) -> Vec<f32> { self.ranges }
+    pub fn into_ranges(self) -> Vec<f32> {
+        self.ranges
+    }
 
-/// Whether the beams go all the way round.
+    /// Whether the beams go all the way round.
     pub(crate) fn is_full_circle(&self) -> bool {
         self.bearing_step * self.ranges.len() as f64 > 0.97 * std::f64::consts::TAU
     }

@@ -9,8 +9,9 @@
 use std::f64::consts::PI;
 use std::str::FromStr;
 
-use crate::input::files::error::{Error, counted, quoted};
+use crate::input::files::error::{Error, quoted};
 use crate::input::{Pose, Scan};
+use crate::words::counted;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kind {

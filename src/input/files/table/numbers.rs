@@ -7,7 +7,8 @@ use std::path::Path;
 use super::lines::Lines;
 use super::row::may_be_thousands;
 use super::{column_name, not_text};
-use crate::input::files::error::{Error, counted, quoted};
+use crate::input::files::error::{Error, quoted};
+use crate::words::counted;
 
 /// Rows of equal length, read one at a time. An empty cell is NaN.
 pub(in crate::input::files) struct Numbers {

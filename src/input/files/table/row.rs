@@ -4,7 +4,8 @@ use std::f64::consts::TAU;
 
 use super::{Table, not_text};
 use crate::input::Pose;
-use crate::input::files::error::{Error, counted, quoted};
+use crate::input::files::error::{Error, quoted};
+use crate::words::counted;
 
 /// A row that is not blank. A column that the table lacks reads as empty.
 pub(in crate::input::files) struct Row<'a>(&'a Table);
