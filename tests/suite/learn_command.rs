@@ -118,7 +118,7 @@ fn resumes_as_if_it_had_never_stopped_and_only_predicts_without_a_label() {
 fn a_learner_saved_in_format_1_still_opens() {
     let dir = tempfile::tempdir().unwrap();
     // Saved after `FIRST`. It stands for users' files, so it must never be made again.
-    fs::copy(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/suite/format-1.learner"), dir.path().join("old"))
+    fs::copy(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/learners/1.learner"), dir.path().join("old"))
         .unwrap();
     let (resumed, _) = run(dir.path(), SECOND, "--resume old --config c.json");
     let (whole, _) = run(dir.path(), &format!("{FIRST}{SECOND}"), "--config c.json");
