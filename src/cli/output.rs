@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, anyhow, ensure};
 use nearmark::report::Picture;
 
 use crate::whole_file;
@@ -22,6 +22,14 @@ pub fn write_to(
     match path {
         Some(path) => whole_file::write(path, buffered).with_context(|| path.display().to_string())?,
         None => buffered(&mut io::stdout().lock()),
+    }
+}
+
+/// Makes a closed pipe a failure. It would otherwise end the command quietly, as if `pending` had been written.
+pub fn before<T>(pending: Option<&PathBuf>, result: anyhow::Result<T>) -> anyhow::Result<T> {
+    match pending {
+        Some(path) => result.map_err(|error| anyhow!("{error:#}; nothing was saved to {}", path.display())),
+        None => result,
     }
 }
 

@@ -35,6 +35,7 @@ pub(crate) use scan::{DIRECTIONS, Viewpoint};
 #[cfg(feature = "report")]
 pub(crate) use scan::{wall_cells, wall_middle};
 pub use stage::Stage;
+pub(crate) use stage::saved as saved_stage;
 pub use waveform::{Chirp, Pulse};
 
 use crate::input::Sensor;

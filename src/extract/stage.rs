@@ -8,7 +8,7 @@ use super::{Config, Error, Points, Signal, image, scan, waveform};
 use crate::input::{Frame, Sensor};
 
 /// Checked extraction settings for one sensor. A model holds the one that it was trained with.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Stage {
     pub(super) config: Config,
     pub(super) device: Device,
@@ -148,15 +148,25 @@ impl Stage {
     }
 }
 
-impl<'de> Deserialize<'de> for Stage {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        #[derive(Deserialize)]
-        #[serde(deny_unknown_fields)]
-        struct Unchecked {
-            config: Config,
-            device: Device,
-        }
-        let Unchecked { config, device } = Unchecked::deserialize(deserializer)?;
-        Self::checked(config, device).map_err(serde::de::Error::custom)
+/// For `#[serde(with)]`, so that only a model can save a stage, and one that is read is checked.
+pub(crate) mod saved {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+    use super::{Config, Device, Stage};
+
+    #[derive(Serialize, Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Saved {
+        config: Config,
+        device: Device,
+    }
+
+    pub fn serialize<S: Serializer>(stage: &Stage, serializer: S) -> Result<S::Ok, S::Error> {
+        Saved { config: stage.config.clone(), device: stage.device }.serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Stage, D::Error> {
+        let Saved { config, device } = Saved::deserialize(deserializer)?;
+        Stage::checked(config, device).map_err(de::Error::custom)
     }
 }

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::attributes::Attributes;
 use super::error::{Budget, Error, accept};
-use super::weights::{Centred, Crossover, LANES, Weights};
+use super::weights::{Centred, Crossover, GROUP, Weights};
 use super::{Bag, Config, Prediction, Step, Trial};
 
 /// An on-line learner with any number of outputs, which all see the same bags.
@@ -105,7 +105,7 @@ impl Learner {
         let (frame, Weights { groups, width, .. }) = (self.centred(bags)?, &self.weights);
         let predictions = groups
             .iter()
-            .flat_map(|group| group.predict(&self.config, &frame, [true; LANES]).0.into_iter().take(*width));
+            .flat_map(|group| group.predict(&self.config, &frame, [true; GROUP]).0.into_iter().take(*width));
         finite(
             predictions
                 .take(self.config.outputs)

@@ -57,7 +57,7 @@ pub use learner::Learner;
 pub use settings::{
     Aggregation, Algorithm, Config, Initial, Loss, Membership, Prediction, Step, Transfer, View,
 };
-pub(crate) use weights::LANES;
+pub(crate) use weights::GROUP;
 
 const MAX_AXES: usize = 8;
 const MAX_SIZE: u64 = 1 << 32;

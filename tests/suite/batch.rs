@@ -51,6 +51,12 @@ fn a_repeated_batch_skips_only_finished_tables() {
     assert_eq!(text(&site, "out/b_run.csv"), "left alone");
     assert_eq!(text(&site, "out/c_run.csv").lines().count(), 1 + LAP_FRAMES);
     assert!(!site.path("out/c_run.csv.incomplete").exists());
+
+    std::fs::remove_dir_all(site.path("c")).unwrap();
+    spoil(&site);
+    site.fails(&batch.replace("--skip-existing", ""));
+    assert_has(site.fails(batch), "failed: c/run.log");
+    assert_has(site.exits(2, "score m.nearmark - -o live.csv").1, "use `> FILE`");
     assert_has(
         site.exits(2, "score m.nearmark b/run.log ./b/run.log --out-dir out").1,
         "would both be written",

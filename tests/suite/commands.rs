@@ -68,6 +68,13 @@ fn a_closed_pipe_ends_quietly() {
         assert_eq!(done.status.code(), Some(0), "{line}");
         assert!(!String::from_utf8(done.stderr).unwrap().contains("error"), "{line}");
     }
+    for flag in ["--visits", "--report"] {
+        let (_, writer) = std::io::pipe().unwrap();
+        let done =
+            site.command(&format!("score m.nearmark b/run.log {flag} out")).stdout(writer).output().unwrap();
+        assert_eq!(done.status.code(), Some(1));
+        assert_has(String::from_utf8(done.stderr).unwrap(), "nothing was saved to out");
+    }
 }
 
 #[test]
@@ -130,4 +137,29 @@ fn an_output_never_replaces_an_input() {
     assert_has(site.fails("score model run.csv -o run.csv"), "would replace an input");
     assert_has(site.fails("train run.csv -o nowhere/model"), "there is no folder nowhere");
     assert_eq!(std::fs::read_to_string(site.path("run.csv")).unwrap(), "file\na.png\n");
+}
+
+#[test]
+#[cfg(unix)]
+fn standard_output_by_its_name_is_appended_to() {
+    let site = Site::trained();
+    site.write("all.csv", "earlier\n");
+    let all = std::fs::File::options().append(true).open(site.path("all.csv")).unwrap();
+    assert!(
+        site.command("score m.nearmark b/run.log -o /dev/stdout").stdout(all).status().unwrap().success()
+    );
+    assert_eq!(
+        site.read("all.csv"),
+        format!("earlier\n{}", site.ok("score m.nearmark b/run.log")).as_bytes()
+    );
+}
+
+#[test]
+fn headings_of_several_turns_are_printed_as_a_table_takes_them() {
+    let site = Site::new();
+    let frames = lap(Sensor::Laser, 1).into_iter().map(|(frame, pose)| (frame, pose.facing(12.5)));
+    train(options("learner.passes = 1"), &Vec::from_iter(frames.take(9))).save(site.path("m")).unwrap();
+    site.write("places.csv", site.ok("info m --landmarks"));
+    let heading = nearmark::input::read_landmarks(site.path("places.csv")).unwrap()[0].pose.unwrap().heading;
+    assert_eq!(heading, Some(12.5 - std::f64::consts::TAU));
 }

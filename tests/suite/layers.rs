@@ -55,7 +55,10 @@ fn no_stage_uses_a_later_one_and_only_the_command_prints() {
         for stage in stages_named(&code, depth) {
             assert!(stage == parts[0] || allowed.contains(&stage), "{} uses {stage}", file.display());
         }
-        let prints = |line: &str| !line.trim_start().starts_with("//") && line.contains("println!");
+        let prints = |line: &str| {
+            !line.trim_start().starts_with("//")
+                && ["println!", "print!", "dbg!", "stdout()", "stderr()"].iter().any(|it| line.contains(it))
+        };
         assert!(parts[0] == "cli" || !code.lines().any(prints), "{} prints", file.display());
     }
 }

@@ -154,15 +154,23 @@ fn models_of_format_1_give_their_recorded_scores_and_can_be_resumed() {
             .map(|cell| cell.parse().unwrap())
             .collect()
     };
-    for (sensor, run) in [("camera", "frame.jpg"), ("sonar", "echo.wav"), ("laser", "laser-test.log")] {
+    for (name, run, basis) in [
+        ("camera", "frame.jpg", "poses"),
+        ("sonar", "echo.wav", "poses"),
+        ("laser", "laser-test.log", "poses"),
+        ("labels", "echo.wav", "labels"),
+        ("order", "frame.jpg", "only frame order"),
+    ] {
         site.write(run, fixture(run));
-        let recorded = scores(&String::from_utf8(fixture(&format!("models/1/{sensor}.csv"))).unwrap());
-        assert!(recorded.iter().any(|&score| score > 0.05), "{sensor}");
+        let recorded = scores(&String::from_utf8(fixture(&format!("models/1/{name}.csv"))).unwrap());
+        assert!(recorded.iter().any(|&score| score > 0.05), "{name}");
         for kind in ["exported", "full"] {
-            site.write("m", fixture(&format!("models/1/{sensor}-{kind}.nearmark")));
+            site.write("m", fixture(&format!("models/1/{name}-{kind}.nearmark")));
             let found = scores(&site.ok(&format!("score m {run} --matrix")));
             assert_eq!(found.len(), recorded.len());
-            assert!(found.iter().zip(&recorded).all(|(a, b)| (a - b).abs() < 0.005), "{sensor}, {kind}");
+            assert!(found.iter().zip(&recorded).all(|(a, b)| (a - b).abs() < 0.005), "{name}, {kind}");
+            assert_has(site.ok("info m"), &format!("frames with {basis}"));
+            assert_eq!(scores(&site.ok(&format!("score m {run} --matrix --route"))).len(), recorded.len());
         }
         let resumed =
             nearmark::landmarks::Trainer::resume(&Model::load(site.path("m")).unwrap(), Default::default());

@@ -4,7 +4,7 @@ use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
 use nearmark::input::{Pose, PoseFile, Run, RunOptions, Sensor, read_landmarks};
 
-use crate::common::{Site, assert_has, table};
+use crate::common::{Site, assert_has, fixture, table};
 
 fn load(text: &str) -> Result<PoseFile, String> {
     let site = Site::new();
@@ -199,4 +199,24 @@ fn landmarks_lose_their_formula_guard_and_a_total_is_none() {
     assert_eq!(landmarks.iter().map(|it| &it.name).collect::<Vec<_>>(), ["=1+1", "-a", "'tis"]);
     site.write("l.csv", "name,x\na,1\nb,2\nTotal,3\n");
     assert_has(read_landmarks(site.path("l.csv")).unwrap_err(), "line 4: \"Total\" looks like");
+}
+
+#[test]
+fn slow_or_calendar_names_are_not_taken_for_nanoseconds() {
+    let day = 86_400_000;
+    for (names, expected) in [
+        (vec!["1750064400000000".into(), "1750064420000000".into()], Some(1_750_064_400.0)),
+        (
+            [0, 100, 200, day, day + 100].map(|ms| (1_750_064_400_000_u64 + ms).to_string()).to_vec(),
+            Some(1_750_064_400.0),
+        ),
+        (vec!["1750000000000".into(), "1750050000000".into()], Some(1750.0)),
+        (vec!["20250630235959".into(), "20250701000000".into()], None),
+        (vec!["20250630235959.9".into(), "20250701000000.0".into()], None),
+    ] {
+        let site = Site::new();
+        names.iter().for_each(|name| site.write(&format!("{name}.jpg"), fixture("frame.jpg")));
+        let first = Run::open(site.path(""), &RunOptions::default()).unwrap().next().unwrap().unwrap();
+        assert_eq!(first.time(), expected, "{names:?}");
+    }
 }

@@ -14,7 +14,7 @@ use nearmark::learn::{Aggregation, Concept, Generator};
 use nearmark::simulate::World;
 use rayon::prelude::*;
 
-use super::bag::Bag;
+use super::mcap::Mcap;
 use super::{Recorded, words};
 
 const FRAMES_A_SECOND: usize = 10;
@@ -99,7 +99,7 @@ pub fn recording(drive: &Drive, path: &Path) -> anyhow::Result<Recorded> {
 
 /// A ROS 2 recording of scans, and of poses on a map.
 pub fn bag(drive: &Drive, path: &Path) -> anyhow::Result<Recorded> {
-    let (mut bag, path) = (Bag::new(), path.with_extension("mcap"));
+    let (mut bag, path) = (Mcap::new(), path.with_extension("mcap"));
     for &Moment { pose, seconds, seed } in &drive.moments {
         bag.add_pose(drive.start + seconds, pose.position, quaternion(pose));
         bag.add_scan(drive.start + seconds, &drive.world.scan(pose, 181, PI, seed)?);

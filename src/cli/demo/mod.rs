@@ -1,7 +1,7 @@
 //! `nearmark demo`
 
-mod bag;
 mod files;
+mod mcap;
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};

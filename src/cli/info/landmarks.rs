@@ -1,5 +1,6 @@
 //! A model's landmarks as a table.
 
+use std::f64::consts::TAU;
 use std::io::Write;
 
 use nearmark::input::Pose;
@@ -23,7 +24,8 @@ pub fn write(out: &mut dyn Write, model: &Model) -> anyhow::Result<()> {
         if let Some(Pose { position: [x, y, z], heading, .. }) = landmark.pose {
             write!(out, ",{x},{y},{z}")?;
             if has_headings {
-                write!(out, ",{}", heading.map(|heading| heading.to_string()).unwrap_or_default())?;
+                // A log may count whole turns, which in a table would pass for degrees.
+                write!(out, ",{}", heading.map(|heading| (heading % TAU).to_string()).unwrap_or_default())?;
             }
         }
         writeln!(out)?;

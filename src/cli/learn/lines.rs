@@ -2,13 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use nearmark::learn::{Bag, View};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+
+use crate::cli::console;
 
 pub const BYTE_ORDER_MARK: char = '\u{feff}';
 
@@ -107,7 +109,7 @@ impl TrialReader {
             let misspelt = matches!(key.trim().to_lowercase().as_str(), "label" | "labels");
             ensure!(line.label.is_some() || !misspelt, "write the key {key:?} as \"label\"");
             if self.ignored.insert(key.clone()) {
-                writeln!(io::stderr(), "warning: {}: ignoring the key {key:?}", self.place())?;
+                console::say(format_args!("warning: {}: ignoring the key {key:?}", self.place()));
             }
         }
         self.label = line.label;

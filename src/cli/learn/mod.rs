@@ -6,11 +6,11 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use lines::{BYTE_ORDER_MARK, TrialReader};
 use nearmark::learn::{Config, Learner, Prediction};
 
-use super::output;
+use super::{console, output};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  echo '{\"sizes\": [20, 20], \"shapes\": [[2, 2]]}' > config.json\n  \
@@ -45,17 +45,12 @@ pub fn run(args: Args) -> Result<()> {
         }
         reader = reader.reopen(&args.bags)?;
     }
-    let summary = stream(&mut learner, &mut reader);
-    let summary = if let Some(path) = &args.save {
-        // As text, because a closed pipe would otherwise end the command quietly, as if all were saved.
-        let summary =
-            summary.map_err(|error| anyhow!("{error:#}; nothing was saved to {}", path.display()))?;
+    let summary = output::before(args.save.as_ref(), stream(&mut learner, &mut reader))?;
+    if let Some(path) = &args.save {
         output::write_to(Some(path), |out| Ok(out.write_all(&learner.to_bytes()?)?))?;
-        summary
-    } else {
-        summary?
-    };
-    Ok(writeln!(io::stderr(), "{summary}")?)
+    }
+    console::say(summary);
+    Ok(())
 }
 
 /// Prints a row for each line as it is read, and returns a summary of them.

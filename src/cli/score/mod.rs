@@ -13,7 +13,7 @@ use nearmark::input::Run;
 use nearmark::landmarks::{Model, ScoredRun};
 use rows::Layout;
 
-use super::{output, reading};
+use super::{output, reading, usage};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -53,6 +53,11 @@ pub struct Args {
 }
 
 pub fn run(mut args: Args) -> anyhow::Result<()> {
+    if args.runs.iter().any(|run| run == "-") && (args.output.is_some() || args.out_dir.is_some()) {
+        return Err(usage(
+            "a table gets its name only once it is whole, and a live run may never end; use `> FILE`",
+        ));
+    }
     let tables = args
         .out_dir
         .as_deref()
@@ -72,7 +77,10 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
                 out_dir::score(&mut batch, source, &table, args.skip_existing)?;
             }
         }
-        None => output::write_to(args.output.as_deref(), |out| batch.write_table(&sources, out))?,
+        None => {
+            let written = output::write_to(args.output.as_deref(), |out| batch.write_table(&sources, out));
+            output::before(args.visits.as_ref().or(args.report.as_ref()), written)?;
+        }
     }
     if let Some(path) = &args.visits {
         output::write_to(Some(path), |out| Ok(visits::write(out, &batch.visits, model.landmarks())?))?;

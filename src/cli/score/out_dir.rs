@@ -28,11 +28,13 @@ pub fn tables(dir: &Path, runs: &[PathBuf], format: Format) -> anyhow::Result<Ve
 
 /// A table gets its own name only if every frame is in it, so that one that exists is finished.
 pub fn score(batch: &mut Batch, source: &Source, table: &Path, skip_existing: bool) -> anyhow::Result<()> {
-    if skip_existing && table.is_file() {
+    let incomplete = table.with_added_extension("incomplete");
+    // Beside one that is incomplete, the table is from an earlier attempt.
+    if skip_existing && table.is_file() && !incomplete.exists() {
         console::say(format_args!("{}: skipped, as {} is finished", source.path.display(), table.display()));
         return Ok(());
     }
-    let (failures, incomplete) = (batch.failures, table.with_added_extension("incomplete"));
+    let failures = batch.failures;
     output::write_to(Some(&incomplete), |out| batch.write_table(slice::from_ref(source), out))?;
     if batch.failures == failures {
         fs::rename(&incomplete, table).with_context(|| table.display().to_string())?;
@@ -49,5 +51,5 @@ fn table_name(run: &Path) -> io::Result<String> {
         _ => None,
     });
     let name = parts.collect::<Vec<_>>().join("_");
-    Ok(if name.is_empty() || name == "-" { "run".into() } else { name })
+    Ok(if name.is_empty() { "run".into() } else { name })
 }

@@ -26,16 +26,28 @@ pub(super) fn time_by_name(entries: &mut [Entry]) -> Option<()> {
     let number =
         |name: &&str| name.parse().ok().filter(|_| name.chars().all(|c| c.is_ascii_digit() || c == '.'));
     let times: Vec<f64> = names.iter().map(number).collect::<Option<_>>()?;
-    let (first, last) = (*times.first()?, *times.last()?);
-    let ticks = if !times.iter().all(|time| time.is_finite()) {
+    if !times.iter().all(|time| time.is_finite()) || names.iter().all(|name| is_calendar(name)) {
         return None;
-    } else if names.iter().any(|name| name.contains('.')) {
-        1.0
-    } else if (last - first) / times.len() as f64 >= NANOSECOND_STEP {
-        1e9
-    } else {
-        date_unit(first)?
+    }
+    let mut steps: Vec<f64> = times.windows(2).map(|pair| (pair[1] - pair[0]).abs()).collect();
+    steps.sort_unstable_by(f64::total_cmp);
+    let has_long_steps = steps.get(steps.len() / 2).is_some_and(|&median| median >= NANOSECOND_STEP);
+    let ticks = match date_unit(*times.first()?) {
+        _ if names.iter().any(|name| name.contains('.')) => 1.0,
+        // In nanoseconds this would be a clock that began weeks ago, which is rarer than frames ten seconds apart.
+        Some(1e6) => 1e6,
+        _ if has_long_steps => 1e9,
+        unit => unit?,
     };
     entries.iter_mut().zip(times).for_each(|(entry, time)| entry.time = Some(time / ticks));
     Some(())
+}
+
+/// Whether the name is like `20250630235959`, with or without milliseconds. Such numbers do not rise evenly.
+fn is_calendar(name: &str) -> bool {
+    let whole = name.split('.').next().unwrap_or(name);
+    let is_in = |digits: Range<usize>, allowed: Range<u32>| {
+        whole.get(digits).and_then(|digits| digits.parse().ok()).is_some_and(|it| allowed.contains(&it))
+    };
+    matches!(whole.len(), 14 | 17) && is_in(0..4, 1990..2100) && is_in(4..6, 1..13) && is_in(6..8, 1..32)
 }

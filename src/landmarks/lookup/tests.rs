@@ -89,11 +89,11 @@ fn assert_matches(fixture: &Fixture, tolerance: f64, expected: impl Fn(&[Points]
     }
 }
 
-/// What a unit of weight in one cell adds to a place.
-fn entry(tables: &Tables, views: &[Points], view: usize, place: usize, cell: usize) -> f64 {
+/// What a unit of weight in each cell of a view adds to a place.
+fn entries(tables: &Tables, views: &[Points], view: usize, place: usize) -> Vec<f64> {
     let block = tables.block(place / LANES, view);
     let scale = tables.baseline.gain(view, &views[view]) * block.scales[place % LANES];
-    f64::from(scale) * f64::from(block.rows[cell][place % LANES])
+    block.rows.iter().map(|row| f64::from(scale) * f64::from(row[place % LANES])).collect()
 }
 
 #[test]
@@ -118,14 +118,13 @@ fn shifts_match_a_plain_search() {
         let mut sums = SHIFTS.map(|shift| [-f64::from(shift_cost(shift)) / BANDS as f64; BANDS]);
         for (sums, (down, across)) in sums.iter_mut().zip(SHIFTS) {
             for (view, points) in views.iter().enumerate() {
-                for cell in 0..points.weights().len() {
+                for (cell, entry) in entries(tables, views, view, place).into_iter().enumerate() {
                     let (row, column) = (cell / ANGLES / columns, cell / ANGLES % columns);
                     let (y, x) = (row.wrapping_add_signed(down), column.wrapping_add_signed(across));
                     if y < rows && x < columns {
                         let from = (y * columns + x) * ANGLES + cell % ANGLES;
                         let weight = points.weights()[from] - tables.baseline.means[view][from];
-                        sums[row * BANDS / rows] +=
-                            f64::from(weight) * entry(tables, views, view, place, cell);
+                        sums[row * BANDS / rows] += f64::from(weight) * entry;
                     }
                 }
             }
@@ -141,14 +140,11 @@ fn shifts_match_a_plain_search() {
 fn headings_match_a_plain_search() {
     let fixture = fixture(Sensor::Laser, Algorithm::Gd, true);
     assert_matches(&fixture, 1e-4, |views, place| {
+        let entries = entries(&fixture.matcher.tables, views, 0, place);
         let at_heading = |step: usize| {
             let turned = |cell: usize| cell - cell % DIRECTIONS + (cell + step) % DIRECTIONS;
             let points = views[0].weights().iter().enumerate().filter(|(_, weight)| **weight > 0.0);
-            let sum: f64 = points
-                .map(|(cell, &weight)| {
-                    f64::from(weight) * entry(&fixture.matcher.tables, views, 0, place, turned(cell))
-                })
-                .sum();
+            let sum: f64 = points.map(|(cell, &weight)| f64::from(weight) * entries[turned(cell)]).sum();
             let heading = Some(step as f64 * TAU / DIRECTIONS as f64);
             let apart = (1.0 - (sum - fixture.offset)).max(0.0);
             1.0 - apart.hypot(fixture.map.plan.scale.turned(heading, fixture.map.poses[place].heading))

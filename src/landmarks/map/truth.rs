@@ -81,8 +81,12 @@ impl Truth {
 
 #[cfg(feature = "files")]
 impl Truth {
-    pub(crate) const ODOMETRY_WARNING: &str = "warning: odometry starts afresh in each run, so these poses match another \
-        run's only if both began at the same pose; use map-frame poses or --poses if you can";
+    /// What to say on setting a run's poses beside earlier ones.
+    pub(crate) fn caveat(origin: PoseOrigin, earlier_was_odometry: bool) -> Option<&'static str> {
+        (origin == PoseOrigin::Odometry || origin != PoseOrigin::None && earlier_was_odometry).then_some(
+"warning: odometry starts afresh in each run, so these poses match the training run's only if both \
+                 began at the same pose; use map-frame poses or --poses for every run if you can")
+    }
 
     /// `None` for a frame that has no pose in a run that has them.
     pub(crate) fn of(record: &Record, origin: PoseOrigin) -> Option<Self> {

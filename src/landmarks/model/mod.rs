@@ -38,11 +38,15 @@ pub(crate) struct Parts {
 pub(crate) struct Settings {
     /// What the user chose, which more training keeps to.
     pub chosen: Config,
+    #[serde(with = "crate::extract::saved_stage")]
     pub stage: Stage,
     pub recipe: Recipe,
     pub calibration: Calibration,
     /// How many frames it has been trained on.
     pub frames: u64,
+    /// Whether any of their poses were odometry, which another run's need not match.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub odometry: bool,
 }
 
 impl Model {

@@ -1,7 +1,7 @@
 //! Scores a whole run, in order.
 
 use super::{Follower, Scorer};
-use crate::input::{Frame, PoseOrigin, Record, Run, RunOptions};
+use crate::input::{Frame, Record, Run, RunOptions};
 use crate::landmarks::lookup::Evidence;
 use crate::landmarks::parallel::Workshop;
 use crate::landmarks::{Error, Model, Truth};
@@ -57,7 +57,7 @@ impl ScoredRun {
 
     /// What to tell a user who measures accuracy by this run's poses.
     pub fn caveat(&self) -> Option<&'static str> {
-        (self.run().pose_origin() == PoseOrigin::Odometry).then_some(Truth::ODOMETRY_WARNING)
+        Truth::caveat(self.run().pose_origin(), self.model.parts.settings.odometry)
     }
 
     /// The run that is being read, for its name and notes.

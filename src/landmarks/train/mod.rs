@@ -54,6 +54,7 @@ pub struct Trainer {
     validation: Vec<Lesson>,
     run: u32,
     new_frames: u64,
+    odometry: bool,
     notes: Vec<String>,
 }
 
@@ -89,6 +90,7 @@ impl Trainer {
             lessons,
             validation: Vec::new(),
             new_frames: 0,
+            odometry: earlier.is_some_and(|model| model.parts.settings.odometry),
             notes: Vec::new(),
             options,
         };
@@ -191,7 +193,16 @@ impl Trainer {
         Recipe::new(&stage, &self.config.learner)?;
         self.drop_blank_frames(&stage)?;
         let Self {
-            options, config: chosen, earlier, landmarks, lessons, validation, new_frames, notes, ..
+            options,
+            config: chosen,
+            earlier,
+            landmarks,
+            lessons,
+            validation,
+            new_frames,
+            odometry,
+            notes,
+            ..
         } = self;
         let earlier = earlier.as_ref().map(|model| &*model.parts);
         let map = Map::new(options.plan(
@@ -202,7 +213,8 @@ impl Trainer {
             &lessons,
         )?)?;
         let frames = earlier.map_or(0, |parts| parts.settings.frames).saturating_add(new_frames);
-        Training { chosen, stage, map, lessons, validation, seed: options.seed, frames, notes }.run(&progress)
+        Training { chosen, stage, map, lessons, validation, seed: options.seed, frames, odometry, notes }
+            .run(&progress)
     }
 
     fn drop_blank_frames(&mut self, stage: &Stage) -> Result<(), Error> {

@@ -27,9 +27,10 @@ impl Trainer {
     fn read(&mut self, mut run: Run, purpose: Purpose, progress: &dyn Fn(Progress)) -> Result<(), Error> {
         let (name, origin, total) = (run.name().to_owned(), run.pose_origin(), run.frame_count());
         let first = run.next().ok_or_else(|| Error::Request(format!("{name}: the run has no frames")))??;
-        if origin == PoseOrigin::Odometry && !self.lessons.is_empty() {
-            self.notes.push(format!("{name}: {}", Truth::ODOMETRY_WARNING));
+        if let Some(caveat) = Truth::caveat(origin, self.odometry).filter(|_| !self.lessons.is_empty()) {
+            self.notes.push(format!("{name}: {caveat}"));
         }
+        self.odometry |= origin == PoseOrigin::Odometry && purpose == Purpose::Training;
         let frame = first.decode()?;
         let extractor = self.extractor_for(&frame)?;
         let signal = extractor.reduce(&frame).map_err(|cause| in_frame(&name, &first, cause.into()))?.clone();

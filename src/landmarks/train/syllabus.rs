@@ -10,7 +10,7 @@ use crate::input::Pose;
 use crate::landmarks::lookup::Search;
 use crate::landmarks::map::{Map, Whereabouts};
 use crate::landmarks::model::Recipe;
-use crate::learn::LANES;
+use crate::learn::GROUP;
 
 /// A scan model sees this many displaced scans for each place in a pass.
 const SCANS_PER_PLACE: usize = 30;
@@ -23,7 +23,7 @@ const WRONG_HEADINGS: f64 = 0.3;
 /// The error in heading, in radians, at which a scan's label falls to 0.
 const HEADING_TOLERANCE: f64 = 0.5;
 
-/// The learner holds places in groups of [`LANES`], and teaching one costs as much as teaching its group.
+/// The learner holds places in groups of [`GROUP`], and teaching one costs as much as teaching its group.
 /// Up to this many groups, every frame teaches them all. Beyond, it teaches those near it and a sample
 /// of the rest, so that the time to train grows with the frames and not with frames times places.
 const ALL_GROUPS: usize = 32;
@@ -82,8 +82,8 @@ impl<'a> Syllabus<'a> {
     pub fn labels(&self, exercise: &Exercise) -> Vec<(usize, f64)> {
         let floor = -self.recipe.margin;
         let near = self.distances(exercise);
-        let mut groups: Vec<usize> = near.iter().map(|(place, _)| place / LANES).collect();
-        let count = self.map.places().div_ceil(LANES);
+        let mut groups: Vec<usize> = near.iter().map(|(place, _)| place / GROUP).collect();
+        let count = self.map.places().div_ceil(GROUP);
         let first = Rng::with_seed(exercise.seed).usize(..count);
         let far = if count <= ALL_GROUPS { count } else { SAMPLED_GROUPS };
         groups.extend((0..far).map(|at| (first + at * count / far) % count));
@@ -91,7 +91,7 @@ impl<'a> Syllabus<'a> {
         groups.dedup();
 
         let places =
-            groups.into_iter().flat_map(|group| group * LANES..self.map.places().min((group + 1) * LANES));
+            groups.into_iter().flat_map(|group| group * GROUP..self.map.places().min((group + 1) * GROUP));
         let label = |place: usize| match near.binary_search_by_key(&place, |&(place, _)| place) {
             Ok(at) => near[at].1.map(|apart| (place, (1.0 - apart).max(floor))),
             Err(_) => Some((place, floor)),

@@ -45,12 +45,13 @@ pub(crate) struct Training {
     pub seed: u64,
     /// With those of earlier trainings.
     pub frames: u64,
+    pub odometry: bool,
     pub notes: Vec<String>,
 }
 
 impl Training {
     pub fn run(self, progress: &dyn Fn(Progress)) -> Result<Trained, Error> {
-        let Self { chosen, stage, map, lessons, validation, seed, frames, mut notes } = self;
+        let Self { chosen, stage, map, lessons, validation, seed, frames, odometry, mut notes } = self;
         notes.push(advice::choices(&map, lessons.len()));
         notes.extend(advice::coverage(&map, &lessons)?);
 
@@ -77,7 +78,12 @@ impl Training {
         let calibration = fitted.as_ref().map_or(usual, |fitted| fitted.calibration_for(usual));
         let nearest = lesson::nearest_to_each_place(&lessons, &map);
         let memory = memory::remember(&lessons, &nearest)?;
-        let model = Model::new(Settings { chosen, stage, recipe, calibration, frames }, map, tables, memory);
+        let model = Model::new(
+            Settings { chosen, stage, recipe, calibration, frames, odometry },
+            map,
+            tables,
+            memory,
+        );
 
         notes.extend(advice::look_alikes(&model, &lessons, &nearest));
         let measures = (!validation.is_empty()).then(|| marking::measure(&model, &validation));

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{Centred, LANES, Weights};
+use super::{Centred, GROUP, Weights};
 use crate::learn::attributes::Attributes;
 use crate::learn::{Config, Prediction, Trial};
 
@@ -64,7 +64,7 @@ impl Weights {
             self.groups.iter_mut().zip(courses).filter(|(_, course)| !course.is_empty()).collect();
         busy.into_par_iter().with_max_len(1).for_each(|(group, mut course)| {
             for lessons in course.chunk_by_mut(|a, b| a.frame == b.frame) {
-                let mut labels = [None; LANES];
+                let mut labels = [None; GROUP];
                 lessons
                     .iter()
                     .for_each(|lesson| labels[lesson.lane] = Some(config.aggregation.orient(lesson.label)));

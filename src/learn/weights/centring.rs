@@ -1,6 +1,6 @@
 //! Subtracting the mean attributes `μ` and scaling to unit length, without ever listing `x - μ`.
 
-use super::field::{Field, LANES};
+use super::field::{Field, GROUP};
 use crate::learn::attributes::Attributes;
 
 /// Below this share of the squares that it is taken from, `‖x - μ‖²` is rounding error.
@@ -40,8 +40,8 @@ impl Mean {
         let Some(total) = &mut self.total else { return };
         for (x, (sum, square)) in frame.iter().zip(&mut self.moments) {
             *sum += x.sum;
-            *square += 2.0 * total.product(x, [true; LANES])[0] + x.square;
-            total.add(x, [1.0; LANES]);
+            *square += 2.0 * total.product(x, [true; GROUP])[0] + x.square;
+            total.add(x, [1.0; GROUP]);
         }
         self.frames += 1;
     }
@@ -62,7 +62,7 @@ impl Mean {
         let centre = |(view, x): (usize, Attributes)| {
             let (mean_sum, mean_square) = self.moments(view);
             let mean_product =
-                self.total.as_ref().map_or(0.0, |total| total.product(&x, [true; LANES])[0] * self.share());
+                self.total.as_ref().map_or(0.0, |total| total.product(&x, [true; GROUP])[0] * self.share());
             let square = x.square - 2.0 * mean_product + mean_square;
             let square = if square > NOISE * (x.square + mean_square) { square } else { 0.0 };
             let gain = match (unit_norm, square > 0.0) {

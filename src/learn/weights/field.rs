@@ -8,17 +8,17 @@ use crate::learn::geometry::{Affine, Piece};
 use crate::learn::partition::{BLANK, Expansion, Source, Split};
 
 /// The most outputs in a field: one cache line a slot.
-pub(crate) const LANES: usize = 8;
+pub(crate) const GROUP: usize = 8;
 
 /// One number for each of a field's outputs.
-pub(crate) type Lanes = [f64; LANES];
+pub(crate) type Lanes = [f64; GROUP];
 
 /// What has been added to each box's weight (GD) or log-weight (the others), so 0 until it is trained.
 ///
 /// A box in a dense block has one slot. A cell has one for its corner's value, then one for each slope.
 #[derive(Debug)]
 pub(crate) struct Field {
-    /// The outputs in a slot: 1 or [`LANES`].
+    /// The outputs in a slot: 1 or [`GROUP`].
     pub width: usize,
     /// Numbers skipped so that no slot lies across two cache lines. Only speed depends on it.
     skip: usize,
@@ -32,9 +32,9 @@ impl Field {
     }
 
     /// `Σ f x`. Only the lanes that are `wanted` are sure to be right.
-    pub fn product(&self, x: &Attributes, wanted: [bool; LANES]) -> Lanes {
+    pub fn product(&self, x: &Attributes, wanted: [bool; GROUP]) -> Lanes {
         let numbers = &self.numbers[self.skip..];
-        let mut sums = if self.width == LANES {
+        let mut sums = if self.width == GROUP {
             loops::product(numbers.as_chunks().0, x)
         } else {
             widen(loops::product(numbers.as_chunks().0, x))
@@ -48,9 +48,9 @@ impl Field {
     }
 
     /// `Σ exp(f) x` and `Σ exp(f) x²`. Only the lanes that are `wanted` are sure to be right.
-    pub fn exponential_moments(&self, x: &Attributes, wanted: [bool; LANES]) -> (Lanes, Lanes) {
+    pub fn exponential_moments(&self, x: &Attributes, wanted: [bool; GROUP]) -> (Lanes, Lanes) {
         let numbers = &self.numbers[self.skip..];
-        let (mut firsts, mut seconds) = if self.width == LANES {
+        let (mut firsts, mut seconds) = if self.width == GROUP {
             loops::exponential_moments(numbers.as_chunks().0, x)
         } else {
             let (first, second) = loops::exponential_moments(numbers.as_chunks().0, x);
@@ -87,7 +87,7 @@ impl Field {
     /// `f += step x`. Each patch must be a whole cell.
     pub fn add(&mut self, x: &Attributes, steps: Lanes) {
         let numbers = &mut self.numbers[self.skip..];
-        if self.width == LANES {
+        if self.width == GROUP {
             loops::add(numbers.as_chunks_mut().0, x, steps);
         } else {
             loops::add(numbers.as_chunks_mut().0, x, [steps[0]]);
@@ -165,5 +165,5 @@ impl Field {
 }
 
 fn widen([only]: [f64; 1]) -> Lanes {
-    [only; LANES]
+    [only; GROUP]
 }

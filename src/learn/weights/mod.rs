@@ -10,7 +10,7 @@ mod total;
 pub(super) use centring::Centred;
 use centring::Mean;
 pub(super) use field::Field;
-pub(crate) use field::LANES;
+pub(crate) use field::GROUP;
 use outputs::Group;
 
 use super::attributes::Attributes;
@@ -46,7 +46,7 @@ pub(super) struct Weights {
 
 impl Weights {
     pub fn new(config: &Config, crossover: Crossover) -> Result<Self, Error> {
-        let width = if config.outputs <= 2 { 1 } else { LANES };
+        let width = if config.outputs <= 2 { 1 } else { GROUP };
         let groups = config.outputs.div_ceil(width);
         let numbers_per_slot = groups.saturating_mul(width).saturating_add(config.centre.into());
         let budget = Budget { memory_mb: config.memory_mb };

@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use super::centring::Centred;
-use super::field::{Field, LANES, Lanes};
+use super::field::{Field, GROUP, Lanes};
 use super::total::Total;
 use crate::learn::geometry::Layer;
 use crate::learn::partition::Partition;
@@ -17,7 +17,7 @@ pub(crate) struct Group {
     /// One for each view.
     pub drifts: Vec<Drift>,
     /// One for each lane. Only EG and EG± change them.
-    pub totals: [Total; LANES],
+    pub totals: [Total; GROUP],
 }
 
 /// What centring adds to one view's weights.
@@ -31,7 +31,7 @@ pub(crate) struct Drift {
 
 impl Group {
     pub fn new(field: Field, views: usize) -> Self {
-        Self { field, drifts: vec![Drift::default(); views], totals: [Total::default(); LANES] }
+        Self { field, drifts: vec![Drift::default(); views], totals: [Total::default(); GROUP] }
     }
 
     /// Every number that a lane keeps beside the field, in the order in which they are saved.
@@ -63,10 +63,10 @@ impl Group {
         &self,
         config: &Config,
         frame: &[Centred],
-        wanted: [bool; LANES],
-    ) -> ([Prediction; LANES], Lanes) {
+        wanted: [bool; GROUP],
+    ) -> ([Prediction; GROUP], Lanes) {
         let initial = config.initial_weight();
-        let (mut raw, mut response) = ([0.0; LANES], [0.0; LANES]);
+        let (mut raw, mut response) = ([0.0; GROUP], [0.0; GROUP]);
         for (view, drift) in frame.iter().zip(&self.drifts) {
             let (sums, squares) = match config.algorithm {
                 Algorithm::Gd => {
@@ -76,7 +76,7 @@ impl Group {
                     };
                     (
                         from_fn(|lane| initial * view.sum + products[lane] - drifted(lane)),
-                        [view.square; LANES],
+                        [view.square; GROUP],
                     )
                 }
                 Algorithm::Egu => {
@@ -84,7 +84,7 @@ impl Group {
                     (firsts.map(|sum| initial * sum), seconds.map(|sum| initial * sum))
                 }
                 Algorithm::Eg | Algorithm::EgPlusMinus => {
-                    let (mut firsts, mut seconds) = ([0.0; LANES], [0.0; LANES]);
+                    let (mut firsts, mut seconds) = ([0.0; GROUP], [0.0; GROUP]);
                     for lane in (0..self.field.width).filter(|&lane| wanted[lane]) {
                         let sums = self.totals[lane].sums(config, &self.field, &view.x, lane);
                         (firsts[lane], seconds[lane]) = (initial * sums.first, initial * sums.second);
@@ -92,7 +92,7 @@ impl Group {
                     (firsts, seconds)
                 }
             };
-            for lane in 0..LANES {
+            for lane in 0..GROUP {
                 raw[lane] += view.gain * sums[lane];
                 response[lane] += view.gain * view.gain * squares[lane];
             }
@@ -105,18 +105,18 @@ impl Group {
         &mut self,
         config: &Config,
         frame: &[Centred],
-        labels: [Option<f64>; LANES],
+        labels: [Option<f64>; GROUP],
         layout: (&Partition, &[Vec<Layer>]),
-    ) -> [Prediction; LANES] {
+    ) -> [Prediction; GROUP] {
         let (predictions, responses) = self.predict(config, frame, labels.map(|label| label.is_some()));
         let peak = frame.iter().map(|view| view.gain * view.x.peak).fold(0.0, f64::max);
         let steps: Lanes = from_fn(|lane| {
             labels[lane]
                 .map_or(0.0, |label| settings::step(config, predictions[lane], label, responses[lane], peak))
         });
-        if steps != [0.0; LANES] {
+        if steps != [0.0; GROUP] {
             let rescaled = |lane: usize| config.algorithm.keeps_total() && steps[lane] != 0.0;
-            let masses: [_; LANES] = from_fn(|lane| rescaled(lane).then(|| self.mass(config, frame, lane)));
+            let masses: [_; GROUP] = from_fn(|lane| rescaled(lane).then(|| self.mass(config, frame, lane)));
             for (view, drift) in frame.iter().zip(&mut self.drifts) {
                 let steps = steps.map(|step| step * view.gain);
                 self.field.add(&view.x, steps);

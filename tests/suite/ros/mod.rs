@@ -263,3 +263,19 @@ fn a_bag_trains_and_scoring_needs_no_poses() {
     assert_eq!(scores("bare.db3"), expected);
     assert_has(site.fails("train late.mcap -o n"), "--time-offset 5000");
 }
+
+#[test]
+fn a_model_remembers_that_its_poses_were_odometry() {
+    let site = Site::new();
+    site.write("odom.bag", bag(&drive(20), "none"));
+    site.write("x.csv", (0..20).fold("x\n".to_owned(), |rows, x| format!("{rows}{x}\n")));
+    site.write("quick.toml", "[learner]\nfit = false\npasses = 1");
+    let warns = |line: &str| site.exits(0, line).1.contains("odometry starts afresh");
+    assert!(!warns("train odom.bag --config quick.toml -o drifting"));
+    assert!(!warns("train odom.bag --poses x.csv --config quick.toml -o fixed"));
+    assert!(!warns("eval fixed odom.bag --poses x.csv"));
+    assert!(warns("eval fixed odom.bag"));
+    assert!(warns("eval drifting odom.bag --poses x.csv"));
+    assert!(warns("train odom.bag --poses x.csv --resume drifting -o resumed"));
+    assert!(warns("eval resumed odom.bag --poses x.csv"));
+}

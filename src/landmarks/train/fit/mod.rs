@@ -81,7 +81,8 @@ fn sit(exam: &Exam, stage: &Stage, config: Config, seed: u64) -> Result<Fitted, 
     let syllabus = Syllabus { map: &exam.map, recipe: &recipe, lessons: &exam.shown };
     let tables = teach::teach(&stage, &syllabus, seed, &|_| ())?;
     let (sensor, calibration) = (stage.sensor(), Calibration::usual(recipe.search, &exam.map));
-    let settings = Settings { chosen: Config::default(), stage, recipe, calibration, frames: 0 };
+    let settings =
+        Settings { chosen: Config::default(), stage, recipe, calibration, frames: 0, odometry: false };
     let model = Model::new(settings, exam.map.clone(), tables, Vec::new());
     let evidence = marking::evidence(&model, &exam.asked);
     let calibration = calibrate(exam, &evidence, calibration, sensor);

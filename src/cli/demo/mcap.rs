@@ -56,21 +56,21 @@ const POSE: Topic = Topic {
     ],
 };
 
-pub struct Bag(Vec<u8>);
+pub struct Mcap(Vec<u8>);
 
-impl Bag {
+impl Mcap {
     pub fn new() -> Self {
-        let mut bag = Self(MAGIC.to_vec());
-        bag.record(HEADER, &[&text("ros2"), &text("nearmark")]);
+        let mut file = Self(MAGIC.to_vec());
+        file.record(HEADER, &[&text("ros2"), &text("nearmark")]);
         for Topic { id, name, types, .. } in [SCAN, POSE] {
             let (id, (type_name, fields)) = (id.to_le_bytes(), types[0]);
             let held =
                 types[1..].iter().map(|(name, fields)| format!("\n{:=<80}\nMSG: {name}\n{fields}", ""));
             let definition = fields.to_owned() + &held.collect::<String>();
-            bag.record(SCHEMA, &[&id, &text(type_name), &text("ros2msg"), &text(&definition)]);
-            bag.record(CHANNEL, &[&id, &id, &text(name), &text("cdr"), &0_u32.to_le_bytes()]);
+            file.record(SCHEMA, &[&id, &text(type_name), &text("ros2msg"), &text(&definition)]);
+            file.record(CHANNEL, &[&id, &id, &text(name), &text("cdr"), &0_u32.to_le_bytes()]);
         }
-        bag
+        file
     }
 
     pub fn add_scan(&mut self, time: f64, scan: &Scan) {
