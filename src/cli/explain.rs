@@ -29,7 +29,7 @@ pub struct Args {
 }
 
 pub fn run(mut args: Args) -> anyhow::Result<()> {
-    output::check(&[&args.output], [&args.model, &args.file])?;
+    output::check_places(&[&args.output], [&args.model, &args.file])?;
     let model = Model::load(&args.model)?;
     args.reading.follow(&model);
     let frame = args.reading.frame(&args.file, args.frame)?;

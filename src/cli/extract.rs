@@ -31,7 +31,10 @@ pub struct Args {
 }
 
 pub fn run(mut args: Args) -> anyhow::Result<()> {
-    output::check(&Vec::from_iter(&args.plot), args.model.iter().chain(&args.config).chain([&args.file]))?;
+    output::check_places(
+        &Vec::from_iter(&args.plot),
+        args.model.iter().chain(&args.config).chain([&args.file]),
+    )?;
     let config = args.config.as_deref().map(config::read).transpose()?.unwrap_or_default();
     let model = args.model.as_ref().map(Model::load).transpose()?;
     model.iter().for_each(|model| args.reading.follow(model));

@@ -42,8 +42,29 @@ pub fn ends_in(path: &Path, ending: &str) -> bool {
     path.extension().is_some_and(|found| found.eq_ignore_ascii_case(ending))
 }
 
-/// Refuses, before any work is done, an output that has no folder to go in, or would replace an input or another output.
+/// The endings of files that a robot wrote, and that no table, page or model should have.
+const RECORDINGS: &str =
+    "bag active db3 mcap zstd wav flac log clf carmen gz npy png jpg jpeg tif tiff bmp pgm ppm pbm pnm";
+
+/// As [`check_places`], and refuses to replace a recording, as `-o week/*.bag` with no name would.
 pub fn check<'a>(outputs: &[&PathBuf], inputs: impl IntoIterator<Item = &'a PathBuf>) -> anyhow::Result<()> {
+    check_places(outputs, inputs)?;
+    for output in outputs {
+        let is_recording = output.is_file() && RECORDINGS.split(' ').any(|ending| ends_in(output, ending));
+        ensure!(
+            !is_recording,
+            "{}: the output would replace a recording; give it another name",
+            output.display()
+        );
+    }
+    Ok(())
+}
+
+/// Refuses, before any work is done, an output that has no folder to go in, or would replace an input or another output.
+pub fn check_places<'a>(
+    outputs: &[&PathBuf],
+    inputs: impl IntoIterator<Item = &'a PathBuf>,
+) -> anyhow::Result<()> {
     let inputs: HashSet<PathBuf> = inputs.into_iter().filter_map(|input| input.canonicalize().ok()).collect();
     let mut taken = HashSet::new();
     for output in outputs {

@@ -146,7 +146,12 @@ fn standard_output_by_its_name_is_appended_to() {
     site.write("all.csv", "earlier\n");
     let all = std::fs::File::options().append(true).open(site.path("all.csv")).unwrap();
     assert!(
-        site.command("score m.nearmark b/run.log -o /dev/stdout").stdout(all).status().unwrap().success()
+        site.command("score m.nearmark b/run.log -o /dev/stdout")
+            .stdout(all)
+            .output()
+            .unwrap()
+            .status
+            .success()
     );
     assert_eq!(
         site.read("all.csv"),
@@ -162,4 +167,25 @@ fn headings_of_several_turns_are_printed_as_a_table_takes_them() {
     site.write("places.csv", site.ok("info m --landmarks"));
     let heading = nearmark::input::read_landmarks(site.path("places.csv")).unwrap()[0].pose.unwrap().heading;
     assert_eq!(heading, Some(12.5 - std::f64::consts::TAU));
+}
+
+#[test]
+fn a_forgotten_name_does_not_cost_a_recording() {
+    let site = Site::trained();
+    let before = site.read("a/run.log");
+    for line in ["score m.nearmark -o", "score m.nearmark --visits", "eval m.nearmark --report", "train -o"] {
+        assert_has(site.fails(&format!("{line} a/run.log b/run.log")), "would replace a recording");
+    }
+    assert!(site.read("a/run.log") == before);
+}
+
+#[test]
+fn a_pose_file_without_its_flag_is_told_so() {
+    let site = Site::new();
+    for (name, text) in
+        [("p.tum", "0 0 0 0 0 0 0 1"), ("p.txt", "0 0 0 0 0 0 0 1"), ("p.csv", "time,x\n0,1\n")]
+    {
+        site.write(name, text);
+        assert_has(site.fails(&format!("train {name} -o m")), "--poses");
+    }
 }

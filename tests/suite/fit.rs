@@ -83,3 +83,21 @@ fn long_ranges_do_as_well_as_short_ones() {
     };
     assert!(measure(&trained(defaults(30.0), &enlarged(1), &[]).model, &enlarged(2)).skill.unwrap() > 0.8);
 }
+
+#[test]
+fn coordinates_that_cannot_be_the_runs_are_warned_of() {
+    let frames = &lap(Sensor::Camera, 1)[..12];
+    let notes = |radius: f64| trained(options("").radius(radius), frames, &[]).notes.join("\n");
+    assert_has(notes(50.0), "lower --radius");
+    assert!(!notes(1.0).contains("lower --radius"));
+
+    let without_poses = |x: f64, y: f64| {
+        let mut trainer =
+            Trainer::new(options("").landmarks(vec![Landmark::new("dock", Pose::at(x, y, 0.0))])).unwrap();
+        (0..).zip(frames).for_each(|(at, (frame, _))| trainer.add_frame(frame, Truth::Order(at)).unwrap());
+        trainer.train(|_| {}).map(|trained| trained.notes.join("\n"))
+    };
+    assert_has(without_poses(5.0, 40.0).unwrap_err(), "give --poses");
+    assert_has(without_poses(5.0, 0.5).unwrap(), "give --poses");
+    assert!(!without_poses(5.0, 0.0).unwrap().contains("give --poses"));
+}

@@ -39,9 +39,8 @@ fn robot(site: &Site) {
     }
     assert!(table(&text("laser/visits.csv")).len() > 3 * 50);
     let named = table(&text("camera/named.csv"));
-    assert_eq!(named[0][4..], ["dock", "lift"]);
-    let [dock, lift] = [4, 5].map(|column| named[1 + 25][column].parse::<f64>().unwrap());
-    assert!(dock > 0.5 && lift < 0.1, "{dock}, {lift}");
+    let count = |name: &str| named.iter().filter(|row| row[4] == name).count();
+    assert!(named[1 + 25][4] == "dock" && count("lift") > 5 && count("") > 250, "{named:?}");
 }
 
 fn sonar(site: &Site) {

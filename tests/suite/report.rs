@@ -40,6 +40,8 @@ fn the_page_has_the_printed_figures_and_every_part() {
     }
     NEED_TRUTH.iter().chain(&["<h2>Map", "<h2>Scores over time"]).for_each(|part| assert_has(&html, part));
     assert_eq!(page(&site, "score m.nearmark b/run.log"), html);
+    let [x, y, _] = Model::load(site.path("m.nearmark")).unwrap().landmarks()[3].pose.unwrap().position;
+    assert_has(&html, &format!(", x {x:.3}, y {y:.3}</title>"));
 
     let both = page(&site, "score m.nearmark a/run.log b/run.log --out-dir out");
     for part in ["<h1>a/run.log, b/run.log</h1>", "<dd>160</dd>", ">run 2<"] {

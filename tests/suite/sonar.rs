@@ -246,3 +246,26 @@ fn an_envelope_is_taken_as_it_is() {
     let only_rises = |line| table(&site.ok(line))[1..].iter().all(|row| row[3].parse::<u32>().unwrap() >= 4);
     assert!(only_rises("extract a.wav --config c.toml") && !only_rises("extract a.wav"));
 }
+
+#[test]
+fn cuts_that_miss_the_pulse_and_times_in_milliseconds_are_warned_of() {
+    let (site, mut rng) = (Site::new(), Rng::with_seed(1));
+    let pings: Vec<f32> = (0..PLACES).flat_map(|place| plain(place, &mut rng)).collect();
+    save(&site, "prompt.wav", RATE, &[&pings]);
+    save(&site, "late.wav", RATE, &[&[&[0.0; 480], &pings[..]].concat()]);
+    let notes = |file: &str, samples: usize, more: &str| {
+        site.exits(0, &format!("info {file} --ping-period {} {more}", samples as f64 / RATE)).1
+    };
+    assert!(!notes("prompt.wav", LENGTH, "").contains("warning"));
+    assert_has(notes("late.wav", LENGTH, ""), "starts 9.98 ms into the first ping and 9.98 ms into the last");
+    for samples in [LENGTH - 4, LENGTH + 4] {
+        assert_has(notes("prompt.wav", samples, ""), "the cuts miss it");
+    }
+    site.write("s.csv", "time,x\n0,0\n3.4,1\n");
+    site.write("ms.csv", "time,x\n0,0\n3400,1\n");
+    assert!(!notes("prompt.wav", LENGTH, "--poses s.csv").contains("warning"));
+    assert_has(
+        notes("prompt.wav", LENGTH, "--poses ms.csv"),
+        "the frames last 3.328 s and the poses 3400.000 s",
+    );
+}

@@ -18,8 +18,10 @@ const ONLY_LANDMARK: &str = "landmark";
 pub(super) fn open(path: &Path, options: &RunOptions) -> Result<Run, Error> {
     let mut table = Table::open(path, &COLUMNS).map_err(|error| {
         match Numbers::open(path).map(|mut rows| rows.next()) {
-            Ok(Some(Ok(_))) => error
-                .remedy("a manifest needs one; for a table of traces, give --sample-rate or --field-of-view"),
+            Ok(Some(Ok(_))) => error.remedy(
+                "a manifest needs one; put --poses before a table of positions, and give \
+     --sample-rate or --field-of-view for a table of traces",
+            ),
             _ => error,
         }
     })?;

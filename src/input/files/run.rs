@@ -106,7 +106,9 @@ impl Run {
 
     /// Choices made and things skipped, for the user. Reading frames may add more at the end.
     pub fn notes(&self) -> Vec<String> {
-        self.notes.lock().iter().cloned().chain(self.pose_fault().map(|fault| fault.to_string())).collect()
+        let doubt = self.placer.as_ref().filter(|_| self.has_ended).and_then(|placer| placer.doubt());
+        let fault = self.pose_fault().map(|fault| fault.to_string());
+        self.notes.lock().iter().cloned().chain(doubt).chain(fault).collect()
     }
 
     /// Where the frames' poses come from.

@@ -8,6 +8,9 @@ use crate::input::Pose;
 /// The least default gap in seconds, which bridges the dropouts of a fast tracker.
 const LEAST_GAP: f64 = 0.5;
 
+/// Frames that last less than this share of the poses' time suggest a wrong unit.
+const LEAST_COVER: f64 = 0.02;
+
 /// Poses in order of time.
 #[derive(Debug, Clone)]
 pub(super) struct Trajectory {
@@ -85,6 +88,11 @@ pub(super) trait Placer: Send {
 
     /// Once all `frames` are read: why the poses cannot be those of this run, if so.
     fn fault(&self, frames: usize) -> Option<Error>;
+
+    /// Likewise, why they may not be.
+    fn doubt(&self) -> Option<String> {
+        None
+    }
 }
 
 struct ByTime {
@@ -107,6 +115,12 @@ impl Placer for ByTime {
 
     fn fault(&self, frames: usize) -> Option<Error> {
         (frames > 0 && !self.any_placed).then(|| self.trajectory.mismatch(self.frames, self.offset))
+    }
+
+    fn doubt(&self) -> Option<String> {
+        let ((first, last), (start, end)) = self.frames.zip(self.trajectory.span())?;
+        (self.any_placed && last > first && last - first < LEAST_COVER * (end - start)).then(|| format!(
+"warning: the frames last {:.3} s and the poses {:.3} s; check that the poses' times are in seconds", last - first, end - start))
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::lesson::Lesson;
 use super::marking;
-use crate::input::Sensor;
+use crate::input::{Pose, Sensor};
 use crate::landmarks::error::{Error, require};
 use crate::landmarks::map::{Basis, Map, Plan};
 use crate::landmarks::{Config, Measures, Model};
@@ -21,6 +21,8 @@ const ALIKE: f32 = 0.8;
 
 /// Landmarks checked for look-alikes. Each takes as long as scoring a frame.
 const MOST_CHECKED: usize = 500;
+
+const NO_POSES: &str = "the run has no poses, so its frames stand at x = 0, 1, 2 and so on; give --poses";
 
 /// Says how the landmarks were placed, and how large they are.
 pub(crate) fn choices(map: &Map, frames: usize) -> String {
@@ -62,9 +64,11 @@ pub(crate) fn coverage(map: &Map, lessons: &[Lesson]) -> Result<Vec<String>, Err
     };
     let (unseen, glimpsed) = (those(|seen| seen == 0.0), those(|seen| seen > 0.0 && seen < BARELY_SEEN));
     require(unseen.len() < map.plan.landmarks.len(), || {
-        "no frame is near any landmark; check that the landmarks and the runs share their axes and units, \
-         or raise --radius"
-            .into()
+        match map.plan.basis {
+Basis::Order => format!("no frame is near any landmark: {NO_POSES}"),
+_ => "no frame is near any landmark; check that the landmarks and the runs share their axes and units, \
+              or raise --radius".into(),
+}
     })?;
     let warnings = [
         warning("no frame was near these landmarks, so they are not learned", &unseen),
@@ -74,6 +78,19 @@ pub(crate) fn coverage(map: &Map, lessons: &[Lesson]) -> Result<Vec<String>, Err
         ),
     ];
     Ok(warnings.into_iter().flatten().collect())
+}
+
+/// Warns of landmarks, or a radius, that seem to be meant for other coordinates than the run's.
+pub(crate) fn mismatch(map: &Map, lessons: &[Lesson]) -> Option<String> {
+    let is_off_the_line = |pose: &Pose| pose.position[1..] != [0.0; 2];
+    if map.plan.basis == Basis::Order && map.poses.iter().any(is_off_the_line) {
+        return Some(format!("warning: the landmarks have a y or z, but {NO_POSES}"));
+    }
+    let mut poses = lessons.iter().filter_map(|lesson| lesson.whereabouts.pose());
+    let first = poses.next()?;
+    poses.all(|pose| map.plan.scale.apart(first, pose) < 1.0).then(|| {
+        "warning: the whole run is within one radius of its start, so few places can be told apart; lower --radius".into()
+    })
 }
 
 /// Warns of landmarks whose own training frames suit a distant place nearly as well.

@@ -12,7 +12,7 @@ pub(crate) const SPACING: f64 = 0.5;
 /// About this many landmarks are placed on a run, if that leaves each from 2 to 10 frames.
 const USUAL_LANDMARKS: f64 = 200.0;
 
-/// A frame this share of the spacing away is far enough, as poses are rounded and interpolated.
+/// A frame this share of `--every` away gets a landmark, as poses are rounded and interpolated.
 const NEARLY: f64 = 0.99;
 
 /// The most waypoints kept that are near no landmark.
@@ -60,7 +60,7 @@ fn spread(lessons: &[Lesson], taken: &[Landmark], scale: Scale, spacing: f64) ->
     let mut placed: Vec<Pose> = taken.iter().filter_map(|landmark| landmark.pose).collect();
     let (given, mut filed) = (placed.len(), Neighbourhoods::of(spacing * scale.radius, &placed));
     for pose in poses(lessons) {
-        if filed.around(pose).all(|other| scale.apart(pose, &placed[other]) > spacing * NEARLY) {
+        if filed.around(pose).all(|other| scale.apart(pose, &placed[other]) > spacing * (1.0 - 1e-9)) {
             filed.insert(placed.len(), pose);
             placed.push(*pose);
         }
@@ -72,7 +72,7 @@ fn spread(lessons: &[Lesson], taken: &[Landmark], scale: Scale, spacing: f64) ->
 pub(crate) fn add_landmarks(lessons: &[Lesson], landmarks: &mut Vec<Landmark>, scale: Scale, every: f64) {
     let used: FxHashSet<String> = landmarks.iter().map(|landmark| landmark.name.clone()).collect();
     let names = (0_u64..).map(|number| format!("L{number:04}")).filter(|name| !used.contains(name));
-    let placed = spread(lessons, landmarks, scale, every / scale.radius);
+    let placed = spread(lessons, landmarks, scale, NEARLY * every / scale.radius);
     landmarks.extend(names.zip(placed).map(|(name, pose)| Landmark::new(name, pose)));
 }
 

@@ -54,6 +54,7 @@ impl Training {
         let Self { chosen, stage, map, lessons, validation, seed, frames, odometry, mut notes } = self;
         notes.push(advice::choices(&map, lessons.len()));
         notes.extend(advice::coverage(&map, &lessons)?);
+        notes.extend(advice::mismatch(&map, &lessons));
 
         let fitted = match chosen.learner.fit {
             Some(false) => None,

@@ -6,6 +6,8 @@ use super::Report;
 use super::plot::{HALF, Plot, Point, bounds};
 use crate::input::Pose;
 
+const AXES: [&str; 3] = ["x", "y", "z"];
+
 /// Of the landmarks in a square this many pixels wide, only the best-scored is drawn.
 const CELL: f64 = 9.0;
 /// More names than this would hide the run.
@@ -25,16 +27,23 @@ pub fn draw(report: &Report) -> String {
     let axes = widest_axes(&poses);
     let flat = |pose: Pose| axes.map(|axis| pose.position[axis]);
     let points: Vec<Point> = poses.into_iter().map(flat).collect();
-    let mut plot = Plot::to_scale(HALF, axes.map(|axis| ["x", "y", "z"][axis]), &points);
+    let mut plot = Plot::to_scale(HALF, axes.map(|axis| AXES[axis]), &points);
 
+    let whereabouts =
+        |pose: Pose| axes.map(|axis| format!(", {} {:.3}", AXES[axis], pose.position[axis])).concat();
     for &(frame, pose, column) in &run {
         let score = column.mean_score();
-        plot.dot("visit", flat(pose), Some(score), &format!("frame {frame}: {score:.2}"));
+        plot.dot(
+            "visit",
+            flat(pose),
+            Some(score),
+            &format!("frame {frame}: {score:.2}{}", whereabouts(pose)),
+        );
     }
     let mut taken = FxHashSet::default();
     for &(name, pose, peak) in &landmarks {
         if taken.insert(plot.pixel(flat(pose)).map(|pixel| (pixel / CELL) as i32)) {
-            let hint = format!("{name}: at most {peak:.2}");
+            let hint = format!("{name}: at most {peak:.2}{}", whereabouts(pose));
             plot.dot("landmark", flat(pose), run.is_empty().then_some(peak), &hint);
         }
         if landmarks.len() <= MAX_NAMES {

@@ -1,9 +1,12 @@
 //! One long recording as a run of pings, read as a stream.
 
 mod ping_starts;
+mod slip;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+
+use slip::Slip;
 
 use super::decode::audio::Audio;
 use super::run::Notes;
@@ -54,6 +57,7 @@ pub(super) fn open(path: &Path, period: PingPeriod, options: &RunOptions) -> Res
         starts: starts.peekable(),
         length,
         fewest,
+        slip: (period != PingPeriod::Auto).then(Slip::default),
         notes: notes.clone(),
         is_over: false,
     };
@@ -84,6 +88,7 @@ struct Pings {
     length: u64,
     /// The samples that the last ping needs, if it is not to be a scrap left over from the one before.
     fewest: u64,
+    slip: Option<Slip>,
     notes: Notes,
     is_over: bool,
 }
@@ -102,7 +107,13 @@ impl Pings {
                 self.notes
                     .add(format!("left out the ping at {time:.4} s, as the recording ends early in it"));
             }
+            if let Some(warning) = self.slip.as_ref().and_then(|slip| slip.warning(self.length, rate)) {
+                self.notes.add(warning);
+            }
             return Ok(None);
+        }
+        if let Some(slip) = self.slip.as_mut().filter(|_| samples.len() as u64 == self.length) {
+            slip.hear(samples);
         }
         let (samples, path) = (samples.to_vec(), self.path.clone());
         let mut record = Record::new(format!("sample {start}"), move || {
