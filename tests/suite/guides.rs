@@ -39,8 +39,13 @@ fn robot(site: &Site) {
     }
     assert!(table(&text("laser/visits.csv")).len() > 3 * 50);
     let named = table(&text("camera/named.csv"));
-    let count = |name: &str| named.iter().filter(|row| row[4] == name).count();
-    assert!(named[1 + 25][4] == "dock" && count("lift") > 5 && count("") > 250, "{named:?}");
+    // The lap passes a landmark every 4.9 frames, so L0005 at frame 25 and L0030 at frame 147.
+    for (frame, row) in named[1..].iter().enumerate() {
+        match [(25, "dock"), (147, "lift")].into_iter().find(|(at, _)| frame.abs_diff(*at) <= 6) {
+            Some((at, name)) => assert!(row[4] == name || frame != at && row[4].is_empty(), "{row:?}"),
+            None => assert_eq!(row[4], "", "{row:?}"),
+        }
+    }
 }
 
 fn sonar(site: &Site) {
