@@ -1,17 +1,19 @@
-//! Writes `fixtures/` from a simulated world: `cargo run --example make_fixtures`.
+//! Simulates a frame, a ping and two laser logs like those in `fixtures`.
+//!
+//!     cargo run --example make_fixtures -- FOLDER
 
 #[path = "../tests/suite/record.rs"]
 mod record;
 
 use std::error::Error;
 use std::fs;
-use std::path::Path;
+use std::path::PathBuf;
 
 use nearmark::input::Sensor;
 use nearmark::simulate::World;
 
 fn main() -> Result<(), Box<dyn Error + Send + Sync>> {
-    let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures");
+    let fixtures = PathBuf::from(std::env::args_os().nth(1).ok_or("name a folder to write to")?);
     fs::create_dir_all(&fixtures)?;
     let scratch = tempfile::tempdir()?;
     let world = World::new(1, 30.0)?;

@@ -1,7 +1,7 @@
 //! Learns places from a recorded robot run, then scores frames from 0 to 1 for nearness to each.
 //!
 //! Data moves one way: [`input`] gives frames, [`extract`] turns them into points, [`learn`] weighs those, and
-//! [`landmarks`] ties it together as a model that scores.
+//! [`landmarks`] ties it together as a model that scores. [`simulate`] makes frames to try it on.
 //!
 //! ```
 //! use nearmark::input::Frame;
