@@ -19,7 +19,8 @@ pub fn write_to(
         write(&mut out)?;
         Ok(out.flush()?)
     };
-    match path {
+    // Opened afresh, standard output would have an offset of its own, and the shell's writes would land on the table.
+    match path.filter(|path| !["/dev/stdout", "/dev/fd/1"].map(Path::new).contains(path)) {
         Some(path) => whole_file::write(path, buffered).with_context(|| path.display().to_string())?,
         None => buffered(&mut io::stdout().lock()),
     }
@@ -43,8 +44,7 @@ pub fn ends_in(path: &Path, ending: &str) -> bool {
 }
 
 /// The endings of files that a robot wrote, and that no table, page or model should have.
-const RECORDINGS: &str =
-    "bag active db3 mcap zstd wav flac log clf carmen gz npy png jpg jpeg tif tiff bmp pgm ppm pbm pnm";
+const RECORDINGS: &str = "bag active db3 mcap zstd wav flac log clf carmen gz npy tum kitti png jpg jpeg tif tiff bmp pgm ppm pbm pnm";
 
 /// As [`check_places`], and refuses to replace a recording, as `-o week/*.bag` with no name would.
 pub fn check<'a>(outputs: &[&PathBuf], inputs: impl IntoIterator<Item = &'a PathBuf>) -> anyhow::Result<()> {

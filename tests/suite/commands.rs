@@ -157,6 +157,11 @@ fn standard_output_by_its_name_is_appended_to() {
         site.read("all.csv"),
         format!("earlier\n{}", site.ok("score m.nearmark b/run.log")).as_bytes()
     );
+
+    let both = std::fs::File::create(site.path("both")).unwrap();
+    let mut command = site.command("score m.nearmark b/run.log -o /dev/stdout");
+    assert!(command.stdout(both.try_clone().unwrap()).stderr(both).status().unwrap().success());
+    assert!(site.read("both").starts_with(site.ok("score m.nearmark b/run.log").as_bytes()));
 }
 
 #[test]

@@ -212,6 +212,8 @@ fn slow_or_calendar_names_are_not_taken_for_nanoseconds() {
         ),
         (vec!["1750000000000".into(), "1750050000000".into()], Some(1750.0)),
         (vec!["20250630235959".into(), "20250701000000".into()], None),
+        (vec!["20250630.235959".into(), "20250701.000000".into()], None),
+        (vec!["20250630235959123456".into(), "20250701000000123456".into()], None),
         (vec!["20250630235959.9".into(), "20250701000000.0".into()], None),
     ] {
         let site = Site::new();

@@ -262,6 +262,8 @@ fn cuts_that_miss_the_pulse_and_times_in_milliseconds_are_warned_of() {
         assert_has(notes("prompt.wav", samples, ""), "the cuts miss it");
     }
     site.write("s.csv", "time,x\n0,0\n3.4,1\n");
+    site.write("day.csv", "time,x\n1750000000,0\n1750003400,1\n");
+    assert!(!notes("prompt.wav", LENGTH, "--poses day.csv --time-offset 1750000000").contains("warning"));
     site.write("ms.csv", "time,x\n0,0\n3400,1\n");
     assert!(!notes("prompt.wav", LENGTH, "--poses s.csv").contains("warning"));
     assert_has(

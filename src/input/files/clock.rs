@@ -10,7 +10,7 @@ const DATES: Range<f64> = 9e8..4.2e9;
 const NANOSECOND_STEP: f64 = 1e7;
 
 /// Ticks in a second, if `time` is a date in seconds, milliseconds, microseconds or nanoseconds.
-fn date_unit(time: f64) -> Option<f64> {
+pub(super) fn date_unit(time: f64) -> Option<f64> {
     [1.0, 1e3, 1e6, 1e9].into_iter().find(|ticks| DATES.contains(&(time / ticks)))
 }
 
@@ -43,11 +43,14 @@ pub(super) fn time_by_name(entries: &mut [Entry]) -> Option<()> {
     Some(())
 }
 
-/// Whether the name is like `20250630235959`, with or without milliseconds. Such numbers do not rise evenly.
+/// Whether the name is like `20250630235959` or `20250630.235959`, perhaps finer. Such numbers do not rise evenly.
 fn is_calendar(name: &str) -> bool {
     let whole = name.split('.').next().unwrap_or(name);
     let is_in = |digits: Range<usize>, allowed: Range<u32>| {
         whole.get(digits).and_then(|digits| digits.parse().ok()).is_some_and(|it| allowed.contains(&it))
     };
-    matches!(whole.len(), 14 | 17) && is_in(0..4, 1990..2100) && is_in(4..6, 1..13) && is_in(6..8, 1..32)
+    matches!(whole.len(), 8 | 14 | 17 | 20)
+        && is_in(0..4, 1990..2100)
+        && is_in(4..6, 1..13)
+        && is_in(6..8, 1..32)
 }

@@ -20,7 +20,7 @@ pub(super) fn open(path: &Path, options: &RunOptions) -> Result<Run, Error> {
         match Numbers::open(path).map(|mut rows| rows.next()) {
             Ok(Some(Ok(_))) => error.remedy(
                 "a manifest needs one; put --poses before a table of positions, and give \
-     --sample-rate or --field-of-view for a table of traces",
+                 --sample-rate or --field-of-view for a table of traces",
             ),
             _ => error,
         }

@@ -61,7 +61,7 @@ impl Run {
             "csv" | "tsv" => manifest::open(path, options),
             "log" | "clf" | "carmen" | "gz" => carmen::open(path),
             "tum" | "kitti" => Err(Error::new("this is a pose file, not a run").remedy("put --poses before it")),
-_ => Err(Error::new("the name's ending is not that of a run").remedy(format!(
+            _ => Err(Error::new("the name's ending is not that of a run").remedy(format!(
                 "give a folder, a manifest (.csv), traces (.npy, or .txt with --sample-rate or --field-of-view), \
                  a CARMEN log (.log, .clf, .gz), \
                  a ROS recording (.bag, .db3, .mcap) or a frame ({}); a pose file goes after --poses",

@@ -119,8 +119,14 @@ impl Placer for ByTime {
 
     fn doubt(&self) -> Option<String> {
         let ((first, last), (start, end)) = self.frames.zip(self.trajectory.span())?;
-        (self.any_placed && last > first && last - first < LEAST_COVER * (end - start)).then(|| format!(
-"warning: the frames last {:.3} s and the poses {:.3} s; check that the poses' times are in seconds", last - first, end - start))
+        let (frames, poses) = (last - first, end - start);
+        // Dates have a known unit, so a short clip of a long drive is no cause for doubt.
+        let is_suspect = self.any_placed
+            && frames > 0.0
+            && frames < LEAST_COVER * poses
+            && clock::date_unit(start).is_none();
+        let spans = format!("the frames last {frames:.3} s and the poses {poses:.3} s");
+        is_suspect.then(|| format!("warning: {spans}; check that the poses' times are in seconds"))
     }
 }
 

@@ -83,9 +83,11 @@ impl Truth {
 impl Truth {
     /// What to say on setting a run's poses beside earlier ones.
     pub(crate) fn caveat(origin: PoseOrigin, earlier_was_odometry: bool) -> Option<&'static str> {
-        (origin == PoseOrigin::Odometry || origin != PoseOrigin::None && earlier_was_odometry).then_some(
-"warning: odometry starts afresh in each run, so these poses match the training run's only if both \
-                 began at the same pose; use map-frame poses or --poses for every run if you can")
+        let warning = "warning: odometry starts afresh in each run, so these poses match the training run's \
+                       only if both began at the same pose; use map-frame poses or --poses for every run";
+        let is_odometry =
+            origin == PoseOrigin::Odometry || origin != PoseOrigin::None && earlier_was_odometry;
+        is_odometry.then_some(warning)
     }
 
     /// `None` for a frame that has no pose in a run that has them.

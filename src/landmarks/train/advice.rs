@@ -22,6 +22,8 @@ const ALIKE: f32 = 0.8;
 /// Landmarks checked for look-alikes. Each takes as long as scoring a frame.
 const MOST_CHECKED: usize = 500;
 
+const OTHER_AXES: &str =
+    "check that the landmarks and the runs share their axes and units, or raise --radius";
 const NO_POSES: &str = "the run has no poses, so its frames stand at x = 0, 1, 2 and so on; give --poses";
 
 /// Says how the landmarks were placed, and how large they are.
@@ -64,11 +66,8 @@ pub(crate) fn coverage(map: &Map, lessons: &[Lesson]) -> Result<Vec<String>, Err
     };
     let (unseen, glimpsed) = (those(|seen| seen == 0.0), those(|seen| seen > 0.0 && seen < BARELY_SEEN));
     require(unseen.len() < map.plan.landmarks.len(), || {
-        match map.plan.basis {
-Basis::Order => format!("no frame is near any landmark: {NO_POSES}"),
-_ => "no frame is near any landmark; check that the landmarks and the runs share their axes and units, \
-              or raise --radius".into(),
-}
+        let remedy = if map.plan.basis == Basis::Order { NO_POSES } else { OTHER_AXES };
+        format!("no frame is near any landmark; {remedy}")
     })?;
     let warnings = [
         warning("no frame was near these landmarks, so they are not learned", &unseen),
