@@ -5,7 +5,56 @@
 /// The bound makes the closure `FnOnce` only. Any other kind is called through a shim that is
 /// not inlined, and so is compiled without those instructions.
 pub(crate) fn vectorised<R>(work: impl FnOnce() -> R) -> R {
-    pulp::Arch::new().dispatch(work)
+    arch().dispatch(work)
+}
+
+/// The best instructions that the processor has, unless a test has chosen others.
+fn arch() -> pulp::Arch {
+    #[cfg(test)]
+    if let Some(arch) = CHOSEN.get() {
+        return arch;
+    }
+    pulp::Arch::new()
+}
+
+#[cfg(test)]
+thread_local!(static CHOSEN: std::cell::Cell<Option<pulp::Arch>> = const { std::cell::Cell::new(None) });
+
+/// Every set of instructions that this processor has, with its name. The portable one comes first.
+#[cfg(test)]
+fn available() -> impl Iterator<Item = (&'static str, pulp::Arch)> {
+    let sets = [
+        Some(("portable", pulp::Arch::Scalar)),
+        #[cfg(target_arch = "x86_64")]
+        pulp::x86::V3::try_new().map(|simd| ("AVX2", pulp::Arch::V3(simd))),
+        #[cfg(target_arch = "x86_64")]
+        pulp::x86::V4::try_new().map(|simd| ("AVX-512", pulp::Arch::V4(simd))),
+        #[cfg(target_arch = "aarch64")]
+        pulp::aarch64::Neon::try_new().map(|simd| ("NEON", pulp::Arch::Neon(simd))),
+    ];
+    sets.into_iter().flatten()
+}
+
+/// Does the work once with each [available] set of instructions. Its parallel parts stay on the same thread.
+#[cfg(test)]
+pub(crate) fn with_each_set<R: Send>(work: impl Fn() -> R + Sync) -> Vec<R> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    let with = |(_, arch)| {
+        pool.install(|| {
+            CHOSEN.set(Some(arch));
+            work()
+        })
+    };
+    available().map(with).collect()
+}
+
+/// `.ci/run` shows the line that this prints.
+#[test]
+fn tests_run_with_each_set_of_instructions() {
+    let (names, sets): (Vec<_>, Vec<_>) = available().map(|(name, arch)| (name, format!("{arch:?}"))).unzip();
+    println!("instruction sets tried: {}", names.join(", "));
+    assert_eq!(with_each_set(|| format!("{:?}", rayon::join(arch, arch).1)), sets);
+    assert_eq!(sets.last(), Some(&format!("{:?}", arch())), "the set that ships is not among them");
 }
 
 /// Instructions that can also turn bytes into floats, which compilers do poorly by themselves.
@@ -37,8 +86,8 @@ pub(crate) trait Kernel {
     fn run<S: Widen>(self, simd: S);
 }
 
-/// Runs a kernel with these instructions.
-pub(crate) fn dispatch(arch: pulp::Arch, kernel: impl Kernel) {
+/// Runs a kernel with the best instructions that the processor has.
+pub(crate) fn dispatch(kernel: impl Kernel) {
     #[inline(always)]
     fn with<S: Widen>(simd: S, kernel: impl Kernel) {
         simd.vectorize(
@@ -46,7 +95,7 @@ pub(crate) fn dispatch(arch: pulp::Arch, kernel: impl Kernel) {
             move || kernel.run(simd),
         );
     }
-    match arch {
+    match arch() {
         #[cfg(target_arch = "x86_64")]
         pulp::Arch::V4(simd) => with(simd, kernel),
         #[cfg(target_arch = "x86_64")]

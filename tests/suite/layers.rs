@@ -59,7 +59,9 @@ fn no_stage_uses_a_later_one_and_only_the_command_prints() {
             !line.trim_start().starts_with("//")
                 && ["println!", "print!", "dbg!", "stdout()", "stderr()"].iter().any(|it| line.contains(it))
         };
-        assert!(parts[0] == "cli" || !code.lines().any(prints), "{} prints", file.display());
+        let mut shipped =
+            code.split("\n}\n").filter(|item| !item.contains("\n#[test]\n")).flat_map(str::lines);
+        assert!(parts[0] == "cli" || !shipped.any(prints), "{} prints", file.display());
     }
 }
 

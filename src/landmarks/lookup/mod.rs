@@ -103,7 +103,7 @@ impl Matcher {
         query.evidence.raws.clear();
         query.evidence.strangeness = 0.0;
         if !views.iter().all(Points::is_empty) {
-            simd::dispatch(pulp::Arch::new(), Job { matcher: self, views, query });
+            simd::dispatch(Job { matcher: self, views, query });
             query.evidence.raws.extend(&query.raws.as_flattened()[..self.places]);
             query.evidence.strangeness = self.tables.baseline.strangeness(views);
         }
@@ -176,7 +176,9 @@ impl Matcher {
         for (sums, turns) in kernel::turn(simd, table.rows, &query.points[0]).iter().zip(&self.turns[block]) {
             least = from_fn(|lane| {
                 let apart = (1.0 - biases[lane] - query.gains[0] * table.scales[lane] * sums[lane]).max(0.0);
-                least[lane].min(apart * apart + turns[lane])
+                let square = apart * apart + turns[lane];
+                // Not `f32::min`, for the reason given in `greatest`.
+                if square < least[lane] { square } else { least[lane] }
             });
         }
         least.map(|square| 1.0 - square.sqrt())
@@ -193,7 +195,9 @@ fn band_rows(band: usize, rows: usize) -> std::ops::Range<usize> {
 
 #[inline(always)]
 fn greatest(sums: &[Lanes]) -> Lanes {
-    sums.iter().fold([f32::MIN; LANES], |best, sum| from_fn(|lane| best[lane].max(sum[lane])))
+    // Not `f32::max`: inlined for AVX-512 in the release profile, Rust 1.95 gives too low a maximum with it.
+    let greater = |a: f32, b: f32| if a > b { a } else { b };
+    sums.iter().fold([f32::MIN; LANES], |best, sum| from_fn(|lane| greater(best[lane], sum[lane])))
 }
 
 /// The mean is taken away before the picture is shifted, so that what is fixed to the camera stays out of it.

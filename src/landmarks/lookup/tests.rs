@@ -61,27 +61,12 @@ fn fixture(sensor: Sensor, algorithm: Algorithm, search: bool) -> Fixture {
     Fixture { map, learner, matcher, offset, unseen }
 }
 
-/// The raw scores with every set of instructions that this processor has.
-fn on_each_path(matcher: &Matcher, views: &[Points]) -> Vec<Vec<f32>> {
-    let paths = [
-        Some(pulp::Arch::Scalar),
-        #[cfg(target_arch = "x86_64")]
-        pulp::x86::V3::try_new().map(pulp::Arch::V3),
-        Some(pulp::Arch::new()),
-    ];
-    let run = |arch: pulp::Arch| {
-        let mut query = Query::default();
-        simd::dispatch(arch, Job { matcher, views, query: &mut query });
-        query.raws.as_flattened()[..matcher.places].to_vec()
-    };
-    paths.into_iter().flatten().map(run).collect()
-}
-
 fn assert_matches(fixture: &Fixture, tolerance: f64, expected: impl Fn(&[Points], usize) -> f64) {
     for views in &fixture.unseen {
         let expected: Vec<f64> = (0..fixture.map.places()).map(|place| expected(views, place)).collect();
         assert!(expected.iter().any(|raw| raw.abs() > 10.0 * tolerance), "nothing was learned");
-        for raws in on_each_path(&fixture.matcher, views) {
+        for raws in simd::with_each_set(|| fixture.matcher.look_up(views, &mut Query::default()).raws.clone())
+        {
             for (&got, expected) in raws.iter().zip(&expected) {
                 assert!((f64::from(got) - expected).abs() < tolerance, "{got} against {expected}");
             }
@@ -151,4 +136,22 @@ fn headings_match_a_plain_search() {
         };
         (0..DIRECTIONS).map(at_heading).fold(f64::MIN, f64::max)
     });
+}
+
+#[test]
+fn every_set_of_instructions_extracts_learns_and_scores_alike() {
+    for sensor in [Sensor::Camera, Sensor::Sonar, Sensor::Laser] {
+        let results = simd::with_each_set(|| {
+            let Fixture { matcher, unseen, .. } = fixture(sensor, Algorithm::Gd, true);
+            let Evidence { mut raws, strangeness } =
+                matcher.look_up(&unseen[0], &mut Query::default()).clone();
+            raws.extend([strangeness, matcher.tables.baseline.likeness(&unseen[0])]);
+            (unseen, raws)
+        });
+        let (portable_points, portable_raws) = &results[0];
+        for (points, raws) in &results {
+            assert!(points == portable_points, "{sensor}");
+            assert!(raws.iter().zip(portable_raws).all(|(a, b)| (a - b).abs() < 1e-3), "{sensor}");
+        }
+    }
 }

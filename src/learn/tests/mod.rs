@@ -181,7 +181,7 @@ fn cells_match_the_naive_learner() {
 
 #[test]
 fn dense_grids_match_the_naive_learner() {
-    matches_naive(Crossover::MEASURED);
+    crate::simd::with_each_set(|| matches_naive(Crossover::MEASURED));
 }
 
 #[test]
@@ -196,7 +196,7 @@ fn tiles_that_switch_match_the_naive_learner() {
 
 #[test]
 fn dense_and_tiled_views_together_match_the_naive_learner() {
-    matches_naive(MIXED);
+    crate::simd::with_each_set(|| matches_naive(MIXED));
 }
 
 #[test]
