@@ -7,7 +7,7 @@ use nearmark::landmarks::{Evaluation, Measures, Model, Threshold};
 use nearmark::report::Report;
 
 use super::console::{self, Bar};
-use super::output::{self, Facts};
+use super::output::{self, Facts, Kind};
 use super::{reading, score};
 use crate::words::counted;
 
@@ -36,7 +36,7 @@ pub struct Args {
 
 pub fn run(mut args: Args) -> anyhow::Result<()> {
     output::check(
-        &Vec::from_iter(&args.report),
+        args.report.iter().map(|path| (path, Kind::Page)),
         [&args.model, &args.run].into_iter().chain(&args.reading.poses),
     )?;
     let model = Model::load(&args.model)?;
@@ -74,11 +74,11 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     }
     if let Some((path, report)) = args.report.as_ref().zip(report.as_mut()) {
         frames.caveat().into_iter().for_each(|caveat| report.note(caveat));
-        output::write_to(Some(path), |out| Ok(report.write_html(out)?))?;
+        output::write(path, Kind::Page, |out| Ok(report.write_html(out)?))?;
     }
     match evaluation.measures() {
         measures if args.json => {
-            output::write_to(None, |out| Ok(writeln!(out, "{}", serde_json::to_string(&measures)?)?))
+            output::print(|out| Ok(writeln!(out, "{}", serde_json::to_string(&measures)?)?))
         }
         measures => output::print_facts(&facts(&measures)),
     }

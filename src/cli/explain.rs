@@ -6,7 +6,8 @@ use anyhow::Context;
 use nearmark::landmarks::Model;
 use nearmark::report::Picture;
 
-use super::{output, reading, values};
+use super::output::{self, Kind};
+use super::{reading, values};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  nearmark explain site.nearmark frame.jpg -o why.png")]
@@ -29,7 +30,7 @@ pub struct Args {
 }
 
 pub fn run(mut args: Args) -> anyhow::Result<()> {
-    output::check_places(&[&args.output], [&args.model, &args.file])?;
+    output::check([(&args.output, Kind::Picture)], [&args.model, &args.file])?;
     let model = Model::load(&args.model)?;
     args.reading.follow(&model);
     let frame = args.reading.frame(&args.file, args.frame)?;

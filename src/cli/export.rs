@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use nearmark::landmarks::Model;
 
-use super::{console, output};
+use super::console;
+use super::output::{self, Kind};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  nearmark export site.nearmark -o robot.nearmark")]
@@ -17,8 +18,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    output::check(&[&args.output], [&args.model])?;
-    Model::load(&args.model)?.export().save(&args.output)?;
+    output::check([(&args.output, Kind::Model)], [&args.model])?;
+    output::write_model(&args.output, &Model::load(&args.model)?.export())?;
     console::say(format_args!("wrote {}", args.output.display()));
     Ok(())
 }

@@ -7,7 +7,8 @@ use nearmark::extract::{Extractor, Stage};
 use nearmark::landmarks::Model;
 use nearmark::report::Picture;
 
-use super::{config, output, reading, values};
+use super::output::{self, Kind};
+use super::{config, reading, values};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  nearmark extract frame.jpg --model site.nearmark")]
@@ -31,8 +32,8 @@ pub struct Args {
 }
 
 pub fn run(mut args: Args) -> anyhow::Result<()> {
-    output::check_places(
-        &Vec::from_iter(&args.plot),
+    output::check(
+        args.plot.iter().map(|path| (path, Kind::Picture)),
         args.model.iter().chain(&args.config).chain([&args.file]),
     )?;
     let config = args.config.as_deref().map(config::read).transpose()?.unwrap_or_default();
@@ -50,7 +51,7 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     if let Some(path) = &args.plot {
         output::write_picture(path, &Picture::of_points(&stage, &frame)?)?;
     }
-    output::write_to(None, |out| {
+    output::print(|out| {
         // The views of a stage differ only in what their last axis holds.
         let positions =
             views.first().and_then(|view| view.axes().split_last()).map_or(&[][..], |(_, rest)| rest);

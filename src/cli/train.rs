@@ -6,8 +6,9 @@ use nearmark::input::read_landmarks;
 use nearmark::landmarks::{Config, Model, Progress, TrainOptions, Trainer};
 
 use super::console::{self, Bar};
+use super::output::{self, Kind};
 use super::reading::{self, given};
-use super::{config, output, values};
+use super::{config, values};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -51,7 +52,7 @@ pub struct Args {
 
 pub fn run(mut args: Args) -> anyhow::Result<()> {
     output::check(
-        &[&args.output],
+        [(&args.output, Kind::Model)],
         args.runs
             .iter()
             .chain(&args.landmarks)
@@ -79,7 +80,7 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     }
     let trained = trainer.train(show)?;
     drop(bar);
-    trained.model.save(&args.output)?;
+    output::write_model(&args.output, &trained.model)?;
     trained.notes.iter().for_each(console::say);
     console::say(format_args!("wrote {}", args.output.display()));
     Ok(())

@@ -45,10 +45,11 @@ fn a_repeated_batch_skips_only_finished_tables() {
     assert!(!site.path("out/c_run.csv").exists());
     assert_eq!(text(&site, "out/c_run.csv.incomplete").lines().count(), LAP_FRAMES);
 
-    site.write("out/b_run.csv", "left alone");
+    let finished = "run,frame,source,time,landmark,score\nleft alone";
+    site.write("out/b_run.csv", finished);
     site.write("c/run.log", site.read("b/run.log"));
     site.ok(batch);
-    assert_eq!(text(&site, "out/b_run.csv"), "left alone");
+    assert_eq!(text(&site, "out/b_run.csv"), finished);
     assert_eq!(text(&site, "out/c_run.csv").lines().count(), 1 + LAP_FRAMES);
     assert!(!site.path("out/c_run.csv.incomplete").exists());
 
@@ -106,6 +107,29 @@ fn each_live_frame_is_answered_before_the_next_is_sent() {
     }
     drop(input);
     assert!(child.wait().unwrap().success());
+}
+
+#[test]
+fn a_bad_live_line_gets_an_empty_row_when_it_keeps_going() {
+    let site = Site::with_released_model();
+    site.write("frame.jpg", fixture("frame.jpg"));
+    let scan = format!(r#"{{"ranges": {:?}, "angle_min": -1, "angle_increment": 0.02}}"#, [2.0; 100]);
+    site.write("feed", format!("{{oops\nmissing.png\nframe.jpg\n{scan}\n"));
+    let rows = |flags: &str| {
+        let feed = std::fs::File::open(site.path("feed")).unwrap();
+        let done = site.command(&format!("score m - --keep-going {flags}")).stdin(feed).output().unwrap();
+        assert_eq!(done.status.code(), Some(1));
+        String::from_utf8(done.stdout).unwrap()
+    };
+    let best = rows("");
+    assert_has(&best, "score\n-,0,line 1,,,\n-,1,missing.png,,,\n-,2,frame.jpg,,,\n-,3,line 4,,");
+    assert_eq!(best.lines().count(), 5);
+    let matrix = table(&rows("--matrix"));
+    assert!(matrix[1][4..].iter().all(String::is_empty) && !matrix[4][4..].iter().any(String::is_empty));
+    assert_eq!(
+        rows("--format jsonl").lines().next(),
+        Some(r#"{"run":"-","frame":0,"source":"line 1","time":null,"landmark":null,"score":null}"#)
+    );
 }
 
 const FEED: &[u8] = br#"{"ranges": [1, null, 9, 2], "angle_min": 1, "angle_increment": -0.5, "range_max": 9}

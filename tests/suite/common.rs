@@ -88,6 +88,14 @@ impl Site {
         site
     }
 
+    /// With the released laser model as `m`, and a run for it as `run.log`.
+    pub fn with_released_model() -> Self {
+        let site = Self::new();
+        site.write("m", fixture("models/1/laser-full.nearmark"));
+        site.write("run.log", fixture("laser-test.log"));
+        site
+    }
+
     /// Writes a lap of [`world`]: `dir/run.log` for a laser, and otherwise `dir/run.csv` with its frames.
     pub fn record(&self, dir: &str, sensor: Sensor, frames: usize, seed: u64) -> Vec<Pose> {
         let world = world();

@@ -14,6 +14,7 @@ mod fit;
 mod guides;
 mod layers;
 mod model_file;
+mod outputs;
 mod record;
 mod released;
 mod report;

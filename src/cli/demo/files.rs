@@ -16,6 +16,7 @@ use rayon::prelude::*;
 
 use super::mcap::Mcap;
 use super::{Recorded, words};
+use crate::cli::output::{self, Kind};
 
 const FRAMES_A_SECOND: usize = 10;
 const FIRST_MORNING: f64 = 1_750_064_400.0;
@@ -130,6 +131,7 @@ fn quaternion(pose: Pose) -> [f64; 4] {
 
 /// Makes the folder if need be.
 fn write(path: &Path, contents: impl AsRef<[u8]>) -> anyhow::Result<()> {
+    output::make_room(path, Kind::Simulated(contents.as_ref()))?;
     let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, contents));
     written.with_context(|| path.display().to_string())
 }

@@ -4,14 +4,13 @@ mod landmarks;
 mod poses;
 mod run;
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use nearmark::input::PoseFile;
 use nearmark::landmarks::Model;
 
-use super::{output, reading};
+use super::output::{self, Kind};
+use super::reading;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -34,11 +33,11 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<()> {
     if args.config {
         let config = toml::to_string(&Model::load(&args.path)?.config())?;
-        return output::write_to(None, |out| Ok(out.write_all(config.as_bytes())?));
+        return output::print(|out| Ok(out.write_all(config.as_bytes())?));
     }
     if args.landmarks {
         let model = Model::load(&args.path)?;
-        return output::write_to(None, |out| landmarks::write(out, &model));
+        return output::print(|out| landmarks::write(out, &model));
     }
     let source = args.reading.source(&args.path)?;
     output::print_facts(&if is_model(&args.path) {
@@ -51,8 +50,5 @@ pub fn run(args: Args) -> anyhow::Result<()> {
 }
 
 fn is_model(path: &Path) -> bool {
-    let mut start = [0; 8];
-    let starts_as_one =
-        File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && &start == b"nearmark";
-    starts_as_one || output::ends_in(path, "nearmark")
+    Kind::Model.recognises(path) || Kind::Learner.recognises(path) || output::ends_in(path, "nearmark")
 }

@@ -3,14 +3,15 @@
 mod lines;
 
 use std::fs;
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use lines::{BYTE_ORDER_MARK, TrialReader};
 use nearmark::learn::{Config, Learner, Prediction};
 
-use super::{console, output};
+use super::console;
+use super::output::{self, Kind};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  echo '{\"sizes\": [20, 20], \"shapes\": [[2, 2]]}' > config.json\n  \
@@ -31,7 +32,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    output::check(&Vec::from_iter(&args.save), [&args.bags].into_iter().chain(&args.config))?;
+    output::check(
+        args.save.iter().map(|path| (path, Kind::Learner)),
+        [&args.bags].into_iter().chain(&args.config),
+    )?;
     let mut learner = open_learner(&args)?;
     let config = learner.config();
     ensure!(config.outputs == 1, "setting `outputs` must be 1 here, as a line has one label");
@@ -45,21 +49,21 @@ pub fn run(args: Args) -> Result<()> {
         }
         reader = reader.reopen(&args.bags)?;
     }
-    let summary = output::before(args.save.as_ref(), stream(&mut learner, &mut reader))?;
+    let summary =
+        output::before(args.save.as_ref(), output::print(|out| stream(&mut learner, &mut reader, out)))?;
     if let Some(path) = &args.save {
-        output::write_to(Some(path), |out| Ok(out.write_all(&learner.to_bytes()?)?))?;
+        output::write(path, Kind::Learner, |out| Ok(out.write_all(&learner.to_bytes()?)?))?;
     }
     console::say(summary);
     Ok(())
 }
 
 /// Prints a row for each line as it is read, and returns a summary of them.
-fn stream(learner: &mut Learner, reader: &mut TrialReader) -> Result<String> {
-    // Standard output flushes each line, so a program at the other end of a pipe can answer it.
-    let mut out = io::stdout().lock();
+fn stream(learner: &mut Learner, reader: &mut TrialReader, out: &mut dyn Write) -> Result<String> {
     writeln!(out, "trial,label,raw,prediction")?;
     let (first_trial, mut unlabelled, mut loss) = (learner.trials(), 0_u64, 0.0);
-    while reader.advance()? {
+    // A program at the other end of a pipe may wait for each row before it sends the next line.
+    while out.flush().map_err(anyhow::Error::from).and_then(|()| reader.advance())? {
         let trial = learner.trials();
         let predictions = match reader.label {
             Some(label) => learner.learn(&reader.bags, &[(0, label)]),

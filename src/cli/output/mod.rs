@@ -1,29 +1,57 @@
 //! Where data goes: standard output, or a file that appears only once it is whole.
 
-use std::borrow::Cow;
-use std::collections::HashSet;
+mod backup;
+mod check;
+mod kind;
+mod text;
+
+use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{Context, anyhow};
+pub use backup::make_room;
+pub use check::check;
+pub use kind::{Format, Kind, VISITS_HEADER};
+use nearmark::landmarks::Model;
 use nearmark::report::Picture;
+pub use text::{Facts, csv_text, print_facts};
 
 use crate::whole_file;
 
-pub fn write_to(
-    path: Option<&Path>,
-    write: impl FnOnce(&mut dyn Write) -> anyhow::Result<()>,
+/// Writes to standard output.
+pub fn print<T>(fill: impl FnOnce(&mut dyn Write) -> anyhow::Result<T>) -> anyhow::Result<T> {
+    buffered(&mut io::stdout().lock(), &"standard output", fill)
+}
+
+/// Writes a file. If `fill` fails, what had the name before is left as it was.
+pub fn write(
+    path: &Path,
+    kind: Kind,
+    fill: impl FnOnce(&mut dyn Write) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
-    let buffered = |out: &mut dyn Write| {
-        let mut out = BufWriter::with_capacity(1 << 16, out);
-        write(&mut out)?;
-        Ok(out.flush()?)
-    };
-    // Opened afresh, standard output would have an offset of its own, and the shell's writes would land on the table.
-    match path.filter(|path| !["/dev/stdout", "/dev/fd/1"].map(Path::new).contains(path)) {
-        Some(path) => whole_file::write(path, buffered).with_context(|| path.display().to_string())?,
-        None => buffered(&mut io::stdout().lock()),
+    // A stream that is opened again has an offset of its own, so the shell's writes would land on ours.
+    match path.to_str() {
+        Some("/dev/stdout" | "/dev/fd/1" | "/proc/self/fd/1") => return print(fill),
+        Some("/dev/stderr" | "/dev/fd/2" | "/proc/self/fd/2") => {
+            return buffered(&mut io::stderr(), &"standard error", fill);
+        }
+        _ => {}
     }
+    let written = whole_file::write(path, |out| {
+        buffered(out, &path.display(), fill)?;
+        whole_file::target(path)?.map_or(Ok(()), |target| make_room(&target, kind))
+    });
+    written.with_context(|| path.display().to_string())?
+}
+
+pub fn write_model(path: &Path, model: &Model) -> anyhow::Result<()> {
+    write(path, Kind::Model, |out| Ok(out.write_all(&model.to_bytes()?)?))
+}
+
+pub fn write_picture(path: &Path, picture: &Picture) -> anyhow::Result<()> {
+    let bytes = if ends_in(path, "svg") { picture.svg()?.into_bytes() } else { picture.png()? };
+    write(path, Kind::Picture, |out| Ok(out.write_all(&bytes)?))
 }
 
 /// Makes a closed pipe a failure. It would otherwise end the command quietly, as if `pending` had been written.
@@ -34,71 +62,43 @@ pub fn before<T>(pending: Option<&PathBuf>, result: anyhow::Result<T>) -> anyhow
     }
 }
 
-pub fn write_picture(path: &Path, picture: &Picture) -> anyhow::Result<()> {
-    let bytes = if ends_in(path, "svg") { picture.svg()?.into_bytes() } else { picture.png()? };
-    write_to(Some(path), |out| Ok(out.write_all(&bytes)?))
-}
-
 pub fn ends_in(path: &Path, ending: &str) -> bool {
     path.extension().is_some_and(|found| found.eq_ignore_ascii_case(ending))
 }
 
-/// The endings of files that a robot wrote, and that no table, page or model should have.
-const RECORDINGS: &str = "bag active db3 mcap zstd wav flac log clf carmen gz npy tum kitti png jpg jpeg tif tiff bmp pgm ppm pbm pnm";
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."))
+}
 
-/// As [`check_places`], and refuses to replace a recording, as `-o week/*.bag` with no name would.
-pub fn check<'a>(outputs: &[&PathBuf], inputs: impl IntoIterator<Item = &'a PathBuf>) -> anyhow::Result<()> {
-    check_places(outputs, inputs)?;
-    for output in outputs {
-        let is_recording = output.is_file() && RECORDINGS.split(' ').any(|ending| ends_in(output, ending));
-        ensure!(
-            !is_recording,
-            "{}: the output would replace a recording; give it another name",
-            output.display()
-        );
+fn buffered<T>(
+    out: &mut dyn Write,
+    name: &dyn Display,
+    fill: impl FnOnce(&mut dyn Write) -> anyhow::Result<T>,
+) -> anyhow::Result<T> {
+    let mut out = BufWriter::with_capacity(1 << 16, Named { out, name });
+    let value = fill(&mut out)?;
+    out.flush()?;
+    Ok(value)
+}
+
+/// Puts the output's name in its errors, which tells them from those of the inputs that are read meanwhile.
+struct Named<'a> {
+    out: &'a mut dyn Write,
+    name: &'a dyn Display,
+}
+
+impl Named<'_> {
+    fn named(&self, error: &io::Error) -> io::Error {
+        io::Error::new(error.kind(), format!("{}: {error}", self.name))
     }
-    Ok(())
 }
 
-/// Refuses, before any work is done, an output that has no folder to go in, or would replace an input or another output.
-pub fn check_places<'a>(
-    outputs: &[&PathBuf],
-    inputs: impl IntoIterator<Item = &'a PathBuf>,
-) -> anyhow::Result<()> {
-    let inputs: HashSet<PathBuf> = inputs.into_iter().filter_map(|input| input.canonicalize().ok()).collect();
-    let mut taken = HashSet::new();
-    for output in outputs {
-        let (name, folder) = (output.display(), output.parent().filter(|folder| *folder != Path::new("")));
-        let folder = folder.unwrap_or(Path::new("."));
-        ensure!(folder.is_dir(), "{name}: there is no folder {}; make it first", folder.display());
-        ensure!(!output.is_dir(), "{name}: this is a folder; name a file");
-        let target = output.canonicalize().or_else(|_| std::path::absolute(output))?;
-        ensure!(!inputs.contains(&target), "{name}: the output would replace an input; give it another name");
-        ensure!(taken.insert(target), "{name}: two outputs have this name; change one");
+impl Write for Named<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.out.write(bytes).map_err(|error| self.named(&error))
     }
-    Ok(())
-}
 
-/// Names with values, for a person to read.
-pub type Facts = Vec<(&'static str, String)>;
-
-/// Prints them in two columns.
-pub fn print_facts(facts: &Facts) -> anyhow::Result<()> {
-    let width = facts.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
-    write_to(None, |out| {
-        Ok(facts.iter().try_for_each(|(name, value)| writeln!(out, "{name:width$}  {value}"))?)
-    })
-}
-
-/// A user's text as one field of CSV. An apostrophe keeps a spreadsheet from running it as a formula.
-pub fn csv_text(text: &str) -> Cow<'_, str> {
-    let is_formula = text != "-" && text.trim_start().starts_with(['=', '+', '-', '@']);
-    let guard = if is_formula || text.starts_with(['\t', '\r']) { "'" } else { "" };
-    if text.contains([',', ';', '"', '\t', '\n', '\r']) {
-        format!("\"{guard}{}\"", text.replace('"', "\"\"")).into()
-    } else if guard.is_empty() {
-        text.into()
-    } else {
-        format!("{guard}{text}").into()
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush().map_err(|error| self.named(&error))
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::io::Write;
 
-use nearmark::landmarks::{Evaluation, Model};
+use nearmark::landmarks::{Error, Evaluation, Model};
 use nearmark::report::Report;
 
 use super::Args;
@@ -46,7 +46,7 @@ impl<'a> Batch<'a> {
         let mut visits = Visits::new(self.args.layout.visit_threshold());
         let mut frames = super::frames(self.model, run, self.args.route);
         let (mut count, bar) = (0, (!is_live).then(Bar::new));
-        for scored in &mut frames {
+        for (frame, scored) in frames.by_ref().enumerate() {
             match scored {
                 Ok(scored) => {
                     rows.write(&name, &scored)?;
@@ -58,7 +58,14 @@ impl<'a> Batch<'a> {
                     }
                     count += 1;
                 }
-                Err(error) => self.fail(error.into())?,
+                Err(error) => {
+                    let source = source_of(&error);
+                    self.fail(error.into())?;
+                    // The sender of a live frame waits for its answer.
+                    if is_live {
+                        rows.write_failed(&name, frame, &source)?;
+                    }
+                }
             }
             match &bar {
                 Some(bar) => bar.show("scoring", count, total),
@@ -100,5 +107,17 @@ impl<'a> Batch<'a> {
             report.note("Some frames or runs could not be scored, and are left out.");
         }
         Ok(())
+    }
+}
+
+/// What the `source` column would have said of the frame that failed.
+fn source_of(error: &Error) -> String {
+    match error {
+        Error::Frame { name, .. } => name.clone(),
+        Error::Input(error) => {
+            let file = error.file().map(|file| file.display().to_string());
+            error.place().map(String::from).or(file).unwrap_or_default()
+        }
+        _ => String::new(),
     }
 }

@@ -13,7 +13,8 @@ use nearmark::input::Run;
 use nearmark::landmarks::{Model, ScoredRun};
 use rows::Layout;
 
-use super::{output, reading, usage};
+use super::output::{self, Kind};
+use super::{reading, usage};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -63,9 +64,11 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
         .as_deref()
         .map(|dir| out_dir::tables(dir, &args.runs, args.layout.format))
         .transpose()?;
-    let outputs: Vec<&PathBuf> =
-        args.output.iter().chain(&args.visits).chain(&args.report).chain(tables.iter().flatten()).collect();
-    output::check(&outputs, args.runs.iter().chain([&args.model]).chain(&args.reading.poses))?;
+    let scores = Kind::Scores(args.layout.format);
+    let outputs = (args.output.iter().chain(tables.iter().flatten()).map(|path| (path, scores)))
+        .chain(args.visits.iter().map(|path| (path, Kind::Visits)))
+        .chain(args.report.iter().map(|path| (path, Kind::Page)));
+    output::check(outputs, args.runs.iter().chain([&args.model]).chain(&args.reading.poses))?;
 
     let model = Model::load(&args.model)?;
     args.reading.follow(&model);
@@ -74,19 +77,22 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     match tables {
         Some(tables) => {
             for (source, table) in sources.iter().zip(tables) {
-                out_dir::score(&mut batch, source, &table, args.skip_existing)?;
+                out_dir::score(&mut batch, source, &table, scores, args.skip_existing)?;
             }
         }
         None => {
-            let written = output::write_to(args.output.as_deref(), |out| batch.write_table(&sources, out));
+            let written = match &args.output {
+                Some(path) => output::write(path, scores, |out| batch.write_table(&sources, out)),
+                None => output::print(|out| batch.write_table(&sources, out)),
+            };
             output::before(args.visits.as_ref().or(args.report.as_ref()), written)?;
         }
     }
     if let Some(path) = &args.visits {
-        output::write_to(Some(path), |out| Ok(visits::write(out, &batch.visits, model.landmarks())?))?;
+        output::write(path, Kind::Visits, |out| Ok(visits::write(out, &batch.visits, model.landmarks())?))?;
     }
     if let Some((path, report)) = args.report.as_ref().zip(batch.report.as_ref()) {
-        output::write_to(Some(path), |out| Ok(report.write_html(out)?))?;
+        output::write(path, Kind::Page, |out| Ok(report.write_html(out)?))?;
     }
     ensure!(
         batch.failures == 0,

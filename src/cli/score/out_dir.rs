@@ -7,9 +7,9 @@ use std::{fs, io, slice};
 use anyhow::Context;
 
 use super::batch::Batch;
-use super::rows::Format;
+use crate::cli::output::{self, Format, Kind};
 use crate::cli::reading::Source;
-use crate::cli::{console, output, usage};
+use crate::cli::{console, usage};
 
 /// Makes the folder, and names each run's table in it.
 pub fn tables(dir: &Path, runs: &[PathBuf], format: Format) -> anyhow::Result<Vec<PathBuf>> {
@@ -27,16 +27,23 @@ pub fn tables(dir: &Path, runs: &[PathBuf], format: Format) -> anyhow::Result<Ve
 }
 
 /// A table gets its own name only if every frame is in it, so that one that exists is finished.
-pub fn score(batch: &mut Batch, source: &Source, table: &Path, skip_existing: bool) -> anyhow::Result<()> {
+pub fn score(
+    batch: &mut Batch,
+    source: &Source,
+    table: &Path,
+    kind: Kind,
+    skip_existing: bool,
+) -> anyhow::Result<()> {
     let incomplete = table.with_added_extension("incomplete");
     // Beside one that is incomplete, the table is from an earlier attempt.
-    if skip_existing && table.is_file() && !incomplete.exists() {
+    if skip_existing && table.is_file() && kind.recognises(table) && !incomplete.exists() {
         console::say(format_args!("{}: skipped, as {} is finished", source.path.display(), table.display()));
         return Ok(());
     }
     let failures = batch.failures;
-    output::write_to(Some(&incomplete), |out| batch.write_table(slice::from_ref(source), out))?;
+    output::write(&incomplete, kind, |out| batch.write_table(slice::from_ref(source), out))?;
     if batch.failures == failures {
+        output::make_room(table, kind)?;
         fs::rename(&incomplete, table).with_context(|| table.display().to_string())?;
     }
     Ok(())

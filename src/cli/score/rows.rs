@@ -7,7 +7,8 @@ use std::num::NonZeroUsize;
 use nearmark::input::Landmark;
 use nearmark::landmarks::Scored;
 
-use crate::cli::{output, values};
+use crate::cli::output::{self, Format};
+use crate::cli::values;
 
 #[derive(clap::Args, Clone, Copy)]
 #[command(next_help_heading = "Rows")]
@@ -30,12 +31,6 @@ impl Layout {
     pub fn visit_threshold(&self) -> f32 {
         if self.min_score > 0.0 { self.min_score } else { 0.5 }
     }
-}
-
-#[derive(clap::ValueEnum, Clone, Copy, PartialEq, Eq)]
-pub enum Format {
-    Csv,
-    Jsonl,
 }
 
 pub struct Rows<'a> {
@@ -63,20 +58,29 @@ impl<'a> Rows<'a> {
         Ok(())
     }
 
-    pub fn write(&mut self, run: &str, scored: &Scored) -> io::Result<()> {
+    pub fn write(&mut self, run: &str, Scored { record, scores, .. }: &Scored) -> io::Result<()> {
         self.start()?;
-        let (Scored { record, scores, .. }, format) = (scored, self.layout.format);
-        let (run, frame, source) = (format.text(run), record.index(), format.text(record.source()));
-        let time = record.time().map_or(format.nothing().into(), |time| time.to_string());
-        let start = match format {
-            Format::Csv => format!("{run},{frame},{source},{time}"),
-            Format::Jsonl => format!(r#"{{"run":{run},"frame":{frame},"source":{source},"time":{time}"#),
-        };
+        let start = self.layout.format.first_fields(run, record.index(), record.source(), record.time());
         if self.layout.matrix {
             self.write_all_scores(&start, scores)
         } else {
             self.write_best(&start, scores)
         }
+    }
+
+    /// A row with no landmark and no score, for a frame that could not be scored.
+    pub fn write_failed(&mut self, run: &str, frame: usize, source: &str) -> io::Result<()> {
+        self.start()?;
+        let format = self.layout.format;
+        write!(self.out, "{}", format.first_fields(run, frame, source, None))?;
+        let best = [r#""landmark""#.to_owned(), r#""score""#.to_owned()];
+        for key in if self.layout.matrix { &self.names[..] } else { &best } {
+            match format {
+                Format::Csv => write!(self.out, ",")?,
+                Format::Jsonl => write!(self.out, ",{key}:null")?,
+            }
+        }
+        self.out.write_all(format.end())
     }
 
     pub fn flush(&mut self) -> io::Result<()> {
@@ -124,6 +128,16 @@ impl<'a> Rows<'a> {
 }
 
 impl Format {
+    /// The fields that every row starts with.
+    fn first_fields(self, run: &str, frame: usize, source: &str, time: Option<f64>) -> String {
+        let (run, source) = (self.text(run), self.text(source));
+        let time = time.map_or(self.nothing().into(), |time| time.to_string());
+        match self {
+            Self::Csv => format!("{run},{frame},{source},{time}"),
+            Self::Jsonl => format!(r#"{{"run":{run},"frame":{frame},"source":{source},"time":{time}"#),
+        }
+    }
+
     /// A user's text as one field.
     fn text(self, text: &str) -> Cow<'_, str> {
         match self {

@@ -48,6 +48,15 @@ impl Model {
         in_file(path.as_ref(), |path| whole_file::write(path, |out| self.write(out))?)
     }
 
+    /// The bytes of its file, which [`from_bytes`](Self::from_bytes) reads.
+    ///
+    /// # Errors
+    /// If the model is larger than a model file may be.
+    pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
+        let mut bytes = Vec::new();
+        self.write(&mut bytes).map(|()| bytes)
+    }
+
     fn write(&self, out: &mut dyn Write) -> Result<(), Error> {
         let tables = &self.parts.matcher.tables;
         let settings = serde_json::to_vec(&self.parts.settings).map_err(damaged)?;

@@ -1,10 +1,9 @@
 //! The few shapes that pictures are made of, as pixels and as SVG.
 
-use std::io::Cursor;
-
 use base64::prelude::{BASE64_STANDARD, Engine};
-use image::{DynamicImage, GrayImage, ImageFormat, Rgb, RgbImage};
+use image::{GrayImage, Rgb, RgbImage};
 use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster, get_raster_width};
+use png::{ColorType, Compression};
 
 /// Pixels from the left and from the top.
 pub type Spot = [f32; 2];
@@ -69,13 +68,14 @@ impl Canvas {
                 }
             }
         }
-        encode(page.into())
+        encode(&page, page.dimensions(), ColorType::Rgb)
     }
 
     pub fn svg(&self) -> std::io::Result<String> {
         let mut svg = format!(
             "<svg xmlns='http://www.w3.org/2000/svg' width='{WIDTH}' height='{0}' viewBox='0 0 {WIDTH} {0}' \
              stroke-linecap='round' font-family='monospace' font-size='{1}'>\n\
+             <!-- Drawn by nearmark -->\n\
              <rect width='100%' height='100%' fill='white'/>\n",
             self.height,
             LETTER / 0.6,
@@ -93,7 +93,7 @@ impl Canvas {
                     "<image x='{x}' y='{y}' width='{}' height='{}' href='data:image/png;base64,{}'/>\n",
                     pixels.width(),
                     pixels.height(),
-                    BASE64_STANDARD.encode(encode(pixels.clone().into())?),
+                    BASE64_STANDARD.encode(encode(pixels, pixels.dimensions(), ColorType::Grayscale)?),
                 ),
             };
         }
@@ -101,10 +101,17 @@ impl Canvas {
     }
 }
 
-fn encode(pixels: DynamicImage) -> std::io::Result<Vec<u8>> {
-    let mut bytes = Cursor::new(Vec::new());
-    pixels.write_to(&mut bytes, ImageFormat::Png).map_err(std::io::Error::other)?;
-    Ok(bytes.into_inner())
+/// The file names its maker, so that the command can tell an earlier picture from a user's frame.
+fn encode(pixels: &[u8], (width, height): (u32, u32), colour: ColorType) -> std::io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let mut encoder = png::Encoder::new(&mut bytes, width, height);
+    encoder.set_color(colour);
+    encoder.set_compression(Compression::Fast);
+    encoder.add_text_chunk("Software".into(), "nearmark".into())?;
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(pixels)?;
+    writer.finish()?;
+    Ok(bytes)
 }
 
 /// Covers each pixel by how far it lies inside the line, which smooths the edges.

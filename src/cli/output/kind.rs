@@ -1,0 +1,94 @@
+//! The kinds of file that the commands write, and how to recognise each.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use super::ends_in;
+
+/// Enough of a file's start to recognise it. A row of JSON starts with a run's path.
+const START_BYTES: u64 = 8192;
+
+/// Endings that tell other programs what format a file has.
+const FORMAT_ENDINGS: &str = "csv tsv json jsonl ndjson html htm xml md pdf xls xlsx ods parquet feather h5 mat pkl npy npz \
+                              onnx toml yaml yml png svg jpg jpeg gz zst zip bag mcap db3 nearmark learner";
+
+/// The columns of `score --visits`.
+pub const VISITS_HEADER: &str = "run,landmark,first_frame,best_frame,last_frame,start,end,score";
+
+#[derive(clap::ValueEnum, Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    Csv,
+    Jsonl,
+}
+
+#[derive(Clone, Copy)]
+pub enum Kind<'a> {
+    Model,
+    Learner,
+    Scores(Format),
+    Visits,
+    Page,
+    Picture,
+    /// One of the demo's recordings. Only its exact bytes tell it from a real one.
+    Simulated(&'a [u8]),
+}
+
+impl Kind<'_> {
+    /// Whether the file is plainly an earlier output of this kind.
+    pub fn recognises(self, path: &Path) -> bool {
+        let length = if let Self::Simulated(bytes) = self { bytes.len() as u64 + 1 } else { START_BYTES };
+        let mut start = Vec::new();
+        if File::open(path).and_then(|file| file.take(length).read_to_end(&mut start)).is_err() {
+            return false;
+        }
+        let text = String::from_utf8_lossy(&start);
+        let line = |index: usize| text.split('\n').nth(index).unwrap_or_default();
+        match self {
+            // The zeros are the high bytes of the format number. A script may start with the same word.
+            Self::Model => start.starts_with(b"nearmark") && start.get(10..12) == Some(&[0, 0]),
+            Self::Learner => start.starts_with(b"nearmark learner") && start.get(18..20) == Some(&[0, 0]),
+            Self::Scores(_) => starts_scores(line(0)),
+            Self::Visits => line(0) == VISITS_HEADER,
+            Self::Page => line(0) == "<!doctype html>" && line(4).starts_with("<title>nearmark: "),
+            Self::Picture => {
+                // In a PNG file, the first chunk after the header.
+                start.get(37..).is_some_and(|chunk| chunk.starts_with(b"tEXtSoftware\0nearmark"))
+                    || line(0).starts_with("<svg ") && line(1) == "<!-- Drawn by nearmark -->"
+            }
+            Self::Simulated(bytes) => start == bytes,
+        }
+    }
+
+    /// What to tell the user if the name's ending promises another format than this kind has.
+    pub fn ending_warning(self, path: &Path) -> Option<String> {
+        let (format, endings, remedy) = match self {
+            Self::Model => ("a model", "nearmark", "its usual ending is .nearmark"),
+            Self::Learner => ("a saved learner", "learner nearmark", "its usual ending is .learner"),
+            Self::Scores(Format::Csv) => {
+                ("CSV", "csv", "name it .csv, or give --format jsonl for JSON lines")
+            }
+            Self::Scores(Format::Jsonl) => {
+                ("JSON lines", "jsonl ndjson", "name it .jsonl, or give --format csv for CSV")
+            }
+            Self::Visits => ("CSV", "csv", "name it .csv, as --format does not apply to visits"),
+            Self::Page => ("HTML", "html htm", "name it .html"),
+            Self::Picture | Self::Simulated(_) => return None,
+        };
+        let is_among = |endings: &str| endings.split_whitespace().any(|ending| ends_in(path, ending));
+        (is_among(FORMAT_ENDINGS) && !is_among(endings))
+            .then(|| format!("the ending names another format, but the file will hold {format}; {remedy}"))
+    }
+}
+
+/// A table to which the user has added a column is no longer only an output.
+fn starts_scores(line: &str) -> bool {
+    match line.strip_prefix("run,frame,source,time,") {
+        Some(rest) => !rest.starts_with("landmark,score,") && !rest.ends_with('\r'),
+        None => {
+            let has_keys =
+                [r#"","frame":"#, r#","source":"#, r#","time":"#].iter().all(|key| line.contains(key));
+            line.starts_with(r#"{"run":""#) && has_keys
+        }
+    }
+}
