@@ -99,12 +99,12 @@ pub fn recording(drive: &Drive, path: &Path) -> anyhow::Result<Recorded> {
 
 /// A ROS 2 recording of scans, and of poses on a map.
 pub fn bag(drive: &Drive, path: &Path) -> anyhow::Result<Recorded> {
-    let (mut bag, path) = (Mcap::new(), path.with_extension("mcap"));
+    let (mut bag, path) = (Mcap::new()?, path.with_extension("mcap"));
     for &Moment { pose, seconds, seed } in &drive.moments {
-        bag.add_pose(drive.start + seconds, pose.position, quaternion(pose));
-        bag.add_scan(drive.start + seconds, &drive.world.scan(pose, 181, PI, seed)?);
+        bag.add_pose(drive.start + seconds, pose.position, quaternion(pose))?;
+        bag.add_scan(drive.start + seconds, &drive.world.scan(pose, 181, PI, seed)?)?;
     }
-    write(&path, bag.finish())?;
+    write(&path, bag.finish()?)?;
     Ok(Recorded { run: words(&[&path]), poses: Vec::new() })
 }
 

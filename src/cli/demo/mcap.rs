@@ -1,14 +1,11 @@
-//! Writes a ROS 2 recording of `/scan` and `/pose`, as MCAP with no chunks and no index.
+//! Writes a ROS 2 recording of `/scan` and `/pose`, as MCAP.
 
+use std::collections::BTreeMap;
+use std::io::Cursor;
+
+use mcap::records::MessageHeader;
+use mcap::{McapResult, WriteOptions, Writer};
 use nearmark::input::Scan;
-
-const MAGIC: &[u8] = b"\x89MCAP0\r\n";
-const HEADER: u8 = 0x01;
-const FOOTER: u8 = 0x02;
-const SCHEMA: u8 = 0x03;
-const CHANNEL: u8 = 0x04;
-const MESSAGE: u8 = 0x05;
-const DATA_END: u8 = 0x0F;
 
 const LITTLE_ENDIAN_CDR: [u8; 4] = [0, 1, 0, 0];
 
@@ -56,24 +53,24 @@ const POSE: Topic = Topic {
     ],
 };
 
-pub struct Mcap(Vec<u8>);
+pub struct Mcap(Writer<Cursor<Vec<u8>>>);
 
 impl Mcap {
-    pub fn new() -> Self {
-        let mut file = Self(MAGIC.to_vec());
-        file.record(HEADER, &[&text("ros2"), &text("nearmark")]);
+    pub fn new() -> McapResult<Self> {
+        let options = WriteOptions::new().profile("ros2").library("nearmark").compression(None);
+        let mut file = options.create(Cursor::default())?;
         for Topic { id, name, types, .. } in [SCAN, POSE] {
-            let (id, (type_name, fields)) = (id.to_le_bytes(), types[0]);
+            let (type_name, fields) = types[0];
             let held =
                 types[1..].iter().map(|(name, fields)| format!("\n{:=<80}\nMSG: {name}\n{fields}", ""));
             let definition = fields.to_owned() + &held.collect::<String>();
-            file.record(SCHEMA, &[&id, &text(type_name), &text("ros2msg"), &text(&definition)]);
-            file.record(CHANNEL, &[&id, &id, &text(name), &text("cdr"), &0_u32.to_le_bytes()]);
+            let schema = file.add_schema(type_name, "ros2msg", definition.as_bytes())?;
+            file.add_channel_with_id(id, schema, name, "cdr", &BTreeMap::new())?;
         }
-        file
+        Ok(Self(file))
     }
 
-    pub fn add_scan(&mut self, time: f64, scan: &Scan) {
+    pub fn add_scan(&mut self, time: f64, scan: &Scan) -> McapResult<()> {
         let (first, step, beams) = (scan.first_bearing(), scan.bearing_step(), scan.ranges().len());
         let angles_and_times = [first, first + step * (beams - 1) as f64, step, 0.0, 0.0].map(|it| it as f32);
         let mut fields: Vec<u8> =
@@ -82,37 +79,33 @@ impl Mcap {
         fields.extend(scan.ranges().iter().flat_map(|range| range.to_le_bytes()));
         let intensities = 0_u32;
         fields.extend(intensities.to_le_bytes());
-        self.message(&SCAN, time, &fields, size_of::<f32>());
+        self.message(&SCAN, time, &fields, size_of::<f32>())
     }
 
-    pub fn add_pose(&mut self, time: f64, position: [f64; 3], quaternion: [f64; 4]) {
+    pub fn add_pose(&mut self, time: f64, position: [f64; 3], quaternion: [f64; 4]) -> McapResult<()> {
         let fields: Vec<u8> = position.iter().chain(&quaternion).flat_map(|it| it.to_le_bytes()).collect();
-        self.message(&POSE, time, &fields, size_of::<f64>());
+        self.message(&POSE, time, &fields, size_of::<f64>())
     }
 
-    pub fn finish(mut self) -> Vec<u8> {
-        // Zeros say that there is no checksum and no summary.
-        self.record(DATA_END, &[&[0; 4]]);
-        self.record(FOOTER, &[&[0; 20]]);
-        [&self.0, MAGIC].concat()
+    pub fn finish(mut self) -> McapResult<Vec<u8>> {
+        self.0.finish()?;
+        Ok(self.0.into_inner().into_inner())
     }
 
     /// Puts a stamp before the fields, the first of which has this alignment.
-    fn message(&mut self, topic: &Topic, time: f64, fields: &[u8], alignment: usize) {
+    fn message(&mut self, topic: &Topic, time: f64, fields: &[u8], alignment: usize) -> McapResult<()> {
         let nanoseconds = (time * 1e3).round() as u64 * 1_000_000;
         let stamp =
             [nanoseconds / 1_000_000_000, nanoseconds % 1_000_000_000].map(|it| (it as u32).to_le_bytes());
         let mut header = [stamp.as_flattened(), &text(&format!("{}\0", topic.frame))].concat();
         header.resize(header.len().next_multiple_of(alignment), 0);
-        let (id, sequence, time) = (topic.id.to_le_bytes(), [0; 4], nanoseconds.to_le_bytes());
-        self.record(MESSAGE, &[&id, &sequence, &time, &time, &LITTLE_ENDIAN_CDR, &header, fields]);
-    }
-
-    fn record(&mut self, operation: u8, fields: &[&[u8]]) {
-        let content = fields.concat();
-        self.0.push(operation);
-        self.0.extend((content.len() as u64).to_le_bytes());
-        self.0.extend(content);
+        let about = MessageHeader {
+            channel_id: topic.id,
+            sequence: 0,
+            log_time: nanoseconds,
+            publish_time: nanoseconds,
+        };
+        self.0.write_to_known_channel(&about, &[&LITTLE_ENDIAN_CDR[..], &header, fields].concat())
     }
 }
 

@@ -8,12 +8,14 @@ use std::sync::Arc;
 
 use super::container::{Container, damaged, not_a};
 use super::message::{Channel, Message};
-use super::{Error, bytes, compression};
+use super::{Error, bytes};
 
 const MAGIC: &[u8] = b"#ROSBAG V2.0\n";
 const MESSAGE: u8 = 2;
+const INDEX: u8 = 4;
 const CHUNK: u8 = 5;
 const CONNECTION: u8 = 7;
+const INDEX_ENTRY_BYTES: u64 = 12;
 
 pub(super) struct Bag {
     /// Ends where the index starts.
@@ -48,9 +50,24 @@ impl Bag {
         };
         let (size, length) = (known(header.number("size")?), known(bytes::array(&mut self.file)?));
         // The records of a plain chunk are read straight from the file.
-        if method != "none" {
-            let packed = bytes::up_to(&mut self.file, length)?;
-            self.chunk = Cursor::new(compression::unpack(&method, &packed, size, self.closed)?);
+        if method == "none" {
+            return Ok(());
+        }
+        if size > bytes::MAX_BYTES {
+            return Err(Error::new(format!("a chunk claims {size} bytes; it may have {}", bytes::MAX_BYTES)));
+        }
+        let packed = bytes::up_to(&mut self.file, length)?;
+        let reader: Box<dyn Read> = match method.as_str() {
+            "bz2" => Box::new(bzip2::bufread::BzDecoder::new(&packed[..])),
+            "lz4" => Box::new(lz4::Decoder::new(&packed[..])?),
+            "zstd" => Box::new(zstd::Decoder::with_buffer(&packed[..])?),
+            _ => return Err(Error::new(format!("the compression {method:?} is not bz2, lz4 or zstd"))),
+        };
+        self.chunk = Cursor::default();
+        // Asking for one byte more makes the decompressor reach its checksum.
+        let read = reader.take(size + 1).read_to_end(self.chunk.get_mut());
+        if self.closed && read? as u64 != size {
+            return Err(Error::new(format!("a chunk does not unpack to the {size} bytes that it claims")));
         }
         Ok(())
     }
@@ -74,17 +91,21 @@ impl Container for Bag {
                 self.enter_chunk(&header)?;
                 continue;
             }
-            let data = bytes::prefixed(&mut from)?;
+            let mut length = u32::from_le_bytes(bytes::array(&mut from)?).into();
+            if operation == INDEX {
+                // Early recorders stated a wrong length here. The count of entries is right.
+                length = INDEX_ENTRY_BYTES * u64::from(u32::from_le_bytes(header.number("count")?));
+            }
+            let data = bytes::exactly(&mut from, length)?;
             if operation == CONNECTION {
                 let type_name = bytes::text(Header(data).field("type")?);
                 let channel = Channel::new(bytes::text(header.field("topic")?), &type_name, "ros1");
                 self.channels.insert(header.number("conn")?, channel);
             } else if operation == MESSAGE {
                 let channel = self.channels.get(&header.number("conn")?);
-                let channel = channel.ok_or_else(|| Error::new("a message belongs to no topic"))?.clone();
                 let time = u64::from_le_bytes(header.number("time")?);
                 let received = f64::from(time as u32) + (time >> 32) as f64 / 1e9;
-                return Ok(Some(Message { channel, received, data }));
+                return Message::new(channel, received, data).map(Some);
             }
         }
     }

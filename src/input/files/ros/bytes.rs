@@ -13,16 +13,11 @@ pub(super) fn array<const N: usize>(from: &mut impl Read) -> io::Result<[u8; N]>
     Ok(bytes)
 }
 
-pub(super) fn check_length(length: u64) -> Result<(), Error> {
+/// Memory grows only as bytes arrive, so a false length takes none.
+pub(super) fn up_to(from: &mut impl Read, length: u64) -> Result<Vec<u8>, Error> {
     if length > MAX_BYTES {
         return Err(Error::new(format!("a record claims {length} bytes; it may have {MAX_BYTES}")));
     }
-    Ok(())
-}
-
-/// Memory grows only as bytes arrive, so a false length takes none.
-pub(super) fn up_to(from: &mut impl Read, length: u64) -> Result<Vec<u8>, Error> {
-    check_length(length)?;
     let mut bytes = Vec::with_capacity(length.min(1 << 20) as usize);
     from.take(length).read_to_end(&mut bytes)?;
     Ok(bytes)

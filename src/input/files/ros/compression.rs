@@ -1,86 +1,56 @@
-//! Compressed chunks, messages and files.
+//! Temporary copies of files that were compressed whole, as their readers must be able to seek.
 
-use std::io::{self, BufRead, ErrorKind, Read};
+use std::fs::File;
+use std::io::{self, ErrorKind, Read};
+use std::path::Path;
 
-use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
-use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
+use tempfile::{NamedTempFile, TempPath};
 
+use super::container::{Container, damaged};
+use super::mcap::Mcap;
+use super::names::Format;
+use super::sqlite::{self, Database, SharedConnection};
 use super::{Error, bytes};
 
-/// Unpacks a chunk of `size` bytes. Of a file that was not closed, as much as is there will do.
-pub(super) fn unpack(method: &str, packed: &[u8], size: u64, closed: bool) -> Result<Vec<u8>, Error> {
-    bytes::check_length(size)?;
-    let reader: Box<dyn Read> = match method {
-        "" => Box::new(packed),
-        "bz2" => Box::new(bzip2::bufread::BzDecoder::new(packed)),
-        "lz4" => Box::new(lz4_flex::frame::FrameDecoder::new(packed)),
-        "zstd" => Box::new(Zstd::new(packed)),
-        _ => return Err(Error::new(format!("the compression {method:?} is not bz2, lz4 or zstd"))),
-    };
-    let mut bytes = Vec::new();
-    // Asking for one byte more makes the decompressor reach its checksum.
-    let read = reader.take(size + 1).read_to_end(&mut bytes);
-    if closed && read? as u64 != size {
-        return Err(Error::new(format!("a chunk does not unpack to the {size} bytes that it claims")));
-    }
-    Ok(bytes)
+/// How many times its own size a file may unpack to, beyond [`bytes::MAX_BYTES`].
+const MAX_EXPANSION: u64 = 200;
+
+pub(super) struct Unpacked {
+    file: File,
+    connection: Option<SharedConnection>,
+    _name: Option<TempPath>,
+    pub(super) is_cut: bool,
 }
 
-/// A whole zstd stream: ruzstd's own reader stops after one frame and checks no checksum.
-///
-/// A stream that is cut gives its whole blocks, and then [`ErrorKind::UnexpectedEof`].
-pub(super) struct Zstd<R> {
-    packed: R,
-    frame: FrameDecoder,
-    is_cut: bool,
-}
+impl Unpacked {
+    pub(super) fn new(path: &Path, format: Format) -> Result<Self, Error> {
+        let remedy = |error| Error::new(error).remedy("unpack it with `zstd -d`");
+        let (mut file, name) = NamedTempFile::new().map_err(remedy)?.into_parts();
+        let connection =
+            matches!(format, Format::Sqlite).then(|| sqlite::connect(&name, false)).transpose()?;
+        // Unix keeps an open file that has lost its name, so no signal can leave the copy behind.
+        let _name = (!cfg!(unix)).then_some(name);
 
-impl<R: BufRead> Zstd<R> {
-    pub(super) fn new(packed: R) -> Self {
-        Self { packed, frame: FrameDecoder::new(), is_cut: false }
-    }
-
-    /// Decodes one more header or block. False at the end of the stream.
-    fn advance(&mut self) -> io::Result<bool> {
-        /// An empty block that is marked as the last, and room for a checksum.
-        const ENDING: &[u8] = &[1, 0, 0, 0, 0, 0, 0];
-        const ONE_BLOCK: BlockDecodingStrategy = BlockDecodingStrategy::UptoBlocks(1);
-        let damaged = |cause: String| io::Error::new(ErrorKind::InvalidData, cause);
-        let checksum = self.frame.get_checksum_from_data();
-        let step = if self.is_cut {
-            return Err(ErrorKind::UnexpectedEof.into());
-        } else if !self.frame.is_finished() {
-            self.frame.decode_blocks(&mut self.packed, ONE_BLOCK).map(drop)
-        } else if checksum.is_some() && checksum != self.frame.get_calculated_checksum() {
-            return Err(damaged("the zstd data does not match its checksum".into()));
-        } else if self.packed.fill_buf()?.is_empty() {
-            return Ok(false);
-        } else {
-            self.frame.reset(&mut self.packed)
+        let most = path.metadata()?.len().saturating_mul(MAX_EXPANSION).max(bytes::MAX_BYTES);
+        let is_cut = match io::copy(&mut zstd::Decoder::new(File::open(path)?)?.take(most), &mut file) {
+            Ok(size) if size < most => false,
+            Ok(_) => return Err(remedy(io::Error::other(format!("it unpacks to over {most} bytes")))),
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof => true,
+            Err(error) if error.raw_os_error().is_some() => return Err(remedy(error)),
+            Err(error) => return Err(damaged(Error::new(format!("zstd cannot unpack it ({error})")))),
         };
-        match step {
-            Ok(()) => {}
-            Err(FrameDecoderError::ReadFrameHeaderError(ReadFrameHeaderError::SkipFrame {
-                length, ..
-            })) => {
-                io::copy(&mut self.packed.by_ref().take(length.into()), &mut io::sink())?;
-            }
-            Err(_) if self.packed.fill_buf()?.is_empty() => {
-                self.is_cut = true;
-                // The decoder holds back its window, often all of a chunk, until the frame ends.
-                if !self.frame.is_finished() {
-                    self.frame.decode_blocks(ENDING, ONE_BLOCK).map_err(io::Error::other)?;
-                }
-            }
-            Err(error) => return Err(damaged(format!("the zstd data cannot be unpacked ({error})"))),
+        if connection.is_some() {
+            sqlite::turn_off_log(&mut file)?;
         }
-        Ok(true)
+        Ok(Self { file, connection, _name, is_cut })
     }
-}
 
-impl<R: BufRead> Read for Zstd<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while self.frame.can_collect() == 0 && self.advance()? {}
-        self.frame.read(buffer)
+    /// The readers share one position in the file, so use one at a time.
+    pub(super) fn open(&self) -> Result<Box<dyn Container>, Error> {
+        let file = self.file.try_clone()?;
+        Ok(match &self.connection {
+            Some(connection) => Box::new(Database::new(file, connection.clone(), false)?),
+            None => Box::new(Mcap::new(file)?),
+        })
     }
 }

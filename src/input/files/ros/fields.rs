@@ -2,12 +2,16 @@
 
 use std::borrow::Cow;
 
-use super::compression::Zstd;
 use super::message::{Encoding, Message};
 use super::rigid::Rigid;
 use super::{Error, bytes};
 
 const ZSTD_MAGIC: [u8; 4] = [0x28, 0xB5, 0x2F, 0xFD];
+
+pub(super) fn xcdr2() -> Error {
+    Error::new("the message is in XCDR2, which is not read")
+        .remedy("record it with the publisher's data representation set to XCDR1")
+}
 
 pub(super) struct Header {
     pub(super) time: f64,
@@ -37,10 +41,12 @@ impl<'a> Fields<'a> {
         if encoding == Encoding::Cdr {
             // rosbag2 can compress each message. No CDR starts this way.
             if data.starts_with(&ZSTD_MAGIC) {
-                fields.data = bytes::up_to(&mut Zstd::new(data), bytes::MAX_BYTES)?.into();
+                fields.data = bytes::up_to(&mut zstd::Decoder::with_buffer(data)?, bytes::MAX_BYTES)?.into();
             }
             fields.big_endian = match fields.take(4)? {
                 [0, order @ (0 | 1), ..] => *order == 0,
+                // The standards give XCDR2 two ranges of identifiers.
+                [0, 0x06..=0x0B | 0x10..=0x15, ..] => return Err(xcdr2()),
                 _ => return Err(Error::new("the message is not in plain CDR")),
             };
         }

@@ -2,81 +2,84 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
-use std::path::Path;
+use std::io::{BufReader, Read, Seek, SeekFrom};
 use std::sync::Arc;
+
+use mcap::records::{Record, op};
+use mcap::sans_io::{LinearReadEvent, LinearReader, LinearReaderOptions};
+use mcap::{MAGIC, McapError};
 
 use super::container::{Container, not_a};
 use super::message::{Channel, Message, seconds};
-use super::{Error, bytes, compression};
+use super::{Error, bytes};
 
-const MAGIC: [u8; 8] = *b"\x89MCAP0\r\n";
-const FOOTER: u8 = 0x02;
-const SCHEMA: u8 = 0x03;
-const CHANNEL: u8 = 0x04;
-const MESSAGE: u8 = 0x05;
-const CHUNK: u8 = 0x06;
-const DATA_END: u8 = 0x0F;
+/// The most that is read at once, so that a false length takes no memory.
+const READ_BYTES: usize = 1 << 16;
 
 pub(super) struct Mcap {
     file: BufReader<File>,
-    chunk: Cursor<Vec<u8>>,
+    reader: LinearReader,
     type_names: HashMap<[u8; 2], String>,
-    channels: HashMap<[u8; 2], Arc<Channel>>,
+    channels: HashMap<u16, Arc<Channel>>,
     closed: bool,
+    at_cut: bool,
+    /// How many messages came from whole chunks. `None` once those are used up.
+    checked: Option<usize>,
 }
 
 impl Mcap {
-    pub(super) fn open(path: &Path) -> Result<Self, Error> {
-        let mut file = BufReader::new(File::open(path)?);
+    pub(super) fn new(file: File) -> Result<Self, Error> {
+        let mut file = BufReader::new(file);
+        file.rewind()?;
         if bytes::up_to(&mut file, 8)? != MAGIC {
             return Err(not_a("an MCAP file"));
         }
-        let closed = file.seek(SeekFrom::End(-8))? > 0 && bytes::array(&mut file)? == MAGIC;
-        file.seek(SeekFrom::Start(8))?;
-        Ok(Self {
-            file,
-            chunk: Cursor::default(),
-            type_names: HashMap::new(),
-            channels: HashMap::new(),
-            closed,
-        })
+        let closed = file.seek(SeekFrom::End(-8))? > 0 && bytes::up_to(&mut file, 8)? == MAGIC;
+        file.rewind()?;
+        let (type_names, channels) = Default::default();
+        Ok(Self { file, reader: reader(true), type_names, channels, closed, at_cut: false, checked: Some(0) })
     }
 
-    fn enter_chunk(&mut self, mut record: &[u8]) -> Result<(), Error> {
-        let _first_and_last_time: [u8; 16] = bytes::array(&mut record)?;
-        let size = u64::from_le_bytes(bytes::array(&mut record)?);
-        let checksum = u32::from_le_bytes(bytes::array(&mut record)?);
-        let method = string(&mut record)?;
-        let length = u64::from_le_bytes(bytes::array(&mut record)?);
-        let packed = record.get(..length as usize).unwrap_or(record);
-        let records = compression::unpack(&method, packed, size, self.closed)?;
-        if checksum != 0 && records.len() as u64 >= size && crc32fast::hash(&records) != checksum {
-            return Err(Error::new("a chunk does not match its checksum"));
+    /// `None` at the end of the data section.
+    fn read(&mut self) -> Result<Option<Message>, Error> {
+        let mismatch = |part| Error::new(format!("{part} does not match its checksum"));
+        while let Some(event) = self.reader.next_event() {
+            let (opcode, mut record) = match event {
+                Ok(LinearReadEvent::Record { opcode, data }) => (opcode, data),
+                Ok(LinearReadEvent::ReadRequest(wanted)) => {
+                    let count = self.file.read(self.reader.insert(wanted.min(READ_BYTES)))?;
+                    self.reader.notify_read(count);
+                    continue;
+                }
+                Err(McapError::BadChunkCrc { .. }) => return Err(mismatch("a chunk")),
+                Err(McapError::BadDataCrc { .. }) => return Err(mismatch("the data section")),
+                Err(error) => {
+                    self.at_cut = !self.closed && matches!(error, McapError::UnexpectedEof);
+                    return Err(Error::new(error));
+                }
+            };
+            // Records with text are parsed here, as the library reserves whatever length a text claims.
+            match opcode {
+                0 | op::CHUNK => return Err(Error::new("a record is zeroed or out of place")),
+                op::DATA_END | op::FOOTER => break,
+                op::SCHEMA => drop(self.type_names.insert(bytes::array(&mut record)?, text(&mut record)?)),
+                op::CHANNEL => {
+                    let (id, schema) = (bytes::array(&mut record)?, bytes::array::<2>(&mut record)?);
+                    let type_name = self.type_names.get(&schema).map_or("untyped", String::as_str);
+                    let channel = Channel::new(text(&mut record)?, type_name, &text(&mut record)?);
+                    self.channels.insert(u16::from_le_bytes(id), channel);
+                }
+                op::MESSAGE => {
+                    let Ok(Record::Message { header, data }) = mcap::parse_record(opcode, record) else {
+                        return Err(Error::new("a record ends too soon"));
+                    };
+                    let channel = self.channels.get(&header.channel_id);
+                    return Message::new(channel, seconds(header.log_time), data.into()).map(Some);
+                }
+                _ => {}
+            }
         }
-        self.chunk = Cursor::new(records);
-        Ok(())
-    }
-
-    fn add_schema(&mut self, mut record: &[u8]) -> Result<(), Error> {
-        self.type_names.insert(bytes::array(&mut record)?, string(&mut record)?);
-        Ok(())
-    }
-
-    fn add_channel(&mut self, mut record: &[u8]) -> Result<(), Error> {
-        let (id, schema) = (bytes::array(&mut record)?, bytes::array::<2>(&mut record)?);
-        let type_name = self.type_names.get(&schema).map_or("untyped", String::as_str);
-        self.channels.insert(id, Channel::new(string(&mut record)?, type_name, &string(&mut record)?));
-        Ok(())
-    }
-
-    fn message(&self, mut record: &[u8]) -> Result<Message, Error> {
-        let channel = self.channels.get(&bytes::array::<2>(&mut record)?);
-        let channel = channel.ok_or_else(|| Error::new("a message belongs to no topic"))?.clone();
-        let _sequence: [u8; 4] = bytes::array(&mut record)?;
-        let received = seconds(u64::from_le_bytes(bytes::array(&mut record)?));
-        let _published: [u8; 8] = bytes::array(&mut record)?;
-        Ok(Message { channel, received, data: record.to_vec() })
+        Ok(None)
     }
 }
 
@@ -86,33 +89,26 @@ impl Container for Mcap {
     }
 
     fn next_message(&mut self) -> Result<Option<Message>, Error> {
-        loop {
-            let in_chunk = !self.chunk.fill_buf()?.is_empty();
-            let mut from: &mut dyn Read = if in_chunk { &mut self.chunk } else { &mut self.file };
-            let [operation] = bytes::array(&mut from)?;
-            let length = u64::from_le_bytes(bytes::array(&mut from)?);
-            match operation {
-                0 => return Err(Error::new("there are zeros in place of a record")),
-                DATA_END | FOOTER if !in_chunk => return Ok(None),
-                CHUNK if !in_chunk => {
-                    let record = bytes::up_to(&mut from, length)?;
-                    self.enter_chunk(&record)?;
-                }
-                SCHEMA | CHANNEL | MESSAGE => {
-                    let record = bytes::exactly(&mut from, length)?;
-                    match operation {
-                        SCHEMA => self.add_schema(&record)?,
-                        CHANNEL => self.add_channel(&record)?,
-                        _ => return self.message(&record).map(Some),
-                    }
-                }
-                _ if io::copy(&mut from.take(length), &mut io::sink())? == length => {}
-                _ => return Err(Error::new("a record ends too soon")),
-            }
+        let message = self.read();
+        // The chunk with the cut cannot be checked, and only a new reader can enter it unchecked.
+        if let Some(count) = self.checked.take_if(|_| self.at_cut) {
+            self.reader = reader(false);
+            self.file.rewind()?;
+            return (0..=count).try_fold(None, |_, _| self.read());
         }
+        self.checked = self.checked.map(|count| count + 1);
+        message.or_else(|error| Err(error.at(format!("before byte {}", self.file.stream_position()?))))
     }
 }
 
-fn string(record: &mut &[u8]) -> Result<String, Error> {
+fn reader(check_chunks: bool) -> LinearReader {
+    let options = LinearReaderOptions::default()
+        .with_prevalidate_chunk_crcs(check_chunks)
+        .with_validate_data_section_crc(true)
+        .with_record_length_limit(bytes::MAX_BYTES as usize);
+    LinearReader::new_with_options(options)
+}
+
+fn text(record: &mut &[u8]) -> Result<String, Error> {
     Ok(bytes::text(&bytes::prefixed(record)?))
 }

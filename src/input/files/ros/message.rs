@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use super::Error;
+
 /// The message types that are read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -53,6 +55,13 @@ pub(super) struct Message {
     /// Seconds on the recorder's clock.
     pub(super) received: f64,
     pub(super) data: Vec<u8>,
+}
+
+impl Message {
+    pub(super) fn new(channel: Option<&Arc<Channel>>, received: f64, data: Vec<u8>) -> Result<Self, Error> {
+        let channel = channel.ok_or_else(|| Error::new("a message belongs to no topic"))?.clone();
+        Ok(Self { channel, received, data })
+    }
 }
 
 /// Whole seconds and the rest are converted apart, so that every container gives the same number.

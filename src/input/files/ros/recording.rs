@@ -1,24 +1,19 @@
 //! The messages of a recording's files, as one stream.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tempfile::{NamedTempFile, TempPath};
-
 use super::bag::Bag;
-use super::compression::Zstd;
+use super::compression::Unpacked;
 use super::container::{Container, damaged};
 use super::mcap::Mcap;
 use super::message::Message;
 use super::names::{Format, identify, name_of, split_files};
 use super::sqlite::Database;
-use super::{Error, Notes, bytes};
+use super::{Error, Notes};
 use crate::input::files::{extension, not_a_file};
 
-/// How many times its own size a file may unpack to, beyond [`bytes::MAX_BYTES`].
-const MAX_EXPANSION: u64 = 200;
 /// A file of no more than this holds at most its header.
 const MAX_STUB_BYTES: u64 = 4096;
 
@@ -48,8 +43,7 @@ impl Recording {
 struct Part {
     path: PathBuf,
     format: Format,
-    /// A copy of a file that was compressed whole, as SQLite must be able to seek.
-    unpacked: Option<TempPath>,
+    unpacked: Option<Unpacked>,
 }
 
 impl Part {
@@ -58,16 +52,19 @@ impl Part {
             return Err(not_a_file(path));
         }
         let is_packed = extension(path) == "zstd";
-        let unpacked = is_packed.then(|| unpack(path, notes)).transpose()?;
+        let unpacked = is_packed.then(|| Unpacked::new(path, format)).transpose()?;
+        if unpacked.as_ref().is_some_and(|copy| copy.is_cut) {
+            notes.add(cut_short(path));
+        }
         Ok(Self { path: path.to_owned(), format, unpacked })
     }
 
     fn open(&self) -> Result<Box<dyn Container>, Error> {
-        let path = self.unpacked.as_deref().unwrap_or(&self.path);
-        Ok(match self.format {
-            Format::Bag => Box::new(Bag::open(path)?),
-            Format::Mcap => Box::new(Mcap::open(path)?),
-            Format::Sqlite => Box::new(Database::open(path)?),
+        Ok(match (&self.unpacked, self.format) {
+            (Some(copy), _) => copy.open()?,
+            (None, Format::Bag) => Box::new(Bag::open(&self.path)?),
+            (None, Format::Mcap) => Box::new(Mcap::new(File::open(&self.path)?)?),
+            (None, Format::Sqlite) => Box::new(Database::open(&self.path)?),
         })
     }
 
@@ -103,21 +100,4 @@ impl Part {
 
 fn cut_short(path: &Path) -> String {
     format!("warning: {} is cut short; only what comes before the cut is read", name_of(path))
-}
-
-fn unpack(path: &Path, notes: &Notes) -> Result<TempPath, Error> {
-    let most = path.metadata()?.len().saturating_mul(MAX_EXPANSION).max(bytes::MAX_BYTES);
-    let mut from = Zstd::new(BufReader::new(File::open(path)?)).take(most);
-    let remedy = |error| Error::new(error).remedy("unpack it with `zstd -d`");
-    let mut copy = NamedTempFile::new().map_err(remedy)?;
-    match io::copy(&mut from, &mut copy) {
-        Ok(size) if size == most => Err(remedy(io::Error::other(format!("it unpacks to over {most} bytes")))),
-        Ok(_) => Ok(copy.into_temp_path()),
-        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
-            notes.add(cut_short(path));
-            Ok(copy.into_temp_path())
-        }
-        Err(error) if error.kind() == io::ErrorKind::InvalidData => Err(damaged(error.into())),
-        Err(error) => Err(remedy(error)),
-    }
 }

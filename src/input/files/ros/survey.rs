@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::fields::{Fields, Header};
+use super::fields::{Fields, Header, xcdr2};
+use super::images::video_refusal;
 use super::message::{Kind, Message};
 use super::recording::Recording;
 use super::tf::Tree;
@@ -55,7 +56,10 @@ impl Survey {
     pub(super) fn of(recording: &Recording, notes: &Notes) -> Result<Self, Error> {
         let (mut survey, mut unreadable) = (Self::default(), 0);
         for message in recording.messages(notes) {
-            unreadable += usize::from(survey.add(&message?).is_err());
+            match survey.add(&message?) {
+                Err(error) if error == xcdr2() => notes.add(format!("warning: skipped poses: {error}")),
+                added => unreadable += usize::from(added.is_err()),
+            }
         }
         if unreadable > 0 {
             notes.add(format!(
@@ -97,6 +101,15 @@ impl Survey {
     /// The topic that the user named, or the only one with frames.
     pub(super) fn frame_topic(&self, name: Option<&str>) -> Result<&Stream, Error> {
         let candidates: Vec<_> = self.topics.values().filter(|topic| topic.has_frames()).collect();
+        let bare = name.map(|name| name.trim_start_matches('/'));
+        let asked = |topic: &&Stream| {
+            bare.map_or(candidates.is_empty(), |bare| topic.name.trim_start_matches('/') == bare)
+        };
+        if let Some(error) =
+            self.topics.values().filter(asked).find_map(|topic| video_refusal(&topic.type_name))
+        {
+            return Err(error);
+        }
         match (name, candidates.as_slice()) {
             (_, []) => {
                 let all: String = self.topics.values().map(|topic| line("", topic)).collect();

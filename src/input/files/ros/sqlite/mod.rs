@@ -3,11 +3,13 @@
 mod pages;
 
 use std::collections::{HashMap, VecDeque};
+use std::fs::File;
+use std::io::{self, Seek, SeekFrom, Write};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, OpenFlags};
+use rusqlite::{Connection, OpenFlags, OptionalExtension};
 
 use super::Error;
 use super::container::{Container, damaged};
@@ -16,6 +18,9 @@ use pages::Pages;
 
 /// About how much one query reads ahead.
 const BATCH_BYTES: usize = 1 << 18;
+
+/// Every pass over a file that has no name must use the same connection.
+pub(super) type SharedConnection = Arc<Mutex<Connection>>;
 
 pub(super) struct Database {
     rows: Box<dyn Iterator<Item = Result<Row, Error>> + Send>,
@@ -32,12 +37,15 @@ struct Row {
 
 impl Database {
     pub(super) fn open(path: &Path) -> Result<Self, Error> {
-        let mut pages = Pages::open(path)?;
         let has_log = path.with_extension("db3-wal").metadata().is_ok_and(|log| log.len() > 0);
-        let closed = pages.are_all_there();
-        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
-        let connection = Connection::open_with_flags(uri(path, has_log)?, flags).map_err(Error::new)?;
-        let channels = channels(&connection, closed).map_err(|error| damaged(Error::new(error)))?;
+        // As immutable, SQLite writes nothing beside the file, but it would also miss a write-ahead log.
+        Self::new(File::open(path)?, connect(path, !has_log)?, has_log)
+    }
+
+    pub(super) fn new(file: File, connection: SharedConnection, has_log: bool) -> Result<Self, Error> {
+        let mut pages = Pages::new(file)?;
+        let whole = !has_log && pages.are_as_many_as_claimed();
+        let (channels, closed) = inspect(&connection, whole).map_err(|error| damaged(Error::new(error)))?;
         let rows: Box<dyn Iterator<Item = _> + Send> = if closed || has_log {
             Box::new(Query { connection, batch: VecDeque::new(), last_id: i64::MIN })
         } else {
@@ -54,14 +62,13 @@ impl Container for Database {
 
     fn next_message(&mut self) -> Result<Option<Message>, Error> {
         let Some(Row { topic, nanoseconds, data }) = self.rows.next().transpose()? else { return Ok(None) };
-        let channel = self.channels.get(&topic).ok_or_else(|| Error::new("a message belongs to no topic"))?;
-        Ok(Some(Message { channel: channel.clone(), received: seconds(nanoseconds.max(0) as u64), data }))
+        Message::new(self.channels.get(&topic), seconds(nanoseconds.max(0) as u64), data).map(Some)
     }
 }
 
 /// The rows in batches, since a statement cannot be kept beside the connection that it borrows.
 struct Query {
-    connection: Connection,
+    connection: SharedConnection,
     batch: VecDeque<Result<Row, Error>>,
     last_id: i64,
 }
@@ -69,7 +76,8 @@ struct Query {
 impl Query {
     fn read_batch(&mut self) -> rusqlite::Result<()> {
         let query = "SELECT rowid, topic_id, timestamp, data FROM messages WHERE rowid > ? ORDER BY rowid";
-        let mut query = self.connection.prepare(query)?;
+        let connection = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut query = connection.prepare(query)?;
         let mut rows = query.query([self.last_id])?;
         let mut size = 0;
         while size < BATCH_BYTES
@@ -99,26 +107,42 @@ impl Iterator for Query {
     }
 }
 
-/// Of a file that was not closed, those before the cut will do.
-fn channels(connection: &Connection, closed: bool) -> rusqlite::Result<HashMap<i64, Arc<Channel>>> {
+/// The topics, and whether the recorder closed the file. If not, the topics before the cut will do.
+fn inspect(
+    connection: &SharedConnection,
+    whole: bool,
+) -> rusqlite::Result<(HashMap<i64, Arc<Channel>>, bool)> {
+    let connection = connection.lock().unwrap_or_else(PoisonError::into_inner);
     // Without this, SQLite refuses all of a file that lacks its last pages.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_WRITABLE_SCHEMA, true)?;
     // A view could make up rows for ever.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false)?;
     // Each page is read once.
     connection.execute_batch("PRAGMA cache_size = 16")?;
+    // A recorder that is killed can leave a last row that points past the end of the file.
+    let mut last = connection.prepare("SELECT data FROM messages ORDER BY rowid DESC LIMIT 1")?;
+    let closed = whole && last.query_row([], |_| Ok(())).optional().is_ok();
     let mut query = connection.prepare("SELECT id, name, type, serialization_format FROM topics")?;
     let channels = query.query_map([], |row| {
         let (type_name, encoding): (String, String) = (row.get(2)?, row.get(3)?);
         Ok((row.get(0)?, Channel::new(row.get(1)?, &type_name, &encoding)))
     })?;
-    channels.take_while(|channel| closed || channel.is_ok()).collect()
+    Ok((channels.take_while(|channel| closed || channel.is_ok()).collect::<Result<_, _>>()?, closed))
 }
 
-/// As immutable, SQLite writes nothing beside the file, but it would also miss a write-ahead log.
-fn uri(path: &Path, has_log: bool) -> Result<String, Error> {
+/// Opens the file now. Unless it is immutable, it may still be empty and be filled before the first query.
+pub(super) fn connect(path: &Path, immutable: bool) -> Result<SharedConnection, Error> {
     let path = std::path::absolute(path)?;
     let escaped: String =
         path.as_os_str().as_encoded_bytes().iter().map(|byte| format!("%{byte:02X}")).collect();
-    Ok(format!("file:{escaped}?immutable={}", u8::from(!has_log)))
+    let uri = format!("file:{escaped}?immutable={}", u8::from(immutable));
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+    Ok(Arc::new(Mutex::new(Connection::open_with_flags(uri, flags).map_err(Error::new)?)))
+}
+
+/// Marks a copy as having no write-ahead log. Otherwise SQLite would create one beside it.
+pub(super) fn turn_off_log(copy: &mut File) -> io::Result<()> {
+    const FORMAT_VERSIONS: SeekFrom = SeekFrom::Start(18);
+    copy.seek(FORMAT_VERSIONS)?;
+    copy.write_all(&[1, 1])
 }

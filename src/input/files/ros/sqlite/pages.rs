@@ -1,12 +1,12 @@
-//! The messages of a database that lacks its end.
+//! The messages of a database that was not closed.
 //!
-//! SQLite reaches a row through pages that are often written long after it, so a cut can hide them
-//! all. But a recorder only appends, so the rows lie in order in the leaf pages that remain.
+//! No call of the library gives these, even with `writable_schema`: it reaches a row through pages that
+//! are often written long after it, so a cut or a killed recorder can hide every row. But a recorder
+//! only appends, so the rows lie in order in the leaf pages that remain.
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
-use std::path::Path;
 
 use super::Row;
 use crate::input::files::ros::container::not_a;
@@ -28,8 +28,8 @@ pub(super) struct Pages {
 }
 
 impl Pages {
-    pub(super) fn open(path: &Path) -> Result<Self, Error> {
-        let mut file = File::open(path)?;
+    pub(super) fn new(mut file: File) -> Result<Self, Error> {
+        file.rewind()?;
         let header = bytes::up_to(&mut file, 32)?;
         let page_size = match header.get(16..18).map_or(0, big_endian) {
             1 => 1 << 16,
@@ -52,8 +52,8 @@ impl Pages {
         })
     }
 
-    pub(super) fn are_all_there(&self) -> bool {
-        self.file_size >= self.page_size as u64 * self.claimed_pages
+    pub(super) fn are_as_many_as_claimed(&self) -> bool {
+        self.file_size == self.page_size as u64 * self.claimed_pages
     }
 
     /// `None` at the first thing that cannot be read.
@@ -72,9 +72,11 @@ impl Pages {
         }
     }
 
+    /// Pages past the header's count were never committed, and may have gaps between them.
     fn read(&self, number: u64) -> Option<Vec<u8>> {
+        let index = number.checked_sub(1).filter(|&index| index < self.claimed_pages)?;
         let (mut file, mut page) = (&self.file, vec![0; self.usable]);
-        file.seek(SeekFrom::Start(number.checked_sub(1)? * self.page_size as u64)).ok()?;
+        file.seek(SeekFrom::Start(index * self.page_size as u64)).ok()?;
         file.read_exact(&mut page).ok()?;
         Some(page)
     }
