@@ -26,8 +26,47 @@ fn a_cut_recording_gives_the_frames_before_the_cut() {
 fn damage_in_a_finished_file_is_an_error() {
     let mut bytes = mcap(&drive(20), Some(""));
     bytes[500] ^= 1;
-    assert_has(read("a.mcap", &bytes).err().unwrap(), "a.mcap: a chunk does not match its checksum");
+    assert_has(read("a.mcap", &bytes).err().unwrap(), ": a chunk does not match its checksum");
+    assert_has(read("a.mcap", &bytes).err().unwrap(), "a.mcap, before byte ");
     assert_has(read("a.bag", &bytes).err().unwrap(), "does not start as a ROS 1 bag");
+}
+
+#[test]
+fn the_checksum_of_the_data_section_covers_messages_in_no_chunk() {
+    let mut bytes = mcap(&drive(20), None);
+    bytes[500] ^= 1;
+    assert_has(read("a.mcap", &bytes).err().unwrap(), "the data section does not match its checksum");
+}
+
+#[test]
+fn a_cut_mcap_gives_no_frame_of_a_damaged_chunk() {
+    let mut bytes = mcap(&drive(8), Some(""));
+    bytes.truncate(bytes.len() - 100);
+    assert_eq!(read("a.mcap", &bytes).unwrap().frames.len(), 8);
+    let second_chunk = bytes.len() - 1500;
+    bytes[second_chunk] ^= 1;
+    assert_eq!(read("a.mcap", &bytes).unwrap().frames.len(), 4);
+}
+
+#[test]
+fn the_length_that_an_index_record_states_is_ignored() {
+    for stated in [0, 24, 40, u32::MAX] {
+        let bytes = write::bag_with_index(&drive(20), stated);
+        assert_eq!(read("a.bag", &bytes).unwrap().frames, driven(20), "{stated}");
+    }
+}
+
+#[test]
+fn xcdr2_is_named_and_not_called_damaged() {
+    let in_xcdr2 = |message: &write::Message| {
+        let (mut bytes, data) = (sqlite(&drive(1), ""), message.cdr(false));
+        let at = bytes.windows(60).position(|window| window == &data[..60]).unwrap();
+        bytes[at + 1] = 7;
+        read("a.db3", &bytes)
+    };
+    assert_has(in_xcdr2(&drive(1)[1]).err().unwrap(), "/scan message 0: the message is in XCDR2");
+    let notes = in_xcdr2(&drive(1)[2]).unwrap().notes;
+    assert!(notes.contains("XCDR2") && !notes.contains("damaged"), "{notes}");
 }
 
 #[test]
@@ -61,7 +100,7 @@ fn a_refusal_names_its_cause() {
     let mut packed = write::compress("zstd", &mcap(&drive(2), None));
     *packed.last_mut().unwrap() ^= 1;
     for (name, bytes, cause) in [
-        ("a.mcap.zstd", packed, "does not match its checksum; the file is damaged"),
+        ("a.mcap.zstd", packed, "doesn't match checksum); the file is damaged"),
         ("a.bag", write::encrypted_bag(), "the bag is encrypted; run `rosbag decrypt`"),
         ("a.mcap", mcap(&drive(2), None)[..60].into(), "no messages (warning: a.mcap is cut short"),
         ("a.db3", Vec::new(), "does not start as an SQLite database"),

@@ -2,6 +2,8 @@
 
 mod damage;
 mod images;
+mod interrupted;
+mod other_writers;
 mod write;
 
 use std::f64::consts::{FRAC_PI_2, PI};

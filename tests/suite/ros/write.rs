@@ -1,6 +1,7 @@
 //! Writers of small ROS recordings.
 
-use std::io::Write;
+use std::collections::BTreeMap;
+use std::io::{Cursor, Write};
 use std::path::Path;
 
 #[derive(Clone)]
@@ -108,6 +109,10 @@ fn counted(bytes: impl AsRef<[u8]>) -> Vec<u8> {
 }
 
 impl Message {
+    pub fn of_type(self, type_name: &'static str) -> Self {
+        Self { type_name, ..self }
+    }
+
     fn ros1(&self) -> Vec<u8> {
         let bytes = |field: &Field| match field {
             Field::Sequence => vec![0; 4],
@@ -118,7 +123,7 @@ impl Message {
         self.fields.iter().flat_map(bytes).collect()
     }
 
-    fn cdr(&self, big_endian: bool) -> Vec<u8> {
+    pub fn cdr(&self, big_endian: bool) -> Vec<u8> {
         let mut body = Vec::new();
         for field in &self.fields {
             let with_length = |bytes: Vec<u8>| ((bytes.len() as u32).to_le_bytes().to_vec(), bytes);
@@ -144,11 +149,15 @@ impl Message {
 
 pub fn compress(method: &str, bytes: &[u8]) -> Vec<u8> {
     match method {
-        "zstd" => ruzstd::encoding::compress_to_vec(bytes, ruzstd::encoding::CompressionLevel::Fastest),
+        "zstd" => {
+            let mut encoder = zstd::bulk::Compressor::new(1).unwrap();
+            encoder.include_checksum(true).unwrap();
+            encoder.compress(bytes).unwrap()
+        }
         "lz4" => {
-            let mut encoder = lz4_flex::frame::FrameEncoder::new(Vec::new());
+            let mut encoder = lz4::EncoderBuilder::new().build(Vec::new()).unwrap();
             encoder.write_all(bytes).unwrap();
-            encoder.finish().unwrap()
+            encoder.finish().0
         }
         "bz2" => {
             let mut encoder = bzip2::write::BzEncoder::new(Vec::new(), bzip2::Compression::fast());
@@ -197,6 +206,16 @@ fn bag_records(messages: &[Message]) -> Vec<u8> {
 }
 
 pub fn bag(messages: &[Message], method: &str) -> Vec<u8> {
+    chunked_bag(messages, method, &[])
+}
+
+/// Each chunk is followed by an index record of two entries, which states this length.
+pub fn bag_with_index(messages: &[Message], stated: u32) -> Vec<u8> {
+    let header = counted(bag_fields(&[("op", &[4]), ("count", &2_u32.to_le_bytes())]));
+    chunked_bag(messages, "none", &[&header[..], &stated.to_le_bytes(), &[0; 24]].concat())
+}
+
+fn chunked_bag(messages: &[Message], method: &str, index: &[u8]) -> Vec<u8> {
     let chunk = |messages| {
         let records = bag_records(messages);
         let size = (records.len() as u32).to_le_bytes();
@@ -205,34 +224,35 @@ pub fn bag(messages: &[Message], method: &str) -> Vec<u8> {
             &compress(method, &records),
         )
     };
-    let chunks: Vec<_> = messages.chunks(CHUNK_MESSAGES).flat_map(chunk).collect();
+    let chunks: Vec<_> =
+        messages.chunks(CHUNK_MESSAGES).flat_map(|part| [chunk(part), index.into()].concat()).collect();
     [bag_start(bag_start(0).len() + chunks.len()), chunks].concat()
 }
 
-fn mcap_record(operation: u8, parts: &[&[u8]]) -> Vec<u8> {
-    let body = parts.concat();
-    [&[operation][..], &(body.len() as u64).to_le_bytes(), &body].concat()
-}
-
-/// With no `method`, the messages are in no chunk, and big-endian.
+/// With no `method`, the messages are in no chunk, and big-endian. The file has no index.
 pub fn mcap(messages: &[Message], method: Option<&str>) -> Vec<u8> {
-    let records = |(message, id): (&Message, u16)| {
-        let (id, time) = (id.to_le_bytes(), ((message.time * 1e9) as u64).to_le_bytes());
-        let schema = mcap_record(3, &[&id, &counted(message.ros2_type()), &counted("ros2msg"), &[0; 4]]);
-        let channel = mcap_record(4, &[&id, &id, &counted(message.topic), &counted("cdr"), &[0; 4]]);
-        [schema, channel, mcap_record(5, &[&id, &[0; 4], &time, &time, &message.cdr(method.is_none())])]
-            .concat()
+    let compression = match method {
+        Some("zstd") => Some(mcap::Compression::Zstd),
+        Some("lz4") => Some(mcap::Compression::Lz4),
+        _ => None,
     };
-    let chunk = |messages: &[Message]| {
-        let records: Vec<_> = messages.iter().zip(1..).flat_map(records).collect();
-        let Some(method) = method else { return records };
-        let (packed, checksum) = (compress(method, &records), crc32fast::hash(&records).to_le_bytes());
-        let [size, length] = [&records, &packed].map(|bytes| (bytes.len() as u64).to_le_bytes());
-        mcap_record(6, &[&[0; 16], &size, &checksum, &counted(method), &length, &packed])
-    };
-    let (magic, header) = (b"\x89MCAP0\r\n".to_vec(), mcap_record(1, &[&counted("ros2"), &counted("")]));
-    let chunks = messages.chunks(CHUNK_MESSAGES).flat_map(chunk).collect();
-    [magic.clone(), header, chunks, mcap_record(15, &[&[0; 4]]), mcap_record(2, &[&[0; 20]]), magic].concat()
+    let options = mcap::WriteOptions::new().profile("ros2").library("").use_chunks(method.is_some());
+    let options = options.compression(compression).compression_threads(0);
+    let options = options.emit_summary_records(false).emit_message_indexes(false).emit_summary_offsets(false);
+    let mut file = options.create(Cursor::new(Vec::new())).unwrap();
+    for chunk in messages.chunks(CHUNK_MESSAGES) {
+        for message in chunk {
+            let schema = file.add_schema(&message.ros2_type(), "ros2msg", &[]).unwrap();
+            let channel_id = file.add_channel(schema, message.topic, "cdr", &BTreeMap::new()).unwrap();
+            let time = (message.time * 1e9) as u64;
+            let header =
+                mcap::records::MessageHeader { channel_id, sequence: 0, log_time: time, publish_time: time };
+            file.write_to_known_channel(&header, &message.cdr(method.is_none())).unwrap();
+        }
+        file.flush().unwrap();
+    }
+    file.finish().unwrap();
+    file.into_inner().into_inner()
 }
 
 /// Each message is compressed by `method`.
