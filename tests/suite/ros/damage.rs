@@ -60,8 +60,10 @@ fn the_length_that_an_index_record_states_is_ignored() {
 fn xcdr2_is_named_and_not_called_damaged() {
     let in_xcdr2 = |message: &write::Message| {
         let (mut bytes, data) = (sqlite(&drive(1), ""), message.cdr(false));
-        let at = bytes.windows(60).position(|window| window == &data[..60]).unwrap();
-        bytes[at + 1] = 7;
+        // SQLite may leave an old copy of a row that it has moved.
+        while let Some(at) = bytes.windows(60).position(|window| window == &data[..60]) {
+            bytes[at + 1] = 7;
+        }
         read("a.db3", &bytes)
     };
     assert_has(in_xcdr2(&drive(1)[1]).err().unwrap(), "/scan message 0: the message is in XCDR2");

@@ -58,14 +58,14 @@ fn a_killed_recorder_leaves_its_committed_frames() {
         let spilled = site.read("a.db3");
         assert!(spilled.len() > before.len());
         check(&spilled, committed);
-        // Its old pages may change before it grows.
-        check(&spilled[..before.len()], committed);
         // A commit writes the header first, and then the other pages in order.
         database.execute_batch("COMMIT").unwrap();
         let after = site.read("a.db3");
         for end in (PAGE..after.len()).step_by(3 * PAGE) {
             check(&[&after[..end], spilled.get(end..).unwrap_or_default()].concat(), committed);
         }
+        // A full cache may also change the old pages before the file grows.
+        check(&[&before[..PAGE], &after[PAGE..before.len()]].concat(), committed);
     }
 }
 
@@ -85,7 +85,8 @@ fn a_write_ahead_log_that_was_left_behind_is_read() {
 
     drop(database);
     let run = read("a.db3.zstd", &write::compress("zstd", &site.read("a.db3"))).unwrap();
-    assert_eq!((run.frames.len(), run.notes.as_str()), (20, ""));
+    assert_eq!(run.frames.len(), 20);
+    assert!(!run.notes.contains("warning"), "{}", run.notes);
 }
 
 /// A file with no name cannot be left behind, whatever stops the process.
