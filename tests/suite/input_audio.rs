@@ -112,7 +112,6 @@ fn other_forms_of_wav_get_a_cause_and_a_remedy() {
             "24-bit samples are padded",
             "save it with",
         ),
-        (wav(&format(1, 27, 8), &[1; 27]), "27 channels", "`sox "),
         (streamed(plain.clone(), 1 << 30), "a ping may have", "split it into pings"),
         ([b"RIFX", &plain[4..]].concat(), "RIFX", "`sox "),
         (streamed(plain.clone(), 0), "data size of 0", "`ffmpeg "),
@@ -152,9 +151,9 @@ fn damaged_headers_never_panic() {
 
 #[test]
 fn the_first_channel_is_taken_aloud_and_another_can_be_chosen() {
-    let many: Vec<u8> = (0..26).map(|channel| 128 + channel).collect();
-    let last = read_with("a.wav", &wav(&format(1, 26, 8), &many), &RunOptions::default().channel(25));
-    assert_eq!(sound(last.unwrap().0).samples(), [25.0 / 128.0]);
+    let many: Vec<u8> = (0..64).map(|channel| 128 + channel).collect();
+    let last = read_with("a.wav", &wav(&format(1, 64, 8), &many), &RunOptions::default().channel(63));
+    assert_eq!(sound(last.unwrap().0).samples(), [63.0 / 128.0]);
     let stereo = wav(&format(1, 2, 8), &[192, 64, 160, 96]);
     let (frame, notes) = read_with("a.wav", &stereo, &RunOptions::default()).unwrap();
     assert_eq!(sound(frame).samples(), [0.5, 0.25]);
@@ -164,4 +163,17 @@ fn the_first_channel_is_taken_aloud_and_another_can_be_chosen() {
     assert!(
         read_with("a.wav", &stereo, &RunOptions::default().channel(2)).unwrap_err().contains("no channel 2")
     );
+}
+
+#[test]
+fn id3_tags_around_the_audio_change_nothing() {
+    let long = [&b"ID3\x03\0\0\0\x01\x02\x03"[..], &[0xFF; (1 << 14) + (2 << 7) + 3]].concat();
+    let with_footer = b"ID3\x04\0\x10\0\0\0\x04fLaC3DI\x04\0\x10\0\0\0\x04";
+    let last = [&b"TAG"[..], &[b' '; 125]].concat();
+    for (name, plain) in [("a.flac", RAMP_FLAC), ("a.wav", &wav(&format(1, 1, 16), &[1; 8]))] {
+        for parts in [[&long[..], plain, &[]], [with_footer, &long, plain], [&long, plain, &last]] {
+            assert_eq!(read(name, &parts.concat()).unwrap(), read(name, plain).unwrap());
+        }
+    }
+    assert_refused("a.flac", &long[..100], "cut short");
 }

@@ -261,3 +261,37 @@ fn a_folder_is_read_in_natural_order_without_its_junk() {
         open().unwrap_err().to_string().contains("mixes camera frames (1.png) with sonar frames (ping.wav)")
     );
 }
+
+#[test]
+fn stray_bytes_before_a_jpeg_marker_change_nothing() {
+    let plain = encode(scene(), ImageFormat::Jpeg);
+    for marker in [0xE0, 0xDB, 0xC0, 0xC4, 0xDA, 0xD9] {
+        let at = plain.windows(2).position(|pair| pair == [0xFF, marker]).unwrap();
+        for stray in [&[1, 2, 3][..], &[0; 40]] {
+            let bytes = [&plain[..at], stray, &plain[at..]].concat();
+            assert_eq!(picture("a.jpg", &bytes), picture("a.jpg", &plain), "{marker:x}");
+            assert_refused("a.jpg", &bytes[..plain.len() - 20], "cut short");
+        }
+    }
+}
+
+#[test]
+fn live_infinity_and_nan_are_no_return_but_stay_in_strings() {
+    let feed = br#"{"a": "\"\\", "ranges": [1, Infinity,-Infinity, NaN], "angle_min": 0, "angle_increment": 1, "range_max": Infinity}
+        {"file": "NaN \"Infinity.png", "time": NaN}"#;
+    let records: Vec<_> = Run::live(&feed[..], &RunOptions::default()).map(Result::unwrap).collect();
+    assert_eq!(records[0].decode(), Ok(Frame::Scan(Scan::new(0.0, 1.0, vec![1.0, 0.0, 0.0, 0.0]).unwrap())));
+    assert_eq!((records[1].source(), records[1].time()), ("NaN \"Infinity.png", None));
+}
+
+#[test]
+fn each_bad_live_line_is_one_error_and_one_index() {
+    let long = vec![b'a'; (1 << 26) + 100];
+    let lines =
+        [&b"caf\xE9.png"[..], b"\0\0", b"{", &long, br#"{"samples": [NaN], "sample_rate": 1}"#, b"a.png"];
+    let mut run = Run::live(Cursor::new(lines.join(&b'\n')), &RunOptions::default());
+    for line in 1..=5 {
+        assert_eq!(run.next().unwrap().unwrap_err().place(), Some(&*format!("line {line}")));
+    }
+    assert_eq!(run.map(|record| record.unwrap().index()).collect::<Vec<_>>(), [5]);
+}

@@ -124,3 +124,69 @@ fn what_is_not_a_log_is_refused_on_opening() {
     assert!(try_open("hello\n").unwrap_err().contains("no FLASER or ROBOTLASER1 line"));
     assert!(try_open(vec![b'7'; 5 << 20]).unwrap_err().contains("reaches the limit"));
 }
+
+#[test]
+fn param_lines_give_flaser_bearings_and_a_guess_is_warned_of() {
+    let (step, view) = ("laser_front_laser_resolution", "laser_front_laser_fov");
+    for (params, beams, expected, warns) in [
+        (format!("{step} 0.5"), 541, [-135.0, 0.5], false),
+        (format!("{step} 1"), 360, [-180.0, 1.0], false),
+        (format!("{step} 0.5"), 360, [-90.0, 0.5], false),
+        (format!("{step} 0.5,{view} 100"), 201, [-50.0, 0.5], false),
+        (format!("{view} 240"), 121, [-120.0, 2.0], false),
+        (format!("{view} 360"), 720, [-180.0, 0.5], false),
+        (format!("{view} 180"), 180, [-90.0, 1.0], false),
+        (format!("{view} 3.14159265359"), 91, [-90.0, 2.0], false),
+        ("laser_laser1_fov 270,laser_laser2_fov 90".into(), 271, [-135.0, 1.0], false),
+        ("laser_laser1_fov 270,laser_laser2_fov 90,robot_frontlaser_id 2".into(), 91, [-45.0, 1.0], false),
+        ("laser_rear_laser_resolution 1".into(), 361, [-90.0, 0.5], false),
+        (format!("{step} 0.5"), 181, [-90.0, 1.0], true),
+        (format!("{step} 0.25,{view} 180"), 401, [-50.0, 0.25], true),
+        ("other 1".into(), 1081, [-135.0, 0.25], true),
+        ("other 1".into(), 91, [-90.0, 2.0], true),
+    ] {
+        let head: String = params.split(',').map(|param| format!("PARAM {param} 0 host 0\n")).collect();
+        let mut run =
+            try_open(format!("{head}FLASER {beams} {} 0 0 0 0 0 0 1 host 1", "1 ".repeat(beams))).unwrap();
+        let scan = scan(&run.next().unwrap().unwrap());
+        let degrees =
+            [scan.first_bearing(), scan.bearing_step()].map(|a| (a.to_degrees() * 1e6).round() / 1e6);
+        assert_eq!((degrees, run.notes().len()), (expected, usize::from(warns)), "{params} {beams}");
+    }
+}
+
+#[test]
+fn a_param_line_gives_the_maximum_range() {
+    let line = "FLASER 3 5.5 5.6 90 1 0 0 0 0 0 1 host 1\n";
+    let records =
+        records(format!("PARAM robot_front_laser_max 5.6\n{line}PARAM robot_front_laser_max 100\n{line}"));
+    assert_eq!(
+        [scan(&records[0]).ranges(), scan(&records[1]).ranges()],
+        [[5.5, NONE, NONE], [5.5, 5.6, 90.0]]
+    );
+    assert!(try_open("PARAM laser_front_laser_fov wide\n").unwrap_err().contains("line 1: \"wide\""));
+}
+
+#[test]
+fn no_damaged_line_is_dropped_in_silence() {
+    let line = format!("FLASER 181 {}1 0 0 0 0 0 1 host 1", "12.5 ".repeat(181));
+    let said = |middle: &str| {
+        let mut run = try_open(format!("{line}\r{middle}\r\n{line}\n")).unwrap();
+        let errors: Vec<_> = run.by_ref().filter_map(Result::err).map(|error| error.to_string()).collect();
+        [errors, run.notes()].concat()
+    };
+    for damaged in [
+        format!("\0\0\0{}", &line[40..]),
+        line.replacen("12.5", "1\0\0\0", 1),
+        "ODOM 0 0\0\0\0 1 host 1".into(),
+        format!("ODOM 0 0{line}"),
+        line.replace("FLASER", "FLASEX"),
+        line[2..].into(),
+        line[40..].into(),
+    ] {
+        assert!(matches!(&said(&damaged)[..], [one] if one.contains("line 2")), "{damaged}");
+    }
+    for other in ["RLASER 2 1 2", "ROBOTLASER2 0", "RAWLASER1 0", "LASER3 2 1 2", "NMEAGGA 1", "# FLASER n"] {
+        assert!(said(other).is_empty(), "{other}");
+    }
+}

@@ -119,3 +119,11 @@ fn landmarks_are_unique_unreserved_and_bounded() {
     assert_eq!(landmarks(&most).unwrap().len(), 100_000);
     assert_refused(landmarks(most + "another\n"), "more than 100000");
 }
+
+#[test]
+fn zero_bytes_that_join_two_rows_are_refused_anywhere() {
+    for rows in [1, 10_000] {
+        let text = format!("file,note\n{}a.png,one\0\0\0two\n", "a.png,fine\n".repeat(rows));
+        assert_refused(manifest(text), &format!("line {}: the line has zero bytes", rows + 2));
+    }
+}

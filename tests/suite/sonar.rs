@@ -163,6 +163,30 @@ fn a_strong_or_late_echo_neither_starts_a_ping_nor_moves_one() {
 }
 
 #[test]
+fn a_few_loud_clicks_neither_hide_pings_nor_start_one() {
+    let (site, mut rng) = (Site::new(), Rng::with_seed(5));
+    let cases: [&[(usize, f32)]; 5] = [
+        &[(30_400, 9.0)],
+        &[(30_400, 1.5)],
+        &[(50, 9.0)],
+        &[(9_000, 3.0), (50_000, 20.0), (72_000, 9.0), (110_000, 9.0)],
+        &[(1000 + 7 * LENGTH + 10, 9.0)],
+    ];
+    for clicks in cases {
+        let mut samples = vec![0.0; 1000];
+        samples.extend((0..30).flat_map(|place| plain(place, &mut rng)));
+        for &(start, strength) in clicks {
+            (0..20).for_each(|at| samples[start + at] += strength * (1.3 * at as f32).sin());
+        }
+        save(&site, "a.wav", RATE, &[&samples]);
+        let run =
+            Run::open(site.path("a.wav"), &RunOptions::default().ping_period(PingPeriod::Auto)).unwrap();
+        let found: Vec<_> = run.map(|ping| (ping.unwrap().time().unwrap() * RATE).round() as usize).collect();
+        assert_eq!(found, (0..30).map(|at| 1000 + at * LENGTH).collect::<Vec<_>>(), "{clicks:?}");
+    }
+}
+
+#[test]
 fn the_model_keeps_its_channel_and_its_pulse() {
     let (site, _) = recorded();
     save(&site, "settings/pulse.wav", RATE, &[&tone()]);

@@ -43,6 +43,12 @@ fn every_form_of_table_and_array_gives_the_same_pings() {
     let values = [1_i16, -2, 3, 4, 5, 6];
     for array in [
         npy("<i2", "False", "2, 3", values.into_iter().flat_map(i16::to_le_bytes)),
+        npy(
+            "<f2",
+            "False",
+            "2, 3",
+            [0x3C, 0xC0, 0x42, 0x44, 0x45, 0x46].into_iter().flat_map(|high| [0, high]),
+        ),
         npy(">f8", "False", "2, 3", values.map(f64::from).into_iter().flat_map(f64::to_be_bytes)),
         npy("<f4", "True", "2, 3", [1.0, 4.0, -2.0, 5.0, 3.0, 6.0].into_iter().flat_map(f32::to_le_bytes)),
     ] {
@@ -94,12 +100,15 @@ fn doubtful_traces_are_refused_with_their_cause() {
         ("1,2,3\nTotal,5,6\n", "\"Total\" is not a number"),
         (",0,1,2\n0,4,5,6\n", "does not hold samples"),
         ("x,y,s0,s1\n0,4,5,6\n", "\"x\" does not hold samples"),
+        ("1,2,3\n\0\0,5,6\n", "line 2: the line has zero bytes"),
         ("time,volts\n0,1\n", "only one value"),
     ] {
         assert_has(pings("t.csv", text).unwrap_err(), cause);
     }
     for (kind, shape, cause) in [
         ("<c8", "1, 2", "type is \"<c8\""),
+        ("<f4", "99999999999, 99999999999", "not the whole header"),
+        ("<f4", &"(".repeat(2000), "not the whole header"),
         ("<f4", "1, 2, 2", "shape is [1, 2, 2]"),
         ("<f4", "99999999999, 2", "the file holds 16"),
         ("<f4", "1, 99999999999", "it may have 16777216"),
@@ -129,4 +138,14 @@ fn a_ring_of_sixteen_ranges_finds_places_and_pings_are_refused_by_its_model() {
     site.write("pings.csv", "1,2,3\n");
     let refusal = site.fails("score m pings.csv --sample-rate 8000");
     assert!(refusal.contains("sonar") && refusal.contains("laser"), "{refusal}");
+}
+
+#[test]
+fn a_field_of_view_that_looks_like_radians_gets_a_hint() {
+    let site = Site::new();
+    site.write("t.csv", "1,2,3\n");
+    let notes =
+        |angle| Run::open(site.path("t.csv"), &RunOptions::default().field_of_view(angle)).unwrap().notes();
+    assert_has(&notes(PI.to_radians())[0], "looks like radians; if so, give --field-of-view 180");
+    assert!(notes(PI).is_empty());
 }

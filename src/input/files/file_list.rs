@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::decode::{self, sensor_of};
 use super::run::Notes;
-use super::{Error, PoseOrigin, Record, Run, RunOptions};
+use super::{Error, PoseOrigin, Run, RunOptions};
 use crate::input::{Pose, Sensor};
 
 /// A frame's file, and what a folder or manifest says about it.
@@ -56,10 +56,8 @@ pub(super) fn run_of(
     let has_poses = entries.iter().any(|entry| entry.pose.is_some());
     let (folder, options, shared_notes) = (folder.to_owned(), options.clone(), notes.clone());
     let records = entries.into_iter().map(move |entry| {
-        let (path, options, notes) = (folder.join(&entry.file), options.clone(), shared_notes.clone());
-        let mut record = Record::new(entry.file.display().to_string(), move || {
-            decode::file(&path, &options, &notes).map_err(|error| error.in_file(&path))
-        });
+        let source = entry.file.display().to_string();
+        let mut record = decode::record(source, folder.join(&entry.file), &options, &shared_notes);
         (record.time, record.pose, record.labels) = (entry.time, entry.pose, entry.labels);
         Ok(record)
     });

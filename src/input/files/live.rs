@@ -58,15 +58,20 @@ impl<R: BufRead> Iterator for Feed<R> {
         let record = loop {
             self.line += 1;
             let line = match read_item(&mut reader, self.options.colour) {
-                Ok(Item::End) => return None,
                 Ok(Item::Picture(image)) => break Ok(self.holding(Frame::Image(image))),
+                Ok(Item::Line(line)) if line.is_empty() => return None,
                 Ok(Item::Line(line)) => line,
                 Err(error) => return Some(Err(self.placed(error))),
             };
-            match line.trim_start_matches('\u{feff}').trim() {
-                "" => {}
-                json if json.starts_with('{') => break self.parse(json),
-                path => break Ok(self.file(path.into())),
+            let refuse = |cause| Err(Error::new(cause).remedy("send file paths, JSON lines or PGM pictures"));
+            if line.len() as u64 > MAX_LINE_BYTES {
+                break refuse(format!("the line is longer than {MAX_LINE_BYTES} bytes"));
+            }
+            match str::from_utf8(&line).map(|text| text.trim_start_matches('\u{feff}').trim()) {
+                Ok("") => {}
+                Ok(json) if json.starts_with('{') => break self.parse(json),
+                Ok(path) if !path.contains('\0') => break Ok(self.file(path.into())),
+                _ => break refuse("the line is not UTF-8 text".into()),
             }
         };
         self.reader = Some(reader);
@@ -76,9 +81,9 @@ impl<R: BufRead> Iterator for Feed<R> {
 
 impl<R> Feed<R> {
     fn parse(&self, json: &str) -> Result<Record, Error> {
-        let message: Message = serde_json::from_str(json).map_err(|error| {
+        let message: Message = serde_json::from_str(&with_nulls(json)).map_err(|error| {
             Error::new(format!("this is not a frame ({error})"))
-                .remedy("write one JSON object a line, with null for no return")
+                .remedy("write one JSON object a line, whose samples are finite numbers")
         })?;
         let needs =
             |keys: &str| Error::new("the object is not a whole frame").remedy(format!("give it {keys}"));
@@ -108,10 +113,7 @@ impl<R> Feed<R> {
     }
 
     fn file(&self, path: PathBuf) -> Record {
-        let (options, notes) = (self.options.clone(), self.notes.clone());
-        Record::new(path.display().to_string(), move || {
-            decode::file(&path, &options, &notes).map_err(|error| error.in_file(&path))
-        })
+        decode::record(path.display().to_string(), path, &self.options, &self.notes)
     }
 
     fn holding(&self, frame: Frame) -> Record {
@@ -124,9 +126,9 @@ impl<R> Feed<R> {
 }
 
 enum Item {
-    Line(String),
+    /// Empty at the end of the input.
+    Line(Vec<u8>),
     Picture(Image),
-    End,
 }
 
 /// Takes no byte beyond the item, as the next may not have been sent yet.
@@ -143,15 +145,27 @@ fn read_item(reader: &mut impl BufRead, colour: bool) -> Result<Item, Error> {
             .map(Item::Picture)
             .map_err(|error| error.remedy("send whole binary PGM or PPM pictures"));
     }
-    if bytes.is_empty() {
-        return Ok(Item::End);
-    }
-    if !bytes.ends_with(b"\n") {
+    if bytes.len() == 4 && !bytes.ends_with(b"\n") {
         reader.take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes)?;
     }
-    let refuse = |cause| Error::new(cause).remedy("send file paths, JSON lines or PGM pictures");
-    if bytes.len() as u64 > MAX_LINE_BYTES {
-        return Err(refuse(format!("the line is longer than {MAX_LINE_BYTES} bytes")));
+    if bytes.len() as u64 > MAX_LINE_BYTES && !bytes.ends_with(b"\n") {
+        reader.skip_until(b'\n')?;
     }
-    String::from_utf8(bytes).map(Item::Line).map_err(|_| refuse("the line is not UTF-8".into()))
+    Ok(Item::Line(bytes))
+}
+
+/// Python writes `Infinity`, `-Infinity` and `NaN`, which JSON lacks. Outside strings, they become `null`.
+fn with_nulls(json: &str) -> String {
+    let (mut plain, mut in_string) = (String::with_capacity(json.len()), false);
+    for piece in json.split_inclusive('"') {
+        if in_string {
+            plain += piece;
+            // An odd number of backslashes escapes the quote.
+            in_string = piece.bytes().rev().skip(1).take_while(|&byte| byte == b'\\').count() % 2 == 1;
+        } else {
+            plain += &piece.replace("-Infinity", "null").replace("Infinity", "null").replace("NaN", "null");
+            in_string = true;
+        }
+    }
+    plain
 }

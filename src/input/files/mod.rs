@@ -10,6 +10,7 @@ mod error;
 mod file_list;
 mod folder;
 mod landmarks;
+mod lines;
 mod live;
 mod long_recording;
 mod manifest;

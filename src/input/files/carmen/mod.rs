@@ -1,22 +1,26 @@
 //! CARMEN logs: a message a line, of which `FLASER` and `ROBOTLASER1` are scans.
 
 mod message;
+mod params;
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 use std::sync::Arc;
 
 use flate2::bufread::MultiGzDecoder;
 
+use super::lines::Lines;
 use super::run::Notes;
 use super::{Error, PoseOrigin, Record, Run};
 use crate::input::{Frame, Pose};
-use message::{Kind, Message};
+use message::{FRONT, Message, ROBOT, fields};
+use params::Params;
 
 /// Room for the most beams that a scan may have, each with a remission value.
-const MAX_LINE_BYTES: u64 = 1 << 22;
+const MAX_LINE_BYTES: usize = 1 << 22;
 const BUFFER_BYTES: usize = 1 << 16;
+const MAX_WARNINGS: usize = 10;
 
 pub(super) fn open(path: &Path) -> Result<Run, Error> {
     let notes = Notes::default();
@@ -61,62 +65,75 @@ fn survey(log: Log) -> Result<(PoseOrigin, Option<usize>), Error> {
 
 /// The scan messages of a log, with their line numbers.
 struct Log {
-    /// `None` after a failure to read, from which there is no going on.
-    reader: Option<Box<dyn BufRead + Send>>,
-    text: Vec<u8>,
-    line: u64,
+    lines: Lines,
     /// That of the first scan. Loggers often write every scan in both forms.
-    kind: Option<Kind>,
+    kind: Option<&'static str>,
+    params: Params,
+    damaged_lines: usize,
     notes: Notes,
 }
 
 impl Log {
     fn open(path: &Path, notes: &Notes) -> io::Result<Self> {
         let mut file = BufReader::with_capacity(BUFFER_BYTES, File::open(path)?);
-        let reader: Box<dyn BufRead + Send> = if file.fill_buf()?.starts_with(&[0x1F, 0x8B]) {
-            Box::new(BufReader::with_capacity(BUFFER_BYTES, MultiGzDecoder::new(file)))
+        let lines = if file.fill_buf()?.starts_with(&[0x1F, 0x8B]) {
+            Lines::new(BufReader::with_capacity(BUFFER_BYTES, MultiGzDecoder::new(file)), MAX_LINE_BYTES)
         } else {
-            Box::new(file)
+            Lines::new(file, MAX_LINE_BYTES)
         };
-        Ok(Self { reader: Some(reader), text: Vec::new(), line: 0, kind: None, notes: notes.clone() })
-    }
-
-    /// Returns false at the end.
-    fn read_line(&mut self) -> Result<bool, Error> {
-        let Some(mut reader) = self.reader.take() else { return Ok(false) };
-        self.text.clear();
-        self.line += 1;
-        let length =
-            reader.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut self.text).map_err(|error| {
-                Error::new(format!("the log is cut short or damaged ({error})")).remedy("copy it again")
-            })?;
-        if length as u64 == MAX_LINE_BYTES {
-            return Err(Error::new(format!("the line reaches the limit of {MAX_LINE_BYTES} bytes"))
-                .remedy("give a CARMEN log, which is text with a message a line"));
-        }
-        self.reader = Some(reader);
-        Ok(length > 0)
+        Ok(Self { lines, kind: None, params: Params::default(), damaged_lines: 0, notes: notes.clone() })
     }
 
     fn next_message(&mut self) -> Result<Option<Message>, Error> {
-        while self.read_line()? {
-            let text = self.text.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&self.text).trim_ascii();
-            let Some(kind) = Kind::of(text) else { continue };
-            let wanted = *self.kind.get_or_insert(kind);
-            if kind == wanted {
-                return Message::new(kind, text).map(Some);
+        while self.lines.advance()? {
+            let (text, line) = (self.lines.text().trim_ascii(), self.lines.number());
+            let Some(name) = fields(text).next().filter(|name| name[0] != b'#') else { continue };
+            let kind = [FRONT, ROBOT].into_iter().find(|kind| kind.as_bytes() == name);
+            self.kind = self.kind.or(kind);
+            match kind.zip(self.kind) {
+                Some((kind, wanted)) if kind == wanted => {
+                    return Message::new(kind, text, |beams| self.params.geometry(beams, &self.notes))
+                        .map(Some);
+                }
+                _ if is_damaged(name, text) => {
+                    self.damaged_lines += 1;
+                    self.notes.add(match self.damaged_lines {
+                        ..=MAX_WARNINGS => {
+                            format!("warning: skipped line {line}, which is not a whole message")
+                        }
+                        _ => "warning: skipped more such lines".into(),
+                    });
+                }
+                Some((kind, wanted)) => {
+                    self.notes.add(format!("read the {wanted} lines and skipped the {kind} lines"))
+                }
+                None if name == b"PARAM" => self.params.read(text)?,
+                None => {}
             }
-            self.notes.add(format!("read the {} lines and skipped the {} lines", wanted.name(), kind.name()));
         }
         Ok(None)
     }
+}
+
+/// Whether a line that is not read may hold a scan: its name is none, or nearly a scan's, or a line break is lost.
+fn is_damaged(name: &[u8], line: &[u8]) -> bool {
+    let is_name = name[0].is_ascii_uppercase()
+        && name.iter().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'-'));
+    let is_other_scanner = matches!(name, b"RLASER" | [b'R', .., b'R', b'0' | b'2'..=b'9']);
+    let hides = |scan: &[u8]| {
+        let is_misspelt =
+            name.len() == scan.len() && name.iter().zip(scan).filter(|(a, b)| a != b).count() == 1;
+        (name != scan && !is_other_scanner && (is_misspelt || scan.ends_with(name)))
+            || line[1..].windows(scan.len()).any(|text| text == scan)
+    };
+    !is_name || hides(FRONT.as_bytes()) || hides(ROBOT.as_bytes())
 }
 
 impl Iterator for Log {
     type Item = Result<(u64, Message), Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let message = self.next_message().transpose()?;
-        Some(message.map(|message| (self.line, message)).map_err(|error| error.at_line(self.line)))
+        let (message, line) = (self.next_message().transpose()?, self.lines.number());
+        Some(message.map(|message| (line, message)).map_err(|error| error.at_line(line)))
     }
 }

@@ -2,14 +2,17 @@
 
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{BufRead, BufReader, Cursor, ErrorKind, Read};
+use std::io::{BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use symphonia::core::codecs::audio::{AudioDecoder, AudioDecoderOptions};
+use symphonia::core::audio::Channels;
+use symphonia::core::codecs::audio::{AudioCodecParameters, AudioDecoder, AudioDecoderOptions};
 use symphonia::core::errors::Error as AudioError;
 use symphonia::core::formats::{FormatOptions, FormatReader, TrackType};
 use symphonia::core::io::{MediaSourceStream, ReadOnlySource};
-use symphonia::default::formats::{FlacReader, WavReader};
+use symphonia::core::packet::Packet;
+use symphonia::core::units::{Duration, Timestamp};
+use symphonia::default::formats::FlacReader;
 
 use super::wav_header::WavHeader;
 use crate::input::Waveform;
@@ -17,6 +20,10 @@ use crate::input::files::Error;
 use crate::input::files::run::Notes;
 
 const CONVERT: &str = "`ffmpeg -i FILE -c:a pcm_f32le -rf64 auto plain.wav`";
+const PACKET_BYTES: u64 = 1 << 14;
+
+/// Gives the next block of encoded samples, or `None` at the end.
+type Packets = Box<dyn FnMut() -> Result<Option<Packet>, AudioError> + Send>;
 
 /// Reads a whole file as one ping.
 pub(super) fn read_ping(path: &Path, channel: Option<usize>, notes: &Notes) -> Result<Waveform, Error> {
@@ -55,19 +62,16 @@ pub(in crate::input::files) struct Audio {
     samples_read: u64,
     next_timestamp: Option<i64>,
     channel: usize,
-    format: Box<dyn FormatReader>,
+    packets: Packets,
     decoder: Box<dyn AudioDecoder>,
     planes: Vec<Vec<f32>>,
 }
 
 impl Audio {
     pub fn open(path: &Path, channel: Option<usize>, notes: &Notes) -> Result<Self, Error> {
-        let (format, wav_samples) = open_format(BufReader::new(File::open(path)?))?;
-        let track = format.default_track(TrackType::Audio).ok_or_else(|| unreadable("it has no sound"))?;
-        let params = track.codec_params.as_ref().and_then(|params| params.audio());
-        let params = params.ok_or_else(|| unreadable("its encoding is unknown"))?;
+        let (params, promised_samples, packets) = open_format(BufReader::new(File::open(path)?))?;
         let decoder = symphonia::default::get_codecs()
-            .make_audio_decoder(params, &AudioDecoderOptions::default())
+            .make_audio_decoder(&params, &AudioDecoderOptions::default())
             .map_err(from_library)?;
 
         let channels = params.channels.as_ref().map_or(1, |channels| channels.count());
@@ -83,11 +87,11 @@ impl Audio {
         }
         Ok(Self {
             sample_rate: params.sample_rate.unwrap_or(0).into(),
-            promised_samples: wav_samples.or(track.num_frames),
+            promised_samples,
             next_timestamp: None,
             samples_read: 0,
             channel: channel.unwrap_or(0),
-            format,
+            packets,
             decoder,
             planes: Vec::new(),
         })
@@ -95,7 +99,7 @@ impl Audio {
 
     /// Appends the next samples, on a scale of -1 to 1. Returns false at the end.
     pub fn read_more(&mut self, samples: &mut Vec<f32>) -> Result<bool, Error> {
-        let packet = match self.format.next_packet() {
+        let packet = match (self.packets)() {
             Ok(Some(packet)) => packet,
             Ok(None) => return self.check_complete().map(|()| false),
             Err(error) if is_end_of_file(&error) => return self.check_complete().map(|()| false),
@@ -127,18 +131,36 @@ impl Audio {
     }
 }
 
-/// With the samples in each channel, if the file is a WAV that states them.
-fn open_format(mut file: BufReader<File>) -> Result<(Box<dyn FormatReader>, Option<u64>), Error> {
-    fn stream(bytes: impl Read + Send + Sync + 'static) -> MediaSourceStream<'static> {
-        MediaSourceStream::new(Box::new(ReadOnlySource::new(bytes)), Default::default())
+/// With the samples in each channel, if the file states them.
+fn open_format(mut file: BufReader<File>) -> Result<(AudioCodecParameters, Option<u64>, Packets), Error> {
+    // Taggers put ID3 in front. Its size has 7 bits to a byte, and leaves out its header and any footer.
+    while let [b'I', b'D', b'3', _, _, flags, a, b, c, d, ..] = *file.fill_buf()? {
+        let size = [a, b, c, d].into_iter().fold(0, |size, byte| size << 7 | i64::from(byte & 0x7F));
+        file.seek(SeekFrom::Current(size + if flags & 0x10 == 0 { 10 } else { 20 }))?;
     }
-    let options = FormatOptions::default();
     if file.fill_buf()?.starts_with(b"fLaC") {
-        return Ok((Box::new(FlacReader::try_new(stream(file), options).map_err(from_library)?), None));
+        let stream = MediaSourceStream::new(Box::new(ReadOnlySource::new(file)), Default::default());
+        let mut flac = FlacReader::try_new(stream, FormatOptions::default()).map_err(from_library)?;
+        let track = flac.default_track(TrackType::Audio);
+        let params =
+            track.and_then(|track| Some((track.codec_params.as_ref()?.audio()?.clone(), track.num_frames)));
+        let (params, samples) = params.ok_or_else(|| unreadable("it has no sound"))?;
+        return Ok((params, samples, Box::new(move || flac.next_packet())));
     }
-    let header = WavHeader::read(&mut file)?;
-    let bytes = Cursor::new(header.plainest()).chain(file.take(header.data_bytes.unwrap_or(u64::MAX)));
-    Ok((Box::new(WavReader::try_new(stream(bytes), options).map_err(from_library)?), header.samples()))
+    let WavHeader { codec, channels, sample_rate, block_bytes, data_bytes } = WavHeader::read(&mut file)?;
+    let mut params = AudioCodecParameters::new();
+    params.for_codec(codec).with_sample_rate(sample_rate).with_channels(Channels::Discrete(channels));
+    let (mut data, mut end) = (file.take(data_bytes.unwrap_or(u64::MAX)), 0);
+    let packets = move || {
+        let mut bytes = Vec::with_capacity(PACKET_BYTES as usize);
+        let count = data.by_ref().take(PACKET_BYTES.next_multiple_of(block_bytes)).read_to_end(&mut bytes)?
+            as u64
+            / block_bytes;
+        end += count;
+        Ok((count > 0)
+            .then(|| Packet::new(0, Timestamp::new((end - count) as i64), Duration::new(count), bytes)))
+    };
+    Ok((params, data_bytes.map(|bytes| bytes / block_bytes), Box::new(packets)))
 }
 
 fn is_end_of_file(error: &AudioError) -> bool {

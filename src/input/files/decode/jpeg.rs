@@ -11,11 +11,10 @@ use crate::input::files::Error;
 
 /// Most JPEGs store luma apart from colour, so gray is read without working the colour out.
 pub(super) fn decode(bytes: &[u8], colour: bool) -> Result<(Image, Orientation), Error> {
-    // Unless strict, the decoder fills in a damaged image with gray.
+    // Only a decoder that is not strict passes over stray bytes between headers.
     let options =
-        DecoderOptions::default().set_strict_mode(true).set_max_width(usize::MAX).set_max_height(usize::MAX);
-    let mut decoder =
-        JpegDecoder::new_with_options(ZCursor::new(bytes), options.jpeg_set_out_colorspace(ColorSpace::Luma));
+        DecoderOptions::default().set_strict_mode(false).set_max_width(usize::MAX).set_max_height(usize::MAX);
+    let mut decoder = JpegDecoder::new_with_options(ZCursor::new(bytes), options);
     decoder.decode_headers().map_err(unreadable)?;
     let (width, height) = decoder.dimensions().unwrap_or_default();
     check_size(width, height)?;
@@ -24,12 +23,9 @@ pub(super) fn decode(bytes: &[u8], colour: bool) -> Result<(Image, Orientation),
     let has_tall_blocks = decoder.info().is_some_and(|info| info.sample_ratio == SampleRatios::V);
     let luma_will_do = stored == Some(ColorSpace::Luma)
         || (stored == Some(ColorSpace::YCbCr) && !colour && !has_tall_blocks);
-    if !luma_will_do {
-        decoder = JpegDecoder::new_with_options(
-            ZCursor::new(bytes),
-            options.jpeg_set_out_colorspace(ColorSpace::RGB),
-        );
-    }
+    let wanted = if luma_will_do { ColorSpace::Luma } else { ColorSpace::RGB };
+    // The pixels are read strictly, or the decoder would fill in a damaged image with gray.
+    decoder.set_options(options.set_strict_mode(true).jpeg_set_out_colorspace(wanted));
     let samples = decoder.decode().map_err(unreadable)?;
     let planes = if luma_will_do { samples } else { to_planes(&samples, 3, 255.0, colour) };
     let orientation = decoder.exif().and_then(|exif| Orientation::from_exif_chunk(exif));

@@ -6,10 +6,10 @@ pub(super) mod picture;
 mod pixels;
 mod wav_header;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::run::Notes;
-use super::{Error, RunOptions, extension, not_a_file};
+use super::{Error, Record, RunOptions, extension, not_a_file};
 use crate::input::{Frame, Sensor};
 
 const IMAGE_ENDINGS: [&str; 10] = ["png", "jpg", "jpeg", "tif", "tiff", "bmp", "pgm", "ppm", "pbm", "pnm"];
@@ -27,6 +27,12 @@ pub(super) fn sensor_of(path: &Path) -> Option<Sensor> {
 /// The endings that a frame's file may have, for messages.
 pub(super) fn endings() -> String {
     format!(".{}, .{}", IMAGE_ENDINGS.join(", ."), AUDIO_ENDINGS.join(", ."))
+}
+
+/// Leaves the file unread until the record is decoded.
+pub(super) fn record(source: String, path: PathBuf, options: &RunOptions, notes: &Notes) -> Record {
+    let (options, notes) = (options.clone(), notes.clone());
+    Record::new(source, move || file(&path, &options, &notes).map_err(|error| error.in_file(&path)))
 }
 
 /// Reads a file that holds one frame.

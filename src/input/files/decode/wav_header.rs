@@ -1,9 +1,11 @@
 //! What a WAV file says of its samples.
 //!
-//! The audio library decodes them, but refuses headers that the standard allows: RF64, 12 or 20 bits, µ-law in most
-//! of its forms, and a longer `fact` chunk. So it is handed the same samples under the plainest header.
+//! The audio library decodes them, but its reader refuses headers that the standard allows: RF64, 12 or 20 bits,
+//! µ-law in most of its forms, and a longer `fact` chunk. So the header is read here.
 
 use std::io::{self, Read};
+
+use symphonia::core::codecs::audio::{AudioCodecId, well_known as codecs};
 
 use super::audio::{from_library, unreadable};
 use crate::input::files::Error;
@@ -15,14 +17,13 @@ const MU_LAW: u16 = 7;
 const EXTENSIBLE: u16 = 0xFFFE;
 /// A size that was not known when the header was written, or that the `ds64` chunk holds.
 const UNSTATED: u32 = u32::MAX;
-/// The library names each channel after a loudspeaker.
-const MAX_CHANNELS: u16 = 26;
 
 pub(super) struct WavHeader {
-    encoding: u16,
-    channels: u16,
-    sample_rate: u32,
-    sample_bytes: u16,
+    pub(super) codec: AudioCodecId,
+    pub(super) channels: u16,
+    pub(super) sample_rate: u32,
+    /// Of one sample in every channel.
+    pub(super) block_bytes: u64,
     /// `None` for a file that was streamed.
     pub(super) data_bytes: Option<u64>,
 }
@@ -67,7 +68,7 @@ impl WavHeader {
     fn from_format(chunk: &mut impl Read) -> Result<Self, Error> {
         let [mut encoding, channels] = [bytes(chunk)?, bytes(chunk)?].map(u16::from_le_bytes);
         let [sample_rate, _byte_rate] = [bytes(chunk)?, bytes(chunk)?].map(u32::from_le_bytes);
-        let [block_bytes, bits] = [bytes(chunk)?, bytes(chunk)?].map(u16::from_le_bytes);
+        let [stated_block, bits] = [bytes(chunk)?, bytes(chunk)?].map(u16::from_le_bytes);
         if encoding == EXTENSIBLE {
             // After a length, the valid bits and the loudspeakers comes a GUID, which starts with the encoding.
             let [.., low, high] = bytes::<10>(chunk)?;
@@ -76,45 +77,29 @@ impl WavHeader {
         if channels == 0 || sample_rate == 0 {
             return Err(damaged("gives no channels or no sample rate"));
         }
-        if channels > MAX_CHANNELS {
-            return Err(Error::new(format!("the file has {channels} channels; it may have {MAX_CHANNELS}"))
-                .remedy("take one out with `sox FILE one.wav remix 1`"));
-        }
         // Bits that do not fill their bytes are the high ones, so the bytes are read whole.
         let sample_bytes = bits.div_ceil(8);
         let save_again = |cause| unreadable(cause).remedy("save it with 16, 24 or 32 bits to a sample");
-        match (encoding, sample_bytes) {
-            (INTEGER, 1..=4) | (FLOAT, 4 | 8) | (A_LAW | MU_LAW, 1) => {}
+        let codec = match (encoding, sample_bytes) {
+            (INTEGER, 1) => codecs::CODEC_ID_PCM_U8,
+            (INTEGER, 2) => codecs::CODEC_ID_PCM_S16LE,
+            (INTEGER, 3) => codecs::CODEC_ID_PCM_S24LE,
+            (INTEGER, 4) => codecs::CODEC_ID_PCM_S32LE,
+            (FLOAT, 4) => codecs::CODEC_ID_PCM_F32LE,
+            (FLOAT, 8) => codecs::CODEC_ID_PCM_F64LE,
+            (A_LAW, 1) => codecs::CODEC_ID_PCM_ALAW,
+            (MU_LAW, 1) => codecs::CODEC_ID_PCM_MULAW,
             (INTEGER | FLOAT | A_LAW | MU_LAW, _) => {
                 return Err(save_again(format!("its samples have {bits} bits")));
             }
             _ => return Err(unreadable(format!("it is compressed, with format tag {encoding:#x}"))),
-        }
-        if block_bytes > channels * sample_bytes {
+        };
+        let block_bytes = u64::from(channels) * u64::from(sample_bytes);
+        if u64::from(stated_block) > block_bytes {
             // Writers differ on which end of such a sample is padding.
             return Err(save_again(format!("its {bits}-bit samples are padded, and it does not say how")));
         }
-        Ok(Self { encoding, channels, sample_rate, sample_bytes, data_bytes: None })
-    }
-
-    /// In each channel, if that is stated.
-    pub(super) fn samples(&self) -> Option<u64> {
-        self.data_bytes.map(|bytes| bytes / u64::from(self.channels * self.sample_bytes))
-    }
-
-    /// A header for the same samples, of unstated length.
-    pub(super) fn plainest(&self) -> Vec<u8> {
-        let (block_bytes, unstated) = (self.channels * self.sample_bytes, UNSTATED.to_le_bytes());
-        let format = [
-            [self.encoding, self.channels].map(u16::to_le_bytes).concat(),
-            [self.sample_rate, self.sample_rate.saturating_mul(block_bytes.into())]
-                .map(u32::to_le_bytes)
-                .concat(),
-            [block_bytes, 8 * self.sample_bytes, 0].map(u16::to_le_bytes).concat(),
-        ]
-        .concat();
-        let size = (format.len() as u32).to_le_bytes();
-        [&b"RIFF"[..], &unstated, b"WAVEfmt ", &size, &format, b"data", &unstated].concat()
+        Ok(Self { codec, channels, sample_rate, block_bytes, data_bytes: None })
     }
 }
 

@@ -39,7 +39,7 @@ pub(super) fn open(path: &Path, period: PingPeriod, options: &RunOptions) -> Res
             (Box::new(starts), length, length.div_ceil(2))
         }
         PingPeriod::Auto => {
-            let starts = ping_starts::find(open)?;
+            let starts = ping_starts::find(open, &notes)?;
             let length = wanted.or_else(|| ping_starts::usual_room(&starts)).filter(|_| !starts.is_empty());
             let length = length.ok_or_else(|| {
                 Error::new("no repeated transmit pulse stands out from the rest of the recording")

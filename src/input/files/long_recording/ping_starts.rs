@@ -4,10 +4,11 @@
 
 use crate::input::files::Error;
 use crate::input::files::decode::audio::Audio;
+use crate::input::files::run::Notes;
 
 /// The samples over which loudness is taken.
 const WINDOW: usize = 16;
-/// A burst has this share of the recording's greatest loudness.
+/// A burst has this share of the greatest loudness, clicks aside.
 const BURST: f64 = 0.4;
 /// A burst is like a pulse if the lesser of their loudnesses, and of their areas, is this share of the greater.
 const LIKE_LOUDNESS: f64 = 0.8;
@@ -17,6 +18,8 @@ const CONTRAST: f64 = 2.5;
 /// The samples searched back for a burst's start, and the quiet ones that come before it.
 const HISTORY: usize = 4096;
 const QUIET: usize = 8;
+/// The loudest sounds that are kept, to tell clicks from pulses.
+const PEAKS: usize = 256;
 
 /// A loud stretch: a transmit pulse, or a strong echo.
 #[derive(Clone, Copy)]
@@ -40,15 +43,58 @@ impl Burst {
 }
 
 /// The first sample of each pulse. Reads the recording twice: for its level, and then for the pulses.
-pub(super) fn find(open: impl Fn() -> Result<Audio, Error>) -> Result<Vec<u64>, Error> {
-    let (mut peak, mut total, mut count) = (0.0, 0.0, 0.0);
-    each_sample(open()?, |_, loudness| {
-        (peak, total, count) = (loudness.max(peak), total + loudness, count + 1.0);
-    });
-    if peak * count <= CONTRAST * total {
-        return Ok(Vec::new());
+pub(super) fn find(open: impl Fn() -> Result<Audio, Error>, notes: &Notes) -> Result<Vec<u64>, Error> {
+    let Some(peak) = pulse_loudness(open()?) else { return Ok(Vec::new()) };
+    let (loud, others): (Vec<_>, Vec<_>) =
+        bursts(open()?, peak).into_iter().partition(|burst| LIKE_LOUDNESS * burst.loudness > peak);
+    let mut pulses = without_echoes(others, peak);
+    for burst in loud {
+        match place_among(&pulses, &burst) {
+            Some(at) => pulses.insert(at, burst),
+            None => notes.add("took a sound that is louder than the transmit pulses for a click".into()),
+        }
     }
-    Ok(on_the_beat(starts(&without_echoes(bursts(open()?, peak), peak))))
+    Ok(on_the_beat(starts(&pulses)))
+}
+
+/// The greatest loudness, unless only a few clicks have it and many more sounds share a lower one.
+fn pulse_loudness(audio: Audio) -> Option<f64> {
+    let (mut peaks, mut peak, mut valley, mut lull, mut total, mut count) =
+        (Vec::new(), 0.0, 0.0, 0, 0.0, 0.0);
+    each_sample(audio, |_, loudness| {
+        (total, count) = (total + loudness, count + 1.0);
+        if peak == 0.0 && BURST * loudness <= valley {
+            valley = loudness.min(valley);
+            return;
+        }
+        (peak, lull) = (loudness.max(peak), if loudness < BURST * peak { lull + 1 } else { 0 });
+        if lull > 4 * WINDOW {
+            peaks.insert(peaks.partition_point(|&other| other > peak), peak);
+            peaks.truncate(PEAKS);
+            (peak, valley) = (0.0, loudness);
+        }
+    });
+    peaks.insert(peaks.partition_point(|&other| other > peak), peak);
+    peaks.retain(|peak| peak * count > CONTRAST * total);
+    // Echoes outnumber their pulses too, so each further click needs more pulses than the one before.
+    let follows_clicks = |&clicks: &usize| {
+        let alike = peaks[clicks..].partition_point(|&other| other >= LIKE_LOUDNESS * peaks[clicks]);
+        peaks[clicks] < LIKE_LOUDNESS * peaks[0] && alike > clicks * (clicks + 1)
+    };
+    peaks.get((1..peaks.len()).find(follows_clicks).unwrap_or(0)).copied()
+}
+
+/// A burst louder than the pulses is one too if it has room, and is as long as they are or fills a double gap.
+fn place_among(pulses: &[Burst], loud: &Burst) -> Option<usize> {
+    let edges: Vec<_> = pulses.iter().map(|pulse| pulse.edge).collect();
+    let (room, at) = (usual_room(&edges)?, edges.partition_point(|&edge| edge < loud.edge));
+    let gaps = [edges[..at].last(), edges.get(at)].map(|edge| edge.map(|edge| edge.abs_diff(loud.edge)));
+    let has_room = gaps.iter().flatten().all(|&gap| gap >= room - room / 4);
+    let fills_gap = gaps.iter().all(|gap| gap.is_some_and(|gap| gap <= room + room / 4));
+    let usual = pulses[pulses.len() / 2];
+    let scaled =
+        Burst { loudness: usual.loudness, area: loud.area * usual.loudness / loud.loudness, ..*loud };
+    (has_room && (fills_gap || scaled.unlikeness(&usual) <= 0.5)).then_some(at)
 }
 
 /// The samples from one pulse to the next that nearly every ping has, the first among them.

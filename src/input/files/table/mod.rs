@@ -1,23 +1,25 @@
 //! CSV as people and spreadsheets save it. Every table with named columns is read through here.
 
-mod lines;
+mod decimals;
 mod numbers;
 mod row;
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, BufReader, Read};
 use std::path::Path;
 
 use csv::{ByteRecord, Reader, ReaderBuilder};
 
 use super::error::{Error, quoted};
-use lines::Lines;
+use super::lines::Lines;
+use decimals::DecimalMark;
 pub(super) use numbers::Numbers;
 pub(super) use row::Row;
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
 /// The header must lie within this much of the start.
 const HEAD_BYTES: u64 = 1 << 16;
+const MAX_LINE_BYTES: usize = 1 << 24;
 
 /// Other names for a column. They are refused, not guessed at, since they may differ in unit.
 const LOOKALIKES: [(&str, &[&str]); 3] = [
@@ -28,11 +30,10 @@ const LOOKALIKES: [(&str, &[&str]); 3] = [
 
 /// The rows under a header, read one at a time.
 pub(super) struct Table {
-    reader: Reader<Lines<File>>,
+    reader: Reader<Lines>,
     header: Header,
     cells: ByteRecord,
-    /// Whichever of `.` and `,` the numbers so far have used.
-    decimal_mark: std::cell::Cell<Option<char>>,
+    decimal_mark: DecimalMark,
 }
 
 struct Header {
@@ -47,20 +48,20 @@ struct Header {
 impl Table {
     /// Finds the header by the `wanted` column names, of which the first must be there.
     pub(super) fn open(path: &Path, wanted: &[&'static str]) -> Result<Self, Error> {
-        let header = Header::find(&head(path)?, wanted)?;
-        let mut reader = csv_reader(Lines::new(File::open(path)?), header.separator);
-        let mut cells = ByteRecord::new();
-        for _ in 0..=header.row {
-            reader.read_byte_record(&mut cells).map_err(io::Error::from)?;
+        let header = Header::find(path, wanted)?;
+        let reader = csv_reader(lines(path)?, header.separator);
+        let mut table =
+            Self { reader, header, cells: ByteRecord::new(), decimal_mark: DecimalMark::default() };
+        for _ in 0..=table.header.row {
+            table.advance()?;
         }
-        let table = Self { reader, header, cells, decimal_mark: None.into() };
         table.header.check(wanted).map_err(|error| error.at_line(table.line()))?;
         Ok(table)
     }
 
     /// Whether the file is a table whose header names `column`.
     pub(super) fn has_column(path: &Path, column: &'static str) -> bool {
-        head(path).is_ok_and(|head| Header::find(&head, &[column]).is_ok())
+        Header::find(path, &[column]).is_ok()
     }
 
     pub(super) fn has(&self, column: &str) -> bool {
@@ -74,19 +75,7 @@ impl Table {
 
     /// Skips rows that are blank or repeat the header.
     pub(super) fn next_row(&mut self) -> Result<Option<Row<'_>>, Error> {
-        while self
-            .reader
-            .read_byte_record(&mut self.cells)
-            .map_err(|error| Error::new(error).at_line(self.line() + 1))?
-        {
-            let is_open = self.cells.as_slice().ends_with(b"\n") && self.reader.get_ref().has_ended();
-            if is_open {
-                let start = self.line() + 1
-                    - self.cells.as_slice().iter().filter(|&&byte| byte == b'\n').count() as u64;
-                return Err(Error::new("a quote is never closed")
-                    .at_line(start)
-                    .remedy("close or remove it"));
-            }
+        while self.advance()? {
             self.cells.trim();
             let is_blank = self.cells.iter().all(<[u8]>::is_empty);
             let repeats_header = self.header.columns.len() > 1
@@ -102,19 +91,33 @@ impl Table {
         Ok(None)
     }
 
+    /// Reads the next cells. Returns false at the end.
+    fn advance(&mut self) -> Result<bool, Error> {
+        let has_row = self.reader.read_byte_record(&mut self.cells);
+        let has_row = has_row.map_err(|error| Error::new(error).at_line(self.line()))?;
+        if has_row && self.reader.get_ref().has_ended() {
+            let start =
+                self.line() - self.cells.as_slice().iter().filter(|&&byte| byte == b'\n').count() as u64;
+            return Err(Error::new("a quote is never closed").at_line(start).remedy("close or remove it"));
+        }
+        Ok(has_row)
+    }
+
     /// The line on which the latest row ends.
     fn line(&self) -> u64 {
-        self.reader.position().line() - 1
+        self.reader.get_ref().number()
     }
 }
 
 impl Header {
     /// Takes the row and separator that give the most wanted columns, so that a title is passed over.
-    fn find(head: &[u8], wanted: &[&'static str]) -> Result<Self, Error> {
+    fn find(path: &Path, wanted: &[&'static str]) -> Result<Self, Error> {
+        let mut head = Vec::new();
+        File::open(path)?.take(HEAD_BYTES).read_to_end(&mut head)?;
         let required = wanted.first().copied().unwrap_or_default();
         let mut best: Option<Self> = None;
         for separator in SEPARATORS {
-            for (row, cells) in csv_reader(head, separator).into_byte_records().flatten().enumerate() {
+            for (row, cells) in csv_reader(&head[..], separator).into_byte_records().flatten().enumerate() {
                 let names: Vec<_> = cells.iter().map(column_name).collect();
                 let position = |column| Some((column, names.iter().position(|name| name == column)?));
                 let columns = wanted.iter().copied().filter_map(position).collect();
@@ -126,7 +129,8 @@ impl Header {
             }
         }
         best.ok_or_else(|| {
-            let cause = match String::from_utf8_lossy(head).trim().lines().next() {
+            let cause = match String::from_utf8_lossy(&head).trim().lines().next() {
+                Some(_) if head.contains(&0) => return not_text(),
                 Some(first) => {
                     format!("no header names a `{required}` column (the file begins {})", quoted(first))
                 }
@@ -168,10 +172,8 @@ impl Header {
     }
 }
 
-fn head(path: &Path) -> Result<Vec<u8>, Error> {
-    let mut head = Vec::new();
-    Lines::new(File::open(path)?).take(HEAD_BYTES).read_to_end(&mut head)?;
-    if head.contains(&0) { Err(not_text()) } else { Ok(head) }
+fn lines(path: &Path) -> io::Result<Lines> {
+    Ok(Lines::new(BufReader::new(File::open(path)?), MAX_LINE_BYTES))
 }
 
 fn csv_reader<R: Read>(bytes: R, separator: u8) -> Reader<R> {
@@ -185,6 +187,11 @@ fn column_name(cell: &[u8]) -> String {
         .trim()
         .trim_matches('"')
         .to_lowercase()
+}
+
+/// For quotes that the CSV reader leaves on, as it does after a separator and a space.
+fn unquoted(cell: &str) -> &str {
+    cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(cell)
 }
 
 fn not_text() -> Error {

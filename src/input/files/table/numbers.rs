@@ -1,29 +1,29 @@
 //! Tables of bare numbers, which need no header and may be separated by spaces.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader};
 use std::path::Path;
 
-use super::lines::Lines;
-use super::row::may_be_thousands;
-use super::{column_name, not_text};
+use super::decimals::{DecimalMark, number};
+use super::{column_name, lines, unquoted};
 use crate::input::files::error::{Error, quoted};
+use crate::input::files::lines::Lines;
 use crate::words::counted;
 
 /// Rows of equal length, read one at a time. An empty cell is NaN.
 pub(in crate::input::files) struct Numbers {
-    /// `None` at the end, or after a failure to read.
-    reader: Option<BufReader<Lines<File>>>,
-    line: u64,
+    lines: Lines,
     header: Vec<String>,
     width: Option<usize>,
-    decimal_mark: Option<char>,
+    decimal_mark: DecimalMark,
 }
 
 impl Numbers {
     pub fn open(path: &Path) -> Result<Self, Error> {
-        let reader = Some(BufReader::new(Lines::new(File::open(path)?)));
-        Ok(Self { reader, line: 0, header: Vec::new(), width: None, decimal_mark: None })
+        Ok(Self {
+            lines: lines(path)?,
+            header: Vec::new(),
+            width: None,
+            decimal_mark: DecimalMark::default(),
+        })
     }
 
     /// The cells of the last comment or line of words above the first row, in lower case.
@@ -33,22 +33,13 @@ impl Numbers {
 
     /// The line of the latest row.
     pub fn line(&self) -> u64 {
-        self.line
+        self.lines.number()
     }
 
     fn next_row(&mut self) -> Result<Option<Vec<f64>>, Error> {
-        while let Some(mut reader) = self.reader.take() {
-            self.line += 1;
-            let mut bytes = Vec::new();
-            if reader.read_until(b'\n', &mut bytes)? == 0 {
-                break;
-            }
-            if bytes.contains(&0) {
-                return Err(not_text());
-            }
-            self.reader = Some(reader);
-            let text = String::from_utf8_lossy(&bytes);
-            if let Some(row) = self.parse(text.trim_start_matches('\u{FEFF}').trim_matches([' ', '\n']))? {
+        while self.lines.advance()? {
+            let text = String::from_utf8_lossy(self.lines.text()).into_owned();
+            if let Some(row) = self.parse(text.trim_matches([' ', '\n']))? {
                 return Ok(Some(row));
             }
         }
@@ -82,23 +73,14 @@ impl Numbers {
             .remedy("make the rows equally long, or remove this one"));
         }
         let has_semicolons = text.contains(';');
-        cells[..width].iter().map(|cell| self.cell(cell, has_semicolons)).collect::<Result<_, _>>().map(Some)
-    }
-
-    fn cell(&mut self, cell: &str, has_semicolons: bool) -> Result<f64, Error> {
-        let refuse =
-            |fault| Error::new(format!("{} {fault}", quoted(cell))).remedy("write numbers like -1234.5");
-        let value =
-            if cell.is_empty() { f64::NAN } else { number(cell).ok_or_else(|| refuse("is not a number"))? };
-        if let Some(mark) = cell.chars().find(|c| matches!(c, '.' | ',')) {
-            if self.decimal_mark.is_none() && !has_semicolons && may_be_thousands(cell) {
-                return Err(refuse("could have a decimal comma or a thousands comma"));
-            }
-            if *self.decimal_mark.get_or_insert(mark) != mark {
-                return Err(refuse("has another decimal mark than the numbers before it"));
-            }
-        }
-        Ok(value)
+        let value = |&cell: &&str| {
+            let value =
+                if cell.is_empty() { Ok(f64::NAN) } else { self.decimal_mark.read(cell, has_semicolons) };
+            value.map_err(|fault| {
+                Error::new(format!("{} {fault}", quoted(cell))).remedy("write numbers like -1234.5")
+            })
+        };
+        cells[..width].iter().map(value).collect::<Result<_, _>>().map(Some)
     }
 }
 
@@ -106,7 +88,7 @@ impl Iterator for Numbers {
     type Item = Result<Vec<f64>, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        self.next_row().map_err(|error| error.at_line(self.line)).transpose()
+        self.next_row().map_err(|error| error.at_line(self.line())).transpose()
     }
 }
 
@@ -116,19 +98,11 @@ fn split(text: &str) -> Vec<&str> {
     let is_spaced =
         |cell: &str| cell.trim().split_once(' ').is_some_and(|(first, _)| number(first).is_some());
     let comma_or_tab = if has_tabs { (!text.split('\t').any(is_spaced)).then_some('\t') } else { Some(',') };
+    let bare = |cell| unquoted(str::trim(cell)).trim();
     match [Some(';'), Some('|'), comma_or_tab].into_iter().flatten().find(|&mark| text.contains(mark)) {
-        Some(separator) => text.split(separator).map(unquoted).collect(),
-        None => text.split_whitespace().map(unquoted).collect(),
+        Some(separator) => text.split(separator).map(bare).collect(),
+        None => text.split_whitespace().map(bare).collect(),
     }
-}
-
-fn unquoted(cell: &str) -> &str {
-    let cell = cell.trim();
-    cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(cell).trim()
-}
-
-fn number(cell: &str) -> Option<f64> {
-    cell.parse().or_else(|_| cell.replace(',', ".").replace('\u{2212}', "-").parse()).ok()
 }
 
 /// Mostly words, or the `0,1,2,...` that pandas puts above unnamed columns of a CSV file.

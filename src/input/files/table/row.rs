@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use super::{Table, not_text};
+use super::{Table, not_text, unquoted};
 use crate::input::Pose;
 use crate::input::files::error::{Error, quoted};
 use crate::words::counted;
@@ -45,31 +45,20 @@ impl<'a> Row<'a> {
                 format!("the `{column}` cell {} holds a line break or other control character", quoted(text));
             return Err(self.error(cause, "remove it"));
         }
-        // After a separator and a space, the CSV reader leaves a cell's quotes on.
-        let text = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(text);
-        Ok(Some(text).filter(|text| !text.is_empty()))
+        Ok(Some(unquoted(text)).filter(|text| !text.is_empty()))
     }
 
     /// Finite, with a decimal point or comma. `None` if the cell is empty.
     pub fn number(&self, column: &str) -> Result<Option<f64>, Error> {
         let Some(text) = self.text(column)? else { return Ok(None) };
-        let refuse = |fault| {
-            self.error(format!("`{column}` is {}, which {fault}", quoted(text)), "write numbers like -1234.5")
-        };
-        let value = text.replace(',', ".").replace('\u{2212}', "-").parse::<f64>();
-        let value =
-            value.ok().filter(|value| value.is_finite()).ok_or_else(|| refuse("is not a finite number"))?;
-        if let Some(mark) = text.chars().find(|c| matches!(c, '.' | ',')) {
-            let earlier = self.0.decimal_mark.replace(Some(mark));
-            if earlier.is_some_and(|earlier| earlier != mark) {
-                return Err(refuse("has another decimal mark than the numbers before it"));
-            }
-            // Semicolons are how spreadsheets make room for decimal commas.
-            if earlier.is_none() && self.0.header.separator != b';' && may_be_thousands(text) {
-                return Err(refuse("could have a decimal comma or a thousands comma"));
+        match self.0.decimal_mark.read(text, self.0.header.separator == b';') {
+            Ok(value) if value.is_finite() => Ok(Some(value)),
+            value => {
+                let fault = value.err().unwrap_or("is not a finite number");
+                let cause = format!("`{column}` is {}, which {fault}", quoted(text));
+                Err(self.error(cause, "write numbers like -1234.5"))
             }
         }
-        Ok(Some(value))
     }
 
     /// From whichever of `x`, `y`, `z` and `heading` the table has. `None` if all are empty.
@@ -94,9 +83,4 @@ impl<'a> Row<'a> {
         }
         Ok(Some(Pose { position: position.map(Option::unwrap_or_default), heading }))
     }
-}
-
-pub(super) fn may_be_thousands(number: &str) -> bool {
-    let parts = number.trim_start_matches(|c: char| !c.is_ascii_digit()).split_once(',');
-    parts.is_some_and(|(whole, rest)| whole.len() <= 3 && !whole.starts_with('0') && rest.len() == 3)
 }

@@ -3,9 +3,9 @@
 mod npy;
 
 use std::f64::consts::TAU;
-use std::iter;
 use std::path::Path;
 use std::sync::Arc;
+use std::{io, iter};
 
 use super::error::{Error, quoted};
 use super::run::Notes;
@@ -15,24 +15,7 @@ use crate::input::{Frame, FrameError, Scan, Waveform};
 
 const ONE_A_ROW: &str = "give a row for each ping or scan, and a column for each sample or beam";
 /// Columns that would pass for samples. An unnamed one is the index that pandas writes.
-const NOT_SAMPLES: [&str; 16] = [
-    "",
-    "time",
-    "timestamp",
-    "stamp",
-    "t",
-    "index",
-    "id",
-    "frame",
-    "ping",
-    "scan",
-    "x",
-    "y",
-    "z",
-    "heading",
-    "yaw",
-    "label",
-];
+const NOT_SAMPLES: &str = ",time,timestamp,stamp,t,index,id,frame,ping,scan,x,y,z,heading,yaw,label";
 
 struct Trace {
     place: String,
@@ -65,15 +48,21 @@ pub(super) fn open(path: &Path, options: &RunOptions) -> Result<Run, Error> {
                 .remedy("give either --sample-rate HZ or --field-of-view DEGREES"));
         }
     };
-    if extension(path) != "npy" {
-        return Ok(run_of(table(path)?, kind, path));
+    let run = if extension(path) == "npy" {
+        let trace = |(row, values): (usize, io::Result<_>)| {
+            Ok(Trace { place: format!("row {row}"), time: None, values: values? })
+        };
+        run_of(npy::rows(path, max_width)?.enumerate().map(trace), kind, path)
+    } else {
+        run_of(table(path)?, kind, path)
+    };
+    if let Some(angle) = options.field_of_view.map(f64::to_degrees).filter(|angle| angle.abs() < 6.3) {
+        run.notes.add(format!(
+            "warning: a field of view of {angle:.2} degrees looks like radians; if so, give --field-of-view {:.0}",
+            angle.to_degrees()
+        ));
     }
-    let rows = npy::Array::open(path, max_width)?.enumerate();
-    Ok(run_of(
-        rows.map(|(row, values)| Ok(Trace { place: format!("row {row}"), time: None, values: values? })),
-        kind,
-        path,
-    ))
+    Ok(run)
 }
 
 fn table(path: &Path) -> Result<impl Iterator<Item = Result<Trace, Error>> + use<>, Error> {
@@ -82,7 +71,7 @@ fn table(path: &Path) -> Result<impl Iterator<Item = Result<Trace, Error>> + use
     let header = if numbers.header().len() == first.len() { numbers.header() } else { &[] };
     let skipped = usize::from(header.first().is_some_and(|name| name == "time" || name == "timestamp"));
     let is_no_sample = |name: &&String| {
-        name.split([' ', '(', '[']).next().is_some_and(|word| NOT_SAMPLES.contains(&word))
+        name.split([' ', '(', '[']).next().is_some_and(|word| NOT_SAMPLES.split(',').any(|it| it == word))
             && !name.contains(|c: char| c.is_ascii_digit())
     };
     if let Some(name) = header[skipped..].iter().find(is_no_sample) {
