@@ -139,7 +139,13 @@ fn open_format(mut file: BufReader<File>) -> Result<(AudioCodecParameters, Optio
         file.seek(SeekFrom::Current(size + if flags & 0x10 == 0 { 10 } else { 20 }))?;
     }
     if file.fill_buf()?.starts_with(b"fLaC") {
-        let stream = MediaSourceStream::new(Box::new(ReadOnlySource::new(file)), Default::default());
+        // The older tag is the last 128 bytes, and the library would take it for part of the last block.
+        let start = file.stream_position()?;
+        let end = file.seek(SeekFrom::End(-128)).unwrap_or(0);
+        let length = if file.fill_buf()?.starts_with(b"TAG") { end.saturating_sub(start) } else { u64::MAX };
+        file.seek(SeekFrom::Start(start))?;
+        let stream =
+            MediaSourceStream::new(Box::new(ReadOnlySource::new(file.take(length))), Default::default());
         let mut flac = FlacReader::try_new(stream, FormatOptions::default()).map_err(from_library)?;
         let track = flac.default_track(TrackType::Audio);
         let params =

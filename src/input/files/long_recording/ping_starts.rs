@@ -45,16 +45,18 @@ impl Burst {
 /// The first sample of each pulse. Reads the recording twice: for its level, and then for the pulses.
 pub(super) fn find(open: impl Fn() -> Result<Audio, Error>, notes: &Notes) -> Result<Vec<u64>, Error> {
     let Some(peak) = pulse_loudness(open()?) else { return Ok(Vec::new()) };
-    let (loud, others): (Vec<_>, Vec<_>) =
+    let (loud, mut others): (Vec<_>, Vec<_>) =
         bursts(open()?, peak).into_iter().partition(|burst| LIKE_LOUDNESS * burst.loudness > peak);
-    let mut pulses = without_echoes(others, peak);
+    let mut pulses = without_echoes(others.clone(), peak);
+    pulses.retain(|pulse| pulse.loudness >= LIKE_LOUDNESS * peak);
     for burst in loud {
-        match place_among(&pulses, &burst) {
-            Some(at) => pulses.insert(at, burst),
+        match as_pulse(burst, &pulses) {
+            Some(pulse) => others.push(pulse),
             None => notes.add("took a sound that is louder than the transmit pulses for a click".into()),
         }
     }
-    Ok(on_the_beat(starts(&pulses)))
+    others.sort_unstable_by_key(|burst| burst.edge);
+    Ok(on_the_beat(starts(&without_echoes(others, peak))))
 }
 
 /// The greatest loudness, unless only a few clicks have it and many more sounds share a lower one.
@@ -85,16 +87,15 @@ fn pulse_loudness(audio: Audio) -> Option<f64> {
 }
 
 /// A burst louder than the pulses is one too if it has room, and is as long as they are or fills a double gap.
-fn place_among(pulses: &[Burst], loud: &Burst) -> Option<usize> {
+fn as_pulse(loud: Burst, pulses: &[Burst]) -> Option<Burst> {
     let edges: Vec<_> = pulses.iter().map(|pulse| pulse.edge).collect();
     let (room, at) = (usual_room(&edges)?, edges.partition_point(|&edge| edge < loud.edge));
     let gaps = [edges[..at].last(), edges.get(at)].map(|edge| edge.map(|edge| edge.abs_diff(loud.edge)));
     let has_room = gaps.iter().flatten().all(|&gap| gap >= room - room / 4);
     let fills_gap = gaps.iter().all(|gap| gap.is_some_and(|gap| gap <= room + room / 4));
-    let usual = pulses[pulses.len() / 2];
-    let scaled =
-        Burst { loudness: usual.loudness, area: loud.area * usual.loudness / loud.loudness, ..*loud };
-    (has_room && (fills_gap || scaled.unlikeness(&usual) <= 0.5)).then_some(at)
+    let Burst { loudness, area, .. } = pulses[pulses.len() / 2];
+    let is_as_long = (0.8..1.25).contains(&(loud.area / loud.loudness * loudness / area));
+    (has_room && (fills_gap || is_as_long)).then_some(Burst { loudness, area, ..loud })
 }
 
 /// The samples from one pulse to the next that nearly every ping has, the first among them.
