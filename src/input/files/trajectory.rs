@@ -11,36 +11,51 @@ const LEAST_GAP: f64 = 0.5;
 /// Frames that last less than this share of the poses' time suggest a wrong unit.
 const LEAST_COVER: f64 = 0.02;
 
-/// Poses in order of time.
+/// Poses in order of time, in one stretch or more.
 #[derive(Debug, Clone)]
 pub(super) struct Trajectory {
-    poses: Vec<(f64, Pose)>,
+    stretches: Vec<Vec<(f64, Pose)>>,
+    /// By a frame's index. `None` if all frames belong to the first stretch.
+    stretch_of_frame: Option<Vec<Option<usize>>>,
     default_gap: f64,
 }
 
 impl Trajectory {
     /// Takes seconds and poses in any order, and leaves out those that are not finite.
-    pub(super) fn new(mut poses: Vec<(f64, Pose)>) -> Self {
-        poses.retain(|(time, pose)| {
-            time.is_finite() && pose.position.iter().chain(&pose.heading).all(|value| value.is_finite())
-        });
-        poses.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let mut steps: Vec<_> =
-            poses.windows(2).map(|pair| pair[1].0 - pair[0].0).filter(|&step| step > 0.0).collect();
+    pub(super) fn new(poses: Vec<(f64, Pose)>) -> Self {
+        Self::in_stretches(vec![poses], None)
+    }
+
+    /// For a clock that jumps back, so that a time alone does not identify a pose.
+    pub(super) fn in_stretches(
+        mut stretches: Vec<Vec<(f64, Pose)>>,
+        stretch_of_frame: Option<Vec<Option<usize>>>,
+    ) -> Self {
+        let mut steps = Vec::new();
+        for poses in &mut stretches {
+            poses.retain(|(time, pose)| {
+                time.is_finite() && pose.position.iter().chain(&pose.heading).all(|value| value.is_finite())
+            });
+            poses.sort_by(|a, b| a.0.total_cmp(&b.0));
+            steps.extend(poses.windows(2).map(|pair| pair[1].0 - pair[0].0).filter(|&step| step > 0.0));
+        }
         steps.sort_unstable_by(f64::total_cmp);
         let usual_step = steps.get(steps.len().saturating_sub(1) / 2).copied().unwrap_or(0.0);
-        Self { poses, default_gap: usual_step.max(LEAST_GAP) }
+        Self { stretches, stretch_of_frame, default_gap: usual_step.max(LEAST_GAP) }
     }
 
     /// The first and last time.
-    pub(super) fn span(&self) -> Option<(f64, f64)> {
-        Some((self.poses.first()?.0, self.poses.last()?.0))
+    fn span(&self) -> Option<(f64, f64)> {
+        let times = || self.stretches.iter().flatten().map(|pose| pose.0);
+        times().reduce(f64::min).zip(times().reduce(f64::max))
     }
 
     /// Interpolated, and held past either end. `None` if no pose is within `max_gap` seconds, which
     /// defaults to the usual step between poses or half a second, whichever is more.
-    pub(super) fn pose_at(&self, time: f64, max_gap: Option<f64>) -> Option<Pose> {
-        let (earlier, later) = self.poses.split_at(self.poses.partition_point(|&(at, _)| at <= time));
+    fn pose_at(&self, frame: usize, time: f64, max_gap: Option<f64>) -> Option<Pose> {
+        let stretch = self.stretch_of_frame.as_ref().map_or(Some(0), |stretches| *stretches.get(frame)?);
+        let poses = self.stretches.get(stretch?)?;
+        let (earlier, later) = poses.split_at(poses.partition_point(|&(at, _)| at <= time));
         let (start, from) = *earlier.last().or(later.first())?;
         let (end, to) = *later.first().or(earlier.last())?;
         let gap = (time - start).abs().min((end - time).abs());
@@ -108,7 +123,7 @@ impl Placer for ByTime {
         let time = clock::seconds(record.time?);
         let (first, last) = self.frames.unwrap_or((time, time));
         self.frames = Some((first.min(time), last.max(time)));
-        let pose = self.trajectory.pose_at(time + self.offset, self.max_gap);
+        let pose = self.trajectory.pose_at(record.index, time + self.offset, self.max_gap);
         self.any_placed |= pose.is_some();
         pose
     }

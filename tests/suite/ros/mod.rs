@@ -2,6 +2,7 @@
 
 mod damage;
 mod images;
+mod tf;
 mod write;
 
 use std::f64::consts::{FRAC_PI_2, PI};

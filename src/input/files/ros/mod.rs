@@ -15,6 +15,7 @@ mod recording;
 mod sqlite;
 
 // From messages to frames and poses.
+mod body;
 mod contents;
 mod fields;
 mod images;
@@ -23,6 +24,7 @@ mod rigid;
 mod scans;
 mod survey;
 mod tf;
+mod timeline;
 
 use std::path::Path;
 
@@ -40,20 +42,29 @@ use survey::Survey;
 pub(super) fn open(path: &Path, options: &RunOptions) -> Result<Run, Error> {
     let notes = Notes::default();
     let recording = Recording::open(path, &notes)?;
-    let survey = Survey::of(&recording, &notes)?;
+    let mut survey = Survey::of(&recording, &notes)?;
     if survey.topics.is_empty() {
         let warnings: String = notes.lock().iter().map(|note| format!(" ({note})")).collect();
         return Err(Error::new(format!("the recording has no messages{warnings}")));
     }
-    let topic = survey.frame_topic(options.topic.as_deref())?;
-    let body = poses::body_frame(&survey, topic);
-    let mounting = body.and_then(|body| Mounting::find(&survey.tree, body, topic, &notes));
+    let topic = survey.frame_topic(options.topic.as_deref())?.clone();
+    survey.add_earlier_parts(&recording, &topic, &notes);
+    let tree = survey.tree(&topic, options.pose_topic.as_deref());
+    let body = body::find(&survey, &tree, &topic.frame);
+    let mounting = body.and_then(|body| Mounting::find(&tree, body, &topic, &notes));
     let poses = match options.poses {
         Some(_) => None,
-        None => poses::choose(&survey, body, options.pose_topic.as_deref(), &notes)?,
+        None => poses::choose(&survey, &tree, &topic, body, options.pose_topic.as_deref(), &notes)?,
     };
+    if let [first, _, ..] = &topic.stamps.0[..] {
+        let (name, index) = (&topic.name, first.samples.len());
+        notes.add(format!(
+            "warning: the clock jumps back at {name} message {index}; odometry may start afresh there, \
+             and times in a --poses file cannot be told apart"
+        ));
+    }
 
-    let (path, topic, count, colour) = (path.to_owned(), topic.clone(), topic.count, options.colour);
+    let (path, count, colour) = (path.to_owned(), topic.count, options.colour);
     let records = recording
         .messages(&notes)
         .filter(move |message| message.as_ref().map_or(true, |message| topic.holds(message)))

@@ -49,25 +49,53 @@ pub(in crate::input::files) fn is_recording(path: &Path) -> bool {
             || visible_files(path).all(|file| decode::sensor_of(&file).is_none()))
 }
 
-/// The files that a recorder split one run into: `NAME_0`, `NAME_1` and so on.
-pub(super) fn split_files(folder: &Path, notes: &Notes) -> Result<Vec<PathBuf>, Error> {
+/// The recording's name and the part's number, from `NAME_3` or `3_NAME_2026_03_01-10_00_00`.
+fn numbered(stem: &str) -> Option<(&str, usize)> {
+    const TIME: &str = "_0000_00_00-00_00_00";
+    let (name, number) = if stem.replace(|c: char| c.is_ascii_digit(), "0").ends_with(TIME) {
+        stem[..stem.len() - TIME.len()].split_once('_').map(|(number, name)| (name, number))?
+    } else {
+        stem.rsplit_once('_')?
+    };
+    // ROS 1 also puts the time into each name.
+    let has_time = name.matches('-').count() >= 5;
+    Some((
+        name.trim_end_matches(|c: char| has_time && (c == '-' || c.is_ascii_digit())),
+        number.parse().ok()?,
+    ))
+}
+
+fn follows(a: &str, b: &str) -> bool {
+    numbered(a).zip(numbered(b)).is_some_and(|(a, b)| a.0 == b.0 && a.1 < b.1)
+}
+
+/// Each with its stem, in order.
+fn recorded_files(folder: &Path) -> Vec<(String, PathBuf)> {
     let mut files: Vec<_> =
         visible_files(folder).filter_map(|file| Some((identify(&file)?.0, file))).collect();
     files.sort_by(|a, b| natord::compare(&a.0, &b.0).then_with(|| a.1.cmp(&b.1)));
     // Playing a compressed recording leaves an unpacked copy beside each file.
     files.dedup_by(|packed, plain| packed.1.with_extension("") == plain.1);
+    files
+}
 
-    let numbered = |stem: &str| {
-        let (name, number) = stem.rsplit_once('_')?;
-        // ROS 1 also puts the time into each name.
-        let name = if name.matches('-').count() >= 5 {
-            name.trim_end_matches(|c: char| c == '-' || c.is_ascii_digit())
-        } else {
-            name
-        };
-        Some((name.to_owned(), number.parse::<u32>().ok()?))
-    };
-    let follows = |a, b| numbered(a).zip(numbered(b)).is_some_and(|(a, b)| a.0 == b.0 && a.1 < b.1);
+/// The parts before `file` that lie beside it, and whether those are all. `None` unless it is a later part.
+pub(super) fn earlier_files(file: &Path) -> Option<(Vec<PathBuf>, bool)> {
+    let stem = identify(file)?.0;
+    let (name, number) = numbered(&stem).filter(|part| part.1 > 0)?;
+    let mut files = recorded_files(Path::new(".").join(file).parent()?);
+    files.retain(|(other, _)| numbered(other).is_some_and(|part| part.0 == name));
+    // The folder may hold earlier recordings of the same name.
+    let parts =
+        files.chunk_by(|a, b| follows(&a.0, &b.0)).find(|parts| parts.iter().any(|it| it.0 == stem))?;
+    let earlier: Vec<_> = parts.iter().take_while(|it| it.0 != stem).map(|it| it.1.clone()).collect();
+    let has_all = earlier.len() == number;
+    Some((earlier, has_all))
+}
+
+/// The files that a recorder split one run into.
+pub(super) fn split_files(folder: &Path, notes: &Notes) -> Result<Vec<PathBuf>, Error> {
+    let files = recorded_files(folder);
     if let Some([a, b]) = files.array_windows().find(|[a, b]| !follows(&a.0, &b.0)) {
         let (a, b) = (name_of(&a.1), name_of(&b.1));
         return Err(Error::new(format!("{a} and {b} are not parts of one recording"))

@@ -1,11 +1,14 @@
 //! Choosing where a recording's poses come from.
 
-use std::borrow::Cow;
+use std::collections::BTreeMap;
 
+use super::body::{is_ground, is_map, is_odometry};
 use super::message::Kind;
 use super::rigid::Rigid;
-use super::survey::{Stream, Survey, named};
-use super::{Error, Notes, PoseOrigin, tf};
+use super::survey::{Stream, Survey, is_within, named};
+use super::tf::{self, Link, Place, Tree};
+use super::timeline::{Moment, Timeline};
+use super::{Error, Notes, PoseOrigin};
 use crate::input::Pose;
 use crate::input::files::trajectory::Trajectory;
 
@@ -15,62 +18,48 @@ const WISHES: [&str; 5] = ["goal", "initialpose", "setpoint", "target", "waypoin
 struct Source<'a> {
     topic: &'a str,
     /// The coordinate frame that the poses are in.
-    frame: &'a str,
-    origin: PoseOrigin,
-    poses: Cow<'a, [(f64, Pose)]>,
-}
-
-fn is_odometry(frame: &str) -> bool {
-    frame.to_lowercase().contains("odom")
-}
-
-fn is_map(frame: &str) -> bool {
-    !is_odometry(frame)
-        && ["map", "world", "earth", "utm"].iter().any(|name| frame.to_lowercase().contains(name))
-}
-
-/// The coordinate frame of the robot that carries the sensor.
-pub(super) fn body_frame<'a>(survey: &'a Survey, frames: &'a Stream) -> Option<&'a str> {
-    let sensor = frames.first.as_ref().map_or("", |(_, frame)| frame);
-    let is_base = |frame: &&str| tf::is_base(frame);
-    let is_tracked =
-        |frame: &&str| survey.topics.values().any(|topic| topic.child_frame.as_deref() == Some(frame));
-    let parents = survey.tree.chain(sensor).into_iter().map(|link| link.parent.as_str());
-    let lineage: Vec<_> = std::iter::once(sensor).chain(parents).collect();
-    let on_the_ground = lineage.array_windows().find(|[_, parent]| is_odometry(parent) || is_map(parent));
-    (lineage.iter().copied().find(is_tracked))
-        .or_else(|| lineage.iter().copied().find(is_base))
-        .or(on_the_ground.map(|[frame, _]| *frame))
-        .or_else(|| survey.tree.frames().find(is_base))
+    frame: String,
+    is_on_map: bool,
+    /// For each frame of the run, the index of its stretch of `poses`.
+    stretch_of_frame: Vec<Option<usize>>,
+    poses: Vec<Vec<(f64, Pose)>>,
 }
 
 /// The poses on the topic that the user named, or else the best there are.
 pub(super) fn choose(
     survey: &Survey,
+    tree: &Tree,
+    frames: &Stream,
     body: Option<&str>,
     name: Option<&str>,
     notes: &Notes,
 ) -> Result<Option<(Trajectory, PoseOrigin)>, Error> {
-    let mut from_tf = body.and_then(|body| from_tf(survey, body));
+    let (mut from_tf, left_out) = body.and_then(|body| from_tf(tree, body, frames)).unzip();
+    let other_trees = || survey.trees.iter().filter(|(_, other)| other.topic != tree.topic);
     let has_poses = |topic: &&Stream| {
-        !topic.poses.is_empty()
-            || (topic.kind == Kind::Transforms && topic.name.ends_with("tf") && from_tf.is_some())
+        !topic.poses.0.is_empty()
+            || from_tf.as_ref().is_some_and(|source| source.topic == topic.name)
+            || other_trees().any(|(_, other)| other.topic.as_ref() == Some(&topic.name))
     };
     let topics: Vec<_> = survey.topics.values().filter(has_poses).collect();
     let source = match name {
         Some(name) => match named(name, "--pose-topic ", "poses", &topics)? {
             topic if topic.kind == Kind::Transforms => from_tf,
-            topic => Some(from_topic(topic)),
+            topic => Some(from_topic(topic, frames)),
         },
         None => {
             // tf has the map's corrections at the rate of the odometry, so nothing is better.
-            let mapped = from_tf.take_if(|source| source.origin == PoseOrigin::Given);
-            // Of several robots' odometry, one tracks the body that carries the sensor.
-            let best = topics.iter().filter(|topic| locates_the_robot(topic)).max_by_key(|topic| {
+            let mapped = from_tf.take_if(|source| source.is_on_map);
+            let is_of_another_robot = |topic: &Stream| {
+                other_trees()
+                    .any(|(space, _)| is_within(&topic.name, space) && !is_within(&frames.name, space))
+            };
+            let own = topics.iter().filter(|topic| locates_the_robot(topic) && !is_of_another_robot(topic));
+            let best = own.max_by_key(|topic| {
                 let tracks_the_body = body.is_some() && topic.child_frame.as_deref() == body;
-                (from_topic(topic).origin == PoseOrigin::Given, tracks_the_body, topic.poses.len())
+                (is_map(&topic.frame), tracks_the_body, topic.shares_namespace(frames), topic.count)
             });
-            mapped.or(best.map(|topic| from_topic(topic))).or(from_tf)
+            mapped.or_else(|| best.map(|topic| from_topic(topic, frames))).or(from_tf)
         }
     };
     let others = topics.iter().map(|topic| topic.name.as_str());
@@ -80,47 +69,68 @@ pub(super) fn choose(
         None if !others.is_empty() => format!("; --pose-topic can choose {}", others.join(" or ")),
         _ => String::new(),
     };
-    let Some(Source { topic, frame, origin, poses }) = source else {
+    let Some(Source { topic, frame, is_on_map, stretch_of_frame, poses }) = source else {
         notes.add(format!("found no poses of the robot{offer}"));
         return Ok(None);
     };
-    let kind = if origin == PoseOrigin::Odometry { "odometry" } else { "poses" };
+    let (kind, origin) =
+        if is_on_map { ("poses", PoseOrigin::Given) } else { ("odometry", PoseOrigin::Odometry) };
     notes.add(format!("poses come from {topic} ({kind} in the frame {frame:?}){offer}"));
-    Ok(Some((Trajectory::new(poses.into_owned()), origin)))
+    if let Some(count @ 1..) = left_out.filter(|_| tree.topic.as_deref() == Some(topic)) {
+        notes.add(format!("{topic} does not link the robot to {frame:?} at {count} of its stamps"));
+    }
+    Ok(Some((Trajectory::in_stretches(poses, Some(stretch_of_frame)), origin)))
 }
 
 /// A pose in a frame that is not fixed to the ground is of something that the robot saw.
 fn locates_the_robot(topic: &Stream) -> bool {
-    let is_grounded = topic.first.as_ref().is_some_and(|(_, frame)| is_map(frame) || is_odometry(frame));
     let is_wish = WISHES.iter().any(|wish| topic.name.contains(wish));
-    topic.kind == Kind::Odometry || (topic.kind == Kind::Pose && is_grounded && !is_wish)
+    topic.kind == Kind::Odometry || (topic.kind == Kind::Pose && is_ground(&topic.frame) && !is_wish)
 }
 
-fn from_topic(topic: &Stream) -> Source<'_> {
-    let frame = topic.first.as_ref().map_or("", |(_, frame)| frame);
-    let drifts = is_odometry(frame) || (topic.kind == Kind::Odometry && !is_map(frame));
-    let origin = if drifts { PoseOrigin::Odometry } else { PoseOrigin::Given };
-    Source { topic: &topic.name, frame, origin, poses: Cow::from(&topic.poses) }
+fn stretch_of_frame<T>(poses: &Timeline<T>, frames: &Stream) -> Vec<Option<usize>> {
+    frames.stamps.moments().flatten().map(|moment| poses.stretch_at(moment)).collect()
 }
 
-fn from_tf<'a>(survey: &'a Survey, body: &str) -> Option<Source<'a>> {
-    let topic =
-        survey.topics.values().find(|topic| topic.kind == Kind::Transforms && topic.name.ends_with("tf"))?;
-    let chain = survey.tree.chain(body);
-    let frame = &chain.last()?.parent;
-    // The lowest link that moves is the robot's own motion; those above it only correct that.
-    let grounded = chain.iter().position(|link| is_odometry(&link.parent) || is_map(&link.parent));
-    let moving = chain[grounded.unwrap_or(0)..].iter().find(|link| link.moves);
-    let motion = moving.or(grounded.map(|at| &chain[at]))?;
-    // A map that is merely pinned to the odometry's origin corrects nothing.
-    let odometry = chain.iter().rposition(|link| is_odometry(&link.parent));
-    let drifts = odometry
-        .is_some_and(|at| chain[at + 1..].iter().all(|link| !link.moves && link.at(0.0) == Rigid::IDENTITY));
-    let poses = motion.places.iter().map(|&(time, _)| (time, tf::follow(&chain, time).pose())).collect();
-    Some(Source {
+fn from_topic<'a>(topic: &'a Stream, frames: &Stream) -> Source<'a> {
+    let stretches = topic.poses.0.iter().map(|stretch| &stretch.samples);
+    Source {
         topic: &topic.name,
-        frame,
-        origin: if drifts { PoseOrigin::Odometry } else { PoseOrigin::Given },
-        poses,
-    })
+        frame: topic.frame.clone(),
+        is_on_map: is_map(&topic.frame),
+        stretch_of_frame: stretch_of_frame(&topic.poses, frames),
+        poses: stretches.map(|it| it.iter().map(|&((_, time), pose)| (time, pose)).collect()).collect(),
+    }
+}
+
+/// Also counts the stamps that give no pose.
+fn from_tf<'a>(tree: &'a Tree, body: &str, frames: &Stream) -> Option<(Source<'a>, usize)> {
+    // The lowest link that moves is the robot's own motion; those above it only correct that.
+    let links = || tree.lineage(body).filter_map(|frame| tree.links.get(frame));
+    let on_ground = links().find(|link| is_ground(&link.place.0));
+    let motion = &links().find(|link| link.travels()).or(on_ground)?.timeline;
+
+    // A change of parent may change the root, and poses in two roots cannot be compared.
+    let mut roots = BTreeMap::<_, usize>::new();
+    for chain in motion.moments().flatten().filter_map(|moment| tree.chain_at(body, moment)) {
+        *roots.entry((is_on_map(&chain), chain.last()?.1.0.clone())).or_default() += 1;
+    }
+    let ((is_on_map, root), _) =
+        roots.into_iter().max_by_key(|((is_on_map, _), count)| (*is_on_map, *count))?;
+    let pose = |moment: Moment| {
+        let chain = tree.chain_at(body, moment).filter(|it| it.last().is_some_and(|top| top.1.0 == root))?;
+        Some((moment.time, tf::follow(chain.iter().map(|(_, place)| place.1)).pose()))
+    };
+    let poses: Vec<Vec<_>> = motion.moments().map(|stretch| stretch.filter_map(pose).collect()).collect();
+    let left_out = motion.moments().flatten().count() - poses.iter().flatten().count();
+    let (topic, stretch_of_frame) = (tree.topic.as_deref()?, stretch_of_frame(motion, frames));
+    Some((Source { topic, frame: root.to_string(), is_on_map, stretch_of_frame, poses }, left_out))
+}
+
+/// A map that is merely pinned to the odometry's origin corrects nothing.
+fn is_on_map(chain: &[(&Link, Place)]) -> bool {
+    let corrects = |(link, place): &(&Link, Place)| link.moves || place.1 != Rigid::IDENTITY;
+    let odometry = chain.iter().rposition(|(_, place)| is_odometry(&place.0));
+    chain.iter().any(|(_, place)| is_map(&place.0))
+        && odometry.is_none_or(|at| chain[at + 1..].iter().any(corrects))
 }

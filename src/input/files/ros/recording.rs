@@ -12,7 +12,7 @@ use super::compression::Zstd;
 use super::container::{Container, damaged};
 use super::mcap::Mcap;
 use super::message::Message;
-use super::names::{Format, identify, name_of, split_files};
+use super::names::{Format, earlier_files, identify, name_of, split_files};
 use super::sqlite::Database;
 use super::{Error, Notes, bytes};
 use crate::input::files::{extension, not_a_file};
@@ -32,6 +32,12 @@ impl Recording {
             Some(part.map(Arc::new).map_err(|error| error.in_file(file)))
         });
         parts.collect::<Result<_, _>>().map(Self)
+    }
+
+    /// If it starts at a later part: that part's name, the files before it, and whether those are all.
+    pub(super) fn earlier_files(&self) -> Option<(String, Vec<PathBuf>, bool)> {
+        let first = &self.0.first()?.path;
+        earlier_files(first).map(|(files, has_all)| (name_of(first), files, has_all))
     }
 
     /// Every message, in the order in which they were written.

@@ -17,8 +17,14 @@ pub(super) struct Mounting {
 impl Mounting {
     /// `None` unless `topic` is of a scanner that is turned or upside down on `body`.
     pub(super) fn find(tree: &Tree, body: &str, topic: &Stream, notes: &Notes) -> Option<Self> {
-        let (time, frame) = topic.first.as_ref().filter(|_| topic.kind == Kind::Scan)?;
-        let place = tree.between(body, frame, *time)?;
+        let place = tree.between(body, &topic.frame).filter(|_| topic.kind == Kind::Scan)?;
+        let mut mount =
+            tree.lineage(&topic.frame).take_while(|frame| tree.lineage(body).all(|it| it != *frame));
+        if let Some(frame) = mount.find(|&frame| tree.links.get(frame).is_some_and(|link| link.moves)) {
+            notes.add(format!(
+                "warning: {frame} moves on {body}, but all scans are read with its first place"
+            ));
+        }
         let (turn, upside_down) = (place.heading(), place.rotate([0.0, 0.0, 1.0])[2] < 0.0);
         (upside_down || turn.abs() > 1e-4).then(|| {
             let (degrees, way_up) = (turn.to_degrees(), if upside_down { " and upside down" } else { "" });

@@ -6,7 +6,8 @@ use super::fields::{Fields, Header};
 use super::message::{Kind, Message};
 use super::recording::Recording;
 use super::tf::Tree;
-use super::{Error, Notes};
+use super::timeline::Timeline;
+use super::{Error, Notes, body};
 use crate::input::Pose;
 use crate::words::counted;
 
@@ -17,11 +18,13 @@ pub(super) struct Stream {
     pub(super) type_name: String,
     pub(super) kind: Kind,
     pub(super) count: usize,
-    /// The time and coordinate frame in the first header.
-    pub(super) first: Option<(f64, String)>,
+    /// The coordinate frame in the first header that names one.
+    pub(super) frame: String,
     /// The coordinate frame that odometry tracks.
     pub(super) child_frame: Option<String>,
-    pub(super) poses: Vec<(f64, Pose)>,
+    /// Of its scans or images, in the order of recording.
+    pub(super) stamps: Timeline<()>,
+    pub(super) poses: Timeline<Pose>,
 }
 
 impl Stream {
@@ -33,29 +36,48 @@ impl Stream {
         message.channel.topic == self.name && message.channel.kind == self.kind
     }
 
-    fn add_pose(&mut self, message: &Message) -> Result<(), Error> {
+    pub(super) fn shares_namespace(&self, other: &Self) -> bool {
+        self.name.trim_start_matches('/').split_once('/').is_some_and(|(top, _)| is_within(&other.name, top))
+    }
+
+    fn add_pose(&mut self, message: &Message, number: usize) -> Result<(), Error> {
         let mut fields = Fields::of(message)?;
-        let header = fields.header()?;
+        let time = fields.header()?.time;
         if self.kind == Kind::Odometry {
             self.child_frame = Some(fields.frame_name()?);
         }
-        self.poses
-            .push((header.time, fields.rigid()?.ok_or_else(|| Error::new("a pose is not finite"))?.pose()));
+        let place = fields.rigid()?.ok_or_else(|| Error::new("a pose is not finite"))?;
+        self.poses.push((number, time), place.pose());
         Ok(())
     }
+}
+
+/// `namespace` has no slash at either end.
+pub(super) fn is_within(topic: &str, namespace: &str) -> bool {
+    let rest = topic.trim_start_matches('/').strip_prefix(namespace);
+    namespace.is_empty() || rest.is_some_and(|rest| rest.starts_with('/'))
+}
+
+/// The namespace of a message on `tf` or `tf_static`, and whether it is the latter.
+fn tf_namespace(message: &Message) -> Option<(&str, bool)> {
+    let topic = message.channel.topic.trim_start_matches('/');
+    let (namespace, name) = topic.rsplit_once('/').unwrap_or(("", topic));
+    (message.channel.kind == Kind::Transforms && matches!(name, "tf" | "tf_static"))
+        .then_some((namespace, name != "tf"))
 }
 
 #[derive(Default)]
 pub(super) struct Survey {
     pub(super) topics: BTreeMap<String, Stream>,
-    pub(super) tree: Tree,
+    /// By namespace.
+    pub(super) trees: BTreeMap<String, Tree>,
 }
 
 impl Survey {
     pub(super) fn of(recording: &Recording, notes: &Notes) -> Result<Self, Error> {
         let (mut survey, mut unreadable) = (Self::default(), 0);
-        for message in recording.messages(notes) {
-            unreadable += usize::from(survey.add(&message?).is_err());
+        for (number, message) in recording.messages(notes).enumerate() {
+            unreadable += usize::from(survey.add(&message?, number).is_err());
         }
         if unreadable > 0 {
             notes.add(format!(
@@ -63,35 +85,90 @@ impl Survey {
                 counted(unreadable, "message")
             ));
         }
-        survey.tree.sort();
+        survey.trees.values_mut().for_each(Tree::sort);
         Ok(survey)
     }
 
-    fn add(&mut self, message: &Message) -> Result<(), Error> {
+    fn add(&mut self, message: &Message, number: usize) -> Result<(), Error> {
         let channel = &message.channel;
         let topic = self.topics.entry(channel.topic.clone()).or_insert_with(|| Stream {
             name: channel.topic.clone(),
             type_name: channel.type_name.clone(),
             kind: channel.kind,
             count: 0,
-            first: None,
+            frame: String::new(),
             child_frame: None,
-            poses: Vec::new(),
+            stamps: Timeline(Vec::new()),
+            poses: Timeline(Vec::new()),
         });
         if !topic.holds(message) {
             return Ok(());
         }
         topic.count += 1;
-        if topic.first.is_none() && !matches!(topic.kind, Kind::Transforms | Kind::Other) {
-            topic.first = Header::of(message).ok().map(|header| (header.time, header.frame));
+        if topic.frame.is_empty() && !matches!(topic.kind, Kind::Transforms | Kind::Other) {
+            topic.frame = Header::of(message).map(|header| header.frame).unwrap_or_default();
         }
-        match topic.kind {
-            Kind::Odometry | Kind::Pose => topic.add_pose(message),
-            Kind::Transforms if matches!(topic.name.rsplit('/').next(), Some("tf" | "tf_static")) => {
-                self.tree.add(message)
-            }
+        if topic.has_frames() {
+            topic.stamps.push((number, Header::of(message).map_or(message.received, |it| it.time)), ());
+        } else if matches!(topic.kind, Kind::Odometry | Kind::Pose) {
+            topic.add_pose(message, number)?;
+        } else if let Some((namespace, is_static)) = tf_namespace(message) {
+            self.trees.entry(namespace.into()).or_default().add(message, number, is_static)?;
+        }
+        Ok(())
+    }
+
+    /// Static transforms are sent once, so the later parts of a split recording lack them.
+    pub(super) fn add_earlier_parts(&mut self, recording: &Recording, frames: &Stream, notes: &Notes) {
+        let is_linked = |tree: &Tree| tree.lineage(&frames.frame).any(body::is_ground);
+        let tree = self.tree(frames, None);
+        if (tree.has_static && is_linked(&tree)) || (self.trees.is_empty() && frames.kind != Kind::Scan) {
+            return;
+        }
+        let Some((name, files, mut has_all)) = recording.earlier_files() else { return };
+        let (mut earlier, unsaid) = (Self::default(), Notes::default());
+        let mut add = |message: Message| match tf_namespace(&message) {
+            Some((_, true)) => earlier.add(&message, 0),
             _ => Ok(()),
+        };
+        for file in files {
+            let read = |part: Recording| part.messages(&unsaid).try_for_each(|message| add(message?));
+            has_all &= Recording::open(&file, &unsaid).and_then(read).is_ok();
         }
+        for (namespace, tree) in earlier.trees {
+            notes.add(format!("static transforms come from the parts before {name}"));
+            self.trees.entry(namespace).or_default().fill_from(&tree);
+        }
+        let tree = self.tree(frames, None);
+        if !has_all && !tree.has_static && !is_linked(&tree) {
+            notes.add(format!(
+                "warning: {name} is named as a later part of a split recording, and lacks the /tf_static that \
+                 says how the sensor is mounted; put the earlier parts beside it"
+            ));
+        }
+    }
+
+    /// The tree of the `tf` topic that the user named, or else of the namespace nearest to the frames.
+    pub(super) fn tree(&self, frames: &Stream, name: Option<&str>) -> Tree {
+        let is_named = |topic: &String| name.is_some_and(|name| is_same(topic, name));
+        let has_own_poses =
+            self.topics.values().any(|it| !it.poses.0.is_empty() && it.shares_namespace(frames));
+        let fits = |space: &str| is_within(&frames.name, space) || (self.trees.len() == 1 && !has_own_poses);
+        let own = self
+            .trees
+            .iter()
+            .filter(|(space, _)| fits(space))
+            .max_by_key(|(space, tree)| (tree.links.contains_key(&frames.frame), space.len()));
+        let mut tree = own.map(|(_, tree)| tree.clone()).unwrap_or_default();
+        // Launch files often move only one of the two topics into the robot's namespace.
+        for (_, other) in self.trees.iter().rev().filter(|(space, _)| fits(space)) {
+            if other.has_static != tree.has_static && other.topic.is_some() != tree.topic.is_some() {
+                tree.fill_from(other);
+            }
+        }
+        let named =
+            self.trees.values().find(|other| other.topic != tree.topic && other.topic.iter().any(is_named));
+        named.cloned().unwrap_or(tree)
     }
 
     /// The topic that the user named, or the only one with frames.
@@ -114,6 +191,10 @@ impl Survey {
 }
 
 /// The leading slash may be left out.
+fn is_same(topic: &str, name: &str) -> bool {
+    topic.trim_start_matches('/') == name.trim_start_matches('/')
+}
+
 pub(super) fn named<'a>(
     name: &str,
     option: &str,
@@ -121,8 +202,7 @@ pub(super) fn named<'a>(
     candidates: &[&'a Stream],
 ) -> Result<&'a Stream, Error> {
     let exact = candidates.iter().find(|topic| topic.name == name);
-    let bare =
-        || candidates.iter().find(|topic| topic.name.trim_start_matches('/') == name.trim_start_matches('/'));
+    let bare = || candidates.iter().find(|topic| is_same(&topic.name, name));
     exact.or_else(bare).copied().ok_or_else(|| {
         let remedy =
             if candidates.is_empty() { "no topic has any".into() } else { choices(option, candidates) };

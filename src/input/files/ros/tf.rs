@@ -1,101 +1,145 @@
-//! The tree of coordinate frames that `/tf` and `/tf_static` describe.
+//! The tree of coordinate frames that one namespace's `tf` and `tf_static` describe.
 
 use std::collections::BTreeMap;
+use std::iter::successors;
+use std::rc::Rc;
 
 use super::Error;
 use super::fields::{Fields, Header};
 use super::message::Message;
 use super::rigid::Rigid;
+use super::timeline::{Moment, Stamp, Timeline};
 
 /// Stops a walk round a loop of frames.
 const MAX_DEPTH: usize = 64;
 
+/// Only a hint: sensors and arms have a base too.
 pub(super) fn is_base(frame: &str) -> bool {
     frame.ends_with("base_link") || frame.ends_with("base_footprint")
 }
 
-/// Where a frame lies in its parent over time.
+/// A frame's parent, and where the frame lies in it.
+pub(super) type Place = (Rc<String>, Rigid);
+
+#[derive(Clone)]
 pub(super) struct Link {
-    pub(super) parent: String,
-    /// Never empty, and in order of time once the tree is sorted. A part of the robot keeps its first.
-    pub(super) places: Vec<(f64, Rigid)>,
+    /// The last static place, or else the first.
+    pub(super) place: Place,
+    /// Empty for a static link and for a part of the robot.
+    pub(super) timeline: Timeline<Place>,
     pub(super) moves: bool,
+    /// Static, or sent only once.
+    is_timeless: bool,
 }
 
 impl Link {
-    pub(super) fn at(&self, time: f64) -> Rigid {
-        let after = self.places.partition_point(|place| place.0 <= time);
-        match (self.places[..after].last(), self.places.get(after)) {
-            (Some(a), Some(b)) => a.1.towards(&b.1, (time - a.0) / (b.0 - a.0)),
-            (a, b) => a.or(b).map_or(Rigid::IDENTITY, |place| place.1),
+    /// Whether it moves, and is not a joint of the robot.
+    pub(super) fn travels(&self) -> bool {
+        self.moves && !self.timeline.0.is_empty()
+    }
+
+    /// As in tf2, there is no place outside the stamps, and none is interpolated between two parents.
+    fn at(&self, moment: Moment) -> Option<Place> {
+        if self.is_timeless {
+            return Some(self.place.clone());
         }
+        let samples = &self.timeline.0[self.timeline.stretch_at(moment)?].samples;
+        let (earlier, later) = samples.split_at(samples.partition_point(|it| it.0.1 <= moment.time));
+        let ((_, start), (parent, from)) = earlier.last()?;
+        let place = match later.first() {
+            Some(((_, end), to)) if to.0 == *parent => {
+                from.towards(&to.1, (moment.time - start) / (end - start))
+            }
+            None if *start < moment.time => return None,
+            _ => *from,
+        };
+        Some((parent.clone(), place))
     }
 }
 
-/// Each frame's link to its parent.
-#[derive(Default)]
-pub(super) struct Tree(BTreeMap<String, Link>);
+#[derive(Clone, Default)]
+pub(super) struct Tree {
+    /// Each frame's link to its parent.
+    pub(super) links: BTreeMap<String, Rc<Link>>,
+    /// The name of its `tf` topic.
+    pub(super) topic: Option<String>,
+    pub(super) has_static: bool,
+}
 
 impl Tree {
     /// As in tf, a transform that is not finite does not spoil the others in its message.
-    pub(super) fn add(&mut self, message: &Message) -> Result<(), Error> {
-        let is_static = message.channel.topic.ends_with("tf_static");
+    pub(super) fn add(&mut self, message: &Message, number: usize, is_static: bool) -> Result<(), Error> {
+        self.has_static |= is_static;
+        if !is_static {
+            self.topic.get_or_insert_with(|| message.channel.topic.clone());
+        }
         let (mut fields, mut outcome) = (Fields::of(message)?, Ok(()));
         for _ in 0..fields.count()? {
             match (fields.header()?, fields.frame_name()?, fields.rigid()?) {
                 (_, _, None) => outcome = Err(Error::new("a transform is not finite")),
                 (header, child, _) if header.frame == child => {}
-                (header, child, Some(place)) => self.place(child, header, place, is_static),
+                (Header { time, frame }, child, Some(rigid)) => {
+                    self.place(child, (frame.into(), rigid), (!is_static).then_some((number, time)));
+                }
             }
         }
         outcome
     }
 
-    /// A frame keeps its first parent.
-    fn place(&mut self, child: String, Header { time, frame }: Header, place: Rigid, is_static: bool) {
+    fn place(&mut self, child: String, mut place: Place, stamp: Option<Stamp>) {
         // Wheels and joints are most of `/tf`, and say nothing of where the robot is.
-        let is_part = !is_base(&child) && self.links(&child).any(|link| is_base(&link.parent));
-        let unseen = || Link { parent: frame.clone(), places: Vec::new(), moves: false };
-        let link = self.0.entry(child).or_insert_with(unseen);
-        if link.parent != frame || (is_part && !is_static) {
+        let is_part = !is_base(&child) && self.lineage(&place.0).any(is_base);
+        let unseen =
+            || Link { place: place.clone(), timeline: Timeline(Vec::new()), moves: false, is_timeless: true };
+        let link = Rc::make_mut(self.links.entry(child).or_insert_with(|| unseen().into()));
+        let Some(stamp) = stamp else {
+            if !link.travels() {
+                *link = unseen();
+            }
             return;
+        };
+        link.moves |= place != link.place;
+        if place.0 == link.place.0 {
+            // The samples share one copy of the name.
+            place.0 = link.place.0.clone();
         }
-        if is_static && !link.moves {
-            link.places.clear();
+        if !is_part {
+            link.is_timeless = link.timeline.0.is_empty();
+            link.timeline.push(stamp, place);
         }
-        link.moves |= link.places.last().is_some_and(|last| last.1 != place);
-        link.places.push((time, place));
     }
 
     pub(super) fn sort(&mut self) {
-        self.0.values_mut().for_each(|link| link.places.sort_by(|a, b| a.0.total_cmp(&b.0)));
+        self.links.values_mut().for_each(|link| Rc::make_mut(link).timeline.sort());
     }
 
-    /// The frames that have a parent.
-    pub(super) fn frames(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().map(String::as_str)
+    /// Takes from `other` the links that this tree lacks.
+    pub(super) fn fill_from(&mut self, other: &Self) {
+        self.links = other.links.clone().into_iter().chain(std::mem::take(&mut self.links)).collect();
+        self.topic = self.topic.take().or_else(|| other.topic.clone());
+        self.has_static |= other.has_static;
     }
 
-    /// The links from `frame` up to the root.
-    pub(super) fn chain(&self, frame: &str) -> Vec<&Link> {
-        self.links(frame).collect()
+    /// `frame` and the frames above it, up to the root.
+    pub(super) fn lineage<'a>(&'a self, frame: &'a str) -> impl Iterator<Item = &'a str> {
+        successors(Some(frame), |&frame| Some(self.links.get(frame)?.place.0.as_str())).take(MAX_DEPTH)
     }
 
-    fn links(&self, frame: &str) -> impl Iterator<Item = &Link> {
-        std::iter::successors(self.0.get(frame), |link| self.0.get(&link.parent)).take(MAX_DEPTH)
+    /// The links from `frame` up to the root of that moment. `None` if one of them has no place then.
+    pub(super) fn chain_at(&self, frame: &str, moment: Moment) -> Option<Vec<(&Link, Place)>> {
+        let step = |frame: &str| self.links.get(frame).map(|link| Some((&**link, link.at(moment)?)));
+        successors(step(frame), |below| step(&below.as_ref()?.1.0)).take(MAX_DEPTH).collect()
     }
 
-    /// Where `inner` lies in `outer`, if the two are connected.
-    pub(super) fn between(&self, outer: &str, inner: &str, time: f64) -> Option<Rigid> {
-        let (outer_chain, inner_chain) = (self.chain(outer), self.chain(inner));
-        let outer_root = outer_chain.last().map_or(outer, |link| &link.parent);
-        let inner_root = inner_chain.last().map_or(inner, |link| &link.parent);
-        (outer_root == inner_root)
-            .then(|| follow(&outer_chain, time).inverse().then(&follow(&inner_chain, time)))
+    /// Where `inner` is mounted in `outer`, if the two are connected.
+    pub(super) fn between(&self, outer: &str, inner: &str) -> Option<Rigid> {
+        let in_root = |frame| follow(self.lineage(frame).filter_map(|it| Some(self.links.get(it)?.place.1)));
+        (self.lineage(outer).last() == self.lineage(inner).last())
+            .then(|| in_root(outer).inverse().then(&in_root(inner)))
     }
 }
 
 /// Where the frame at the foot of a chain lies in the one at its top.
-pub(super) fn follow(chain: &[&Link], time: f64) -> Rigid {
-    chain.iter().fold(Rigid::IDENTITY, |below, link| link.at(time).then(&below))
+pub(super) fn follow(chain: impl Iterator<Item = Rigid>) -> Rigid {
+    chain.fold(Rigid::IDENTITY, |below, link| link.then(&below))
 }

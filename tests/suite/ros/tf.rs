@@ -1,0 +1,168 @@
+//! Transform trees, clocks that jump back, and split files.
+
+use std::fs;
+
+use nearmark::input::{Frame, PoseOrigin, RunOptions};
+
+use super::write::{self, Message, mcap, odometry, odometry_of, place, scan, transform};
+use super::{Opened, drive, driven, open, read};
+use crate::common::{Site, assert_has};
+
+fn sweep(topic: &'static str, time: f64) -> Message {
+    scan(topic, time, 0.0, 0.5, &[1.0, 2.0, 3.0])
+}
+
+fn link(time: f64, parent: &str, child: &str, x: f64) -> Message {
+    transform("/tf", time, parent, child, place(x, 0.0))
+}
+
+fn mount(parent: &str, child: &str, turn: f64) -> Message {
+    transform("/tf_static", 0.0, parent, child, place(0.0, turn))
+}
+
+/// What `step` sends in each second from 10, given the time.
+fn seconds(count: u8, step: impl Fn(f64) -> Vec<Message>) -> Vec<Message> {
+    (10..10 + count).map(f64::from).flat_map(step).collect()
+}
+
+fn run_with(messages: &[Message], options: &RunOptions) -> Opened {
+    let site = Site::new();
+    site.write("a.mcap", mcap(messages, None));
+    open(&site, "a.mcap", options).unwrap()
+}
+
+fn run(messages: &[Message]) -> Opened {
+    read("a.mcap", &mcap(messages, None)).unwrap()
+}
+
+/// Each frame's x, or -1 if it has no pose.
+fn xs(run: &Opened) -> Vec<f64> {
+    run.frames.iter().map(|frame| frame.1.map_or(-1.0, |pose| pose.position[0])).collect()
+}
+
+fn turn(run: &Opened) -> f64 {
+    let Frame::Scan(scan) = &run.frames[0].2 else { panic!("no scan") };
+    (scan.first_bearing() * 1e6).round() / 1e6
+}
+
+#[test]
+fn each_namespace_has_its_own_tree() {
+    let fleet = seconds(2, |time| {
+        vec![
+            transform("/a/tf_static", 0.0, "base_link", "laser", place(0.0, 1.0)),
+            transform("/ab/tf_static", 0.0, "base_link", "laser", place(0.0, 2.0)),
+            transform("/a/tf", time, "odom", "base_link", place(time, 0.0)),
+            transform("/ab/tf", time, "map", "base_link", place(time + 50.0, 0.0)),
+            write::pose("/ab/pose", time, place(99.0, 0.0)),
+            sweep("/a/front/scan", time),
+        ]
+    });
+    let own = run(&fleet);
+    assert_eq!((xs(&own), turn(&own)), (vec![10.0, 11.0], 1.0));
+    let chosen = run_with(&fleet, &RunOptions::default().pose_topic("ab/tf"));
+    assert_eq!((xs(&chosen), turn(&chosen)), (vec![60.0, 61.0], 2.0));
+    assert_has(chosen.notes, "poses come from /ab/tf ");
+}
+
+#[test]
+fn odometry_comes_from_the_namespace_of_the_frames() {
+    let odometry = |topic, time, x| odometry_of(topic, "base_link", time, place(x, 0.0));
+    let step =
+        |time| vec![odometry("/a/odom", time, time), odometry("/b/odom", time, 0.0), sweep("/a/scan", time)];
+    assert_eq!(xs(&run(&seconds(2, step))), [10.0, 11.0]);
+}
+
+#[test]
+fn a_lone_tf_static_completes_a_tree_in_a_namespace() {
+    let moved = |time| transform("/a/tf", time, "map", "base_link", place(time, 0.0));
+    let run =
+        run(&seconds(2, |time| vec![mount("base_link", "laser", 1.0), moved(time), sweep("/a/scan", time)]));
+    assert_eq!((xs(&run), turn(&run)), (vec![10.0, 11.0], 1.0));
+}
+
+#[test]
+fn the_body_is_what_moves_over_the_ground() {
+    for (root, body, foot) in [
+        ("map", "base_link", "velodyne_base_link"),
+        ("odom", "chassis", "lidar/base_link"),
+        ("start", "r1_base_link", "arm_base_footprint"),
+        ("camera_init", "aft_mapped", "mast"),
+    ] {
+        let mounts = vec![mount(body, foot, 1.0), mount(foot, "laser", 0.0), sweep("/scan", 10.0)];
+        assert_eq!(turn(&run(&mounts)), 1.0, "{body}");
+        let run = run(&[mounts, seconds(2, |time| vec![link(time, root, body, time)])].concat());
+        assert_eq!((turn(&run), run.frames[0].1.unwrap().heading), (1.0, Some(0.0)), "{body}");
+        assert_eq!(run.origin == PoseOrigin::Given, root == "map", "{root}");
+    }
+}
+
+#[test]
+fn a_link_holds_only_between_its_stamps() {
+    let run = run(&seconds(8, |time| {
+        let correction = (12.0..15.0).contains(&time).then(|| link(time, "map", "odom", 100.0));
+        [link(time, "odom", "base_link", time), sweep("/scan", time + 0.25)]
+            .into_iter()
+            .chain(correction)
+            .collect()
+    }));
+    // A pose still serves frames that are one step away.
+    assert_eq!(xs(&run), [-1.0, 112.0, 112.25, 113.25, 114.0, -1.0, -1.0, -1.0]);
+    assert_has(run.notes, "does not link the robot to \"map\" at 5 of its stamps");
+}
+
+#[test]
+fn a_frame_may_change_its_parent() {
+    let ride = seconds(6, |time| {
+        vec![link(time, if time < 13.0 { "odom" } else { "map" }, "base_link", time), sweep("/scan", time)]
+    });
+    assert_eq!(xs(&run(&ride)), [-1.0, -1.0, 13.0, 13.0, 14.0, 15.0]);
+    let offset = transform("/tf_static", 0.0, "map", "odom", place(100.0, 0.0));
+    assert_eq!(xs(&run(&[ride, vec![offset]].concat())), [110.0, 111.0, 112.0, 13.0, 14.0, 15.0]);
+
+    let pan =
+        |time| vec![transform("/tf", time, "base_link", "laser", place(0.0, time)), sweep("/scan", time)];
+    assert_has(run(&seconds(2, pan)).notes, "laser moves on base_link");
+}
+
+#[test]
+fn a_clock_that_jumps_back_starts_a_new_stretch() {
+    let senders: [fn(f64, f64) -> Message; 2] =
+        [|time, x| link(time, "map", "base_link", x), |time, x| odometry(time, place(x, 0.0))];
+    for send in senders {
+        let lap = |start: f64| seconds(4, |time| vec![sweep("/scan", time), send(time, start + time)]);
+        let unposed = seconds(4, |time| vec![sweep("/scan", time)]);
+        let run = run(&[lap(0.0), lap(10.0), unposed].concat());
+        assert_eq!(xs(&run), [10.0, 11.0, 12.0, 13.0, 20.0, 21.0, 22.0, 23.0, -1.0, -1.0, -1.0, -1.0]);
+        assert_has(run.notes, "the clock jumps back at /scan message 4");
+    }
+}
+
+#[test]
+fn one_stale_stamp_costs_no_poses() {
+    let mut messages = drive(20);
+    messages.insert(21, odometry(50.0, place(0.0, 0.0)));
+    assert_eq!(run(&messages).frames, driven(20));
+}
+
+#[test]
+fn a_later_part_finds_its_static_transforms_in_either_naming() {
+    let namings: [fn(u8) -> String; 2] = [
+        |part| format!("run/run_{part}.mcap"),
+        |part| format!("run/{part}_run_2026_03_01-10_0{part}_00.mcap"),
+    ];
+    for name in namings {
+        let (site, options) = (Site::new(), RunOptions::default());
+        fs::create_dir(site.path("run")).unwrap();
+        site.write(&name(0), mcap(&[mount("base_link", "laser", 1.0), sweep("/scan", 1.0)], None));
+        site.write(&name(1), mcap(&[sweep("/scan", 2.0)], None));
+        site.write(&name(2), mcap(&[sweep("/scan", 3.0)], None));
+        assert_eq!(open(&site, "run", &options).unwrap().frames.len(), 3);
+        let last = open(&site, &name(2), &options).unwrap();
+        assert_eq!((last.frames.len(), turn(&last)), (1, 1.0));
+
+        fs::remove_file(site.path(&name(0))).unwrap();
+        for path in ["run".into(), name(2)] {
+            assert_has(open(&site, &path, &options).unwrap().notes, "lacks the /tf_static");
+        }
+    }
+}
