@@ -4,6 +4,7 @@ mod damage;
 mod images;
 mod interrupted;
 mod other_writers;
+mod tf;
 mod write;
 
 use std::f64::consts::{FRAC_PI_2, PI};
