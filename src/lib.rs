@@ -35,6 +35,7 @@
 //! | `report` | the module `report` |
 //! | `cli` | the `nearmark` command |
 
+mod error;
 pub mod extract;
 pub mod input;
 pub mod landmarks;
@@ -45,3 +46,5 @@ mod simd;
 pub mod simulate;
 mod whole_file;
 mod words;
+
+pub use error::ErrorKind;
