@@ -2,6 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
+use nearmark::ErrorKind;
 use nearmark::input::{Error, Frame, Run, RunOptions, Scan, Waveform};
 
 use crate::common::{Site, assert_has, world};
@@ -115,7 +116,7 @@ fn doubtful_traces_are_refused_with_their_cause() {
     ] {
         assert_has(pings("t.npy", npy(kind, "False", shape, [0; 16])).unwrap_err(), cause);
     }
-    assert_has(read("t.csv", "1,2,3\n", &RunOptions::default()).unwrap_err(), "--sample-rate");
+    assert_has(read("t.csv", "1,2,3\n", &RunOptions::default()).unwrap_err(), "`RunOptions::sample_rate`");
 }
 
 #[test]
@@ -146,6 +147,24 @@ fn a_field_of_view_that_looks_like_radians_gets_a_hint() {
     site.write("t.csv", "1,2,3\n");
     let notes =
         |angle| Run::open(site.path("t.csv"), &RunOptions::default().field_of_view(angle)).unwrap().notes();
-    assert_has(&notes(PI.to_radians())[0], "looks like radians; if so, give --field-of-view 180");
+    assert_has(
+        &notes(PI.to_radians())[0],
+        "looks like radians; if so, give `RunOptions::field_of_view` 180 degrees",
+    );
     assert!(notes(PI).is_empty());
+}
+
+#[test]
+fn errors_have_a_kind() {
+    let (site, options) = (Site::new(), RunOptions::default());
+    assert_eq!(Run::open(site.path("missing.csv"), &options).unwrap_err().kind(), ErrorKind::NotFound);
+    assert_eq!(read("t.csv", "1,2,3\n", &options).unwrap_err().kind(), ErrorKind::Options);
+    assert_eq!(pings("t.csv", "1,2,3\n4,5\n").unwrap_err().kind(), ErrorKind::Content);
+    assert_eq!(Error::from(std::io::Error::from_raw_os_error(5)).kind(), ErrorKind::Io);
+}
+
+#[test]
+fn a_run_can_be_shared_between_threads() {
+    fn is_send_and_sync<T: Send + Sync>() {}
+    is_send_and_sync::<Run>();
 }

@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use super::file_list::Entry;
-
 /// Unix times from 1998 to 2103. A thousand times as much is no likely number of seconds.
 const DATES: Range<f64> = 9e8..4.2e9;
 /// Whole numbers that rise by this much a frame are nanoseconds, whenever their clock began.
@@ -19,10 +17,9 @@ pub(super) fn seconds(time: f64) -> f64 {
     time / date_unit(time).unwrap_or(1.0)
 }
 
-/// Gives each frame the time that is its name, as in TUM and EuRoC folders. Frame numbers are not times.
-pub(super) fn time_by_name(entries: &mut [Entry]) -> Option<()> {
-    let names: Vec<_> =
-        entries.iter().map(|entry| entry.file.file_stem()?.to_str()).collect::<Option<_>>()?;
+/// Reads file names as times in seconds, as in TUM and EuRoC folders. `None` if they are not times, as frame
+/// numbers are not.
+pub(super) fn times_in_names(names: &[&str]) -> Option<Vec<f64>> {
     let number =
         |name: &&str| name.parse().ok().filter(|_| name.chars().all(|c| c.is_ascii_digit() || c == '.'));
     let times: Vec<f64> = names.iter().map(number).collect::<Option<_>>()?;
@@ -39,8 +36,7 @@ pub(super) fn time_by_name(entries: &mut [Entry]) -> Option<()> {
         _ if has_long_steps => 1e9,
         unit => unit?,
     };
-    entries.iter_mut().zip(times).for_each(|(entry, time)| entry.time = Some(time / ticks));
-    Some(())
+    Some(times.into_iter().map(|time| time / ticks).collect())
 }
 
 /// Whether the name is like `20250630235959` or `20250630.235959`, perhaps finer. Such numbers do not rise evenly.

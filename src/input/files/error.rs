@@ -3,11 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
+use crate::ErrorKind;
 use crate::input::FrameError;
 
 /// A file that could not be read. Displays as `file, place: cause; remedy`.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub struct Error {
+    kind: ErrorKind,
     file: Option<PathBuf>,
     place: Option<String>,
     cause: String,
@@ -16,7 +18,7 @@ pub struct Error {
 
 impl Error {
     pub(crate) fn new(cause: impl fmt::Display) -> Self {
-        Self { file: None, place: None, cause: cause.to_string(), remedy: None }
+        Self { kind: ErrorKind::Content, file: None, place: None, cause: cause.to_string(), remedy: None }
     }
 
     /// Keeps a file that is already named: the innermost one is at fault.
@@ -36,7 +38,22 @@ impl Error {
         Self { remedy: Some(remedy.into()), ..self }
     }
 
-    /// The file or folder at fault.
+    /// Adds a remedy that is to set or change one of the `RunOptions`, and sets the kind to match.
+    pub(super) fn option_remedy(self, remedy: impl Into<String>) -> Self {
+        self.remedy(remedy).with_kind(ErrorKind::Options)
+    }
+
+    pub(super) fn with_kind(self, kind: ErrorKind) -> Self {
+        Self { kind, ..self }
+    }
+
+    /// What sort of error this is. [`ErrorKind::Options`] means that the remedy is to set or change one of the
+    /// [`RunOptions`](crate::input::RunOptions).
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// The file or folder that caused the error.
     pub fn file(&self) -> Option<&Path> {
         self.file.as_deref()
     }
@@ -62,10 +79,12 @@ impl fmt::Display for Error {
 
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
-        match error.kind() {
+        let kind = ErrorKind::of_io(&error);
+        let error = match error.kind() {
             io::ErrorKind::NotFound => Self::new("there is no such file or folder").remedy("check the path"),
             _ => Self::new(error),
-        }
+        };
+        error.with_kind(kind)
     }
 }
 

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::decode::{self, sensor_of};
-use super::run::Notes;
-use super::{Error, PoseOrigin, Run, RunOptions};
+use super::notes::Notes;
+use super::{Error, PoseOrigin, Run, RunOptions, clock};
 use crate::input::{Pose, Sensor};
 
 /// A frame's file, and what a folder or manifest says about it.
@@ -21,6 +21,15 @@ impl Entry {
     pub(super) fn new(file: impl Into<PathBuf>) -> Self {
         Self { file: file.into(), ..Self::default() }
     }
+}
+
+/// Sets each entry's time from its file name. Returns `None`, and changes nothing, if the names are not times.
+pub(super) fn time_by_name(entries: &mut [Entry]) -> Option<()> {
+    let names: Vec<_> =
+        entries.iter().map(|entry| entry.file.file_stem()?.to_str()).collect::<Option<_>>()?;
+    let times = clock::times_in_names(&names)?;
+    entries.iter_mut().zip(times).for_each(|(entry, time)| entry.time = Some(time));
+    Some(())
 }
 
 /// A run of one frame.
@@ -45,13 +54,19 @@ pub(super) fn run_of(
             ))
             .remedy("give each sensor its own folder or manifest"));
         }
-        (Some(_), None) if options.channel.is_some() => notes.add("--channel has no effect on images".into()),
+        (Some(_), None) if options.channel.is_some() => {
+            notes.add("`RunOptions::channel` has no effect on images".into())
+        }
         // The choice of channel is told before any work starts. A fault comes up again in its turn.
         (None, Some(sound)) => drop(decode::file(&folder.join(sound), options, &notes)),
         _ => {}
     }
     if options.ping_period.is_some() {
-        notes.add("--ping-period has no effect here; it splits a WAV or FLAC file given as a run".into());
+        notes.add(
+            "`RunOptions::ping_period` has no effect here; \
+             it splits a WAV or FLAC file given as a run"
+                .into(),
+        );
     }
     let has_poses = entries.iter().any(|entry| entry.pose.is_some());
     let (folder, options, shared_notes) = (folder.to_owned(), options.clone(), notes.clone());

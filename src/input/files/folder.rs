@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::file_list::{self, Entry};
-use super::run::Notes;
-use super::{Error, Run, RunOptions, clock, decode};
+use super::notes::Notes;
+use super::{Error, Run, RunOptions, decode};
 
 /// What Windows leaves in folders; other systems hide theirs behind a dot.
 const SYSTEM_FILES: [&str; 2] = ["thumbs.db", "desktop.ini"];
@@ -38,7 +38,7 @@ pub(super) fn open(folder: &Path, options: &RunOptions) -> Result<Run, Error> {
         notes.add(format!("skipped what is not a frame: {}", some_of(&others)));
     }
     let mut entries: Vec<_> = frames.into_iter().map(Entry::new).collect();
-    if clock::time_by_name(&mut entries).is_some() {
+    if file_list::time_by_name(&mut entries).is_some() {
         // Natural order would put 0.5 before 0.25.
         entries.sort_by(|a, b| a.time.unwrap_or_default().total_cmp(&b.time.unwrap_or_default()));
     }

@@ -24,14 +24,14 @@ fn read(path: &Path) -> Result<Vec<Landmark>, Error> {
     let mut landmarks = Vec::new();
     while let Some(row) = table.next_row()? {
         let name = row.text("name")?.ok_or_else(|| row.error("the landmark has no name", "give it one"))?;
-        let name = unguarded(name);
+        let name = unescaped(name);
         if !landmarks.is_empty()
             && SUMMARIES.iter().any(|word| word.eq_ignore_ascii_case(name.trim_end_matches(':')))
         {
             let cause = format!("{} looks like a spreadsheet's summary of the rows above", quoted(name));
             return Err(row.error(cause, "remove the row, or rename the landmark"));
         }
-        if !admit(name, &mut names, &row)? {
+        if !add_name(name, &mut names, &row)? {
             return Err(
                 row.error(format!("an earlier landmark is also named {}", quoted(name)), "rename one")
             );
@@ -51,12 +51,12 @@ fn read(path: &Path) -> Result<Vec<Landmark>, Error> {
 }
 
 /// Without the apostrophe that keeps a spreadsheet from running the name as a formula.
-pub(super) fn unguarded(name: &str) -> &str {
+pub(super) fn unescaped(name: &str) -> &str {
     name.strip_prefix('\'').filter(|rest| rest.starts_with(['=', '+', '-', '@'])).unwrap_or(name)
 }
 
 /// Adds a landmark's name to those seen, if it is allowed. Returns whether it is new.
-pub(super) fn admit(name: &str, names: &mut HashSet<String>, row: &Row) -> Result<bool, Error> {
+pub(super) fn add_name(name: &str, names: &mut HashSet<String>, row: &Row) -> Result<bool, Error> {
     if names.contains(name) {
         return Ok(false);
     }

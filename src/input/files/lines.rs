@@ -3,6 +3,7 @@
 use std::io::{self, BufRead, Read};
 
 use super::Error;
+use crate::ErrorKind;
 
 pub(super) struct Lines {
     /// `None` at the end, or after a failure from which there is no going on.
@@ -43,7 +44,9 @@ impl Lines {
         self.number += 1;
         while !text.ends_with(b"\n") {
             let bytes = reader.fill_buf().map_err(|error| {
-                Error::new(format!("the file is cut short or damaged ({error})")).remedy("copy it again")
+                Error::new(format!("the file is cut short or damaged ({error})"))
+                    .remedy("copy it again")
+                    .with_kind(ErrorKind::of_io(&error))
             })?;
             if bytes.is_empty() && text.is_empty() {
                 return Ok(false);

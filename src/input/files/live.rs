@@ -7,7 +7,7 @@ use image::codecs::pnm::PnmDecoder;
 use serde::Deserialize;
 
 use super::decode::{self, picture};
-use super::run::Notes;
+use super::notes::Notes;
 use super::{Error, PoseOrigin, Record, Run, RunOptions};
 use crate::input::{Frame, Image, Scan, Waveform};
 

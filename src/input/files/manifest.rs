@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::error::{Error, quoted};
 use super::file_list::{self, Entry};
-use super::run::Notes;
+use super::notes::Notes;
 use super::table::{Numbers, Row, Table};
-use super::{Run, RunOptions, clock, decode, landmarks};
+use super::{Run, RunOptions, decode, landmarks};
 
 const COLUMNS: [&str; 8] = ["file", "time", "x", "y", "z", "heading", "landmark", "label"];
 const MAX_ROWS: usize = 10_000_000;
@@ -18,9 +18,9 @@ const ONLY_LANDMARK: &str = "landmark";
 pub(super) fn open(path: &Path, options: &RunOptions) -> Result<Run, Error> {
     let mut table = Table::open(path, &COLUMNS).map_err(|error| {
         match Numbers::open(path).map(|mut rows| rows.next()) {
-            Ok(Some(Ok(_))) => error.remedy(
-                "a manifest needs one; put --poses before a table of positions, and give \
-                 --sample-rate or --field-of-view for a table of traces",
+            Ok(Some(Ok(_))) => error.option_remedy(
+                "a manifest needs one; give a table of positions with `RunOptions::poses`, and give \
+                 `RunOptions::sample_rate` or `RunOptions::field_of_view` for a table of traces",
             ),
             _ => error,
         }
@@ -56,7 +56,7 @@ pub(super) fn open(path: &Path, options: &RunOptions) -> Result<Run, Error> {
         return Err(Error::new("the manifest lists no frames").remedy("add a row for each under the header"));
     }
     if !table.has("time") {
-        clock::time_by_name(&mut entries);
+        file_list::time_by_name(&mut entries);
     }
     file_list::run_of(path.parent().unwrap_or(path), entries, options, notes)
 }
@@ -97,7 +97,7 @@ impl Labelling {
         }
         let labels = entries[frame].labels.get_or_insert_default();
         let Some((name, label)) = self.label(row)? else { return Ok(()) };
-        landmarks::admit(name, &mut self.names, row)?;
+        landmarks::add_name(name, &mut self.names, row)?;
         match self.given.insert((frame, name.into()), label) {
             None => labels.push((name.into(), label)),
             Some(earlier) if earlier == label => {}
@@ -112,7 +112,7 @@ impl Labelling {
     /// `None` for a row that lists a frame near no landmark.
     fn label<'a>(&self, row: &Row<'a>) -> Result<Option<(&'a str, f64)>, Error> {
         let name = if self.has_names {
-            row.text("landmark")?.map(landmarks::unguarded)
+            row.text("landmark")?.map(landmarks::unescaped)
         } else {
             Some(ONLY_LANDMARK)
         };

@@ -2,10 +2,11 @@
 
 use std::fmt;
 use std::iter::Peekable;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
-use super::trajectory::Placer;
+use super::notes::Notes;
 use super::{Error, Record};
+use crate::input::Pose;
 
 /// Where a run's poses come from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -19,33 +20,31 @@ pub enum PoseOrigin {
     Odometry,
 }
 
-/// What to tell the user about a run. Shared, as some of it comes to light only while decoding.
-#[derive(Debug, Clone, Default)]
-pub(super) struct Notes(Arc<Mutex<Vec<String>>>);
+/// Finds the pose of each frame while a run is read.
+pub(super) trait PoseMatcher: Send + Sync {
+    fn pose_of(&mut self, record: &Record) -> Option<Pose>;
 
-impl Notes {
-    /// A note is kept once, however often it is added.
-    pub(super) fn add(&self, note: String) {
-        let mut notes = self.lock();
-        if !notes.contains(&note) {
-            notes.push(note);
-        }
-    }
+    /// Called after all `frames` are read. An error means that the poses cannot belong to this run.
+    fn error(&self, frames: usize) -> Option<Error>;
 
-    pub(super) fn lock(&self) -> MutexGuard<'_, Vec<String>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    /// Called after all frames are read. A warning means that the poses may not belong to this run.
+    fn warning(&self) -> Option<String> {
+        None
     }
 }
+
+type Records = Peekable<Box<dyn Iterator<Item = Result<Record, Error>> + Send>>;
 
 /// A sequence of frames, read as it is iterated.
 ///
 /// An error stands for one frame, and iteration may go on after it.
 pub struct Run {
     name: String,
-    records: Peekable<Box<dyn Iterator<Item = Result<Record, Error>> + Send>>,
+    /// The mutex only makes `Run` `Sync`. It is never locked, because all access is through `&mut self`.
+    records: Mutex<Records>,
     next_index: usize,
     pub(super) notes: Notes,
-    placer: Option<Box<dyn Placer>>,
+    matcher: Option<Box<dyn PoseMatcher>>,
     has_ended: bool,
     pub(super) frame_count: Option<usize>,
     pub(super) is_live: bool,
@@ -64,10 +63,10 @@ impl Run {
         let records: Box<dyn Iterator<Item = _> + Send> = Box::new(records);
         Self {
             name: String::new(),
-            records: records.peekable(),
+            records: Mutex::new(records.peekable()),
             next_index: 0,
             notes,
-            placer: None,
+            matcher: None,
             has_ended: false,
             frame_count,
             is_live: false,
@@ -79,14 +78,18 @@ impl Run {
         Self { name, ..self }
     }
 
-    /// Takes the poses from `placer`, in place of any that the run had.
-    pub(super) fn placed_by(self, placer: impl Placer + 'static, pose_origin: PoseOrigin) -> Self {
-        Self { placer: Some(Box::new(placer)), pose_origin, ..self }
+    /// Takes the poses from `matcher`, in place of any that the run had.
+    pub(super) fn with_matcher(self, matcher: impl PoseMatcher + 'static, pose_origin: PoseOrigin) -> Self {
+        Self { matcher: Some(Box::new(matcher)), pose_origin, ..self }
     }
 
-    /// Judged by the first frame. One that cannot be read is taken to have had a time.
+    fn records(&mut self) -> &mut Records {
+        self.records.get_mut().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Looks only at the first frame. If that frame cannot be read, the run is assumed to have times.
     pub(super) fn has_times(&mut self) -> bool {
-        !matches!(self.records.peek(), Some(Ok(Record { time: None, .. })))
+        !matches!(self.records().peek(), Some(Ok(Record { time: None, .. })))
     }
 
     /// The path it was opened by.
@@ -106,9 +109,9 @@ impl Run {
 
     /// Choices made and things skipped, for the user. Reading frames may add more at the end.
     pub fn notes(&self) -> Vec<String> {
-        let doubt = self.placer.as_ref().filter(|_| self.has_ended).and_then(|placer| placer.doubt());
-        let fault = self.pose_fault().map(|fault| fault.to_string());
-        self.notes.lock().iter().cloned().chain(doubt).chain(fault).collect()
+        let warning = self.matcher.as_ref().filter(|_| self.has_ended).and_then(|matcher| matcher.warning());
+        let error = self.pose_error().map(|error| error.to_string());
+        self.notes.lock().iter().cloned().chain(warning).chain(error).collect()
     }
 
     /// Where the frames' poses come from.
@@ -119,11 +122,11 @@ impl Run {
     /// Once all frames are read, fails if the poses cannot be theirs, as when the clocks do not overlap.
     /// The [notes](Self::notes) then say the same.
     pub fn check_poses(&self) -> Result<(), Error> {
-        self.pose_fault().map_or(Ok(()), |fault| Err(fault.in_file(self.name.as_ref())))
+        self.pose_error().map_or(Ok(()), |error| Err(error.in_file(self.name.as_ref())))
     }
 
-    fn pose_fault(&self) -> Option<Error> {
-        self.placer.as_ref().filter(|_| self.has_ended)?.fault(self.next_index)
+    fn pose_error(&self) -> Option<Error> {
+        self.matcher.as_ref().filter(|_| self.has_ended)?.error(self.next_index)
     }
 }
 
@@ -131,13 +134,13 @@ impl Iterator for Run {
     type Item = Result<Record, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let item = self.records.next();
+        let item = self.records().next();
         self.has_ended = item.is_none();
         let mut item = item?;
         if let Ok(record) = &mut item {
             record.index = self.next_index;
-            if let Some(placer) = &mut self.placer {
-                record.pose = placer.place(record);
+            if let Some(matcher) = &mut self.matcher {
+                record.pose = matcher.pose_of(record);
             }
         }
         self.next_index += 1;

@@ -2,6 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
+use super::run::PoseMatcher;
 use super::{Error, PoseOrigin, Record, Run, RunOptions, clock};
 use crate::input::Pose;
 
@@ -71,10 +72,11 @@ impl Trajectory {
         let Some((start, end)) = self.span() else { return Error::new("there is no usable pose") };
         let shifted = if offset == 0.0 { String::new() } else { format!(" (offset by {offset} s)") };
         let remedy = if first + offset <= end && start <= last + offset {
-            "allow more with --max-time-gap".into()
+            "allow more with `RunOptions::max_time_gap`".into()
         } else {
             format!(
-                "check the files and their unit; if both start together, give --time-offset {:.3}",
+                "check the files and their unit; if both start together, \
+                 give `RunOptions::time_offset` {:.3}",
                 start - first
             )
         };
@@ -82,7 +84,7 @@ impl Trajectory {
             "no frame has a pose near its time: the frames run from {first:.3} to {last:.3} s{shifted} \
              and the poses from {start:.3} to {end:.3} s"
         ))
-        .remedy(remedy)
+        .option_remedy(remedy)
     }
 }
 
@@ -97,46 +99,33 @@ fn between(from: Pose, to: Pose, share: f64) -> Pose {
     Pose { position, heading }
 }
 
-/// Gives each frame of a run its pose, as the frames stream.
-pub(super) trait Placer: Send {
-    fn place(&mut self, record: &Record) -> Option<Pose>;
-
-    /// Once all `frames` are read: why the poses cannot be those of this run, if so.
-    fn fault(&self, frames: usize) -> Option<Error>;
-
-    /// Likewise, why they may not be.
-    fn doubt(&self) -> Option<String> {
-        None
-    }
-}
-
 struct ByTime {
     trajectory: Trajectory,
     offset: f64,
     max_gap: Option<f64>,
     frames: Option<(f64, f64)>,
-    any_placed: bool,
+    any_matched: bool,
 }
 
-impl Placer for ByTime {
-    fn place(&mut self, record: &Record) -> Option<Pose> {
+impl PoseMatcher for ByTime {
+    fn pose_of(&mut self, record: &Record) -> Option<Pose> {
         let time = clock::seconds(record.time?);
         let (first, last) = self.frames.unwrap_or((time, time));
         self.frames = Some((first.min(time), last.max(time)));
         let pose = self.trajectory.pose_at(record.index, time + self.offset, self.max_gap);
-        self.any_placed |= pose.is_some();
+        self.any_matched |= pose.is_some();
         pose
     }
 
-    fn fault(&self, frames: usize) -> Option<Error> {
-        (frames > 0 && !self.any_placed).then(|| self.trajectory.mismatch(self.frames, self.offset))
+    fn error(&self, frames: usize) -> Option<Error> {
+        (frames > 0 && !self.any_matched).then(|| self.trajectory.mismatch(self.frames, self.offset))
     }
 
-    fn doubt(&self) -> Option<String> {
+    fn warning(&self) -> Option<String> {
         let ((first, last), (start, end)) = self.frames.zip(self.trajectory.span())?;
         let (frames, poses) = (last - first, end - start);
         // Dates have a known unit, so a short clip of a long drive is no cause for doubt.
-        let is_suspect = self.any_placed
+        let is_suspect = self.any_matched
             && frames > 0.0
             && frames < LEAST_COVER * poses
             && clock::date_unit(start).is_none();
@@ -154,6 +143,6 @@ impl Run {
         options: &RunOptions,
     ) -> Self {
         let (offset, max_gap) = (options.time_offset.unwrap_or(0.0), options.max_time_gap);
-        self.placed_by(ByTime { trajectory, offset, max_gap, frames: None, any_placed: false }, origin)
+        self.with_matcher(ByTime { trajectory, offset, max_gap, frames: None, any_matched: false }, origin)
     }
 }

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use flate2::bufread::MultiGzDecoder;
 
 use super::lines::Lines;
-use super::run::Notes;
+use super::notes::Notes;
 use super::{Error, PoseOrigin, Record, Run};
 use crate::input::{Frame, Pose};
 use message::{FRONT, Message, ROBOT, fields};

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use super::message::{Geometry, fields, finite};
 use crate::input::files::Error;
-use crate::input::files::run::Notes;
+use crate::input::files::notes::Notes;
 
 /// Radians. Each is `None` until a line states it.
 #[derive(Clone, Copy, Default)]

@@ -1,8 +1,7 @@
 //! WAV and FLAC files, one channel at a time.
 
-use std::fmt::Display;
 use std::fs::File;
-use std::io::{BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom};
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use symphonia::core::audio::Channels;
@@ -14,12 +13,12 @@ use symphonia::core::packet::Packet;
 use symphonia::core::units::{Duration, Timestamp};
 use symphonia::default::formats::FlacReader;
 
+use super::audio_error::{CONVERT, from_library, is_end_of_file, unreadable};
 use super::wav_header::WavHeader;
 use crate::input::Waveform;
 use crate::input::files::Error;
-use crate::input::files::run::Notes;
+use crate::input::files::notes::Notes;
 
-const CONVERT: &str = "`ffmpeg -i FILE -c:a pcm_f32le -rf64 auto plain.wav`";
 const PACKET_BYTES: u64 = 1 << 14;
 
 /// Gives the next block of encoded samples, or `None` at the end.
@@ -32,14 +31,14 @@ pub(super) fn read_ping(path: &Path, channel: Option<usize>, notes: &Notes) -> R
             "the recording has more than the {} samples that a ping may have",
             Waveform::MAX_SAMPLES
         ))
-        .remedy("split it into pings with --ping-period")
+        .option_remedy("split it into pings with `RunOptions::ping_period`")
     };
     let mut audio = Audio::open(path, channel, notes)?;
     let promised = audio.promised_samples.unwrap_or(0);
     if promised > Waveform::MAX_SAMPLES as u64 {
-        return Err(too_long().remedy(format!(
-            "split it into pings with --ping-period or, if it was written to a pipe and its header overstates, \
-             rewrite it with {CONVERT}"
+        return Err(too_long().option_remedy(format!(
+            "split it into pings with `RunOptions::ping_period` or, if it was written to a pipe \
+             and its header overstates, rewrite it with {CONVERT}"
         )));
     }
     let mut samples = Vec::with_capacity(promised as usize);
@@ -78,10 +77,12 @@ impl Audio {
         match channel {
             Some(channel) if channel >= channels => {
                 return Err(Error::new(format!("there is no channel {channel}; the file has {channels}"))
-                    .remedy("channels count from 0; choose one with --channel"));
+                    .option_remedy("channels count from 0; choose one with `RunOptions::channel`"));
             }
             None if channels > 1 => {
-                notes.add(format!("took channel 0, the first of {channels}; choose another with --channel"));
+                notes.add(format!(
+                    "took channel 0, the first of {channels}; choose another with `RunOptions::channel`"
+                ));
             }
             _ => {}
         }
@@ -167,20 +168,4 @@ fn open_format(mut file: BufReader<File>) -> Result<(AudioCodecParameters, Optio
             .then(|| Packet::new(0, Timestamp::new((end - count) as i64), Duration::new(count), bytes)))
     };
     Ok((params, data_bytes.map(|bytes| bytes / block_bytes), Box::new(packets)))
-}
-
-fn is_end_of_file(error: &AudioError) -> bool {
-    matches!(error, AudioError::IoError(error) if error.kind() == ErrorKind::UnexpectedEof)
-}
-
-pub(super) fn from_library(error: AudioError) -> Error {
-    if is_end_of_file(&error) {
-        Error::new("the file is cut short").remedy("copy it again")
-    } else {
-        unreadable(error)
-    }
-}
-
-pub(super) fn unreadable(cause: impl Display) -> Error {
-    Error::new(format!("the audio cannot be read: {cause}")).remedy(format!("convert it with {CONVERT}"))
 }

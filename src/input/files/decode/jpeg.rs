@@ -4,7 +4,7 @@ use image::metadata::Orientation;
 use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
 use zune_jpeg::{JpegDecoder, SampleRatios};
 
-use super::picture::{check_size, unreadable};
+use super::picture_error::{check_size, unreadable};
 use super::pixels::to_planes;
 use crate::input::Image;
 use crate::input::files::Error;

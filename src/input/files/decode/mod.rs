@@ -1,15 +1,18 @@
 //! The bytes of one image or ping, to a frame.
 
 pub(super) mod audio;
+mod audio_error;
 mod jpeg;
 pub(super) mod picture;
+mod picture_error;
 mod pixels;
 mod wav_header;
 
 use std::path::{Path, PathBuf};
 
-use super::run::Notes;
-use super::{Error, Record, RunOptions, extension, not_a_file};
+use super::notes::Notes;
+use super::paths::{extension, not_a_file};
+use super::{Error, Record, RunOptions};
 use crate::input::{Frame, Sensor};
 
 const IMAGE_ENDINGS: [&str; 10] = ["png", "jpg", "jpeg", "tif", "tiff", "bmp", "pgm", "ppm", "pbm", "pnm"];

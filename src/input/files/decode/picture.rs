@@ -1,12 +1,12 @@
 //! Image files, to upright frames.
 
-use std::fmt::Display;
 use std::io::Cursor;
 
 use image::metadata::Orientation;
 use image::{DynamicImage, GrayImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
 
 use super::jpeg;
+use super::picture_error::{check_size, unreadable};
 pub(in crate::input::files) use super::pixels::from_pixels;
 use crate::input::Image;
 use crate::input::files::Error;
@@ -72,16 +72,4 @@ pub(in crate::input::files) fn from_library(error: ImageError) -> Error {
             .remedy("save it as an 8 or 16-bit PNG"),
         _ => unreadable(error),
     }
-}
-
-pub(super) fn check_size(width: usize, height: usize) -> Result<(), Error> {
-    Image::check_size(width, height).map_err(|error| Error::new(error).remedy("scale it to fit"))
-}
-
-pub(super) fn unreadable(cause: impl Display) -> Error {
-    Error::new(format!(
-        "the image is cut short, damaged or in an unknown format ({})",
-        cause.to_string().trim()
-    ))
-    .remedy("copy it again, or convert it with `ffmpeg -i FILE frame.png`")
 }

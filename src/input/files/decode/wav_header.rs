@@ -7,7 +7,7 @@ use std::io::{self, Read};
 
 use symphonia::core::codecs::audio::{AudioCodecId, well_known as codecs};
 
-use super::audio::{from_library, unreadable};
+use super::audio_error::{from_library, unreadable};
 use crate::input::files::Error;
 
 const INTEGER: u16 = 1;
@@ -109,6 +109,6 @@ fn bytes<const N: usize>(from: &mut impl Read) -> Result<[u8; N], Error> {
     Ok(bytes)
 }
 
-fn damaged(fault: &str) -> Error {
-    Error::new(format!("the WAV header {fault}")).remedy("copy it again")
+fn damaged(problem: &str) -> Error {
+    Error::new(format!("the WAV header {problem}")).remedy("copy it again")
 }

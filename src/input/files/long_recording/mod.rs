@@ -1,15 +1,15 @@
 //! One long recording as a run of pings, read as a stream.
 
+mod drift;
 mod ping_starts;
-mod slip;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use slip::Slip;
+use drift::DriftCheck;
 
 use super::decode::audio::Audio;
-use super::run::Notes;
+use super::notes::Notes;
 use super::{Error, PingPeriod, PoseOrigin, Record, Run, RunOptions};
 use crate::input::{Frame, Waveform};
 use crate::words::counted;
@@ -26,7 +26,7 @@ pub(super) fn open(path: &Path, period: PingPeriod, options: &RunOptions) -> Res
     let audio = open()?;
     let rate = audio.sample_rate;
     let wanted = options.ping_length.map(|seconds| ((seconds * rate).round() as u64).max(1));
-    let (starts, length, fewest): (Starts, u64, u64) = match period {
+    let (starts, length, min_length): (Starts, u64, u64) = match period {
         PingPeriod::Seconds(seconds) => {
             let step = samples_in(seconds, rate)?;
             if audio.promised_samples.is_some_and(|samples| (samples as f64) < step / 2.0) {
@@ -40,10 +40,11 @@ pub(super) fn open(path: &Path, period: PingPeriod, options: &RunOptions) -> Res
         }
         PingPeriod::Auto => {
             let starts = ping_starts::find(open, &notes)?;
-            let length = wanted.or_else(|| ping_starts::usual_room(&starts)).filter(|_| !starts.is_empty());
+            let length =
+                wanted.or_else(|| ping_starts::usual_interval(&starts)).filter(|_| !starts.is_empty());
             let length = length.ok_or_else(|| {
                 Error::new("no repeated transmit pulse stands out from the rest of the recording")
-                    .remedy("give --ping-period SECONDS, or the --channel that holds the pulse")
+                    .option_remedy("give `RunOptions::ping_period` in seconds, or the `RunOptions::channel` that holds the pulse")
             })?;
             let seconds = length as f64 / rate;
             let pulses = counted(starts.len(), "transmit pulse");
@@ -53,11 +54,11 @@ pub(super) fn open(path: &Path, period: PingPeriod, options: &RunOptions) -> Res
     };
     let mut pings = Pings {
         path: path.to_owned(),
-        tape: Tape { audio, samples: Vec::new(), first: 0 },
+        reader: SampleReader { audio, samples: Vec::new(), first: 0 },
         starts: starts.peekable(),
         length,
-        fewest,
-        slip: (period != PingPeriod::Auto).then(Slip::default),
+        min_length,
+        drift: (period != PingPeriod::Auto).then(DriftCheck::default),
         notes: notes.clone(),
         is_over: false,
     };
@@ -66,7 +67,8 @@ pub(super) fn open(path: &Path, period: PingPeriod, options: &RunOptions) -> Res
 }
 
 fn too_short() -> Error {
-    Error::new("the recording is shorter than one ping").remedy("--ping-period is in seconds")
+    Error::new("the recording is shorter than one ping")
+        .option_remedy("`RunOptions::ping_period` is in seconds")
 }
 
 fn samples_in(period: f64, rate: f64) -> Result<f64, Error> {
@@ -77,18 +79,18 @@ fn samples_in(period: f64, rate: f64) -> Result<f64, Error> {
     Err(Error::new(format!(
         "a period of {period} s is {samples:.0} samples; a ping must have {MIN_SAMPLES} to {most}"
     ))
-    .remedy("--ping-period is in seconds"))
+    .option_remedy("`RunOptions::ping_period` is in seconds"))
 }
 
 struct Pings {
     path: PathBuf,
-    tape: Tape,
+    reader: SampleReader,
     starts: std::iter::Peekable<Starts>,
     /// The samples in a ping, unless the next one comes sooner.
     length: u64,
     /// The samples that the last ping needs, if it is not to be a scrap left over from the one before.
-    fewest: u64,
-    slip: Option<Slip>,
+    min_length: u64,
+    drift: Option<DriftCheck>,
     notes: Notes,
     is_over: bool,
 }
@@ -97,23 +99,23 @@ impl Pings {
     fn read(&mut self) -> Result<Option<Record>, Error> {
         let Some(start) = self.starts.next() else {
             // Winding to the end brings out a fault that hid later pulses.
-            return self.tape.read(u64::MAX..u64::MAX).map(|_| None);
+            return self.reader.read(u64::MAX..u64::MAX).map(|_| None);
         };
         let end = (start + self.length).min(self.starts.peek().copied().unwrap_or(u64::MAX));
-        let rate = self.tape.audio.sample_rate;
-        let (samples, time) = (self.tape.read(start..end)?, start as f64 / rate);
-        if (samples.len() as u64) < self.fewest {
+        let rate = self.reader.audio.sample_rate;
+        let (samples, time) = (self.reader.read(start..end)?, start as f64 / rate);
+        if (samples.len() as u64) < self.min_length {
             if !samples.is_empty() {
                 self.notes
                     .add(format!("left out the ping at {time:.4} s, as the recording ends early in it"));
             }
-            if let Some(warning) = self.slip.as_ref().and_then(|slip| slip.warning(self.length, rate)) {
+            if let Some(warning) = self.drift.as_ref().and_then(|drift| drift.warning(self.length, rate)) {
                 self.notes.add(warning);
             }
             return Ok(None);
         }
-        if let Some(slip) = self.slip.as_mut().filter(|_| samples.len() as u64 == self.length) {
-            slip.hear(samples);
+        if let Some(drift) = self.drift.as_mut().filter(|_| samples.len() as u64 == self.length) {
+            drift.add(samples);
         }
         let (samples, path) = (samples.to_vec(), self.path.clone());
         let mut record = Record::new(format!("sample {start}"), move || {
@@ -142,23 +144,23 @@ impl Iterator for Pings {
 }
 
 /// A recording that only winds forward.
-struct Tape {
+struct SampleReader {
     audio: Audio,
     samples: Vec<f32>,
     /// The place of `samples` in the recording.
     first: u64,
 }
 
-impl Tape {
-    /// As much of the stretch as the recording has.
-    fn read(&mut self, stretch: Range<u64>) -> Result<&[f32], Error> {
+impl SampleReader {
+    /// As much of the range as the recording has.
+    fn read(&mut self, range: Range<u64>) -> Result<&[f32], Error> {
         loop {
-            let passed = (stretch.start - self.first).min(self.samples.len() as u64);
+            let passed = (range.start - self.first).min(self.samples.len() as u64);
             self.samples.drain(..passed as usize);
             self.first += passed;
-            let is_whole = self.first + self.samples.len() as u64 >= stretch.end;
+            let is_whole = self.first + self.samples.len() as u64 >= range.end;
             if is_whole || !self.audio.read_more(&mut self.samples)? {
-                return Ok(&self.samples[..self.samples.len().min((stretch.end - stretch.start) as usize)]);
+                return Ok(&self.samples[..self.samples.len().min((range.end - range.start) as usize)]);
             }
         }
     }

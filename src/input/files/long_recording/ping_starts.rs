@@ -4,15 +4,15 @@
 
 use crate::input::files::Error;
 use crate::input::files::decode::audio::Audio;
-use crate::input::files::run::Notes;
+use crate::input::files::notes::Notes;
 
 /// The samples over which loudness is taken.
 const WINDOW: usize = 16;
 /// A burst has this share of the greatest loudness, clicks aside.
 const BURST: f64 = 0.4;
 /// A burst is like a pulse if the lesser of their loudnesses, and of their areas, is this share of the greater.
-const LIKE_LOUDNESS: f64 = 0.8;
-const LIKE_AREA: f64 = 0.6;
+const SIMILAR_LOUDNESS: f64 = 0.8;
+const SIMILAR_AREA: f64 = 0.6;
 /// A pulse is at least this many times as loud as the recording's mean.
 const CONTRAST: f64 = 2.5;
 /// The samples searched back for a burst's start, and the quiet ones that come before it.
@@ -36,9 +36,9 @@ struct Burst {
 
 impl Burst {
     /// 0 for equals, and over 1 if they are too different to both be transmit pulses.
-    fn unlikeness(&self, other: &Self) -> f64 {
+    fn difference(&self, other: &Self) -> f64 {
         let apart = |a: f64, b: f64, like: f64| (a / b).ln().abs() / -like.ln();
-        apart(self.loudness, other.loudness, LIKE_LOUDNESS).max(apart(self.area, other.area, LIKE_AREA))
+        apart(self.loudness, other.loudness, SIMILAR_LOUDNESS).max(apart(self.area, other.area, SIMILAR_AREA))
     }
 }
 
@@ -46,9 +46,9 @@ impl Burst {
 pub(super) fn find(open: impl Fn() -> Result<Audio, Error>, notes: &Notes) -> Result<Vec<u64>, Error> {
     let Some(peak) = pulse_loudness(open()?) else { return Ok(Vec::new()) };
     let (loud, mut others): (Vec<_>, Vec<_>) =
-        bursts(open()?, peak).into_iter().partition(|burst| LIKE_LOUDNESS * burst.loudness > peak);
+        bursts(open()?, peak).into_iter().partition(|burst| SIMILAR_LOUDNESS * burst.loudness > peak);
     let mut pulses = without_echoes(others.clone(), peak);
-    pulses.retain(|pulse| pulse.loudness >= LIKE_LOUDNESS * peak);
+    pulses.retain(|pulse| pulse.loudness >= SIMILAR_LOUDNESS * peak);
     for burst in loud {
         match as_pulse(burst, &pulses) {
             Some(pulse) => others.push(pulse),
@@ -56,12 +56,12 @@ pub(super) fn find(open: impl Fn() -> Result<Audio, Error>, notes: &Notes) -> Re
         }
     }
     others.sort_unstable_by_key(|burst| burst.edge);
-    Ok(on_the_beat(starts(&without_echoes(others, peak))))
+    Ok(keep_periodic(starts(&without_echoes(others, peak))))
 }
 
 /// The greatest loudness, unless only a few clicks have it and many more sounds share a lower one.
 fn pulse_loudness(audio: Audio) -> Option<f64> {
-    let (mut peaks, mut peak, mut valley, mut lull, mut total, mut count) =
+    let (mut peaks, mut peak, mut valley, mut quiet_samples, mut total, mut count) =
         (Vec::new(), 0.0, 0.0, 0, 0.0, 0.0);
     each_sample(audio, |_, loudness| {
         (total, count) = (total + loudness, count + 1.0);
@@ -69,8 +69,9 @@ fn pulse_loudness(audio: Audio) -> Option<f64> {
             valley = loudness.min(valley);
             return;
         }
-        (peak, lull) = (loudness.max(peak), if loudness < BURST * peak { lull + 1 } else { 0 });
-        if lull > 4 * WINDOW {
+        (peak, quiet_samples) =
+            (loudness.max(peak), if loudness < BURST * peak { quiet_samples + 1 } else { 0 });
+        if quiet_samples > 4 * WINDOW {
             peaks.insert(peaks.partition_point(|&other| other > peak), peak);
             peaks.truncate(PEAKS);
             (peak, valley) = (0.0, loudness);
@@ -80,29 +81,33 @@ fn pulse_loudness(audio: Audio) -> Option<f64> {
     peaks.retain(|peak| peak * count > CONTRAST * total);
     // Echoes outnumber their pulses too, so each further click needs more pulses than the one before.
     let follows_clicks = |&clicks: &usize| {
-        let alike = peaks[clicks..].partition_point(|&other| other >= LIKE_LOUDNESS * peaks[clicks]);
-        peaks[clicks] < LIKE_LOUDNESS * peaks[0] && alike > clicks * (clicks + 1)
+        let alike = peaks[clicks..].partition_point(|&other| other >= SIMILAR_LOUDNESS * peaks[clicks]);
+        peaks[clicks] < SIMILAR_LOUDNESS * peaks[0] && alike > clicks * (clicks + 1)
     };
     peaks.get((1..peaks.len()).find(follows_clicks).unwrap_or(0)).copied()
 }
 
-/// A burst louder than the pulses is one too if it has room, and is as long as they are or fills a double gap.
+/// A burst louder than the pulses is one too if it has interval, and is as long as they are or fills a double gap.
 fn as_pulse(loud: Burst, pulses: &[Burst]) -> Option<Burst> {
     let edges: Vec<_> = pulses.iter().map(|pulse| pulse.edge).collect();
-    let (room, at) = (usual_room(&edges)?, edges.partition_point(|&edge| edge < loud.edge));
+    let (interval, at) = (usual_interval(&edges)?, edges.partition_point(|&edge| edge < loud.edge));
     let gaps = [edges[..at].last(), edges.get(at)].map(|edge| edge.map(|edge| edge.abs_diff(loud.edge)));
-    let has_room = gaps.iter().flatten().all(|&gap| gap >= room - room / 4);
-    let fills_gap = gaps.iter().all(|gap| gap.is_some_and(|gap| gap <= room + room / 4));
+    let is_far_enough = gaps.iter().flatten().all(|&gap| gap >= interval - interval / 4);
+    let fills_gap = gaps.iter().all(|gap| gap.is_some_and(|gap| gap <= interval + interval / 4));
     let Burst { loudness, area, .. } = pulses[pulses.len() / 2];
     let is_as_long = (0.8..1.25).contains(&(loud.area / loud.loudness * loudness / area));
-    (has_room && (fills_gap || is_as_long)).then_some(Burst { loudness, area, ..loud })
+    (is_far_enough && (fills_gap || is_as_long)).then_some(Burst { loudness, area, ..loud })
 }
 
 /// The samples from one pulse to the next that nearly every ping has, the first among them.
-pub(super) fn usual_room(starts: &[u64]) -> Option<u64> {
-    let mut rooms: Vec<u64> = starts.windows(2).map(|pair| pair[1] - pair[0]).collect();
-    let (first, decile) = (*rooms.first()?, rooms.len() / 10);
-    Some(first.min(*rooms.select_nth_unstable(decile).1))
+pub(super) fn usual_interval(starts: &[u64]) -> Option<u64> {
+    let mut gaps = intervals(starts);
+    let (first, decile) = (*gaps.first()?, gaps.len() / 10);
+    Some(first.min(*gaps.select_nth_unstable(decile).1))
+}
+
+fn intervals(starts: &[u64]) -> Vec<u64> {
+    starts.windows(2).map(|pair| pair[1] - pair[0]).collect()
 }
 
 /// Visits each sample with the latest steps, which end with its own, and with their loudness.
@@ -130,7 +135,7 @@ fn bursts(audio: Audio, peak: f64) -> Vec<Burst> {
             return;
         }
         match bursts.last_mut() {
-            // A transducer rings on after a lull that is short beside its pulse.
+            // A transducer rings on after a quiet_samples that is short beside its pulse.
             Some(last)
                 if end - last.end <= (last.end - last.edge).clamp(4 * WINDOW as u64, HISTORY as u64) =>
             {
@@ -164,23 +169,23 @@ fn rise(steps: &[f32], peak: f64) -> usize {
 
 /// An echo is unlike the usual pulse, and nearer to a pulse than pulses are to each other.
 fn without_echoes(mut bursts: Vec<Burst>, peak: f64) -> Vec<Burst> {
-    let mut loud: Vec<_> = bursts.iter().filter(|burst| burst.loudness >= LIKE_LOUDNESS * peak).collect();
+    let mut loud: Vec<_> = bursts.iter().filter(|burst| burst.loudness >= SIMILAR_LOUDNESS * peak).collect();
     loud.sort_unstable_by(|a, b| a.area.total_cmp(&b.area));
     let Some(&&usual) = loud.get(loud.len() * 3 / 4) else { return bursts };
     // The more alike the pulses are, the less an echo needs to differ.
-    let mut spread: Vec<_> = loud.iter().map(|burst| burst.unlikeness(&usual)).collect();
+    let mut spread: Vec<_> = loud.iter().map(|burst| burst.difference(&usual)).collect();
     spread.sort_unstable_by(f64::total_cmp);
     let tolerance = (4.0 * spread[spread.len() / 2]).clamp(0.25, 1.0);
-    let is_pulse = |burst: &Burst| burst.unlikeness(&usual) <= tolerance;
+    let is_pulse = |burst: &Burst| burst.difference(&usual) <= tolerance;
     let pulses: Vec<_> = bursts.iter().filter(|burst| is_pulse(burst)).map(|burst| burst.edge).collect();
-    let near = usual_room(&pulses).map_or(0, |room| room - room / 4);
+    let near = usual_interval(&pulses).map_or(0, |interval| interval - interval / 4);
     bursts.dedup_by(|later, earlier| {
         let is_near = later.edge - earlier.edge < near;
-        let follows_late_echo = is_near && earlier.loudness < LIKE_LOUDNESS * later.loudness;
+        let follows_late_echo = is_near && earlier.loudness < SIMILAR_LOUDNESS * later.loudness;
         if follows_late_echo {
             *earlier = *later;
         }
-        follows_late_echo || (is_near && later.unlikeness(&usual) > earlier.unlikeness(&usual).max(tolerance))
+        follows_late_echo || (is_near && later.difference(&usual) > earlier.difference(&usual).max(tolerance))
     });
     bursts
 }
@@ -197,14 +202,15 @@ fn starts(pulses: &[Burst]) -> Vec<u64> {
 }
 
 /// If nine gaps in ten are the same, what splits such a gap is an echo, however like a pulse it is.
-fn on_the_beat(starts: Vec<u64>) -> Vec<u64> {
-    let mut gaps: Vec<_> = starts.windows(2).map(|pair| pair[1] - pair[0]).collect();
+fn keep_periodic(starts: Vec<u64>) -> Vec<u64> {
+    let mut gaps = intervals(&starts);
     gaps.sort_unstable();
-    let Some(&beat) = gaps.get(gaps.len() / 2) else { return starts };
-    let is_beat = |gap: u64| gap.abs_diff(beat) <= beat / 100;
-    if 10 * gaps.iter().filter(|&&gap| is_beat(gap)).count() < 9 * gaps.len() {
+    let Some(&period) = gaps.get(gaps.len() / 2) else { return starts };
+    let is_period = |gap: u64| gap.abs_diff(period) <= period / 100;
+    if 10 * gaps.iter().filter(|&&gap| is_period(gap)).count() < 9 * gaps.len() {
         return starts;
     }
-    let is_echo = |at: usize| at > 0 && starts.get(at + 1).is_some_and(|next| is_beat(next - starts[at - 1]));
+    let is_echo =
+        |at: usize| at > 0 && starts.get(at + 1).is_some_and(|next| is_period(next - starts[at - 1]));
     (0..starts.len()).filter(|&at| !is_echo(at)).map(|at| starts[at]).collect()
 }

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::PoseFile;
 use super::axes::{self, Axes, Rotation};
+use super::pose_file::PoseFile;
 use crate::input::Pose;
 use crate::input::files::error::quoted;
 use crate::input::files::table::{Numbers, Table};
@@ -26,7 +26,8 @@ const NAMES: [[&str; 3]; 7] = [
     ["qw", "q_rs_w", "q_w"],
 ];
 const FORMATS: &str = "give a TUM (8 columns), KITTI (12) or EuRoC trajectory, or CSV with a header such as \
-                       `time,x,y,heading`; a table of traces needs --sample-rate or --field-of-view";
+                       `time,x,y,heading`; a table of traces needs `RunOptions::sample_rate` or \
+                       `RunOptions::field_of_view`";
 
 /// The times and rotations are as many as the poses, or there are none.
 #[derive(Default)]
@@ -137,7 +138,7 @@ fn layout(header: &[String], row: &[f64]) -> Result<(&'static str, Option<[usize
             ))
             .remedy(
                 "name the position `x`, and any of `time`, `y`, `z` and `heading`, with commas between; \
-                 a table of traces needs --sample-rate or --field-of-view",
+                 a table of traces needs `RunOptions::sample_rate` or `RunOptions::field_of_view`",
             ));
         }
         width => return Err(Error::new(format!("the row has {}", counted(width, "number"))).remedy(FORMATS)),

@@ -2,22 +2,18 @@
 
 mod axes;
 mod formats;
+mod pose_file;
 
 use std::path::Path;
 
+use super::paths::{extension, not_a_file};
+use super::run::PoseMatcher;
 use super::table::Table;
-use super::trajectory::{Placer, Trajectory};
-use super::{Error, PoseOrigin, Record, Run, RunOptions, extension, not_a_file, traces};
+use super::trajectory::Trajectory;
+use super::{Error, PoseOrigin, Record, Run, RunOptions, traces};
 use crate::input::Pose;
 use crate::words::counted;
-
-/// A TUM, KITTI, EuRoC or CSV trajectory.
-#[derive(Debug, Clone)]
-pub struct PoseFile {
-    description: String,
-    times: Vec<f64>,
-    poses: Vec<Pose>,
-}
+pub use pose_file::PoseFile;
 
 impl PoseFile {
     /// Tells the format by the contents. Poses without times take those of `NAME_times.txt` or
@@ -44,21 +40,6 @@ impl PoseFile {
             && !traces::are_asked_for(options)
             && !Table::has_column(path, "file")
     }
-
-    /// The format, and which axes were taken to be up and ahead.
-    pub fn description(&self) -> &str {
-        &self.description
-    }
-
-    /// In the file's order and coordinates; never empty.
-    pub fn poses(&self) -> &[Pose] {
-        &self.poses
-    }
-
-    /// Seconds, one for each pose.
-    pub fn times(&self) -> Option<&[f64]> {
-        (!self.times.is_empty()).then_some(&self.times)
-    }
 }
 
 /// Poses are matched by time if both sides have times, and otherwise one to a frame.
@@ -74,10 +55,12 @@ pub(super) fn attach(mut run: Run, options: &RunOptions) -> Result<Run, Error> {
     }
     let untimed = if times.is_empty() { "poses" } else { "frames" };
     if options.time_offset.or(options.max_time_gap).is_some() {
-        run.notes
-            .add(format!("--time-offset and --max-time-gap have no effect, as the {untimed} have no times"));
+        run.notes.add(format!(
+            "`RunOptions::time_offset` and `RunOptions::max_time_gap` have no effect, \
+             as the {untimed} have no times"
+        ));
     }
-    Ok(run.placed_by(InOrder { poses, untimed }, PoseOrigin::Given))
+    Ok(run.with_matcher(InOrder { poses, untimed }, PoseOrigin::Given))
 }
 
 struct InOrder {
@@ -86,18 +69,23 @@ struct InOrder {
     untimed: &'static str,
 }
 
-impl Placer for InOrder {
-    fn place(&mut self, record: &Record) -> Option<Pose> {
+impl PoseMatcher for InOrder {
+    fn pose_of(&mut self, record: &Record) -> Option<Pose> {
         self.poses.get(record.index).copied()
     }
 
-    fn fault(&self, frames: usize) -> Option<Error> {
+    fn error(&self, frames: usize) -> Option<Error> {
         let (poses, untimed) = (self.poses.len(), self.untimed);
         (frames != poses).then(|| {
             let counts = format!("{} and {}", counted(frames, "frame"), counted(poses, "pose"));
-            let split = if frames == 1 { "; --ping-period splits a long recording into pings" } else { "" };
-            Error::new(format!("the run has {counts}, and the {untimed} have no times"))
-                .remedy(format!("give one pose for each frame, or times for both{split}"))
+            let error = Error::new(format!("the run has {counts}, and the {untimed} have no times"));
+            let remedy = "give one pose for each frame, or times for both";
+            match frames {
+                1 => error.option_remedy(format!(
+                    "{remedy}; `RunOptions::ping_period` splits a long recording into pings"
+                )),
+                _ => error.remedy(remedy),
+            }
         })
     }
 }

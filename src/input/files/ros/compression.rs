@@ -1,7 +1,7 @@
 //! Temporary copies of files that were compressed whole, as their readers must be able to seek.
 
 use std::fs::File;
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, Read};
 use std::path::Path;
 
 use tempfile::{NamedTempFile, TempPath};
@@ -11,6 +11,7 @@ use super::mcap::Mcap;
 use super::names::Format;
 use super::sqlite::{self, Database, SharedConnection};
 use super::{Error, bytes};
+use crate::ErrorKind;
 
 /// How many times its own size a file may unpack to, beyond [`bytes::MAX_BYTES`].
 const MAX_EXPANSION: u64 = 200;
@@ -24,8 +25,9 @@ pub(super) struct Unpacked {
 
 impl Unpacked {
     pub(super) fn new(path: &Path, format: Format) -> Result<Self, Error> {
-        let remedy = |error| Error::new(error).remedy("unpack it with `zstd -d`");
-        let (mut file, name) = NamedTempFile::new().map_err(remedy)?.into_parts();
+        const REMEDY: &str = "unpack it with `zstd -d`";
+        let cannot_copy = |error: io::Error| Error::new(error).remedy(REMEDY).with_kind(ErrorKind::Io);
+        let (mut file, name) = NamedTempFile::new().map_err(cannot_copy)?.into_parts();
         let connection =
             matches!(format, Format::Sqlite).then(|| sqlite::connect(&name, false)).transpose()?;
         // Unix keeps an open file that has lost its name, so no signal can leave the copy behind.
@@ -34,9 +36,9 @@ impl Unpacked {
         let most = path.metadata()?.len().saturating_mul(MAX_EXPANSION).max(bytes::MAX_BYTES);
         let is_cut = match io::copy(&mut zstd::Decoder::new(File::open(path)?)?.take(most), &mut file) {
             Ok(size) if size < most => false,
-            Ok(_) => return Err(remedy(io::Error::other(format!("it unpacks to over {most} bytes")))),
-            Err(error) if error.kind() == ErrorKind::UnexpectedEof => true,
-            Err(error) if error.raw_os_error().is_some() => return Err(remedy(error)),
+            Ok(_) => return Err(Error::new(format!("it unpacks to over {most} bytes")).remedy(REMEDY)),
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => true,
+            Err(error) if error.raw_os_error().is_some() => return Err(cannot_copy(error)),
             Err(error) => return Err(damaged(Error::new(format!("zstd cannot unpack it ({error})")))),
         };
         if connection.is_some() {

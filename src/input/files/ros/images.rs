@@ -132,7 +132,8 @@ pub(super) fn decode_raw(fields: &mut Fields, colour: bool) -> Result<Image, Err
 pub(super) fn decode_compressed(fields: &mut Fields, colour: bool) -> Result<Image, Error> {
     let (format, data) = (fields.text()?, fields.bytes()?);
     if format.contains("compressedDepth") {
-        return Err(Error::new("this is a depth image").remedy("give a camera's topic with --topic"));
+        return Err(Error::new("this is a depth image")
+            .option_remedy("give a camera's topic with `RunOptions::topic`"));
     }
     // A format such as `rgb8; jpeg compressed bgr8` ends in a second encoding if it was converted.
     let lower = format.to_lowercase();

@@ -18,7 +18,9 @@ mod sqlite;
 mod body;
 mod contents;
 mod fields;
+mod frame_names;
 mod images;
+mod open;
 mod poses;
 mod rigid;
 mod scans;
@@ -26,75 +28,8 @@ mod survey;
 mod tf;
 mod timeline;
 
-use std::path::Path;
-
-use super::run::Notes;
-use super::{Error, PoseOrigin, Record, Run, RunOptions};
-use crate::input::Frame;
+use super::notes::Notes;
+use super::{Error, PoseOrigin};
 pub use contents::{RosContents, Topic};
-use fields::{Fields, Header};
-use message::{Kind, Message};
 pub(super) use names::is_recording;
-use recording::Recording;
-use scans::Mounting;
-use survey::Survey;
-
-pub(super) fn open(path: &Path, options: &RunOptions) -> Result<Run, Error> {
-    let notes = Notes::default();
-    let recording = Recording::open(path, &notes)?;
-    let mut survey = Survey::of(&recording, &notes)?;
-    if survey.topics.is_empty() {
-        let warnings: String = notes.lock().iter().map(|note| format!(" ({note})")).collect();
-        return Err(Error::new(format!("the recording has no messages{warnings}")));
-    }
-    let topic = survey.frame_topic(options.topic.as_deref())?.clone();
-    survey.add_earlier_parts(&recording, &topic, &notes);
-    let tree = survey.tree(&topic, options.pose_topic.as_deref());
-    let body = body::find(&survey, &tree, &topic.frame);
-    let mounting = body.and_then(|body| Mounting::find(&tree, body, &topic, &notes));
-    let poses = match options.poses {
-        Some(_) => None,
-        None => poses::choose(&survey, &tree, &topic, body, options.pose_topic.as_deref(), &notes)?,
-    };
-    if let [first, _, ..] = &topic.stamps.0[..] {
-        let (name, index) = (&topic.name, first.samples.len());
-        notes.add(format!(
-            "warning: the clock jumps back at {name} message {index}; odometry may start afresh there, \
-             and times in a --poses file cannot be told apart"
-        ));
-    }
-
-    let (path, count, colour) = (path.to_owned(), topic.count, options.colour);
-    let records = recording
-        .messages(&notes)
-        .filter(move |message| message.as_ref().map_or(true, |message| topic.holds(message)))
-        .enumerate()
-        .map(move |(index, message)| Ok(record(message?, index, mounting, colour, &path)));
-    let mut run = Run::new(records, PoseOrigin::None, notes);
-    run.frame_count = Some(count);
-    Ok(match poses {
-        Some((trajectory, origin)) => run.with_trajectory(trajectory, origin, options),
-        None => run,
-    })
-}
-
-fn record(message: Message, index: usize, mounting: Option<Mounting>, colour: bool, path: &Path) -> Record {
-    let time = Header::of(&message).map_or(message.received, |header| header.time);
-    let source = format!("{} message {index}", message.channel.topic);
-    let (place, path) = (source.clone(), path.to_owned());
-    let mut record = Record::new(source, move || {
-        frame(&message, mounting, colour).map_err(|error| error.at(&place).in_file(&path))
-    });
-    record.time = Some(time);
-    record
-}
-
-fn frame(message: &Message, mounting: Option<Mounting>, colour: bool) -> Result<Frame, Error> {
-    let mut fields = Fields::of(message)?;
-    fields.header()?;
-    match message.channel.kind {
-        Kind::Scan => scans::decode(&mut fields, mounting).map(Frame::Scan),
-        Kind::Image => images::decode_raw(&mut fields, colour).map(Frame::Image),
-        _ => images::decode_compressed(&mut fields, colour).map(Frame::Image),
-    }
-}
+pub(super) use open::open;

@@ -2,18 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use super::body::{is_ground, is_map, is_odometry};
+use super::frame_names::{is_ground, is_map, is_odometry};
 use super::message::Kind;
 use super::rigid::Rigid;
 use super::survey::{Stream, Survey, is_within, named};
-use super::tf::{self, Link, Place, Tree};
-use super::timeline::{Moment, Timeline};
+use super::tf::{self, Link, Placement, Tree};
+use super::timeline::{StretchTime, Timeline};
 use super::{Error, Notes, PoseOrigin};
 use crate::input::Pose;
 use crate::input::files::trajectory::Trajectory;
 
 /// Topics with these in their names say where the robot should be, and not where it is.
-const WISHES: [&str; 5] = ["goal", "initialpose", "setpoint", "target", "waypoint"];
+const GOAL_WORDS: [&str; 5] = ["goal", "initialpose", "setpoint", "target", "waypoint"];
 
 struct Source<'a> {
     topic: &'a str,
@@ -43,7 +43,7 @@ pub(super) fn choose(
     };
     let topics: Vec<_> = survey.topics.values().filter(has_poses).collect();
     let source = match name {
-        Some(name) => match named(name, "--pose-topic ", "poses", &topics)? {
+        Some(name) => match named(name, "`RunOptions::pose_topic` ", "poses", &topics)? {
             topic if topic.kind == Kind::Transforms => from_tf,
             topic => Some(from_topic(topic, frames)),
         },
@@ -66,7 +66,9 @@ pub(super) fn choose(
     let others: Vec<_> =
         others.filter(|&other| source.as_ref().is_none_or(|source| source.topic != other)).collect();
     let offer = match name {
-        None if !others.is_empty() => format!("; --pose-topic can choose {}", others.join(" or ")),
+        None if !others.is_empty() => {
+            format!("; `RunOptions::pose_topic` can choose {}", others.join(" or "))
+        }
         _ => String::new(),
     };
     let Some(Source { topic, frame, is_on_map, stretch_of_frame, poses }) = source else {
@@ -84,12 +86,12 @@ pub(super) fn choose(
 
 /// A pose in a frame that is not fixed to the ground is of something that the robot saw.
 fn locates_the_robot(topic: &Stream) -> bool {
-    let is_wish = WISHES.iter().any(|wish| topic.name.contains(wish));
-    topic.kind == Kind::Odometry || (topic.kind == Kind::Pose && is_ground(&topic.frame) && !is_wish)
+    let is_goal = GOAL_WORDS.iter().any(|word| topic.name.contains(word));
+    topic.kind == Kind::Odometry || (topic.kind == Kind::Pose && is_ground(&topic.frame) && !is_goal)
 }
 
 fn stretch_of_frame<T>(poses: &Timeline<T>, frames: &Stream) -> Vec<Option<usize>> {
-    frames.stamps.moments().flatten().map(|moment| poses.stretch_at(moment)).collect()
+    frames.stamps.times().flatten().map(|when| poses.stretch_at(when)).collect()
 }
 
 fn from_topic<'a>(topic: &'a Stream, frames: &Stream) -> Source<'a> {
@@ -106,30 +108,30 @@ fn from_topic<'a>(topic: &'a Stream, frames: &Stream) -> Source<'a> {
 /// Also counts the stamps that give no pose.
 fn from_tf<'a>(tree: &'a Tree, body: &str, frames: &Stream) -> Option<(Source<'a>, usize)> {
     // The lowest link that moves is the robot's own motion; those above it only correct that.
-    let links = || tree.lineage(body).filter_map(|frame| tree.links.get(frame));
+    let links = || tree.path_to_root(body).filter_map(|frame| tree.links.get(frame));
     let on_ground = links().find(|link| is_ground(&link.place.0));
-    let motion = &links().find(|link| link.travels()).or(on_ground)?.timeline;
+    let motion = &links().find(|link| link.moves_in_world()).or(on_ground)?.timeline;
 
     // A change of parent may change the root, and poses in two roots cannot be compared.
     let mut roots = BTreeMap::<_, usize>::new();
-    for chain in motion.moments().flatten().filter_map(|moment| tree.chain_at(body, moment)) {
+    for chain in motion.times().flatten().filter_map(|when| tree.chain_at(body, when)) {
         *roots.entry((is_on_map(&chain), chain.last()?.1.0.clone())).or_default() += 1;
     }
     let ((is_on_map, root), _) =
         roots.into_iter().max_by_key(|((is_on_map, _), count)| (*is_on_map, *count))?;
-    let pose = |moment: Moment| {
-        let chain = tree.chain_at(body, moment).filter(|it| it.last().is_some_and(|top| top.1.0 == root))?;
-        Some((moment.time, tf::follow(chain.iter().map(|(_, place)| place.1)).pose()))
+    let pose = |when: StretchTime| {
+        let chain = tree.chain_at(body, when).filter(|it| it.last().is_some_and(|top| top.1.0 == root))?;
+        Some((when.time, tf::follow(chain.iter().map(|(_, place)| place.1)).pose()))
     };
-    let poses: Vec<Vec<_>> = motion.moments().map(|stretch| stretch.filter_map(pose).collect()).collect();
-    let left_out = motion.moments().flatten().count() - poses.iter().flatten().count();
+    let poses: Vec<Vec<_>> = motion.times().map(|stretch| stretch.filter_map(pose).collect()).collect();
+    let left_out = motion.times().flatten().count() - poses.iter().flatten().count();
     let (topic, stretch_of_frame) = (tree.topic.as_deref()?, stretch_of_frame(motion, frames));
     Some((Source { topic, frame: root.to_string(), is_on_map, stretch_of_frame, poses }, left_out))
 }
 
 /// A map that is merely pinned to the odometry's origin corrects nothing.
-fn is_on_map(chain: &[(&Link, Place)]) -> bool {
-    let corrects = |(link, place): &(&Link, Place)| link.moves || place.1 != Rigid::IDENTITY;
+fn is_on_map(chain: &[(&Link, Placement)]) -> bool {
+    let corrects = |(link, place): &(&Link, Placement)| link.moves || place.1 != Rigid::IDENTITY;
     let odometry = chain.iter().rposition(|(_, place)| is_odometry(&place.0));
     chain.iter().any(|(_, place)| is_map(&place.0))
         && odometry.is_none_or(|at| chain[at + 1..].iter().any(corrects))

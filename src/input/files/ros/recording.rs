@@ -12,7 +12,7 @@ use super::message::Message;
 use super::names::{Format, earlier_files, identify, name_of, split_files};
 use super::sqlite::Database;
 use super::{Error, Notes};
-use crate::input::files::{extension, not_a_file};
+use crate::input::files::paths::{extension, not_a_file};
 
 /// A file of no more than this holds at most its header.
 const MAX_STUB_BYTES: u64 = 4096;
@@ -74,7 +74,7 @@ impl Part {
         })
     }
 
-    /// Ends at the first fault. The last of several files may have been cut before its first message.
+    /// Ends at the first error. The last of several files may have been cut before its first message.
     fn messages(
         self: Arc<Self>,
         is_last_of_several: bool,
@@ -82,7 +82,7 @@ impl Part {
     ) -> impl Iterator<Item = Result<Message, Error>> {
         let mut state = Some(self.open());
         std::iter::from_fn(move || {
-            let (is_cut, fault) = match state.take()? {
+            let (is_cut, error) = match state.take()? {
                 Ok(mut container) => match container.next_message() {
                     Ok(Some(message)) => {
                         state = Some(Ok(container));
@@ -99,7 +99,7 @@ impl Part {
                 notes.add(cut_short(&self.path));
                 return None;
             }
-            fault.map(|error| Err(error.in_file(&self.path)))
+            error.map(|error| Err(error.in_file(&self.path)))
         })
     }
 }

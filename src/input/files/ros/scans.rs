@@ -18,8 +18,9 @@ impl Mounting {
     /// `None` unless `topic` is of a scanner that is turned or upside down on `body`.
     pub(super) fn find(tree: &Tree, body: &str, topic: &Stream, notes: &Notes) -> Option<Self> {
         let place = tree.between(body, &topic.frame).filter(|_| topic.kind == Kind::Scan)?;
-        let mut mount =
-            tree.lineage(&topic.frame).take_while(|frame| tree.lineage(body).all(|it| it != *frame));
+        let mut mount = tree
+            .path_to_root(&topic.frame)
+            .take_while(|frame| tree.path_to_root(body).all(|it| it != *frame));
         if let Some(frame) = mount.find(|&frame| tree.links.get(frame).is_some_and(|link| link.moves)) {
             notes.add(format!(
                 "warning: {frame} moves on {body}, but all scans are read with its first place"

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::fields::{Fields, Header, xcdr2};
+use super::frame_names::is_ground;
 use super::images::video_refusal;
 use super::message::{Kind, Message};
 use super::recording::Recording;
 use super::tf::Tree;
 use super::timeline::Timeline;
-use super::{Error, Notes, body};
+use super::{Error, Notes};
 use crate::input::Pose;
 use crate::words::counted;
 
@@ -124,20 +125,20 @@ impl Survey {
 
     /// Static transforms are sent once, so the later parts of a split recording lack them.
     pub(super) fn add_earlier_parts(&mut self, recording: &Recording, frames: &Stream, notes: &Notes) {
-        let is_linked = |tree: &Tree| tree.lineage(&frames.frame).any(body::is_ground);
+        let is_linked = |tree: &Tree| tree.path_to_root(&frames.frame).any(is_ground);
         let tree = self.tree(frames, None);
         if (tree.has_static && is_linked(&tree)) || (self.trees.is_empty() && frames.kind != Kind::Scan) {
             return;
         }
         let Some((name, files, mut has_all)) = recording.earlier_files() else { return };
-        let (mut earlier, unsaid) = (Self::default(), Notes::default());
+        let (mut earlier, ignored_notes) = (Self::default(), Notes::default());
         let mut add = |message: Message| match tf_namespace(&message) {
             Some((_, true)) => earlier.add(&message, 0),
             _ => Ok(()),
         };
         for file in files {
-            let read = |part: Recording| part.messages(&unsaid).try_for_each(|message| add(message?));
-            has_all &= Recording::open(&file, &unsaid).and_then(read).is_ok();
+            let read = |part: Recording| part.messages(&ignored_notes).try_for_each(|message| add(message?));
+            has_all &= Recording::open(&file, &ignored_notes).and_then(read).is_ok();
         }
         for (namespace, tree) in earlier.trees {
             notes.add(format!("static transforms come from the parts before {name}"));
@@ -178,10 +179,7 @@ impl Survey {
     /// The topic that the user named, or the only one with frames.
     pub(super) fn frame_topic(&self, name: Option<&str>) -> Result<&Stream, Error> {
         let candidates: Vec<_> = self.topics.values().filter(|topic| topic.has_frames()).collect();
-        let bare = name.map(|name| name.trim_start_matches('/'));
-        let asked = |topic: &&Stream| {
-            bare.map_or(candidates.is_empty(), |bare| topic.name.trim_start_matches('/') == bare)
-        };
+        let asked = |topic: &&Stream| name.map_or(candidates.is_empty(), |name| is_same(&topic.name, name));
         if let Some(error) =
             self.topics.values().filter(asked).find_map(|topic| video_refusal(&topic.type_name))
         {
@@ -194,11 +192,10 @@ impl Survey {
                     "no topic holds a LaserScan, Image or CompressedImage; the recording has{all}"
                 )))
             }
-            (Some(name), _) => named(name, "--topic ", "frames", &candidates),
+            (Some(name), _) => named(name, "`RunOptions::topic` ", "frames", &candidates),
             (None, [only]) => Ok(only),
-            (None, _) => {
-                Err(Error::new("several topics hold frames").remedy(choices("--topic ", &candidates)))
-            }
+            (None, _) => Err(Error::new("several topics hold frames")
+                .option_remedy(choices("`RunOptions::topic` ", &candidates))),
         }
     }
 }
@@ -219,7 +216,7 @@ pub(super) fn named<'a>(
     exact.or_else(bare).copied().ok_or_else(|| {
         let remedy =
             if candidates.is_empty() { "no topic has any".into() } else { choices(option, candidates) };
-        Error::new(format!("there are no {content} on a topic named {name}")).remedy(remedy)
+        Error::new(format!("there are no {content} on a topic named {name}")).option_remedy(remedy)
     })
 }
 

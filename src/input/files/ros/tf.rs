@@ -6,51 +6,47 @@ use std::rc::Rc;
 
 use super::Error;
 use super::fields::{Fields, Header};
+use super::frame_names::is_base;
 use super::message::Message;
 use super::rigid::Rigid;
-use super::timeline::{Moment, Stamp, Timeline};
+use super::timeline::{Stamp, StretchTime, Timeline};
 
 /// Stops a walk round a loop of frames.
 const MAX_DEPTH: usize = 64;
 
-/// Only a hint: sensors and arms have a base too.
-pub(super) fn is_base(frame: &str) -> bool {
-    frame.ends_with("base_link") || frame.ends_with("base_footprint")
-}
-
 /// A frame's parent, and where the frame lies in it.
-pub(super) type Place = (Rc<String>, Rigid);
+pub(super) type Placement = (Rc<String>, Rigid);
 
 #[derive(Clone)]
 pub(super) struct Link {
     /// The last static place, or else the first.
-    pub(super) place: Place,
+    pub(super) place: Placement,
     /// Empty for a static link and for a part of the robot.
-    pub(super) timeline: Timeline<Place>,
+    pub(super) timeline: Timeline<Placement>,
     pub(super) moves: bool,
     /// Static, or sent only once.
-    is_timeless: bool,
+    is_constant: bool,
 }
 
 impl Link {
     /// Whether it moves, and is not a joint of the robot.
-    pub(super) fn travels(&self) -> bool {
+    pub(super) fn moves_in_world(&self) -> bool {
         self.moves && !self.timeline.0.is_empty()
     }
 
     /// As in tf2, there is no place outside the stamps, and none is interpolated between two parents.
-    fn at(&self, moment: Moment) -> Option<Place> {
-        if self.is_timeless {
+    fn at(&self, when: StretchTime) -> Option<Placement> {
+        if self.is_constant {
             return Some(self.place.clone());
         }
-        let samples = &self.timeline.0[self.timeline.stretch_at(moment)?].samples;
-        let (earlier, later) = samples.split_at(samples.partition_point(|it| it.0.1 <= moment.time));
+        let samples = &self.timeline.0[self.timeline.stretch_at(when)?].samples;
+        let (earlier, later) = samples.split_at(samples.partition_point(|it| it.0.1 <= when.time));
         let ((_, start), (parent, from)) = earlier.last()?;
         let place = match later.first() {
             Some(((_, end), to)) if to.0 == *parent => {
-                from.towards(&to.1, (moment.time - start) / (end - start))
+                from.towards(&to.1, (when.time - start) / (end - start))
             }
-            None if *start < moment.time => return None,
+            None if *start < when.time => return None,
             _ => *from,
         };
         Some((parent.clone(), place))
@@ -86,14 +82,14 @@ impl Tree {
         outcome
     }
 
-    fn place(&mut self, child: String, mut place: Place, stamp: Option<Stamp>) {
+    fn place(&mut self, child: String, mut place: Placement, stamp: Option<Stamp>) {
         // Wheels and joints are most of `/tf`, and say nothing of where the robot is.
-        let is_part = !is_base(&child) && self.lineage(&place.0).any(is_base);
+        let is_part = !is_base(&child) && self.path_to_root(&place.0).any(is_base);
         let unseen =
-            || Link { place: place.clone(), timeline: Timeline(Vec::new()), moves: false, is_timeless: true };
+            || Link { place: place.clone(), timeline: Timeline(Vec::new()), moves: false, is_constant: true };
         let link = Rc::make_mut(self.links.entry(child).or_insert_with(|| unseen().into()));
         let Some(stamp) = stamp else {
-            if !link.travels() {
+            if !link.moves_in_world() {
                 *link = unseen();
             }
             return;
@@ -104,7 +100,7 @@ impl Tree {
             place.0 = link.place.0.clone();
         }
         if !is_part {
-            link.is_timeless = link.timeline.0.is_empty();
+            link.is_constant = link.timeline.0.is_empty();
             link.timeline.push(stamp, place);
         }
     }
@@ -121,20 +117,21 @@ impl Tree {
     }
 
     /// `frame` and the frames above it, up to the root.
-    pub(super) fn lineage<'a>(&'a self, frame: &'a str) -> impl Iterator<Item = &'a str> {
+    pub(super) fn path_to_root<'a>(&'a self, frame: &'a str) -> impl Iterator<Item = &'a str> {
         successors(Some(frame), |&frame| Some(self.links.get(frame)?.place.0.as_str())).take(MAX_DEPTH)
     }
 
-    /// The links from `frame` up to the root of that moment. `None` if one of them has no place then.
-    pub(super) fn chain_at(&self, frame: &str, moment: Moment) -> Option<Vec<(&Link, Place)>> {
-        let step = |frame: &str| self.links.get(frame).map(|link| Some((&**link, link.at(moment)?)));
+    /// The links from `frame` up to the root of that when. `None` if one of them has no place then.
+    pub(super) fn chain_at(&self, frame: &str, when: StretchTime) -> Option<Vec<(&Link, Placement)>> {
+        let step = |frame: &str| self.links.get(frame).map(|link| Some((&**link, link.at(when)?)));
         successors(step(frame), |below| step(&below.as_ref()?.1.0)).take(MAX_DEPTH).collect()
     }
 
     /// Where `inner` is mounted in `outer`, if the two are connected.
     pub(super) fn between(&self, outer: &str, inner: &str) -> Option<Rigid> {
-        let in_root = |frame| follow(self.lineage(frame).filter_map(|it| Some(self.links.get(it)?.place.1)));
-        (self.lineage(outer).last() == self.lineage(inner).last())
+        let in_root =
+            |frame| follow(self.path_to_root(frame).filter_map(|it| Some(self.links.get(it)?.place.1)));
+        (self.path_to_root(outer).last() == self.path_to_root(inner).last())
             .then(|| in_root(outer).inverse().then(&in_root(inner)))
     }
 }

@@ -8,7 +8,7 @@ pub(super) type Stamp = (usize, f64);
 
 /// A stamp with its stretch, which tells it from an equal stamp in another stretch.
 #[derive(Clone, Copy)]
-pub(super) struct Moment {
+pub(super) struct StretchTime {
     number: usize,
     pub(super) time: f64,
     stretch: [usize; 2],
@@ -27,17 +27,18 @@ pub(super) struct Timeline<T>(pub(super) Vec<Stretch<T>>);
 
 impl<T> Timeline<T> {
     pub(super) fn push(&mut self, stamp @ (number, time): Stamp, value: T) {
-        let goes_on = |it: &Stretch<T>| it.samples.last().is_some_and(|last| time >= last.0.1 - MAX_DISORDER);
+        let continues =
+            |it: &Stretch<T>| it.samples.last().is_some_and(|last| time >= last.0.1 - MAX_DISORDER);
         // One old stamp among new ones is a stale message, and no jump of the clock.
         if let [.., before, last] = &mut self.0[..]
             && last.samples.len() == 1
-            && goes_on(before)
+            && continues(before)
         {
             before.samples.append(&mut last.samples);
             self.0.pop();
         }
         match self.0.last_mut() {
-            Some(last) if goes_on(last) => {
+            Some(last) if continues(last) => {
                 last.messages[1] = number;
                 last.samples.push((stamp, value));
             }
@@ -49,25 +50,30 @@ impl<T> Timeline<T> {
         self.0.iter_mut().for_each(|stretch| stretch.samples.sort_by(|a, b| a.0.1.total_cmp(&b.0.1)));
     }
 
-    /// The moments of each stretch.
-    pub(super) fn moments(&self) -> impl Iterator<Item = impl Iterator<Item = Moment>> {
+    /// The times of each stretch.
+    pub(super) fn times(&self) -> impl Iterator<Item = impl Iterator<Item = StretchTime>> {
         let is_only_stretch = self.0.len() == 1;
         self.0.iter().map(move |&Stretch { messages: stretch, ref samples }| {
-            samples.iter().map(move |&((number, time), _)| Moment { number, time, stretch, is_only_stretch })
+            samples.iter().map(move |&((number, time), _)| StretchTime {
+                number,
+                time,
+                stretch,
+                is_only_stretch,
+            })
         })
     }
 
-    /// The index of the stretch that was recorded together with the moment's own.
-    pub(super) fn stretch_at(&self, moment: Moment) -> Option<usize> {
-        if moment.is_only_stretch && self.0.len() == 1 {
+    /// The index of the stretch that was recorded together with the when's own.
+    pub(super) fn stretch_at(&self, when: StretchTime) -> Option<usize> {
+        if when.is_only_stretch && self.0.len() == 1 {
             return Some(0);
         }
         let holds_middle = |a: [usize; 2], b: [usize; 2]| (a[0]..=a[1]).contains(&b[0].midpoint(b[1]));
-        let next = self.0.partition_point(|stretch| stretch.messages[0] <= moment.number);
+        let next = self.0.partition_point(|stretch| stretch.messages[0] <= when.number);
         // Topics jump a few messages apart, so the stretches on either side are tried too.
         [next.wrapping_sub(1), next, next.wrapping_sub(2)].into_iter().find(|&index| {
             let messages = self.0.get(index).map(|stretch| stretch.messages);
-            messages.is_some_and(|it| holds_middle(it, moment.stretch) || holds_middle(moment.stretch, it))
+            messages.is_some_and(|it| holds_middle(it, when.stretch) || holds_middle(when.stretch, it))
         })
     }
 }

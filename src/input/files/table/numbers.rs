@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::decimals::{DecimalMark, number};
-use super::{column_name, lines, unquoted};
+use super::text::{column_name, lines, unquoted};
 use crate::input::files::error::{Error, quoted};
 use crate::input::files::lines::Lines;
 use crate::words::counted;
@@ -76,8 +76,8 @@ impl Numbers {
         let value = |&cell: &&str| {
             let value =
                 if cell.is_empty() { Ok(f64::NAN) } else { self.decimal_mark.read(cell, has_semicolons) };
-            value.map_err(|fault| {
-                Error::new(format!("{} {fault}", quoted(cell))).remedy("write numbers like -1234.5")
+            value.map_err(|problem| {
+                Error::new(format!("{} {problem}", quoted(cell))).remedy("write numbers like -1234.5")
             })
         };
         cells[..width].iter().map(value).collect::<Result<_, _>>().map(Some)

@@ -2,17 +2,31 @@
 
 use std::f64::consts::TAU;
 
-use super::{Table, not_text, unquoted};
+use csv::ByteRecord;
+
+use super::decimals::DecimalMark;
+use super::header::Header;
+use super::text::{not_text, unquoted};
 use crate::input::Pose;
 use crate::input::files::error::{Error, quoted};
 use crate::words::counted;
 
 /// A row that is not blank. A column that the table lacks reads as empty.
-pub(in crate::input::files) struct Row<'a>(&'a Table);
+pub(in crate::input::files) struct Row<'a> {
+    header: &'a Header,
+    cells: &'a ByteRecord,
+    decimal_mark: &'a DecimalMark,
+    line: u64,
+}
 
 impl<'a> Row<'a> {
-    pub(super) fn new(table: &'a Table) -> Result<Self, Error> {
-        let (row, Table { header, cells, .. }) = (Self(table), table);
+    pub(super) fn new(
+        header: &'a Header,
+        cells: &'a ByteRecord,
+        decimal_mark: &'a DecimalMark,
+        line: u64,
+    ) -> Result<Self, Error> {
+        let row = Self { header, cells, decimal_mark, line };
         let named = header.names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
         let too_many = cells.iter().skip(named).any(|cell| !cell.is_empty());
         let too_few = header.columns.iter().any(|&(_, at)| at >= cells.len());
@@ -29,17 +43,17 @@ impl<'a> Row<'a> {
     }
 
     pub fn line(&self) -> u64 {
-        self.0.line()
+        self.line
     }
 
     pub fn error(&self, cause: impl std::fmt::Display, remedy: impl Into<String>) -> Error {
-        Error::new(cause).at_line(self.0.line()).remedy(remedy)
+        Error::new(cause).at_line(self.line).remedy(remedy)
     }
 
     /// `None` if the cell is empty.
     pub fn text(&self, column: &str) -> Result<Option<&'a str>, Error> {
-        let cell = self.0.header.position(column).and_then(|at| self.0.cells.get(at)).unwrap_or_default();
-        let text = str::from_utf8(cell).map_err(|_| not_text().at_line(self.0.line()))?.trim();
+        let cell = self.header.position(column).and_then(|at| self.cells.get(at)).unwrap_or_default();
+        let text = str::from_utf8(cell).map_err(|_| not_text().at_line(self.line))?.trim();
         if text.contains(char::is_control) {
             let cause =
                 format!("the `{column}` cell {} holds a line break or other control character", quoted(text));
@@ -51,11 +65,11 @@ impl<'a> Row<'a> {
     /// Finite, with a decimal point or comma. `None` if the cell is empty.
     pub fn number(&self, column: &str) -> Result<Option<f64>, Error> {
         let Some(text) = self.text(column)? else { return Ok(None) };
-        match self.0.decimal_mark.read(text, self.0.header.separator == b';') {
+        match self.decimal_mark.read(text, self.header.separator == b';') {
             Ok(value) if value.is_finite() => Ok(Some(value)),
             value => {
-                let fault = value.err().unwrap_or("is not a finite number");
-                let cause = format!("`{column}` is {}, which {fault}", quoted(text));
+                let problem = value.err().unwrap_or("is not a finite number");
+                let cause = format!("`{column}` is {}, which {problem}", quoted(text));
                 Err(self.error(cause, "write numbers like -1234.5"))
             }
         }
@@ -72,8 +86,10 @@ impl<'a> Row<'a> {
                 None => Ok(None),
             };
         }
-        if let Some((axis, _)) =
-            AXES.iter().zip(position).find(|(axis, value)| value.is_none() && self.0.has(axis))
+        if let Some((axis, _)) = AXES
+            .iter()
+            .zip(position)
+            .find(|(axis, value)| value.is_none() && self.header.position(axis).is_some())
         {
             return Err(self.error(format!("`{axis}` is empty"), "fill it in, or remove the column"));
         }

@@ -8,12 +8,13 @@ use std::sync::Arc;
 use std::{io, iter};
 
 use super::error::{Error, quoted};
-use super::run::Notes;
+use super::notes::Notes;
+use super::paths::extension;
 use super::table::Numbers;
-use super::{PoseOrigin, Record, Run, RunOptions, extension};
+use super::{PoseOrigin, Record, Run, RunOptions};
 use crate::input::{Frame, FrameError, Scan, Waveform};
+use npy::ONE_A_ROW;
 
-const ONE_A_ROW: &str = "give a row for each ping or scan, and a column for each sample or beam";
 /// Columns that would pass for samples. An unnamed one is the index that pandas writes.
 const NOT_SAMPLES: &str = ",time,timestamp,stamp,t,index,id,frame,ping,scan,x,y,z,heading,yaw,label";
 
@@ -41,11 +42,14 @@ pub(super) fn open(path: &Path, options: &RunOptions) -> Result<Run, Error> {
         }
         (None, Some(angle)) => {
             return Err(Error::new(format!("the field of view is {:.1} degrees", angle.to_degrees()))
-                .remedy("give up to 360, negative if the beams run clockwise"));
+                .option_remedy("give up to 360, negative if the beams run clockwise"));
         }
         _ => {
             return Err(Error::new("the file does not say whether its rows are pings or scans")
-                .remedy("give either --sample-rate HZ or --field-of-view DEGREES"));
+                .option_remedy(
+                    "give either `RunOptions::sample_rate` for pings or \
+                 `RunOptions::field_of_view` for scans",
+                ));
         }
     };
     let run = if extension(path) == "npy" {
@@ -58,7 +62,8 @@ pub(super) fn open(path: &Path, options: &RunOptions) -> Result<Run, Error> {
     };
     if let Some(angle) = options.field_of_view.map(f64::to_degrees).filter(|angle| angle.abs() < 6.3) {
         run.notes.add(format!(
-            "warning: a field of view of {angle:.2} degrees looks like radians; if so, give --field-of-view {:.0}",
+            "warning: a field of view of {angle:.2} degrees looks like radians; if so, \
+             give `RunOptions::field_of_view` {:.0} degrees",
             angle.to_degrees()
         ));
     }
@@ -76,7 +81,10 @@ fn table(path: &Path) -> Result<impl Iterator<Item = Result<Trace, Error>> + use
     };
     if let Some(name) = header[skipped..].iter().find(is_no_sample) {
         return Err(Error::new(format!("the column {} does not hold samples or ranges", quoted(name)))
-            .remedy("remove it; only the first column may be `time`, and poses go in a file for --poses"));
+            .remedy(
+                "remove it; only the first column may be `time`, \
+             and poses go in a file for `RunOptions::poses`",
+            ));
     }
     if first.len() < skipped + 2 {
         return Err(Error::new("a row has only one value").at_line(numbers.line()).remedy(ONE_A_ROW));

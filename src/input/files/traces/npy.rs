@@ -6,9 +6,9 @@ use std::path::Path;
 
 use npyz::{Deserialize, NpyFile, NpyHeader, Order, half::f16};
 
-use super::ONE_A_ROW;
 use crate::input::files::error::{Error, quoted};
 
+pub(super) const ONE_A_ROW: &str = "give a row for each ping or scan, and a column for each sample or beam";
 const BLOCK_NUMBERS: usize = 1 << 18;
 
 /// Reads so many numbers from a position, in the order that they are stored.

@@ -14,7 +14,7 @@ use rusqlite::{Connection, OpenFlags, OptionalExtension};
 use super::Error;
 use super::container::{Container, damaged};
 use super::message::{Channel, Message, seconds};
-use pages::Pages;
+use pages::{Pages, Row};
 
 /// About how much one query reads ahead.
 const BATCH_BYTES: usize = 1 << 18;
@@ -26,13 +26,6 @@ pub(super) struct Database {
     rows: Box<dyn Iterator<Item = Result<Row, Error>> + Send>,
     channels: HashMap<i64, Arc<Channel>>,
     closed: bool,
-}
-
-/// A row of the table `messages`.
-struct Row {
-    topic: i64,
-    nanoseconds: i64,
-    data: Vec<u8>,
 }
 
 impl Database {

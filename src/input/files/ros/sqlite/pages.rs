@@ -8,11 +8,17 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 
-use super::Row;
 use crate::input::files::ros::container::not_a;
 use crate::input::files::ros::{Error, bytes};
 
 const TABLE_LEAF: u8 = 0x0D;
+
+/// A row of the table `messages`.
+pub(super) struct Row {
+    pub(super) topic: i64,
+    pub(super) nanoseconds: i64,
+    pub(super) data: Vec<u8>,
+}
 
 pub(super) struct Pages {
     file: File,

@@ -1,0 +1,21 @@
+//! Remarks and warnings that a reader collects for the user.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+/// What to tell the user about a run. Shared, as some of it comes to light only while decoding.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Notes(Arc<Mutex<Vec<String>>>);
+
+impl Notes {
+    /// A note is kept once, however often it is added.
+    pub(super) fn add(&self, note: String) {
+        let mut notes = self.lock();
+        if !notes.contains(&note) {
+            notes.push(note);
+        }
+    }
+
+    pub(super) fn lock(&self) -> MutexGuard<'_, Vec<String>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
