@@ -1,10 +1,12 @@
-//! Times that come without their unit.
+//! Guesses the unit of times that do not state one.
 
 use std::ops::Range;
 
-/// Unix times from 1998 to 2103. A thousand times as much is no likely number of seconds.
+/// Unix times from 1998 to 2103. A value 1000 times larger is very unlikely to be in seconds, so the size of a
+/// date shows its unit.
 const DATES: Range<f64> = 9e8..4.2e9;
-/// Whole numbers that rise by this much a frame are nanoseconds, whenever their clock began.
+/// Integer times that rise by at least this much per frame are taken to be nanoseconds, even if they are not
+/// dates.
 const NANOSECOND_STEP: f64 = 1e7;
 
 /// Ticks in a second, if `time` is a date in seconds, milliseconds, microseconds or nanoseconds.
@@ -31,7 +33,8 @@ pub(super) fn times_in_names(names: &[&str]) -> Option<Vec<f64>> {
     let has_long_steps = steps.get(steps.len() / 2).is_some_and(|&median| median >= NANOSECOND_STEP);
     let ticks = match date_unit(*times.first()?) {
         _ if names.iter().any(|name| name.contains('.')) => 1.0,
-        // In nanoseconds this would be a clock that began weeks ago, which is rarer than frames ten seconds apart.
+        // This could be a date in microseconds with frames ten seconds apart, or nanoseconds on a clock that
+        // started weeks ago. The first is more common.
         Some(1e6) => 1e6,
         _ if has_long_steps => 1e9,
         unit => unit?,

@@ -21,7 +21,7 @@ impl Error {
         Self { kind: ErrorKind::Content, file: None, place: None, cause: cause.to_string(), remedy: None }
     }
 
-    /// Keeps a file that is already named: the innermost one is at fault.
+    /// Sets the file, unless one is already set: the code nearest to the error knows best which file caused it.
     pub(crate) fn in_file(self, file: &Path) -> Self {
         Self { file: self.file.or_else(|| Some(file.to_owned())), ..self }
     }

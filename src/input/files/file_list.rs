@@ -57,7 +57,8 @@ pub(super) fn run_of(
         (Some(_), None) if options.channel.is_some() => {
             notes.add("`RunOptions::channel` has no effect on images".into())
         }
-        // The choice of channel is told before any work starts. A fault comes up again in its turn.
+        // Decode the first file now, so that the note about the chosen channel appears before any work starts.
+        // An error is ignored here, as it occurs again when the frame is read.
         (None, Some(sound)) => drop(decode::file(&folder.join(sound), options, &notes)),
         _ => {}
     }

@@ -7,7 +7,7 @@ use super::file_list::{self, Entry};
 use super::notes::Notes;
 use super::{Error, Run, RunOptions, decode};
 
-/// What Windows leaves in folders; other systems hide theirs behind a dot.
+/// Files that Windows creates in folders. On other systems the names of such files start with a dot.
 const SYSTEM_FILES: [&str; 2] = ["thumbs.db", "desktop.ini"];
 
 pub(super) fn open(folder: &Path, options: &RunOptions) -> Result<Run, Error> {

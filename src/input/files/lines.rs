@@ -6,7 +6,7 @@ use super::Error;
 use crate::ErrorKind;
 
 pub(super) struct Lines {
-    /// `None` at the end, or after a failure from which there is no going on.
+    /// `None` at the end of the file, or after an error that makes further reading impossible.
     reader: Option<Box<dyn BufRead + Send>>,
     max_bytes: usize,
     after_return: bool,
@@ -26,7 +26,7 @@ impl Lines {
         }
     }
 
-    /// That of the latest line, from 1.
+    /// The number of the latest line, counting from 1.
     pub(super) fn number(&self) -> u64 {
         self.number
     }

@@ -11,7 +11,7 @@ use super::notes::Notes;
 use super::{Error, PoseOrigin, Record, Run, RunOptions};
 use crate::input::{Frame, Image, Scan, Waveform};
 
-/// Room for a ping of a few million samples.
+/// Large enough for a ping of a few million samples.
 const MAX_LINE_BYTES: u64 = 1 << 26;
 
 impl Run {

@@ -1,7 +1,8 @@
 //! Runs and landmarks as files. Each kind of run is one module and one arm of [`Run::open`].
 //!
-//! A run finds its frames and gives each as a [`Record`]. `decode` turns the bytes of one into a frame, `table` reads
-//! CSV for all who need it, and `poses` and `trajectory` say where each was taken.
+//! A run finds its frames and gives each as a [`Record`]. `decode` turns a record's bytes into a frame, `table`
+//! reads
+//! CSV for the other modules, and `poses` and `trajectory` find where each frame was taken.
 
 mod carmen;
 mod clock;

@@ -2,7 +2,8 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-/// What to tell the user about a run. Shared, as some of it comes to light only while decoding.
+/// Messages for the user about a run. Clones share one list, because some notes are added only while frames are
+/// decoded, on other threads.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Notes(Arc<Mutex<Vec<String>>>);
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::Error;
 
-/// In lower case, and empty if there is none.
+/// The extension in lower case, or an empty string if there is none.
 pub(super) fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
 }

@@ -37,7 +37,7 @@ type Records = Peekable<Box<dyn Iterator<Item = Result<Record, Error>> + Send>>;
 
 /// A sequence of frames, read as it is iterated.
 ///
-/// An error stands for one frame, and iteration may go on after it.
+/// Each error takes the place of one frame, and iteration can continue after it.
 pub struct Run {
     name: String,
     /// The mutex only makes `Run` `Sync`. It is never locked, because all access is through `&mut self`.
@@ -119,7 +119,7 @@ impl Run {
         self.pose_origin
     }
 
-    /// Once all frames are read, fails if the poses cannot be theirs, as when the clocks do not overlap.
+    /// After all frames are read, fails if the poses cannot belong to them, as when the clocks do not overlap.
     /// The [notes](Self::notes) then say the same.
     pub fn check_poses(&self) -> Result<(), Error> {
         self.pose_error().map_or(Ok(()), |error| Err(error.in_file(self.name.as_ref())))

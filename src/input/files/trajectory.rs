@@ -6,10 +6,12 @@ use super::run::PoseMatcher;
 use super::{Error, PoseOrigin, Record, Run, RunOptions, clock};
 use crate::input::Pose;
 
-/// The least default gap in seconds, which bridges the dropouts of a fast tracker.
+/// The lower limit of the default maximum gap, in seconds. It lets frames keep their poses when a fast tracker
+/// drops out briefly.
 const LEAST_GAP: f64 = 0.5;
 
-/// Frames that last less than this share of the poses' time suggest a wrong unit.
+/// If the frames span less than this fraction of the time that the poses span, the poses' time unit is probably
+/// wrong.
 const LEAST_COVER: f64 = 0.02;
 
 /// Poses in order of time, in one stretch or more.
@@ -51,7 +53,8 @@ impl Trajectory {
         times().reduce(f64::min).zip(times().reduce(f64::max))
     }
 
-    /// Interpolated, and held past either end. `None` if no pose is within `max_gap` seconds, which
+    /// Interpolates between poses, or repeats the first or last. `None` if none is within `max_gap` seconds,
+    /// which
     /// defaults to the usual step between poses or half a second, whichever is more.
     fn pose_at(&self, frame: usize, time: f64, max_gap: Option<f64>) -> Option<Pose> {
         let stretch = self.stretch_of_frame.as_ref().map_or(Some(0), |stretches| *stretches.get(frame)?);
@@ -88,7 +91,8 @@ impl Trajectory {
     }
 }
 
-/// The heading turns the short way round, and stays within a turn of 0, as a table's must.
+/// Interpolates two poses. The heading turns the shorter way and stays between -2π and 2π, so that it can be
+/// written to a table and read back.
 fn between(from: Pose, to: Pose, share: f64) -> Pose {
     let position = [0, 1, 2].map(|axis| from.position[axis] * (1.0 - share) + to.position[axis] * share);
     let heading = match (from.heading, to.heading) {
@@ -124,7 +128,7 @@ impl PoseMatcher for ByTime {
     fn warning(&self) -> Option<String> {
         let ((first, last), (start, end)) = self.frames.zip(self.trajectory.span())?;
         let (frames, poses) = (last - first, end - start);
-        // Dates have a known unit, so a short clip of a long drive is no cause for doubt.
+        // If the times are dates, their unit is known, so a short clip of a long drive needs no warning.
         let is_suspect = self.any_matched
             && frames > 0.0
             && frames < LEAST_COVER * poses
@@ -135,7 +139,8 @@ impl PoseMatcher for ByTime {
 }
 
 impl Run {
-    /// Replaces each frame's pose with the one at its time. A frame with none nearby streams without.
+    /// Replaces each frame's pose with the one at its time. A frame with no pose near its time is still given,
+    /// without a pose.
     pub(super) fn with_trajectory(
         self,
         trajectory: Trajectory,

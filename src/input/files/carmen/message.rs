@@ -23,10 +23,10 @@ pub(super) struct Geometry {
     pub(super) max_range: f32,
 }
 
-/// A line whose ends have been read. The ranges between them are the slow part, and wait.
+/// A scan line with everything parsed except the ranges. Those are slow to parse, so `scan` does it later.
 pub(super) struct Message {
     line: Box<[u8]>,
-    /// The fields that hold them.
+    /// The indices of the fields that hold the ranges.
     ranges: Range<usize>,
     geometry: Geometry,
     pub(super) pose: Pose,
@@ -34,7 +34,7 @@ pub(super) struct Message {
 }
 
 impl Message {
-    /// `front` gives the geometry of a `FLASER` line with so many beams.
+    /// `front` takes the number of beams and returns the geometry, which a `FLASER` line does not state.
     pub(super) fn new(kind: &str, line: &[u8], front: impl FnOnce(usize) -> Geometry) -> Result<Self, Error> {
         let first_range = if kind == FRONT { 2 } else { 9 };
         let beams: usize = number(fields(line).nth(first_range - 1))?;
@@ -71,14 +71,15 @@ impl Message {
     }
 }
 
-/// How many fields a `ROBOTLASER1` line has from its pose on, if it is whole.
+/// The number of fields from the pose to the end of a `ROBOTLASER1` line. `None` if the line is incomplete.
 fn robot_tail(line: &[u8], after_ranges: usize) -> Option<usize> {
     let remissions = number::<usize>(fields(line).nth_back(after_ranges.checked_sub(1)?)).ok();
     let after_remissions = remissions.and_then(|count| (after_ranges - 1).checked_sub(count));
     if after_remissions == Some(14) {
         return Some(14);
     }
-    // Older loggers leave out `turn_axis`, or the remissions too. The host tells that from a cut line.
+    // Older loggers leave out `turn_axis`, and some also the remissions. Such a line differs from a truncated
+    // one in that its second-last field is a host name, not a number.
     let ends_with_host = number::<f64>(fields(line).nth_back(1)).is_err();
     (ends_with_host && (after_remissions == Some(13) || after_ranges == 13)).then_some(13)
 }

@@ -17,7 +17,7 @@ use crate::input::{Frame, Pose};
 use message::{FRONT, Message, ROBOT, fields};
 use params::Params;
 
-/// Room for the most beams that a scan may have, each with a remission value.
+/// Large enough for the most beams that a scan may have, each with a remission value.
 const MAX_LINE_BYTES: usize = 1 << 22;
 const BUFFER_BYTES: usize = 1 << 16;
 const MAX_WARNINGS: usize = 10;
@@ -42,7 +42,8 @@ pub(super) fn open(path: &Path) -> Result<Run, Error> {
     Ok(run)
 }
 
-/// Reads up to the first pose that is not all zeros. A log with none is thereby counted.
+/// Finds out whether the log has poses, by reading up to the first one that is not all zeros. If there is none,
+/// the whole log has been read, so the number of scans is returned too.
 fn survey(log: Log) -> Result<(PoseOrigin, Option<usize>), Error> {
     let (mut count, mut any_whole, mut first_error) = (0, false, None);
     for item in log {
@@ -66,7 +67,8 @@ fn survey(log: Log) -> Result<(PoseOrigin, Option<usize>), Error> {
 /// The scan messages of a log, with their line numbers.
 struct Log {
     lines: Lines,
-    /// That of the first scan. Loggers often write every scan in both forms.
+    /// The message type of the first scan. Only this type is read, because loggers often write every scan in
+    /// both forms.
     kind: Option<&'static str>,
     params: Params,
     damaged_lines: usize,
@@ -115,7 +117,8 @@ impl Log {
     }
 }
 
-/// Whether a line that is not read may hold a scan: its name is none, or nearly a scan's, or a line break is lost.
+/// Whether a skipped line may be a damaged scan: its first field is not a valid message name, or is almost the
+/// name of a scan, or a scan's name appears later in the line because a line break was lost.
 fn is_damaged(name: &[u8], line: &[u8]) -> bool {
     let is_name = name[0].is_ascii_uppercase()
         && name.iter().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'-'));

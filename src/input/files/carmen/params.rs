@@ -15,7 +15,7 @@ struct Scanner {
 
 #[derive(Default)]
 pub(super) struct Params {
-    /// Older logs describe `front_laser`, which is kept first. Newer ones number their scanners from 1.
+    /// Index 0 is the `front_laser` of older logs. Newer logs number their scanners from 1.
     scanners: [Scanner; 10],
     front: Option<f64>,
     max_range: Option<f64>,
@@ -51,12 +51,14 @@ impl Params {
         let numbered = self.scanners.get(self.front.unwrap_or(1.0) as usize).copied().unwrap_or_default();
         let stated_step = self.scanners[0].step.or(numbered.step);
         let stated_view = self.scanners[0].field_of_view.or(numbered.field_of_view);
-        // An even number of beams stops a step short of the field of view, as a ring must.
+        // With an even number of beams, the last beam is one step before the end of the field of view. The same
+        // holds for a full circle.
         let steps = (beams / 2 * 2) as f64;
         let by_view = |view: f64| (view, view / if view > TAU - 1e-3 { steps } else { beams as f64 - 1.0 });
         let usual = usual_step(beams).map(|degrees| (steps * degrees.to_radians(), degrees.to_radians()));
         let agrees = |view: f64, step: f64| (view / step - beams as f64 + 0.5).abs() < 1.6;
-        // A setting may be left over from another mode of a common scanner, which has none under 100 degrees.
+        // A stated step may be left over from another mode of the scanner. Common scanners have no mode
+        // narrower than 100 degrees, so a step that implies one is ignored.
         let is_possible = |view: f64| view < TAU + 0.02 && (usual.is_none() || view > 99_f64.to_radians());
         let known = match (stated_view, stated_step) {
             (Some(view), Some(step)) => agrees(view, step).then_some((view, step)),

@@ -106,7 +106,8 @@ impl Audio {
             Err(error) if is_end_of_file(&error) => return self.check_complete().map(|()| false),
             Err(error) => return Err(from_library(error)),
         };
-        // The library passes over a FLAC block that fails its checksum, which would move every later echo.
+        // The library silently skips a FLAC block with a wrong checksum. That would shift every later echo in
+        // time, so check that the timestamps have no gap.
         if self.next_timestamp.is_some_and(|expected| expected != packet.pts.get()) {
             let cause = format!("the file is damaged after sample {}", self.samples_read);
             return Err(Error::new(cause).remedy("copy it again"));
@@ -132,15 +133,17 @@ impl Audio {
     }
 }
 
-/// With the samples in each channel, if the file states them.
+/// Returns the codec's parameters, the number of samples per channel if the file states it, and the packets.
 fn open_format(mut file: BufReader<File>) -> Result<(AudioCodecParameters, Option<u64>, Packets), Error> {
-    // Taggers put ID3 in front. Its size has 7 bits to a byte, and leaves out its header and any footer.
+    // Skip ID3v2 tags at the start. A tag's size is stored with 7 bits per byte, and does not include its
+    // header or footer.
     while let [b'I', b'D', b'3', _, _, flags, a, b, c, d, ..] = *file.fill_buf()? {
         let size = [a, b, c, d].into_iter().fold(0, |size, byte| size << 7 | i64::from(byte & 0x7F));
         file.seek(SeekFrom::Current(size + if flags & 0x10 == 0 { 10 } else { 20 }))?;
     }
     if file.fill_buf()?.starts_with(b"fLaC") {
-        // The older tag is the last 128 bytes, and the library would take it for part of the last block.
+        // An ID3v1 tag is the last 128 bytes. It is cut off, because the library would read it as part of the
+        // last block.
         let start = file.stream_position()?;
         let end = file.seek(SeekFrom::End(-128)).unwrap_or(0);
         let length = if file.fill_buf()?.starts_with(b"TAG") { end.saturating_sub(start) } else { u64::MAX };

@@ -1,4 +1,5 @@
-//! JPEG, through the decoder that `image` wraps, since the wrapper can be neither strict nor gray.
+//! Decodes JPEG with `zune_jpeg` directly, because the `image` crate's wrapper has no strict mode and cannot
+//! decode only the gray channel.
 
 use image::metadata::Orientation;
 use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
@@ -11,7 +12,7 @@ use crate::input::files::Error;
 
 /// Most JPEGs store luma apart from colour, so gray is read without working the colour out.
 pub(super) fn decode(bytes: &[u8], colour: bool) -> Result<(Image, Orientation), Error> {
-    // Only a decoder that is not strict passes over stray bytes between headers.
+    // The headers are read in lenient mode, because strict mode refuses stray bytes between them.
     let options =
         DecoderOptions::default().set_strict_mode(false).set_max_width(usize::MAX).set_max_height(usize::MAX);
     let mut decoder = JpegDecoder::new_with_options(ZCursor::new(bytes), options);
@@ -19,7 +20,7 @@ pub(super) fn decode(bytes: &[u8], colour: bool) -> Result<(Image, Orientation),
     let (width, height) = decoder.dimensions().unwrap_or_default();
     check_size(width, height)?;
     let stored = decoder.input_colorspace();
-    // The decoder loses its place in the luma of 1 x 2 blocks, which `ffmpeg` writes for 4:4:4.
+    // The decoder gives wrong luma-only output for 1 x 2 sampling, which `ffmpeg` writes for 4:4:4.
     let has_tall_blocks = decoder.info().is_some_and(|info| info.sample_ratio == SampleRatios::V);
     let luma_will_do = stored == Some(ColorSpace::Luma)
         || (stored == Some(ColorSpace::YCbCr) && !colour && !has_tall_blocks);

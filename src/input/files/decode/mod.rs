@@ -1,4 +1,4 @@
-//! The bytes of one image or ping, to a frame.
+//! Decodes the file of one image or ping into a frame.
 
 pub(super) mod audio;
 mod audio_error;

@@ -58,7 +58,8 @@ fn to_gray<T: Primitive + Into<f32>>(
     let luma = |r: T, g: T, b: T| shares[0] * r.into() + shares[1] * g.into() + shares[2] * b.into();
     let scale = 255.0 / white;
     let byte = |value: f32| (value * scale + 0.5) as u8;
-    // Some capture tools leave the alpha channel at 0 throughout, and mean nothing by it.
+    // Some capture tools write 0 to the whole alpha channel although the image is opaque, so such a channel is
+    // ignored.
     let mut alphas = samples.iter().skip(channels - 1).step_by(channels);
     let has_alpha = channels.is_multiple_of(2) && alphas.any(|&alpha| alpha.into() > 0.0);
     let cover = |alpha: T| if has_alpha { alpha.into() / T::DEFAULT_MAX_VALUE.into() } else { 1.0 };

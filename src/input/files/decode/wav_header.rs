@@ -22,7 +22,7 @@ pub(super) struct WavHeader {
     pub(super) codec: AudioCodecId,
     pub(super) channels: u16,
     pub(super) sample_rate: u32,
-    /// Of one sample in every channel.
+    /// The size of one sample of all channels together.
     pub(super) block_bytes: u64,
     /// `None` for a file that was streamed.
     pub(super) data_bytes: Option<u64>,
@@ -77,7 +77,8 @@ impl WavHeader {
         if channels == 0 || sample_rate == 0 {
             return Err(damaged("gives no channels or no sample rate"));
         }
-        // Bits that do not fill their bytes are the high ones, so the bytes are read whole.
+        // If a sample does not fill its bytes, it is stored in the high bits, so it can be read as a full-width
+        // sample.
         let sample_bytes = bits.div_ceil(8);
         let save_again = |cause| unreadable(cause).remedy("save it with 16, 24 or 32 bits to a sample");
         let codec = match (encoding, sample_bytes) {

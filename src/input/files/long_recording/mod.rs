@@ -34,7 +34,8 @@ pub(super) fn open(path: &Path, period: PingPeriod, options: &RunOptions) -> Res
             }
             let length = wanted.unwrap_or(u64::MAX).min(step.round() as u64);
             notes.add(format!("took a ping of {:.4} s every {seconds} s", length as f64 / rate));
-            // Each start is rounded afresh, so a period that is no whole number of samples does not drift.
+            // Each start is computed from the ping's number, so rounding errors do not add up when the period
+            // is not a whole number of samples.
             let starts = (0u64..).map(move |ping| (ping as f64 * step).round() as u64);
             (Box::new(starts), length, length.div_ceil(2))
         }
@@ -44,7 +45,10 @@ pub(super) fn open(path: &Path, period: PingPeriod, options: &RunOptions) -> Res
                 wanted.or_else(|| ping_starts::usual_interval(&starts)).filter(|_| !starts.is_empty());
             let length = length.ok_or_else(|| {
                 Error::new("no repeated transmit pulse stands out from the rest of the recording")
-                    .option_remedy("give `RunOptions::ping_period` in seconds, or the `RunOptions::channel` that holds the pulse")
+                    .option_remedy(
+                        "give `RunOptions::ping_period` in seconds, \
+                     or the `RunOptions::channel` that holds the pulse",
+                    )
             })?;
             let seconds = length as f64 / rate;
             let pulses = counted(starts.len(), "transmit pulse");
@@ -88,7 +92,7 @@ struct Pings {
     starts: std::iter::Peekable<Starts>,
     /// The samples in a ping, unless the next one comes sooner.
     length: u64,
-    /// The samples that the last ping needs, if it is not to be a scrap left over from the one before.
+    /// A last ping with fewer samples than this is dropped, as it is only the end of the previous ping.
     min_length: u64,
     drift: Option<DriftCheck>,
     notes: Notes,
@@ -98,7 +102,7 @@ struct Pings {
 impl Pings {
     fn read(&mut self) -> Result<Option<Record>, Error> {
         let Some(start) = self.starts.next() else {
-            // Winding to the end brings out a fault that hid later pulses.
+            // Read the rest of the file, to report any damage that stopped the search for pulses early.
             return self.reader.read(u64::MAX..u64::MAX).map(|_| None);
         };
         let end = (start + self.length).min(self.starts.peek().copied().unwrap_or(u64::MAX));
@@ -137,22 +141,22 @@ impl Iterator for Pings {
             return None;
         }
         let item = self.read().map_err(|error| error.in_file(&self.path)).transpose();
-        // After a fault in the stream, no later sample has a known time.
+        // After a read error the times of later samples are unknown, so the run ends.
         self.is_over = !matches!(item, Some(Ok(_)));
         item
     }
 }
 
-/// A recording that only winds forward.
+/// Reads ranges of samples from a recording. It cannot go back to an earlier range.
 struct SampleReader {
     audio: Audio,
     samples: Vec<f32>,
-    /// The place of `samples` in the recording.
+    /// The index in the recording of `samples[0]`.
     first: u64,
 }
 
 impl SampleReader {
-    /// As much of the range as the recording has.
+    /// The samples in `range`, or fewer if the recording ends first.
     fn read(&mut self, range: Range<u64>) -> Result<&[f32], Error> {
         loop {
             let passed = (range.start - self.first).min(self.samples.len() as u64);

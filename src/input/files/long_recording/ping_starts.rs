@@ -1,6 +1,7 @@
 //! Finds where the pings of a long recording start, by their transmit pulses.
 //!
-//! Loudness here is the mean step from sample to sample, which an offset, a drift or a lone click hardly moves.
+//! Loudness here is the mean absolute difference between neighbouring samples (a "step"). A constant offset, a
+//! slow drift or a single click hardly changes it.
 
 use crate::input::files::Error;
 use crate::input::files::decode::audio::Audio;
@@ -8,17 +9,19 @@ use crate::input::files::notes::Notes;
 
 /// The samples over which loudness is taken.
 const WINDOW: usize = 16;
-/// A burst has this share of the greatest loudness, clicks aside.
+/// A sound is a burst if it reaches this fraction of the pulses' loudness.
 const BURST: f64 = 0.4;
-/// A burst is like a pulse if the lesser of their loudnesses, and of their areas, is this share of the greater.
+/// Two bursts are similar if the ratio of the smaller to the larger is at least this, for loudness and for
+/// area.
 const SIMILAR_LOUDNESS: f64 = 0.8;
 const SIMILAR_AREA: f64 = 0.6;
 /// A pulse is at least this many times as loud as the recording's mean.
 const CONTRAST: f64 = 2.5;
-/// The samples searched back for a burst's start, and the quiet ones that come before it.
+/// How many samples to search backwards for a burst's start, and how many quiet samples must come before that
+/// start.
 const HISTORY: usize = 4096;
 const QUIET: usize = 8;
-/// The loudest sounds that are kept, to tell clicks from pulses.
+/// How many of the loudest sounds are kept, to tell clicks from pulses.
 const PEAKS: usize = 256;
 
 /// A loud stretch: a transmit pulse, or a strong echo.
@@ -35,7 +38,7 @@ struct Burst {
 }
 
 impl Burst {
-    /// 0 for equals, and over 1 if they are too different to both be transmit pulses.
+    /// 0 for equal bursts, and over 1 if they differ too much to both be transmit pulses.
     fn difference(&self, other: &Self) -> f64 {
         let apart = |a: f64, b: f64, like: f64| (a / b).ln().abs() / -like.ln();
         apart(self.loudness, other.loudness, SIMILAR_LOUDNESS).max(apart(self.area, other.area, SIMILAR_AREA))
@@ -59,7 +62,8 @@ pub(super) fn find(open: impl Fn() -> Result<Audio, Error>, notes: &Notes) -> Re
     Ok(keep_periodic(starts(&without_echoes(others, peak))))
 }
 
-/// The greatest loudness, unless only a few clicks have it and many more sounds share a lower one.
+/// The loudness of the transmit pulses. This is the greatest loudness in the recording, unless only a few
+/// sounds (clicks) reach it and many more share a lower one.
 fn pulse_loudness(audio: Audio) -> Option<f64> {
     let (mut peaks, mut peak, mut valley, mut quiet_samples, mut total, mut count) =
         (Vec::new(), 0.0, 0.0, 0, 0.0, 0.0);
@@ -79,7 +83,8 @@ fn pulse_loudness(audio: Audio) -> Option<f64> {
     });
     peaks.insert(peaks.partition_point(|&other| other > peak), peak);
     peaks.retain(|peak| peak * count > CONTRAST * total);
-    // Echoes outnumber their pulses too, so each further click needs more pulses than the one before.
+    // Pulses followed by many echoes look just like clicks followed by many pulses. So the more sounds are
+    // dismissed as clicks, the more similar sounds are required at the lower level.
     let follows_clicks = |&clicks: &usize| {
         let alike = peaks[clicks..].partition_point(|&other| other >= SIMILAR_LOUDNESS * peaks[clicks]);
         peaks[clicks] < SIMILAR_LOUDNESS * peaks[0] && alike > clicks * (clicks + 1)
@@ -87,7 +92,8 @@ fn pulse_loudness(audio: Audio) -> Option<f64> {
     peaks.get((1..peaks.len()).find(follows_clicks).unwrap_or(0)).copied()
 }
 
-/// A burst louder than the pulses is one too if it has interval, and is as long as they are or fills a double gap.
+/// Decides whether a burst that is louder than the pulses is also a pulse. It must be far enough from its
+/// neighbours, and must either last as long as a pulse or lie where a pulse is missing.
 fn as_pulse(loud: Burst, pulses: &[Burst]) -> Option<Burst> {
     let edges: Vec<_> = pulses.iter().map(|pulse| pulse.edge).collect();
     let (interval, at) = (usual_interval(&edges)?, edges.partition_point(|&edge| edge < loud.edge));
@@ -99,7 +105,8 @@ fn as_pulse(loud: Burst, pulses: &[Burst]) -> Option<Burst> {
     (is_far_enough && (fills_gap || is_as_long)).then_some(Burst { loudness, area, ..loud })
 }
 
-/// The samples from one pulse to the next that nearly every ping has, the first among them.
+/// A number of samples that fits between nearly all pairs of pulses: the 10th percentile of the intervals, or
+/// the first interval if that is shorter.
 pub(super) fn usual_interval(starts: &[u64]) -> Option<u64> {
     let mut gaps = intervals(starts);
     let (first, decile) = (*gaps.first()?, gaps.len() / 10);
@@ -110,10 +117,11 @@ fn intervals(starts: &[u64]) -> Vec<u64> {
     starts.windows(2).map(|pair| pair[1] - pair[0]).collect()
 }
 
-/// Visits each sample with the latest steps, which end with its own, and with their loudness.
+/// Calls `visit` for each sample, with the recent steps (the sample's own is last) and the current loudness.
 fn each_sample(mut audio: Audio, mut visit: impl FnMut(&[f32], f64)) {
     let (mut samples, mut steps, mut previous) = (Vec::new(), Vec::new(), 0.0);
-    // A fault is told when the pings reach it, so that those before it are not lost.
+    // A read error only ends the search. It is reported later, when the run reaches it, so that the pings
+    // before it can still be used.
     while audio.read_more(&mut samples).unwrap_or(false) {
         steps.drain(..steps.len().saturating_sub(HISTORY));
         let known = steps.len();
@@ -135,7 +143,8 @@ fn bursts(audio: Audio, peak: f64) -> Vec<Burst> {
             return;
         }
         match bursts.last_mut() {
-            // A transducer rings on after a quiet_samples that is short beside its pulse.
+            // A transducer may ring again after a pause that is short compared with its pulse. That is still
+            // the same burst.
             Some(last)
                 if end - last.end <= (last.end - last.edge).clamp(4 * WINDOW as u64, HISTORY as u64) =>
             {
@@ -155,7 +164,7 @@ fn bursts(audio: Audio, peak: f64) -> Vec<Burst> {
     bursts
 }
 
-/// How many samples before the last of `steps`, which is loud, they rose out of the noise.
+/// The last of `steps` is loud. Returns how many samples earlier the signal rose above the noise.
 fn rise(steps: &[f32], peak: f64) -> usize {
     let mut sample: Vec<f32> = steps.iter().copied().step_by(7).collect();
     let quartile = sample.len() / 4;
@@ -167,7 +176,8 @@ fn rise(steps: &[f32], peak: f64) -> usize {
     edge - quiet.map_or_else(first_loud, |quiet| quiet + QUIET)
 }
 
-/// An echo is unlike the usual pulse, and nearer to a pulse than pulses are to each other.
+/// Removes echoes: bursts that differ from the typical pulse, and are closer to a pulse than pulses are to each
+/// other.
 fn without_echoes(mut bursts: Vec<Burst>, peak: f64) -> Vec<Burst> {
     let mut loud: Vec<_> = bursts.iter().filter(|burst| burst.loudness >= SIMILAR_LOUDNESS * peak).collect();
     loud.sort_unstable_by(|a, b| a.area.total_cmp(&b.area));
@@ -190,7 +200,8 @@ fn without_echoes(mut bursts: Vec<Burst>, peak: f64) -> Vec<Burst> {
     bursts
 }
 
-/// A pulse that seems to rise for much longer than the others follows a late echo of the ping before.
+/// The first sample of each pulse. If a pulse seems to rise for much longer than the others, a late echo of the
+/// previous ping overlaps it, so the median rise is used instead.
 fn starts(pulses: &[Burst]) -> Vec<u64> {
     let mut rises: Vec<_> = pulses.iter().map(|pulse| pulse.rise).collect();
     rises.sort_unstable();
@@ -201,7 +212,8 @@ fn starts(pulses: &[Burst]) -> Vec<u64> {
         .collect()
 }
 
-/// If nine gaps in ten are the same, what splits such a gap is an echo, however like a pulse it is.
+/// If at least 90% of the intervals are equal, the pings are periodic. A burst that splits one period in two is
+/// then removed as an echo, even if it looks like a pulse.
 fn keep_periodic(starts: Vec<u64>) -> Vec<u64> {
     let mut gaps = intervals(&starts);
     gaps.sort_unstable();

@@ -2,7 +2,7 @@
 
 use crate::input::Pose;
 
-/// By rows. Its columns are the sensor's axes in the world.
+/// A rotation matrix, stored by rows. Its columns are the sensor's axes in world coordinates.
 pub(super) type Rotation = [[f64; 3]; 3];
 
 /// How far from unit length rounding may leave a quaternion or an axis.
@@ -36,7 +36,8 @@ pub(super) enum Axes {
 }
 
 impl Axes {
-    /// A vehicle turns about the vertical, so that is the axis which stays put.
+    /// Guesses the convention. A vehicle turns about the vertical axis, so the axis whose direction changes
+    /// least is the vertical one.
     pub(super) fn of(poses: &[Pose], rotations: &[Rotation]) -> Self {
         let steadiness = |axis: usize| {
             rotations.iter().map(|rotation| rotation[axis][axis]).sum::<f64>() / rotations.len() as f64
@@ -46,7 +47,8 @@ impl Axes {
             values.clone().fold(f64::MIN, f64::max) - values.fold(f64::MAX, f64::min)
         };
         let (y, z) = (steadiness(1), steadiness(2).abs());
-        // If it hardly turns, it still travels more on the level than up and down.
+        // If the vehicle hardly turns, use the positions instead: it moves further horizontally than
+        // vertically.
         let y_is_vertical = if (y - z).abs() > 0.05 { y > z } else { extent(2) > extent(1) };
         if y > 0.8 && y_is_vertical { Self::FirstCamera } else { Self::with_z_up(rotations) }
     }

@@ -29,7 +29,7 @@ const FORMATS: &str = "give a TUM (8 columns), KITTI (12) or EuRoC trajectory, o
                        `time,x,y,heading`; a table of traces needs `RunOptions::sample_rate` or \
                        `RunOptions::field_of_view`";
 
-/// The times and rotations are as many as the poses, or there are none.
+/// `times` and `rotations` each have one entry per pose, or are empty.
 #[derive(Default)]
 struct Rows {
     times: Vec<f64>,
@@ -124,7 +124,8 @@ fn bare_numbers(path: &Path) -> Result<PoseFile, Error> {
     rows.finish(format)
 }
 
-/// The format's name, and where the time, position and quaternion are unless it is KITTI.
+/// Returns the format's name and the columns of the time, position and quaternion. KITTI has no such columns,
+/// as its rows are matrices.
 fn layout(header: &[String], row: &[f64]) -> Result<(&'static str, Option<[usize; 8]>), Error> {
     let is_euroc = header.iter().any(|name| name.starts_with("p_rs_")) || row.len() == 17;
     let (format, mut columns) = match row.len() {

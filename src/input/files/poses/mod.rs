@@ -16,7 +16,7 @@ use crate::words::counted;
 pub use pose_file::PoseFile;
 
 impl PoseFile {
-    /// Tells the format by the contents. Poses without times take those of `NAME_times.txt` or
+    /// Detects the format from the contents. Poses without times take those of `NAME_times.txt` or
     /// `times.txt` beside them, if there is one.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();

@@ -43,7 +43,7 @@ impl Bag {
 
     fn enter_chunk(&mut self, header: &Header) -> Result<(), Error> {
         let method = bytes::text(header.field("compression")?);
-        // The chunk that was being written at a cut has both its sizes still at 0.
+        // If recording was interrupted, both sizes of the unfinished chunk are still 0.
         let known = |size| match u32::from_le_bytes(size) {
             0 if !self.closed => bytes::MAX_BYTES,
             size => size.into(),

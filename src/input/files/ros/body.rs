@@ -1,10 +1,16 @@
-//! Which coordinate frames are fixed to the ground, and which is the robot's body.
+//! Finds the coordinate frame of the robot's body.
+//!
+//! Poses and scan bearings are given for the body, but a recording does not say which frame that is. The
+//! candidates are the sensor's frame and its ancestors in the tf tree, up to but not including the first frame
+//! that is fixed to the ground (such as `odom` or `map`). The highest candidate that an odometry topic tracks
+//! is the body. Without one, it is the highest candidate that moves, or else the one whose parent is fixed to
+//! the ground. If a `base_link` belongs to that frame, the `base_link` is used instead.
 
 use super::frame_names::{is_base, is_ground};
 use super::survey::Survey;
 use super::tf::Tree;
 
-/// The frame of the robot that carries `sensor`: the highest one that moves over the ground.
+/// The body frame of the robot that carries `sensor`.
 pub(super) fn find<'a>(survey: &Survey, tree: &'a Tree, sensor: &'a str) -> Option<&'a str> {
     let robot_frames: Vec<_> = tree.path_to_root(sensor).take_while(|frame| !is_ground(frame)).collect();
     let highest = |test: &dyn Fn(&str) -> bool| robot_frames.iter().copied().rfind(|frame| test(frame));

@@ -13,7 +13,8 @@ pub(super) fn array<const N: usize>(from: &mut impl Read) -> io::Result<[u8; N]>
     Ok(bytes)
 }
 
-/// Memory grows only as bytes arrive, so a false length takes none.
+/// Reads at most `length` bytes. The buffer grows as bytes arrive, so a false length does not cause a large
+/// allocation.
 pub(super) fn up_to(from: &mut impl Read, length: u64) -> Result<Vec<u8>, Error> {
     if length > MAX_BYTES {
         return Err(Error::new(format!("a record claims {length} bytes; it may have {MAX_BYTES}")));

@@ -30,7 +30,8 @@ impl Unpacked {
         let (mut file, name) = NamedTempFile::new().map_err(cannot_copy)?.into_parts();
         let connection =
             matches!(format, Format::Sqlite).then(|| sqlite::connect(&name, false)).transpose()?;
-        // Unix keeps an open file that has lost its name, so no signal can leave the copy behind.
+        // On Unix, delete the file now. It stays usable while it is open, and nothing is left behind if the
+        // process is killed.
         let _name = (!cfg!(unix)).then_some(name);
 
         let most = path.metadata()?.len().saturating_mul(MAX_EXPANSION).max(bytes::MAX_BYTES);

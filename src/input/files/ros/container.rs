@@ -5,7 +5,7 @@ use super::message::Message;
 
 /// One file of a recording.
 pub(super) trait Container: Send {
-    /// Whether the recorder finished the file. If not, a fault is taken to be where it was cut.
+    /// Whether the recorder finished the file. If not, a read error is treated as the end of the data.
     fn is_closed(&self) -> bool;
 
     fn next_message(&mut self) -> Result<Option<Message>, Error>;

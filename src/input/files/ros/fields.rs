@@ -19,7 +19,7 @@ pub(super) struct Header {
 }
 
 impl Header {
-    /// Of a message that begins with one.
+    /// Reads the header of a message whose first field is one.
     pub(super) fn of(message: &Message) -> Result<Self, Error> {
         Fields::of(message)?.header()
     }

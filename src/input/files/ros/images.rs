@@ -27,7 +27,7 @@ enum Layout {
 }
 
 impl Layout {
-    /// With the bytes in a sample.
+    /// Returns the layout and the number of bytes per sample.
     fn of(encoding: &str) -> Option<(Self, usize)> {
         let encoding = match encoding {
             "yuv422" | "uyvy" => return Some((Self::Yuv422(1), 1)),
@@ -138,8 +138,9 @@ pub(super) fn decode_compressed(fields: &mut Fields, colour: bool) -> Result<Ima
     // A format such as `rgb8; jpeg compressed bgr8` ends in a second encoding if it was converted.
     let lower = format.to_lowercase();
     let (encoding, codec) = lower.split_once(';').unwrap_or(("", &lower));
-    // OpenCV takes all that it encodes for BGR. Unless the format says so, image_transport gave it RGB,
-    // except that it never converts for TIFF.
+    // OpenCV assumes that every image it encodes is BGR. Unless the format says BGR, image_transport passed it
+    // RGB, so red and blue are swapped.
+    // For TIFF, image_transport never converts the image.
     let is_bgr = codec.contains("compressed bgr") || codec.contains("tiff") && encoding.starts_with("bgr");
     let swapped = !is_bgr && (encoding.starts_with("rgb") || encoding.starts_with("bgr"));
     let image = picture::decode(data, colour || swapped).map_err(|error| {
@@ -167,7 +168,7 @@ pub(super) fn decode_compressed(fields: &mut Fields, colour: bool) -> Result<Ima
     picture::from_pixels(DynamicImage::ImageRgb8(pixels), colour)
 }
 
-/// If this format or message type is that of a video stream.
+/// An error if this format or message type is a video stream.
 pub(super) fn video_refusal(name: &str) -> Option<Error> {
     let lower = name.to_lowercase();
     (lower.ends_with("video") || VIDEO_NAMES.iter().any(|part| lower.contains(part))).then(|| {
@@ -185,7 +186,8 @@ fn in_rgb_order<T: Copy>(mut samples: Vec<T>, layout: Layout, width: usize) -> V
     samples
 }
 
-/// Any square of four pixels has every colour, so each pixel takes those of the square that it begins.
+/// Demosaics a Bayer image. Every 2 x 2 square has all three colours, so each pixel takes its colours from the
+/// square whose top left corner it is.
 fn from_mosaic<T: Copy>(mosaic: &[T], width: usize, [red_x, red_y]: [usize; 2]) -> Vec<T> {
     let height = mosaic.len() / width;
     let red_first = |at: usize, size: usize, red: usize| {

@@ -13,7 +13,7 @@ use super::container::{Container, not_a};
 use super::message::{Channel, Message, seconds};
 use super::{Error, bytes};
 
-/// The most that is read at once, so that a false length takes no memory.
+/// The most bytes read at once, so that a false length does not cause a large allocation.
 const READ_BYTES: usize = 1 << 16;
 
 pub(super) struct Mcap {
@@ -23,7 +23,8 @@ pub(super) struct Mcap {
     channels: HashMap<u16, Arc<Channel>>,
     closed: bool,
     at_cut: bool,
-    /// How many messages came from whole chunks. `None` once those are used up.
+    /// How many messages have been read with checksums verified. `None` after the file has been reopened
+    /// without verification.
     checked: Option<usize>,
 }
 
@@ -90,7 +91,8 @@ impl Container for Mcap {
 
     fn next_message(&mut self) -> Result<Option<Message>, Error> {
         let message = self.read();
-        // The chunk with the cut cannot be checked, and only a new reader can enter it unchecked.
+        // The last chunk of a truncated file cannot be verified, and a reader's options are fixed. So start
+        // again with a reader that does not verify chunks, and skip the messages already returned.
         if let Some(count) = self.checked.take_if(|_| self.at_cut) {
             self.reader = reader(false);
             self.file.rewind()?;

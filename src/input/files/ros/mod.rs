@@ -1,7 +1,7 @@
 //! ROS 1 bags and ROS 2 recordings.
 //!
 //! A recording is read twice: once for its topics and poses, and then frame by frame. Its index is
-//! never used, so one that lost its end reads like any other.
+//! never used, so a truncated recording is read in the same way as a complete one.
 
 // From files to messages.
 mod bag;

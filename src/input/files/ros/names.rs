@@ -39,7 +39,8 @@ fn visible_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
     paths.filter(|path| !name_of(path).starts_with('.'))
 }
 
-/// Frames that lie beside the bag they came from are a folder of frames.
+/// Whether the path is a ROS recording. A folder that holds both a bag and frame files counts as a folder of
+/// frames, unless it has rosbag2's metadata file.
 pub(in crate::input::files) fn is_recording(path: &Path) -> bool {
     if !path.is_dir() {
         return identify(path).is_some();
@@ -69,7 +70,7 @@ fn follows(a: &str, b: &str) -> bool {
     numbered(a).zip(numbered(b)).is_some_and(|(a, b)| a.0 == b.0 && a.1 < b.1)
 }
 
-/// Each with its stem, in order.
+/// The recording files in a folder, each with its name without the ending, in natural order.
 fn recorded_files(folder: &Path) -> Vec<(String, PathBuf)> {
     let mut files: Vec<_> =
         visible_files(folder).filter_map(|file| Some((identify(&file)?.0, file))).collect();
@@ -79,7 +80,8 @@ fn recorded_files(folder: &Path) -> Vec<(String, PathBuf)> {
     files
 }
 
-/// The parts before `file` that lie beside it, and whether those are all. `None` unless it is a later part.
+/// The earlier parts of a split recording that are in the same folder as `file`, and whether none is missing.
+/// `None` unless the name of `file` is that of a later part.
 pub(super) fn earlier_files(file: &Path) -> Option<(Vec<PathBuf>, bool)> {
     let stem = identify(file)?.0;
     let (name, number) = numbered(&stem).filter(|part| part.1 > 0)?;

@@ -48,7 +48,8 @@ pub(super) fn choose(
             topic => Some(from_topic(topic, frames)),
         },
         None => {
-            // tf has the map's corrections at the rate of the odometry, so nothing is better.
+            // Prefer tf if it reaches the map, because it gives corrected poses at the full rate of the
+            // odometry.
             let mapped = from_tf.take_if(|source| source.is_on_map);
             let is_of_another_robot = |topic: &Stream| {
                 other_trees()
@@ -84,7 +85,8 @@ pub(super) fn choose(
     Ok(Some((Trajectory::in_stretches(poses, Some(stretch_of_frame)), origin)))
 }
 
-/// A pose in a frame that is not fixed to the ground is of something that the robot saw.
+/// Whether the topic gives the robot's own pose. A pose in a frame that is not fixed to the ground belongs to
+/// an object that the robot detected.
 fn locates_the_robot(topic: &Stream) -> bool {
     let is_goal = GOAL_WORDS.iter().any(|word| topic.name.contains(word));
     topic.kind == Kind::Odometry || (topic.kind == Kind::Pose && is_ground(&topic.frame) && !is_goal)
@@ -105,7 +107,7 @@ fn from_topic<'a>(topic: &'a Stream, frames: &Stream) -> Source<'a> {
     }
 }
 
-/// Also counts the stamps that give no pose.
+/// The body's poses from tf, and the number of stamps at which tf gives no pose.
 fn from_tf<'a>(tree: &'a Tree, body: &str, frames: &Stream) -> Option<(Source<'a>, usize)> {
     // The lowest link that moves is the robot's own motion; those above it only correct that.
     let links = || tree.path_to_root(body).filter_map(|frame| tree.links.get(frame));
@@ -129,7 +131,8 @@ fn from_tf<'a>(tree: &'a Tree, body: &str, frames: &Stream) -> Option<(Source<'a
     Some((Source { topic, frame: root.to_string(), is_on_map, stretch_of_frame, poses }, left_out))
 }
 
-/// A map that is merely pinned to the odometry's origin corrects nothing.
+/// Whether the chain gives poses on a map. A map frame that is tied to the odometry frame by a constant
+/// identity transform does not count, as it does not correct the drift.
 fn is_on_map(chain: &[(&Link, Placement)]) -> bool {
     let corrects = |(link, place): &(&Link, Placement)| link.moves || place.1 != Rigid::IDENTITY;
     let odometry = chain.iter().rposition(|(_, place)| is_odometry(&place.0));

@@ -29,7 +29,8 @@ impl Recording {
         parts.collect::<Result<_, _>>().map(Self)
     }
 
-    /// If it starts at a later part: that part's name, the files before it, and whether those are all.
+    /// If the recording starts at a later part of a split one: that part's name, the earlier files, and whether
+    /// none is missing.
     pub(super) fn earlier_files(&self) -> Option<(String, Vec<PathBuf>, bool)> {
         let first = &self.0.first()?.path;
         earlier_files(first).map(|(files, has_all)| (name_of(first), files, has_all))
@@ -74,7 +75,7 @@ impl Part {
         })
     }
 
-    /// Ends at the first error. The last of several files may have been cut before its first message.
+    /// Stops at the first error. If the last of several files ends before its first message, that is only a warning.
     fn messages(
         self: Arc<Self>,
         is_last_of_several: bool,

@@ -1,4 +1,4 @@
-//! A shift and a rotation in space.
+//! A rigid transform: a translation and a rotation in three dimensions.
 
 use std::array::from_fn;
 
@@ -15,7 +15,8 @@ pub(super) struct Rigid {
 impl Rigid {
     pub(super) const IDENTITY: Self = Self { shift: [0.0; 3], rotation: [0.0, 0.0, 0.0, 1.0] };
 
-    /// `None` unless all is finite. A quaternion that was left at 0 is no rotation.
+    /// `None` unless all values are finite. An all-zero quaternion, which was never set, is read as the
+    /// identity.
     pub(super) fn new(shift: [f64; 3], rotation: [f64; 4]) -> Option<Self> {
         let length = rotation.iter().map(|part| part * part).sum::<f64>().sqrt();
         let rotation =
@@ -31,7 +32,7 @@ impl Rigid {
         [a, b, c]
     }
 
-    /// Where a frame that lies at `inner` in this one lies in the outer one.
+    /// Composes two transforms: `inner` is applied first, and then `self`.
     pub(super) fn then(&self, inner: &Self) -> Self {
         let shift = self.rotate(inner.shift);
         Self {
@@ -46,7 +47,7 @@ impl Rigid {
         Self { shift: back.rotate(self.shift.map(|part| -part)), ..back }
     }
 
-    /// Part of the way to `other`, turning the shorter way round.
+    /// Interpolates from `self` (`share` 0) to `other` (`share` 1), along the shorter rotation.
     pub(super) fn towards(&self, other: &Self, share: f64) -> Self {
         let sign = self.rotation.iter().zip(other.rotation).map(|(a, b)| a * b).sum::<f64>().signum();
         let mix = |a: f64, b: f64| a + (b - a) * share;

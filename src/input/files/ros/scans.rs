@@ -15,7 +15,7 @@ pub(super) struct Mounting {
 }
 
 impl Mounting {
-    /// `None` unless `topic` is of a scanner that is turned or upside down on `body`.
+    /// `None` unless `topic` holds scans from a scanner that is rotated or upside down relative to `body`.
     pub(super) fn find(tree: &Tree, body: &str, topic: &Stream, notes: &Notes) -> Option<Self> {
         let place = tree.between(body, &topic.frame).filter(|_| topic.kind == Kind::Scan)?;
         let mut mount = tree

@@ -24,7 +24,7 @@ pub(super) struct Stream {
     pub(super) frame: String,
     /// The coordinate frame that odometry tracks.
     pub(super) child_frame: Option<String>,
-    /// Of its scans or images, in the order of recording.
+    /// The stamps of its scans or images, in the order of recording.
     pub(super) stamps: Timeline<()>,
     pub(super) poses: Timeline<Pose>,
 }
@@ -123,7 +123,8 @@ impl Survey {
         Ok(())
     }
 
-    /// Static transforms are sent once, so the later parts of a split recording lack them.
+    /// Reads static transforms from the earlier parts of a split recording. They are published only once, so
+    /// later parts lack them.
     pub(super) fn add_earlier_parts(&mut self, recording: &Recording, frames: &Stream, notes: &Notes) {
         let is_linked = |tree: &Tree| tree.path_to_root(&frames.frame).any(is_ground);
         let tree = self.tree(frames, None);

@@ -11,7 +11,7 @@ use super::message::Message;
 use super::rigid::Rigid;
 use super::timeline::{Stamp, StretchTime, Timeline};
 
-/// Stops a walk round a loop of frames.
+/// Limits the walk up the tree, in case the frames form a loop.
 const MAX_DEPTH: usize = 64;
 
 /// A frame's parent, and where the frame lies in it.
@@ -19,7 +19,7 @@ pub(super) type Placement = (Rc<String>, Rigid);
 
 #[derive(Clone)]
 pub(super) struct Link {
-    /// The last static place, or else the first.
+    /// The latest static transform, or else the first dynamic one.
     pub(super) place: Placement,
     /// Empty for a static link and for a part of the robot.
     pub(super) timeline: Timeline<Placement>,
@@ -34,7 +34,8 @@ impl Link {
         self.moves && !self.timeline.0.is_empty()
     }
 
-    /// As in tf2, there is no place outside the stamps, and none is interpolated between two parents.
+    /// The transform at a time. As in tf2, there is none before the first stamp or after the last, and it is
+    /// not interpolated across a change of parent.
     fn at(&self, when: StretchTime) -> Option<Placement> {
         if self.is_constant {
             return Some(self.place.clone());
@@ -121,7 +122,7 @@ impl Tree {
         successors(Some(frame), |&frame| Some(self.links.get(frame)?.place.0.as_str())).take(MAX_DEPTH)
     }
 
-    /// The links from `frame` up to the root of that when. `None` if one of them has no place then.
+    /// The links from `frame` up to its root at that time. `None` if one of them has no transform then.
     pub(super) fn chain_at(&self, frame: &str, when: StretchTime) -> Option<Vec<(&Link, Placement)>> {
         let step = |frame: &str| self.links.get(frame).map(|link| Some((&**link, link.at(when)?)));
         successors(step(frame), |below| step(&below.as_ref()?.1.0)).take(MAX_DEPTH).collect()
@@ -136,7 +137,7 @@ impl Tree {
     }
 }
 
-/// Where the frame at the foot of a chain lies in the one at its top.
+/// Composes a chain of transforms, given from child to root, into the pose of the child in the root.
 pub(super) fn follow(chain: impl Iterator<Item = Rigid>) -> Rigid {
     chain.fold(Rigid::IDENTITY, |below, link| link.then(&below))
 }

@@ -1,12 +1,20 @@
 //! Stamped values, split into stretches where the clock jumps back.
+//!
+//! The clock can jump back within a recording, for example when a simulation restarts. The same stamp then
+//! occurs twice, so a stamp alone does not identify a pose. Each topic is therefore split into stretches: a new
+//! one starts when a stamp is more than `MAX_DISORDER` seconds before the previous one. A single old stamp
+//! among newer ones is a delayed message, and starts no stretch.
+//!
+//! Stretches of two topics are paired by their position in the file, not by their stamps. They belong together
+//! if the range of message numbers of one contains the middle of the other's range.
 
-/// A stamp that goes back by no more seconds than this is only out of order.
+/// A stamp that goes back by at most this many seconds is a message out of order, not a jump of the clock.
 const MAX_DISORDER: f64 = 1.0;
 
 /// A message's number in the recording, and its stamp.
 pub(super) type Stamp = (usize, f64);
 
-/// A stamp with its stretch, which tells it from an equal stamp in another stretch.
+/// A stamp together with its stretch, so that equal stamps in different stretches can be told apart.
 #[derive(Clone, Copy)]
 pub(super) struct StretchTime {
     number: usize,
@@ -29,7 +37,7 @@ impl<T> Timeline<T> {
     pub(super) fn push(&mut self, stamp @ (number, time): Stamp, value: T) {
         let continues =
             |it: &Stretch<T>| it.samples.last().is_some_and(|last| time >= last.0.1 - MAX_DISORDER);
-        // One old stamp among new ones is a stale message, and no jump of the clock.
+        // A single old stamp among newer ones is a delayed message, so merge it into the stretch before it.
         if let [.., before, last] = &mut self.0[..]
             && last.samples.len() == 1
             && continues(before)
@@ -50,7 +58,7 @@ impl<T> Timeline<T> {
         self.0.iter_mut().for_each(|stretch| stretch.samples.sort_by(|a, b| a.0.1.total_cmp(&b.0.1)));
     }
 
-    /// The times of each stretch.
+    /// The times in each stretch.
     pub(super) fn times(&self) -> impl Iterator<Item = impl Iterator<Item = StretchTime>> {
         let is_only_stretch = self.0.len() == 1;
         self.0.iter().map(move |&Stretch { messages: stretch, ref samples }| {
@@ -63,14 +71,15 @@ impl<T> Timeline<T> {
         })
     }
 
-    /// The index of the stretch that was recorded together with the when's own.
+    /// The index of this timeline's stretch that was recorded together with the stretch of `when`.
     pub(super) fn stretch_at(&self, when: StretchTime) -> Option<usize> {
         if when.is_only_stretch && self.0.len() == 1 {
             return Some(0);
         }
         let holds_middle = |a: [usize; 2], b: [usize; 2]| (a[0]..=a[1]).contains(&b[0].midpoint(b[1]));
         let next = self.0.partition_point(|stretch| stretch.messages[0] <= when.number);
-        // Topics jump a few messages apart, so the stretches on either side are tried too.
+        // The jump reaches each topic at a slightly different message number, so the neighbouring stretches are
+        // tried too.
         [next.wrapping_sub(1), next, next.wrapping_sub(2)].into_iter().find(|&index| {
             let messages = self.0.get(index).map(|stretch| stretch.messages);
             messages.is_some_and(|it| holds_middle(it, when.stretch) || holds_middle(when.stretch, it))

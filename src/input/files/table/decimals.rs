@@ -7,7 +7,8 @@ use std::cell::Cell;
 pub(super) struct DecimalMark(Cell<Option<char>>);
 
 impl DecimalMark {
-    /// The error completes a sentence about the cell. Semicolons are how spreadsheets make room for decimal commas.
+    /// The error is the end of a sentence that starts with the cell's text. Spreadsheets separate cells with
+    /// semicolons when they write decimal commas, so a comma is then not ambiguous.
     pub(super) fn read(&self, cell: &str, has_semicolons: bool) -> Result<f64, &'static str> {
         let value = number(cell).ok_or("is not a number")?;
         let Some(mark) = cell.chars().find(|c| matches!(c, '.' | ',')) else { return Ok(value) };

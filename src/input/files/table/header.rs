@@ -20,7 +20,7 @@ const LOOKALIKES: [(&str, &[&str]); 3] = [
 
 pub(super) struct Header {
     pub(super) separator: u8,
-    /// Among the rows that are not blank.
+    /// The header's index among the rows that are not blank.
     pub(super) row: usize,
     pub(super) names: Vec<String>,
     /// The wanted columns that are present, and where.

@@ -15,7 +15,7 @@ use super::{PoseOrigin, Record, Run, RunOptions};
 use crate::input::{Frame, FrameError, Scan, Waveform};
 use npy::ONE_A_ROW;
 
-/// Columns that would pass for samples. An unnamed one is the index that pandas writes.
+/// Names of columns that must not be read as samples. The empty name is the index column that pandas writes.
 const NOT_SAMPLES: &str = ",time,timestamp,stamp,t,index,id,frame,ping,scan,x,y,z,heading,yaw,label";
 
 struct Trace {
@@ -48,7 +48,7 @@ pub(super) fn open(path: &Path, options: &RunOptions) -> Result<Run, Error> {
             return Err(Error::new("the file does not say whether its rows are pings or scans")
                 .option_remedy(
                     "give either `RunOptions::sample_rate` for pings or \
-                 `RunOptions::field_of_view` for scans",
+                     `RunOptions::field_of_view` for scans",
                 ));
         }
     };
@@ -83,7 +83,7 @@ fn table(path: &Path) -> Result<impl Iterator<Item = Result<Trace, Error>> + use
         return Err(Error::new(format!("the column {} does not hold samples or ranges", quoted(name)))
             .remedy(
                 "remove it; only the first column may be `time`, \
-             and poses go in a file for `RunOptions::poses`",
+                 and poses go in a file for `RunOptions::poses`",
             ));
     }
     if first.len() < skipped + 2 {
@@ -118,7 +118,8 @@ fn run_of(
 }
 
 impl Kind {
-    /// A fan has a beam on each edge. A ring starts straight ahead and stops a step short of it.
+    /// A partial scan is centred straight ahead and has a beam on each edge. A full circle starts straight
+    /// ahead and ends one step before its start.
     fn frame(self, values: Vec<f32>) -> Result<Frame, FrameError> {
         let count = values.len() as f64;
         match self {

@@ -11,7 +11,7 @@ use crate::input::files::error::{Error, quoted};
 pub(super) const ONE_A_ROW: &str = "give a row for each ping or scan, and a column for each sample or beam";
 const BLOCK_NUMBERS: usize = 1 << 18;
 
-/// Reads so many numbers from a position, in the order that they are stored.
+/// Takes a start index and a count, and reads that many numbers in the order in which they are stored.
 type Reader = Box<dyn FnMut(usize, usize) -> io::Result<Vec<f32>> + Send>;
 
 pub(super) fn rows(

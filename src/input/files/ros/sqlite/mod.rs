@@ -19,7 +19,8 @@ use pages::{Pages, Row};
 /// About how much one query reads ahead.
 const BATCH_BYTES: usize = 1 << 18;
 
-/// Every pass over a file that has no name must use the same connection.
+/// The temporary copy of a compressed file is deleted once it is open, so it cannot be opened again. All passes
+/// over it share one connection.
 pub(super) type SharedConnection = Arc<Mutex<Connection>>;
 
 pub(super) struct Database {
@@ -100,7 +101,8 @@ impl Iterator for Query {
     }
 }
 
-/// The topics, and whether the recorder closed the file. If not, the topics before the cut will do.
+/// Returns the topics, and whether the recorder closed the file. If it did not, topics that cannot be read are
+/// left out.
 fn inspect(
     connection: &SharedConnection,
     whole: bool,
@@ -108,7 +110,7 @@ fn inspect(
     let connection = connection.lock().unwrap_or_else(PoisonError::into_inner);
     // Without this, SQLite refuses all of a file that lacks its last pages.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_WRITABLE_SCHEMA, true)?;
-    // A view could make up rows for ever.
+    // A view in a malformed file could generate rows without end.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false)?;
     // Each page is read once.
     connection.execute_batch("PRAGMA cache_size = 16")?;

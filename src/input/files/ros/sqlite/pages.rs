@@ -1,7 +1,7 @@
 //! The messages of a database that was not closed.
 //!
-//! No call of the library gives these, even with `writable_schema`: it reaches a row through pages that
-//! are often written long after it, so a cut or a killed recorder can hide every row. But a recorder
+//! SQLite cannot return these, even with `writable_schema`. It finds rows through interior pages that
+//! are often written much later, so truncation or a killed recorder can hide every row. But a recorder
 //! only appends, so the rows lie in order in the leaf pages that remain.
 
 use std::fs::File;
@@ -27,7 +27,7 @@ pub(super) struct Pages {
     /// Of each page, less the bytes that are reserved for extensions.
     usable: usize,
     claimed_pages: u64,
-    /// The page in hand, which counts from 1, and its cells that are still to read.
+    /// The current page, numbered from 1, and its cells that have not been read yet.
     number: u64,
     page: Vec<u8>,
     cells: Range<usize>,
@@ -87,7 +87,8 @@ impl Pages {
         Some(page)
     }
 
-    /// What does not fit in the leaf goes on in a chain of pages, each led by the number of the next.
+    /// A cell's data. What does not fit in the leaf page continues in overflow pages, each of which starts with
+    /// the number of the next.
     fn payload(&self, cell: usize) -> Option<Vec<u8>> {
         let start = big_endian(self.page.get(8 + 2 * cell..10 + 2 * cell)?);
         let mut rest = self.page.get(start as usize..)?;
@@ -104,7 +105,7 @@ impl Pages {
         Some(payload)
     }
 
-    /// As SQLite's file format lays down.
+    /// How many bytes of a payload are stored in the leaf page, by the formula in SQLite's file format.
     fn bytes_in_leaf(&self, size: usize) -> usize {
         let (least, most) = ((self.usable - 12) * 32 / 255 - 23, self.usable - 35);
         if size <= most {
