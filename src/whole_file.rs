@@ -16,6 +16,9 @@ pub(crate) fn target(path: &Path) -> io::Result<Option<PathBuf>> {
     match path.metadata() {
         Ok(found) if !found.is_file() || OPEN_STREAMS.iter().any(|name| path.starts_with(name)) => Ok(None),
         Ok(_) if path.is_symlink() => path.canonicalize().map(Some),
+        Err(error) if path.is_symlink() && error.kind() == io::ErrorKind::NotFound => {
+            target(&path.parent().unwrap_or(path).join(path.read_link()?))
+        }
         _ => Ok(Some(path.to_owned())),
     }
 }

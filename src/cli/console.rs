@@ -6,9 +6,11 @@ use std::io::{self, Write};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use nearmark::input::Run;
 
+use super::wording::with_flags;
+
 /// A note that cannot be shown is no reason to stop.
 pub fn say(note: impl Display) {
-    let _ = writeln!(io::stderr(), "{note}");
+    let _ = writeln!(io::stderr(), "{}", with_flags(note.to_string()));
 }
 
 pub fn say_notes(run: &Run) {

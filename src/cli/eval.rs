@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Context;
-use nearmark::landmarks::{Evaluation, Measures, Model, Threshold};
+use nearmark::landmarks::{Evaluation, Measures, Model, Threshold, Truth};
 use nearmark::report::Report;
 
 use super::console::{self, Bar};
@@ -48,10 +48,11 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     let mut report = args.report.is_some().then(|| Report::new(evaluation.clone()));
     let (mut frames, bar) =
         (score::frames(&model, args.reading.source(&args.run)?.open()?, args.route), Bar::new());
-    let mut unplaced = 0;
+    let (mut unplaced, mut has_headings) = (0, false);
     while let Some(scored) = frames.next().transpose()? {
         match &scored.truth {
             Some(truth) => {
+                has_headings |= matches!(truth, Truth::Pose(pose) if pose.heading.is_some());
                 evaluation.add(truth, &scored.scores).with_context(|| args.run.display().to_string())?
             }
             None => unplaced += 1,
@@ -74,25 +75,32 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     }
     if let Some((path, report)) = args.report.as_ref().zip(report.as_mut()) {
         frames.caveat().into_iter().for_each(|caveat| report.note(caveat));
-        output::write(path, Kind::Page, |out| Ok(report.write_html(out)?))?;
+        output::write_page(path, report)?;
     }
+    let counts_heading =
+        has_headings && model.landmarks().iter().any(|it| it.pose.is_some_and(|pose| pose.heading.is_some()));
     match evaluation.measures() {
         measures if args.json => {
             output::print(|out| Ok(writeln!(out, "{}", serde_json::to_string(&measures)?)?))
         }
-        measures => output::print_facts(&facts(&measures)),
+        measures => output::print_facts(&facts(&measures, model.turn().filter(|_| counts_heading))),
     }
 }
 
-fn facts(measures: &Measures) -> Facts {
+/// `turn` is given if heading counted towards the distance from a landmark.
+fn facts(measures: &Measures, turn: Option<f64>) -> Facts {
     let or_unknown = |text: Option<String>| text.unwrap_or_else(|| "not measurable on this run".into());
     let figure = |value: Option<f64>| or_unknown(value.map(|value| format!("{value:.3}")));
     let advice = |Threshold { min_score, precision, recall, .. }| {
         format!("--min-score {min_score} finds {recall:.3} of the right pairs, with precision {precision:.3}")
     };
     let Measures { frames, frames_near, tolerance, .. } = measures;
+    let heading = turn.map_or("does not count".into(), |turn| {
+        format!("counts: a difference of {:.0} degrees is as far as the radius", turn.to_degrees())
+    });
     vec![
         ("frames", format!("{frames}, of which {frames_near} are within {tolerance} of a landmark")),
+        ("heading", heading),
         ("recall", figure(measures.recall)),
         ("average precision", figure(measures.average_precision)),
         ("skill", figure(measures.skill)),

@@ -14,6 +14,7 @@ mod reading;
 mod score;
 mod train;
 mod values;
+mod wording;
 
 use std::io;
 use std::process::ExitCode;

@@ -61,21 +61,15 @@ impl Config {
         self.threshold.unwrap_or(0.5) as f32
     }
 
-    /// The gray pictures that an image is taken as.
-    pub(super) fn planes(&self) -> usize {
-        if self.colour { 3 } else { 1 }
-    }
-
     /// The cells on an axis that usually has `usual`.
     pub(super) fn cells(&self, usual: usize) -> usize {
         ((usual as f64 * self.detail.unwrap_or(1.0)).round() as usize).max(2)
     }
 
+    /// Checks the settings that all sensors share, and refuses those of another sensor.
     pub(super) fn check(&self, sensor: Sensor) -> Result<(), Error> {
         within("threshold", self.threshold, 0.0..=0.99)?;
         within("detail", self.detail, 0.25..=4.0)?;
-        within("duration", self.duration, 1e-12..=1e12)?;
-        within("reach", self.reach, 1e-6..=1e9)?;
         if let Some(key) = self.envelope_difference(&Self::default()) {
             only_for(Sensor::Sonar, sensor, key, true)?;
         }

@@ -1,6 +1,6 @@
 //! A frame in, sets of points out. No I/O.
 //!
-//! Each stage shrinks a frame to a working size, differentiates it, and places a point wherever the
+//! For every sensor, extraction shrinks a frame to a working size, differentiates it, and places a point wherever the
 //! derivative passes a threshold. The derivative is the point's last coordinate.
 //!
 //! ```
@@ -15,63 +15,29 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+// What every sensor shares.
 mod config;
+mod device;
+mod error;
 mod extractor;
-mod image;
 mod points;
 mod quantise;
 mod resample;
-mod scan;
 mod stage;
-mod waveform;
+mod tuning;
 
+// A folder for each sensor.
+pub(crate) mod camera;
+pub(crate) mod laser;
+pub(crate) mod sonar;
+
+pub use camera::Blobs;
 pub use config::{Config, Rule};
+pub(crate) use device::{Signal, Viewpoint};
+pub use error::Error;
 pub use extractor::Extractor;
-pub(crate) use extractor::Signal;
-pub(crate) use image::ANGLES;
-pub use image::Blobs;
 pub use points::Points;
-pub(crate) use scan::{DIRECTIONS, Viewpoint};
-#[cfg(feature = "report")]
-pub(crate) use scan::{wall_cells, wall_middle};
+pub use sonar::{Chirp, Pulse};
+pub(crate) use stage::AnyDevice;
 pub use stage::Stage;
-pub(crate) use stage::saved as saved_stage;
-pub use waveform::{Chirp, Pulse};
-
-use crate::input::Sensor;
-
-/// Why a frame gave no points.
-#[derive(Debug, Clone, PartialEq, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// A setting is out of range, or is for another sensor.
-    #[error("setting `extract.{key}` {problem}")]
-    #[non_exhaustive]
-    Setting {
-        /// The setting's key in a config file.
-        key: &'static str,
-        /// What is allowed, and what was given.
-        problem: String,
-    },
-    /// The frame is from another kind of sensor.
-    #[error("this is a {found} frame, but the model is for a {expected}; each sensor needs its own model")]
-    #[non_exhaustive]
-    Sensor {
-        /// What the stage was made for.
-        expected: Sensor,
-        /// What took the frame.
-        found: Sensor,
-    },
-    /// A waveform is too long to be one ping.
-    #[error(
-        "the recording lasts {found:.4} s, but the model's pings last {expected:.4} s; \
-         split it into pings with --ping-period SECONDS or --ping-period auto"
-    )]
-    #[non_exhaustive]
-    TooLong {
-        /// Seconds in a ping.
-        expected: f64,
-        /// Seconds in the waveform.
-        found: f64,
-    },
-}
+pub(crate) use tuning::{Search, Tuning};

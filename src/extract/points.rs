@@ -1,4 +1,4 @@
-//! What a stage gives: weighted points on a small grid.
+//! What extraction gives: weighted points on a small grid.
 
 /// One view of a frame: a bag of points on a grid. Points that fall in one cell are merged.
 #[derive(Debug, Clone, PartialEq)]
@@ -6,7 +6,7 @@ pub struct Points {
     axes: &'static [&'static str],
     sizes: Vec<usize>,
     cyclic: bool,
-    pub(super) channel: Option<u32>,
+    channel: Option<u32>,
     /// One for each cell, last axis fastest.
     pub(super) weights: Vec<f32>,
     is_empty: bool,
@@ -22,6 +22,10 @@ impl Points {
             channel: None,
             is_empty: true,
         }
+    }
+
+    pub(super) fn in_channel(self, channel: Option<u32>) -> Self {
+        Self { channel, ..self }
     }
 
     /// What each axis measures. The last is the derivative.
@@ -69,7 +73,7 @@ impl Points {
         points.resize(self.weights.len() + 1, (0, 0.0));
         let mut count = 0;
         for (start, chunk) in (0..).step_by(16).zip(self.weights.chunks(16)) {
-            // Most of a scan's grid is empty, and elsewhere a branch for each cell would be guessed wrong.
+            // Most of a scan's grid is empty, so whole chunks are skipped. Within a chunk, a branch would often be mispredicted.
             if chunk.iter().fold(0, |bits, weight| bits | weight.to_bits()) != 0 {
                 for (cell, &weight) in (start..).zip(chunk) {
                     points[count] = (cell, weight);
@@ -92,7 +96,7 @@ impl Points {
         }
     }
 
-    /// Takes the square root of each cell's total, so that no one long edge drowns the rest, and scales the sum to 1.
+    /// Takes the square root of each cell's total, so that one long edge does not outweigh all the others, and scales the sum to 1.
     #[inline(always)]
     pub(super) fn merge(&mut self) {
         self.weights.iter_mut().for_each(|weight| *weight = weight.sqrt());

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::{extract, learn};
+use crate::{ErrorKind, extract, learn};
 
 /// Why a model could not be trained, used, saved or loaded.
 #[derive(Debug, thiserror::Error)]
@@ -49,6 +49,30 @@ pub enum Error {
     /// The options, runs and landmarks do not go together.
     #[error("{0}")]
     Request(String),
+    /// The flag given to [`TrainOptions::cancel_flag`](super::TrainOptions::cancel_flag) was set.
+    #[error("training was cancelled")]
+    Cancelled,
+}
+
+impl Error {
+    /// What sort of thing went wrong. For an error in a frame or file, that of its cause.
+    pub fn kind(&self) -> ErrorKind {
+        match self {
+            #[cfg(feature = "files")]
+            Self::Input(error) => error.kind(),
+            Self::Frame { cause, .. } | Self::File { cause, .. } => cause.kind(),
+            Self::Io(error) => ErrorKind::of_io(error),
+            Self::Extract(extract::Error::Sensor { .. }) => ErrorKind::Sensor,
+            Self::Learn(learn::Error::Memory { .. }) => ErrorKind::Memory,
+            Self::Extract(_) | Self::Learn(_) | Self::Request(_) => ErrorKind::Options,
+            Self::Format(_) => ErrorKind::Content,
+            Self::Cancelled => ErrorKind::Cancelled,
+        }
+    }
+}
+
+pub(super) fn damaged(cause: impl std::fmt::Display) -> Error {
+    Error::Format(format!("the model is damaged ({cause}); copy or train it again"))
 }
 
 pub(super) fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), Error> {

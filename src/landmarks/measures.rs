@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::error::{Error, require};
-use super::map::{Basis, HORIZON, Whereabouts};
+use super::map::{Basis, HORIZON, Location};
 use super::{Model, Truth};
 
 /// Scores are compared as they are printed, to six decimals. Counting them by level keeps the memory fixed.
@@ -96,7 +96,9 @@ impl Evaluation {
     pub fn tolerance(self, distance: f64) -> Result<Self, Error> {
         let most = HORIZON * self.model.radius();
         require((0.0..=most).contains(&distance), || {
-            format!("--tolerance must be from 0 to {most}, which is twice the radius, not {distance}")
+            format!(
+                "`Evaluation::tolerance` must be from 0 to {most}, which is twice the radius, not {distance}"
+            )
         })?;
         Ok(Self { tolerance: distance, ..self })
     }
@@ -112,16 +114,16 @@ impl Evaluation {
     /// # Errors
     /// If the truth cannot be related to the model's landmarks, or there is not one score for each.
     pub fn add(&mut self, truth: &Truth, scores: &[f32]) -> Result<(), Error> {
-        self.judge(truth, scores).map(drop)
+        self.add_with_distances(truth, scores).map(drop)
     }
 
     /// Adds a frame, and gives its distance to each landmark, in radii.
-    pub(crate) fn judge(&mut self, truth: &Truth, scores: &[f32]) -> Result<Vec<f64>, Error> {
-        let whereabouts = self.whereabouts(truth)?;
+    pub(crate) fn add_with_distances(&mut self, truth: &Truth, scores: &[f32]) -> Result<Vec<f64>, Error> {
+        let location = self.location(truth)?;
         require(scores.len() == self.model.landmarks().len(), || {
             "there must be one score for each landmark".into()
         })?;
-        Ok(self.add_at(&whereabouts, scores))
+        Ok(self.add_at(&location, scores))
     }
 
     /// The tolerance, in radii.
@@ -129,8 +131,8 @@ impl Evaluation {
         self.tolerance / self.model.radius() + 1e-9
     }
 
-    pub(crate) fn add_at(&mut self, whereabouts: &Whereabouts, scores: &[f32]) -> Vec<f64> {
-        let distances = self.distances(whereabouts);
+    pub(crate) fn add_at(&mut self, location: &Location, scores: &[f32]) -> Vec<f64> {
+        let distances = self.distances(location);
         let limit = self.limit();
         let level = |score: f32| (f64::from(score) * LEVELS).round() as u32;
         for (&score, &apart) in scores.iter().zip(&distances) {
@@ -147,18 +149,19 @@ impl Evaluation {
             self.frames_near += 1;
             self.found +=
                 best.iter().filter(|&&at| distances[at] <= limit).count() as f64 / best.len() as f64;
-            let poses = whereabouts.pose().zip(self.model.landmarks()[best[0]].pose);
+            let poses = location.pose().zip(self.model.landmarks()[best[0]].pose);
             self.errors.extend(poses.map(|(a, b)| a.distance(&b)));
         }
         distances
     }
 
-    fn whereabouts(&self, truth: &Truth) -> Result<Whereabouts, Error> {
+    fn location(&self, truth: &Truth) -> Result<Location, Error> {
         let map = &self.model.parts.map;
-        // Labels name their landmarks, so they can judge any model.
+        // Labels name their landmarks, so they can add_with_distances any model.
         truth.check(
-            if truth.basis() == Basis::Labels { Basis::Labels } else { map.plan.basis },
+            if truth.basis() == Basis::Labels { Basis::Labels } else { map.layout.basis },
             self.aligned,
+            "`Evaluation::aligned`",
         )?;
         Ok(match truth {
             Truth::Labels(labels) => {
@@ -168,18 +171,18 @@ impl Evaluation {
                         "the model has no landmark named {name:?}; correct the label"
                     ))),
                 };
-                Whereabouts::Near(labels.iter().map(index).collect::<Result<_, _>>()?)
+                Location::Near(labels.iter().map(index).collect::<Result<_, _>>()?)
             }
-            _ => Whereabouts::At(truth.pose().unwrap_or_default()),
+            _ => Location::At(truth.pose().unwrap_or_default()),
         })
     }
 
     /// To each landmark, in radii; infinite for those far away.
-    fn distances(&self, whereabouts: &Whereabouts) -> Vec<f64> {
+    fn distances(&self, location: &Location) -> Vec<f64> {
         let map = &self.model.parts.map;
         let mut distances = vec![f64::INFINITY; map.places()];
-        map.distances(whereabouts).for_each(|(place, apart)| distances[place] = apart);
-        distances.truncate(map.plan.landmarks.len());
+        map.distances(location).for_each(|(place, apart)| distances[place] = apart);
+        distances.truncate(map.layout.landmarks.len());
         distances
     }
 

@@ -4,15 +4,26 @@
 //! [`Evaluation`] measures how good those are. [`Scorer::score`] is the whole pipeline in a few lines, and the
 //! place to start reading.
 
+// A module uses only those in its own group and in the groups above.
 mod config;
 mod error;
-mod lookup;
+mod estimate;
 mod map;
-mod measures;
+
+mod calibration;
+mod learner_settings;
+mod lookup;
+mod training_frame;
+
 mod model;
+
+mod format;
+mod measures;
 #[cfg(feature = "files")]
 mod parallel;
+mod ranking;
 mod score;
+
 mod train;
 
 pub use config::{Config, LearnerConfig};
@@ -20,6 +31,7 @@ pub use error::Error;
 pub use map::Truth;
 pub use measures::{Evaluation, Measures, Threshold};
 pub use model::Model;
+pub use ranking::Match;
 pub use score::{Explanation, Scorer};
 #[cfg(feature = "files")]
 pub use score::{Scored, ScoredRun};

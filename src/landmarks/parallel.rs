@@ -13,7 +13,7 @@ const READ_AHEAD: usize = 32;
 type Outcome<T> = Result<(Record, T), Error>;
 
 /// Does some work on each frame of a run, in parallel, and gives the results in order.
-pub(crate) struct Workshop<W, T> {
+pub(crate) struct ParallelMap<W, T> {
     pub run: Run,
     workers: Vec<Mutex<W>>,
     work: fn(&mut W, &Frame) -> Result<T, Error>,
@@ -21,7 +21,7 @@ pub(crate) struct Workshop<W, T> {
     finished: std::vec::IntoIter<Outcome<T>>,
 }
 
-impl<W: Send, T: Send> Workshop<W, T> {
+impl<W: Send, T: Send> ParallelMap<W, T> {
     pub fn new(mut run: Run, worker: impl Fn() -> W, work: fn(&mut W, &Frame) -> Result<T, Error>) -> Self {
         let workers: Vec<_> = (0..rayon::current_num_threads()).map(|_| Mutex::new(worker())).collect();
         let ahead = if run.is_live() { 0 } else { READ_AHEAD * workers.len() };
@@ -30,7 +30,7 @@ impl<W: Send, T: Send> Workshop<W, T> {
     }
 }
 
-impl<W: Send, T: Send> Iterator for Workshop<W, T> {
+impl<W: Send, T: Send> Iterator for ParallelMap<W, T> {
     type Item = Outcome<T>;
 
     fn next(&mut self) -> Option<Outcome<T>> {

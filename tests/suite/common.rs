@@ -4,6 +4,7 @@ use std::f64::consts::PI;
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::{Arc, Mutex, OnceLock};
 
 use nearmark::input::{Frame, Pose, Sensor};
 use nearmark::landmarks::{Evaluation, Measures, Model, TrainOptions, Trainer, Truth};
@@ -24,11 +25,40 @@ pub fn sense(world: &World, sensor: Sensor, pose: Pose, seed: u64) -> Frame {
     }
 }
 
-/// Once round [`world`], in memory. Each seed takes another line.
+/// Makes each value once for all tests. Tests that need the same one wait for it, and others go on.
+struct Shared<K, V>(Mutex<Vec<(K, Arc<OnceLock<V>>)>>);
+
+impl<K: PartialEq, V: Clone> Shared<K, V> {
+    const fn new() -> Self {
+        Self(Mutex::new(Vec::new()))
+    }
+
+    fn get(&self, key: K, make: impl FnOnce() -> V) -> V {
+        let mut values = self.0.lock().unwrap();
+        let at = values.iter().position(|(known, _)| *known == key).unwrap_or_else(|| {
+            values.push((key, Arc::default()));
+            values.len() - 1
+        });
+        let value = Arc::clone(&values[at].1);
+        drop(values);
+        value.get_or_init(make).clone()
+    }
+}
+
+/// Once round [`world`], in memory. Each seed takes a slightly different path.
 pub fn lap(sensor: Sensor, seed: u64) -> Vec<(Frame, Pose)> {
-    let world = world();
-    let frame = |(pose, at)| (sense(&world, sensor, pose, 1000 * seed + at), pose);
-    world.lap(LAP_FRAMES, seed).into_iter().zip(0..).map(frame).collect()
+    static LAPS: Shared<(Sensor, u64), Vec<(Frame, Pose)>> = Shared::new();
+    LAPS.get((sensor, seed), || {
+        let world = world();
+        let frame = |(pose, at)| (sense(&world, sensor, pose, 1000 * seed + at), pose);
+        world.lap(LAP_FRAMES, seed).into_iter().zip(0..).map(frame).collect()
+    })
+}
+
+/// Trained on the first lap, with no config.
+pub fn usual_model(sensor: Sensor) -> Model {
+    static MODELS: Shared<Sensor, Model> = Shared::new();
+    MODELS.get(sensor, || train(options(""), &lap(sensor, 1)))
 }
 
 pub fn options(config: &str) -> TrainOptions {
@@ -38,13 +68,13 @@ pub fn options(config: &str) -> TrainOptions {
     TrainOptions::default().radius(2.0).config(config)
 }
 
-pub fn teach(mut trainer: Trainer, frames: &[(Frame, Pose)]) -> Model {
+pub fn train_with(mut trainer: Trainer, frames: &[(Frame, Pose)]) -> Model {
     frames.iter().for_each(|(frame, pose)| trainer.add_frame(frame, Truth::Pose(*pose)).unwrap());
     trainer.train(|_| {}).unwrap().model
 }
 
 pub fn train(options: TrainOptions, frames: &[(Frame, Pose)]) -> Model {
-    teach(Trainer::new(options).unwrap(), frames)
+    train_with(Trainer::new(options).unwrap(), frames)
 }
 
 pub fn measure(model: &Model, frames: &[(Frame, Pose)]) -> Measures {
@@ -84,7 +114,12 @@ impl Site {
         let site = Self::new();
         site.record("a", Sensor::Laser, LAP_FRAMES, 1);
         site.record("b", Sensor::Laser, LAP_FRAMES, 2);
-        site.ok("train a/run.log --radius 2 -o m.nearmark");
+        static MODEL: OnceLock<Vec<u8>> = OnceLock::new();
+        let model = MODEL.get_or_init(|| {
+            site.ok("train a/run.log --radius 2 -o m.nearmark");
+            site.read("m.nearmark")
+        });
+        site.write("m.nearmark", model);
         site
     }
 

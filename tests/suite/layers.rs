@@ -66,6 +66,32 @@ fn no_stage_uses_a_later_one_and_only_the_command_prints() {
 }
 
 #[test]
+fn the_library_names_no_flag_and_the_command_translates_each_method_that_it_names() {
+    let src = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let translations = fs::read_to_string(src.join("cli/wording.rs")).unwrap();
+    for file in sources(&src).iter().filter(|file| !file.starts_with(src.join("cli"))) {
+        let code = fs::read_to_string(file).unwrap();
+        // The page of a report suggests a threshold for one flag.
+        for line in
+            code.lines().filter(|line| !line.trim_start().starts_with("//") && !line.contains("<code>"))
+        {
+            let is_flag = |rest: &str| rest.starts_with(|c: char| c.is_ascii_lowercase());
+            assert!(!line.split("--").skip(1).any(is_flag) && !line.contains("`nearmark "), "{line}");
+            for method in line.split('`').skip(1).step_by(2).filter(|quoted| quoted.contains("::")) {
+                assert!(translations.contains(&format!("`{method}`")), "{method}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_frozen_format_names_no_type_from_elsewhere_in_the_crate() {
+    let format = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/landmarks/format");
+    let code = fs::read_to_string(format.join("v1/types.rs")).unwrap();
+    assert!(!code.contains("crate::") && !code.contains("super::"));
+}
+
+#[test]
 fn every_way_of_naming_a_stage_is_seen() {
     let code = "use crate::{simd, input::Pose,\n learn};\n// crate::cli\nlet a = super::super::report::Picture; b.extract();";
     assert_eq!(stages_named(code, 2), ["input", "learn", "report"]);

@@ -166,6 +166,10 @@ fn models_of_format_1_give_their_recorded_scores_and_can_be_resumed() {
         assert!(recorded.iter().any(|&score| score > 0.05), "{name}");
         for kind in ["exported", "full"] {
             site.write("m", fixture(&format!("models/1/{name}-{kind}.nearmark")));
+            assert!(
+                Model::load(site.path("m")).unwrap().to_bytes().unwrap() == site.read("m"),
+                "{name}, {kind}"
+            );
             let found = scores(&site.ok(&format!("score m {run} --matrix")));
             assert_eq!(found.len(), recorded.len());
             assert!(found.iter().zip(&recorded).all(|(a, b)| (a - b).abs() < 0.005), "{name}, {kind}");

@@ -94,6 +94,33 @@ fn a_frame_or_an_annotated_table_is_not_taken_for_an_output() {
 }
 
 #[test]
+fn a_column_that_the_user_added_is_kept() {
+    let site = site();
+    for (number, (flags, old, new)) in (1..).zip([
+        ("--matrix", "\n", ",note\n"),
+        ("", "time,", "time,truth,"),
+        ("--format jsonl", "}", r#","note":1}"#),
+    ]) {
+        let annotated = site.ok(&format!("score m run.log {flags}")).replace(old, new);
+        site.write("out", &annotated);
+        site.ok(&format!("score m run.log {flags} -o out"));
+        assert_eq!(site.read(&format!("out.~{number}~")), annotated.as_bytes());
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_to_a_file_that_is_not_there_yet_is_followed() {
+    let site = site();
+    for (flags, link) in [("-o out", "out"), ("--out-dir .", "run.csv")] {
+        std::os::unix::fs::symlink(format!("{link}.target"), site.path(link)).unwrap();
+        site.ok(&format!("score m run.log {flags}"));
+        assert!(site.path(link).is_symlink());
+        assert_eq!(site.read(&format!("{link}.target")), site.ok("score m run.log").as_bytes());
+    }
+}
+
+#[test]
 fn a_command_that_fails_makes_no_backup() {
     let site = site();
     site.write("out", "mine");

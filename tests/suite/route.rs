@@ -36,7 +36,7 @@ fn a_route_tells_twins_apart_through_stops_and_round_the_loop() {
 #[test]
 fn a_robot_that_is_carried_off_is_found_again_within_a_few_frames() {
     for sensor in [Sensor::Camera, Sensor::Laser] {
-        let (model, second) = (train(options(""), &lap(sensor, 1)), lap(sensor, 2));
+        let (model, second) = (usual_model(sensor), lap(sensor, 2));
         let mut scorer = model.scorer().along_route();
         for (frame, _) in second[..20].iter().chain(&second[50..54]) {
             scorer.score(frame).unwrap();
@@ -48,7 +48,7 @@ fn a_robot_that_is_carried_off_is_found_again_within_a_few_frames() {
 
 #[test]
 fn frames_unlike_the_site_score_low_with_and_without_a_route() {
-    let (model, mut rng) = (train(options(""), &lap(Sensor::Camera, 1)), fastrand::Rng::with_seed(1));
+    let (model, mut rng) = (usual_model(Sensor::Camera), fastrand::Rng::with_seed(1));
     for mut scorer in [model.scorer(), model.scorer().along_route()] {
         for _ in 0..30 {
             let noise =

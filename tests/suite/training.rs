@@ -13,7 +13,10 @@ fn each_sensor_and_algorithm_finds_places_on_another_lap() {
     for sensor in SENSORS {
         let (first, second) = (lap(sensor, 1), lap(sensor, 2));
         for algorithm in ["gd", "egu"] {
-            let model = train(options(&format!("learner.algorithm = '{algorithm}'")), &first);
+            let model = match algorithm {
+                "gd" => usual_model(sensor),
+                _ => train(options(&format!("learner.algorithm = '{algorithm}'")), &first),
+            };
             assert_has(toml::to_string(&model.config()).unwrap(), &format!("algorithm = \"{algorithm}\""));
             recalls.push((sensor, algorithm, measure(&model, &second).recall.unwrap()));
         }
@@ -74,11 +77,11 @@ fn resuming_adds_landmarks_and_does_not_forget() {
         let (first, second) = (lap(sensor, 1), lap(sensor, 2));
         let (early, late) = first.split_at(LAP_FRAMES / 2);
         let half = train(options(""), early);
-        let resumed = teach(Trainer::resume(&half, Default::default()).unwrap(), late);
+        let resumed = train_with(Trainer::resume(&half, Default::default()).unwrap(), late);
         assert!(resumed.landmarks().starts_with(half.landmarks()));
         assert!(resumed.landmarks().len() > half.landmarks().len() * 3 / 2);
         assert_eq!(resumed.radius(), 2.0);
-        let whole = train(options(""), &first);
+        let whole = usual_model(sensor);
         for part in second.chunks(LAP_FRAMES / 2) {
             let [resumed, whole] = [&resumed, &whole].map(|model| measure(model, part).recall.unwrap());
             assert!(resumed >= whole - 0.051 && resumed > 0.7, "{sensor}: {resumed} against {whole}");
@@ -125,7 +128,7 @@ fn naive_measures(rows: &[Vec<(f64, f64)>], limit: f64) -> [f64; 3] {
 
 #[test]
 fn measures_match_their_definitions() {
-    let (model, mut rng) = (train(options(""), &lap(Sensor::Laser, 1)), fastrand::Rng::with_seed(1));
+    let (model, mut rng) = (usual_model(Sensor::Laser), fastrand::Rng::with_seed(1));
     for tolerance in [None, Some(0.4), Some(4.0)] {
         let (mut evaluation, mut rows) = (
             tolerance.into_iter().try_fold(Evaluation::new(&model), Evaluation::tolerance).unwrap(),
@@ -177,6 +180,14 @@ fn a_full_circle_scan_matches_whichever_way_the_robot_faces_unless_heading_is_as
     let [ahead, away] = [&first, &turned]
         .map(|lap| lap.iter().map(|(frame, _)| best(frame)).sum::<f32>() / LAP_FRAMES as f32);
     assert!(ahead > 0.6 && away < 0.3, "{ahead} and {away}");
+}
+
+#[test]
+fn eval_says_whether_heading_counts() {
+    let site = Site::with_released_model();
+    assert_has(site.ok("eval m run.log"), "counts: a difference of 90 degrees");
+    site.write("poses.csv", format!("x,y\n{}", "1,2\n".repeat(60)));
+    assert_has(site.ok("eval m run.log --poses poses.csv"), "does not count");
 }
 
 #[test]

@@ -77,6 +77,7 @@ fn size(frame: &Frame) -> String {
             let sweep = scan.bearing_step() * (scan.ranges().len() - 1) as f64;
             format!("{} beams over {:.0} degrees", scan.ranges().len(), sweep.to_degrees())
         }
+        // `Frame` is non-exhaustive outside the library.
         _ => String::new(),
     }
 }

@@ -4,7 +4,9 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use super::ends_in;
+use nearmark::input::Landmark;
+
+use super::{csv_text, ends_in};
 
 /// Enough of a file's start to recognise it. A row of JSON starts with a run's path.
 const START_BYTES: u64 = 8192;
@@ -26,7 +28,8 @@ pub enum Format {
 pub enum Kind<'a> {
     Model,
     Learner,
-    Scores(Format),
+    /// With the landmarks that a matrix would have as its columns.
+    Scores(Format, &'a [Landmark]),
     Visits,
     Page,
     Picture,
@@ -37,7 +40,14 @@ pub enum Kind<'a> {
 impl Kind<'_> {
     /// Whether the file is plainly an earlier output of this kind.
     pub fn recognises(self, path: &Path) -> bool {
-        let length = if let Self::Simulated(bytes) = self { bytes.len() as u64 + 1 } else { START_BYTES };
+        let length = match self {
+            Self::Simulated(bytes) => bytes.len() as u64 + 1,
+            // Room for each name, escaped, and for its score.
+            Self::Scores(_, landmarks) => {
+                landmarks.iter().fold(START_BYTES, |sum, it| sum + 6 * it.name.len() as u64 + 16)
+            }
+            _ => START_BYTES,
+        };
         let mut start = Vec::new();
         if File::open(path).and_then(|file| file.take(length).read_to_end(&mut start)).is_err() {
             return false;
@@ -48,7 +58,7 @@ impl Kind<'_> {
             // The zeros are the high bytes of the format number. A script may start with the same word.
             Self::Model => start.starts_with(b"nearmark") && start.get(10..12) == Some(&[0, 0]),
             Self::Learner => start.starts_with(b"nearmark learner") && start.get(18..20) == Some(&[0, 0]),
-            Self::Scores(_) => starts_scores(line(0)),
+            Self::Scores(_, landmarks) => starts_scores(line(0), landmarks),
             Self::Visits => line(0) == VISITS_HEADER,
             Self::Page => line(0) == "<!doctype html>" && line(4).starts_with("<title>nearmark: "),
             Self::Picture => {
@@ -65,10 +75,10 @@ impl Kind<'_> {
         let (format, endings, remedy) = match self {
             Self::Model => ("a model", "nearmark", "its usual ending is .nearmark"),
             Self::Learner => ("a saved learner", "learner nearmark", "its usual ending is .learner"),
-            Self::Scores(Format::Csv) => {
+            Self::Scores(Format::Csv, _) => {
                 ("CSV", "csv", "name it .csv, or give --format jsonl for JSON lines")
             }
-            Self::Scores(Format::Jsonl) => {
+            Self::Scores(Format::Jsonl, _) => {
                 ("JSON lines", "jsonl ndjson", "name it .jsonl, or give --format csv for CSV")
             }
             Self::Visits => ("CSV", "csv", "name it .csv, as --format does not apply to visits"),
@@ -81,14 +91,13 @@ impl Kind<'_> {
     }
 }
 
-/// A table to which the user has added a column is no longer only an output.
-fn starts_scores(line: &str) -> bool {
-    match line.strip_prefix("run,frame,source,time,") {
-        Some(rest) => !rest.starts_with("landmark,score,") && !rest.ends_with('\r'),
-        None => {
-            let has_keys =
-                [r#"","frame":"#, r#","source":"#, r#","time":"#].iter().all(|key| line.contains(key));
-            line.starts_with(r#"{"run":""#) && has_keys
-        }
-    }
+/// Whether the line has exactly the columns of a table of scores. One that the user has added to is no longer only an output.
+fn starts_scores(line: &str, landmarks: &[Landmark]) -> bool {
+    let matrix: Vec<&str> = landmarks.iter().map(|landmark| landmark.name.as_str()).collect();
+    let row = serde_json::from_str::<serde_json::Map<_, _>>(line).unwrap_or_default();
+    [&["landmark", "score"][..], &matrix].into_iter().any(|last| {
+        let columns = [&["run", "frame", "source", "time"], last].concat();
+        line == columns.iter().map(|name| csv_text(name)).collect::<Vec<_>>().join(",")
+            || row.len() == columns.len() && columns.iter().all(|&name| row.contains_key(name))
+    })
 }

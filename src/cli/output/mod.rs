@@ -6,6 +6,7 @@ mod kind;
 mod text;
 
 use std::fmt::Display;
+use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
@@ -14,9 +15,10 @@ pub use backup::make_room;
 pub use check::check;
 pub use kind::{Format, Kind, VISITS_HEADER};
 use nearmark::landmarks::Model;
-use nearmark::report::Picture;
+use nearmark::report::{Picture, Report};
 pub use text::{Facts, csv_text, print_facts};
 
+use super::wording::with_flags;
 use crate::whole_file;
 
 /// Writes to standard output.
@@ -45,8 +47,26 @@ pub fn write(
     written.with_context(|| path.display().to_string())?
 }
 
+/// Gives a finished output its name.
+pub fn rename(from: &Path, to: &Path, kind: Kind) -> anyhow::Result<()> {
+    if to.symlink_metadata().is_ok_and(|found| !found.is_file()) {
+        // A link may lead to another disk, and a device must stay one.
+        write(to, kind, |out| Ok(io::copy(&mut fs::File::open(from)?, out).map(drop)?))?;
+        return fs::remove_file(from).with_context(|| from.display().to_string());
+    }
+    make_room(to, kind)?;
+    fs::rename(from, to).with_context(|| to.display().to_string())
+}
+
 pub fn write_model(path: &Path, model: &Model) -> anyhow::Result<()> {
     write(path, Kind::Model, |out| Ok(out.write_all(&model.to_bytes()?)?))
+}
+
+pub fn write_page(path: &Path, report: &Report) -> anyhow::Result<()> {
+    let mut page = Vec::new();
+    report.write_html(&mut page)?;
+    let page = with_flags(String::from_utf8(page)?);
+    write(path, Kind::Page, |out| Ok(out.write_all(page.as_bytes())?))
 }
 
 pub fn write_picture(path: &Path, picture: &Picture) -> anyhow::Result<()> {

@@ -30,7 +30,7 @@ impl<'a> Batch<'a> {
     }
 
     pub fn write_table(&mut self, sources: &[Source], out: &mut dyn Write) -> anyhow::Result<()> {
-        let mut rows = Rows::new(out, self.args.layout, self.model.landmarks());
+        let mut rows = Rows::new(out, self.args.layout, self.model);
         sources.iter().try_for_each(|source| self.score(source, &mut rows))?;
         Ok(rows.flush()?)
     }

@@ -64,13 +64,16 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
         .as_deref()
         .map(|dir| out_dir::tables(dir, &args.runs, args.layout.format))
         .transpose()?;
-    let scores = Kind::Scores(args.layout.format);
+    // A fault in the outputs is told before one in the model.
+    let model = Model::load(&args.model);
+    let landmarks = model.as_ref().map(|model| model.landmarks().to_vec()).unwrap_or_default();
+    let scores = Kind::Scores(args.layout.format, &landmarks);
     let outputs = (args.output.iter().chain(tables.iter().flatten()).map(|path| (path, scores)))
         .chain(args.visits.iter().map(|path| (path, Kind::Visits)))
         .chain(args.report.iter().map(|path| (path, Kind::Page)));
     output::check(outputs, args.runs.iter().chain([&args.model]).chain(&args.reading.poses))?;
 
-    let model = Model::load(&args.model)?;
+    let model = model?;
     args.reading.follow(&model);
     let sources = args.reading.sources(&args.runs)?;
     let mut batch = Batch::new(&args, &model);
@@ -92,7 +95,7 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
         output::write(path, Kind::Visits, |out| Ok(visits::write(out, &batch.visits, model.landmarks())?))?;
     }
     if let Some((path, report)) = args.report.as_ref().zip(batch.report.as_ref()) {
-        output::write(path, Kind::Page, |out| Ok(report.write_html(out)?))?;
+        output::write_page(path, report)?;
     }
     ensure!(
         batch.failures == 0,

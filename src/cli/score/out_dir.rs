@@ -43,8 +43,7 @@ pub fn score(
     let failures = batch.failures;
     output::write(&incomplete, kind, |out| batch.write_table(slice::from_ref(source), out))?;
     if batch.failures == failures {
-        output::make_room(table, kind)?;
-        fs::rename(&incomplete, table).with_context(|| table.display().to_string())?;
+        output::rename(&incomplete, table, kind)?;
     }
     Ok(())
 }

@@ -4,8 +4,7 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
 
-use nearmark::input::Landmark;
-use nearmark::landmarks::Scored;
+use nearmark::landmarks::{Match, Model, Scored};
 
 use crate::cli::output::{self, Format};
 use crate::cli::values;
@@ -38,15 +37,18 @@ pub struct Rows<'a> {
     layout: Layout,
     /// The landmarks' names, already quoted.
     names: Vec<String>,
-    ranking: Vec<usize>,
+    model: &'a Model,
     needs_header: bool,
 }
 
 impl<'a> Rows<'a> {
-    pub fn new(out: &'a mut dyn Write, layout: Layout, landmarks: &[Landmark]) -> Self {
-        let names =
-            landmarks.iter().map(|landmark| layout.format.text(&landmark.name).into_owned()).collect();
-        Self { out, layout, names, ranking: Vec::new(), needs_header: layout.format == Format::Csv }
+    pub fn new(out: &'a mut dyn Write, layout: Layout, model: &'a Model) -> Self {
+        let names = model
+            .landmarks()
+            .iter()
+            .map(|landmark| layout.format.text(&landmark.name).into_owned())
+            .collect();
+        Self { out, layout, names, model, needs_header: layout.format == Format::Csv }
     }
 
     /// The header waits for the first row, so that a run that cannot be read prints only its error.
@@ -104,14 +106,10 @@ impl<'a> Rows<'a> {
 
     /// A frame that no landmark passes still gets one row, with its best score.
     fn write_best(&mut self, start: &str, scores: &[f32]) -> io::Result<()> {
-        let (format, best_first) =
-            (self.layout.format, |a: &usize, b: &usize| scores[*b].total_cmp(&scores[*a]).then(a.cmp(b)));
-        let count = self.layout.top.get().min(scores.len());
-        self.ranking.clear();
-        self.ranking.extend(0..scores.len());
-        self.ranking.select_nth_unstable_by(count - 1, best_first);
-        self.ranking[..count].sort_unstable_by(best_first);
-        for (rank, &landmark) in self.ranking[..count].iter().enumerate() {
+        let format = self.layout.format;
+        for (rank, Match { index: landmark, .. }) in
+            self.model.top(scores, self.layout.top.get()).into_iter().enumerate()
+        {
             let passes = millionths(scores[landmark]) > millionths(self.layout.min_score);
             if passes || rank == 0 {
                 let name = if passes { &self.names[landmark] } else { format.nothing() };

@@ -1,6 +1,7 @@
 //! The inner loops of scoring, with places side by side in SIMD lanes.
 
-use crate::extract::{ANGLES, DIRECTIONS};
+use crate::extract::camera::{ANGLES, SHIFTS};
+use crate::extract::laser::DIRECTIONS;
 use crate::simd::Widen;
 
 /// Places that are scored together.
@@ -9,23 +10,6 @@ pub(crate) const LANES: usize = 16;
 /// One cell's table entry for each of those places.
 pub(crate) type Row = [i8; LANES];
 pub(crate) type Lanes = [f32; LANES];
-
-/// The rows and columns by which an image is shifted, no shift first.
-pub(super) const SHIFTS: [(isize, isize); 13] = [
-    (0, 0),
-    (0, -1),
-    (0, 1),
-    (0, -2),
-    (0, 2),
-    (0, -3),
-    (0, 3),
-    (-1, 0),
-    (-1, -1),
-    (-1, 1),
-    (1, 0),
-    (1, -1),
-    (1, 1),
-];
 
 /// The zeros on each side of a row of the grid that let every shift read inside it.
 pub(super) const SIDE: usize = 3 * ANGLES;
@@ -52,7 +36,7 @@ pub(super) fn slide<S: Widen>(
     const WINDOW: usize = 2 * SIDE + STEP;
     let stride = picture.row_length + 2 * SIDE;
     let mut out = [[0.0; LANES]; SHIFTS.len()];
-    // One vector of sums for each shift is all that the registers hold, so narrow vectors take several turns.
+    // One vector of sums for each shift is all that the registers hold, so with narrow vectors the lanes are done in several passes.
     for lane in (0..LANES).step_by(S::F32_LANES) {
         let mut sums = [simd.splat_f32s(0.0); SHIFTS.len()];
         for (y, entries) in (first_row..).zip(rows.chunks_exact(picture.row_length)) {

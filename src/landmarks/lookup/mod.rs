@@ -1,54 +1,30 @@
-//! A frame's points to a raw score for each place, by looking them up wherever they fit best.
+//! A frame's points to a raw score for each place.
+//!
+//! The learner's output is a weighted sum over points, so a trained place is a table with an entry for each cell.
+//! The sum is taken at each shift or heading that the sensor's search tries, and the best one counts.
 
-mod baseline;
+mod breakdown;
+mod centring;
 mod kernel;
 mod tables;
-mod tally;
 #[cfg(test)]
 mod tests;
 
 use std::array::from_fn;
 use std::f64::consts::TAU;
 
-use serde::{Deserialize, Serialize};
-
+use super::estimate::Estimate;
 use super::map::Map;
-use crate::extract::{DIRECTIONS, Points};
+use crate::extract::camera::{BANDS, SHIFTS, shift_cost};
+use crate::extract::laser::DIRECTIONS;
+use crate::extract::{Points, Search};
 use crate::simd::{self, Kernel, Widen};
 
-pub(crate) use baseline::Baseline;
+pub(crate) use breakdown::Contribution;
+pub(crate) use centring::Centring;
 pub(crate) use kernel::{LANES, Row};
-use kernel::{Lanes, Padded, SHIFTS, SIDE};
+use kernel::{Lanes, Padded, SIDE};
 pub(crate) use tables::Tables;
-pub(crate) use tally::Vote;
-
-/// An image is also shifted in this many horizontal bands, each on its own. Stepping sideways moves the
-/// floor one way and the ceiling the other.
-const BANDS: usize = 3;
-
-/// What each cell of shift takes from a raw score, so that of two equal fits the straighter wins.
-const SHIFT_COST: f32 = 0.005;
-
-/// The ways that a frame's points are laid on the tables.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Search {
-    /// As they are.
-    Fixed,
-    /// Shifted by a few cells, since a camera never points quite the same way twice.
-    Shifts,
-    /// At every heading. The tables are then learned with north up.
-    Headings,
-}
-
-/// What one frame says on its own.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Evidence {
-    /// For each place, about its nearness on a frame like those trained on. Empty for a flat or silent frame.
-    pub raws: Vec<f32>,
-    /// From 0 to 1: how unlike the whole site the frame is.
-    pub strangeness: f32,
-}
 
 /// The tables, and what can be worked out from them before any frame comes.
 #[derive(Debug, Clone)]
@@ -62,14 +38,12 @@ pub(crate) struct Matcher {
     turns: Vec<[Lanes; DIRECTIONS]>,
 }
 
-/// One frame on its way through a [`Matcher`].
+/// The buffers that a [`Matcher`] reuses from frame to frame.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Query {
+pub(crate) struct Scratch {
     gains: Vec<f32>,
     pictures: Vec<Padded>,
     points: Vec<Vec<(usize, f32)>>,
-    raws: Vec<Lanes>,
-    pub evidence: Evidence,
 }
 
 impl Matcher {
@@ -78,7 +52,7 @@ impl Matcher {
         for block in 0..tables.biases.len() {
             match search {
                 Search::Fixed => {
-                    mean_sums.extend(tables.baseline.means.iter().enumerate().map(|(view, mean)| {
+                    mean_sums.extend(tables.centring.means.iter().enumerate().map(|(view, mean)| {
                         kernel::gather(
                             pulp::Scalar128b,
                             tables.block(block, view).rows,
@@ -90,7 +64,7 @@ impl Matcher {
                 Search::Headings => turns.push(from_fn(|step| {
                     let heading = Some(step as f64 * TAU / DIRECTIONS as f64);
                     from_fn(|lane| {
-                        map.plan.scale.turned(heading, map.facing(block * LANES + lane)).powi(2) as f32
+                        map.layout.scale.turned(heading, map.facing(block * LANES + lane)).powi(2) as f32
                     })
                 })),
             }
@@ -98,65 +72,68 @@ impl Matcher {
         Self { tables, search, places: map.places(), mean_sums, turns }
     }
 
-    /// The costly part of scoring. Frames do not depend on each other in it.
-    pub fn look_up<'q>(&self, views: &[Points], query: &'q mut Query) -> &'q Evidence {
-        query.evidence.raws.clear();
-        query.evidence.strangeness = 0.0;
+    /// Fills in the estimate's raw scores, alignments and unfamiliarity. This is the costly part of scoring.
+    pub fn look_up(&self, views: &[Points], scratch: &mut Scratch, estimate: &mut Estimate) {
+        estimate.raws.clear();
+        estimate.alignments.clear();
+        estimate.unfamiliarity = 0.0;
         if !views.iter().all(Points::is_empty) {
-            simd::dispatch(Job { matcher: self, views, query });
-            query.evidence.raws.extend(&query.raws.as_flattened()[..self.places]);
-            query.evidence.strangeness = self.tables.baseline.strangeness(views);
+            simd::dispatch(Job { matcher: self, views, scratch, estimate });
+            estimate.raws.truncate(self.places);
+            estimate.alignments.truncate(self.places);
+            estimate.unfamiliarity = self.tables.centring.unfamiliarity(views);
         }
-        &query.evidence
     }
 
     #[inline(always)]
-    fn prepare(&self, views: &[Points], query: &mut Query) {
-        let baseline = &self.tables.baseline;
-        query.gains.clear();
-        query.pictures.resize_with(views.len(), Padded::default);
-        query.points.resize_with(views.len(), Vec::new);
+    fn prepare(&self, views: &[Points], scratch: &mut Scratch) {
+        let centring = &self.tables.centring;
+        scratch.gains.clear();
+        scratch.pictures.resize_with(views.len(), Padded::default);
+        scratch.points.resize_with(views.len(), Vec::new);
         for (view, points) in views.iter().enumerate() {
-            query.gains.push(baseline.gain(view, points));
+            scratch.gains.push(centring.gain(view, points));
             if self.search == Search::Shifts {
-                pad(points, &baseline.means[view], &mut query.pictures[view]);
+                pad(points, &centring.means[view], &mut scratch.pictures[view]);
             } else {
-                points.list(&mut query.points[view]);
+                points.list(&mut scratch.points[view]);
             }
         }
     }
 
     #[inline(always)]
-    fn in_place<S: Widen>(&self, simd: S, block: usize, query: &Query) -> Lanes {
+    fn in_place<S: Widen>(&self, simd: S, block: usize, scratch: &Scratch) -> Lanes {
         let mut raws = self.tables.biases[block];
-        for (view, (points, gain)) in query.points.iter().zip(&query.gains).enumerate() {
+        for (view, (points, gain)) in scratch.points.iter().zip(&scratch.gains).enumerate() {
             let table = self.tables.block(block, view);
-            let (sums, mean) =
-                (kernel::gather(simd, table.rows, points), self.mean_sums[block * query.gains.len() + view]);
+            let (sums, mean) = (
+                kernel::gather(simd, table.rows, points),
+                self.mean_sums[block * scratch.gains.len() + view],
+            );
             raws = from_fn(|lane| raws[lane] + gain * table.scales[lane] * (sums[lane] - mean[lane]));
         }
         raws
     }
 
-    /// Halfway between the best shift of the whole picture and the best shifts of its bands.
+    /// The mean of two sums: at the whole picture's best shift, and with each band at its own best shift.
     #[inline(always)]
-    fn at_best_shift<S: Widen>(&self, simd: S, block: usize, query: &Query) -> Lanes {
-        let (mut whole, mut apart) = ([[0.0; LANES]; SHIFTS.len()], [0.0; LANES]);
+    fn at_best_shift<S: Widen>(&self, simd: S, block: usize, scratch: &Scratch) -> Best {
+        let (mut whole, mut by_band) = ([[0.0; LANES]; SHIFTS.len()], [0.0; LANES]);
         for band in 0..BANDS {
-            let sums = self.band(simd, block, band, query);
+            let sums = self.band(simd, block, band, scratch);
             whole = from_fn(|shift| from_fn(|lane| whole[shift][lane] + sums[shift][lane]));
-            let best = greatest(&sums);
-            apart = from_fn(|lane| apart[lane] + best[lane]);
+            let (best, _) = greatest(&sums);
+            by_band = from_fn(|lane| by_band[lane] + best[lane]);
         }
-        let (whole, biases) = (greatest(&whole), self.tables.biases[block]);
-        from_fn(|lane| biases[lane] + 0.5 * (whole[lane] + apart[lane]))
+        let ((whole, shifts), biases) = (greatest(&whole), self.tables.biases[block]);
+        (from_fn(|lane| biases[lane] + 0.5 * (whole[lane] + by_band[lane])), shifts)
     }
 
     /// What one band adds to each place at each shift.
     #[inline(always)]
-    fn band<S: Widen>(&self, simd: S, block: usize, band: usize, query: &Query) -> [Lanes; SHIFTS.len()] {
+    fn band<S: Widen>(&self, simd: S, block: usize, band: usize, scratch: &Scratch) -> [Lanes; SHIFTS.len()] {
         let mut totals = SHIFTS.map(|shift| [-shift_cost(shift) / BANDS as f32; LANES]);
-        for (view, (picture, gain)) in query.pictures.iter().zip(&query.gains).enumerate() {
+        for (view, (picture, gain)) in scratch.pictures.iter().zip(&scratch.gains).enumerate() {
             let (table, length) = (self.tables.block(block, view), picture.row_length);
             let rows = band_rows(band, table.rows.len() / length);
             let sums =
@@ -168,39 +145,44 @@ impl Matcher {
         totals
     }
 
-    /// The tables tell how near the position is if the robot has a given heading. That heading's own distance is added.
+    /// At each heading, the table gives the distance from the place's position if the robot has that heading.
+    /// Nearness also counts how far that heading is from the place's own.
     #[inline(always)]
-    fn at_best_heading<S: Widen>(&self, simd: S, block: usize, query: &Query) -> Lanes {
+    fn at_best_heading<S: Widen>(&self, simd: S, block: usize, scratch: &Scratch) -> Best {
         let (table, biases) = (self.tables.block(block, 0), self.tables.biases[block]);
-        let mut least = [f32::MAX; LANES];
-        for (sums, turns) in kernel::turn(simd, table.rows, &query.points[0]).iter().zip(&self.turns[block]) {
-            least = from_fn(|lane| {
-                let apart = (1.0 - biases[lane] - query.gains[0] * table.scales[lane] * sums[lane]).max(0.0);
-                let square = apart * apart + turns[lane];
-                // Not `f32::min`, for the reason given in `greatest`.
-                if square < least[lane] { square } else { least[lane] }
+        let mut sums = kernel::turn(simd, table.rows, &scratch.points[0]);
+        // Each becomes minus the square of the whole distance, so that the greatest is the nearest.
+        for (sums, turns) in sums.iter_mut().zip(&self.turns[block]) {
+            *sums = from_fn(|lane| {
+                let apart =
+                    (1.0 - biases[lane] - scratch.gains[0] * table.scales[lane] * sums[lane]).max(0.0);
+                -(apart * apart + turns[lane])
             });
         }
-        least.map(|square| 1.0 - square.sqrt())
+        let (nearest, headings) = greatest(&sums);
+        (nearest.map(|square| 1.0 - (-square).sqrt()), headings)
     }
-}
-
-fn shift_cost((down, across): (isize, isize)) -> f32 {
-    SHIFT_COST * (down.abs() + across.abs()) as f32
 }
 
 fn band_rows(band: usize, rows: usize) -> std::ops::Range<usize> {
     band * rows / BANDS..(band + 1) * rows / BANDS
 }
 
+/// For each lane, the best value and the index of the alignment that gave it.
+type Best = (Lanes, [u32; LANES]);
+
 #[inline(always)]
-fn greatest(sums: &[Lanes]) -> Lanes {
-    // Not `f32::max`: inlined for AVX-512 in the release profile, Rust 1.95 gives too low a maximum with it.
-    let greater = |a: f32, b: f32| if a > b { a } else { b };
-    sums.iter().fold([f32::MIN; LANES], |best, sum| from_fn(|lane| greater(best[lane], sum[lane])))
+fn greatest(sums: &[Lanes]) -> Best {
+    let (mut best, mut indices) = ([f32::MIN; LANES], [0; LANES]);
+    for (index, sum) in (0..).zip(sums) {
+        // Not `f32::max`: inlined for AVX-512 in the release profile, Rust 1.95 gives too low a maximum with it.
+        indices = from_fn(|lane| if sum[lane] > best[lane] { index } else { indices[lane] });
+        best = from_fn(|lane| if sum[lane] > best[lane] { sum[lane] } else { best[lane] });
+    }
+    (best, indices)
 }
 
-/// The mean is taken away before the picture is shifted, so that what is fixed to the camera stays out of it.
+/// The mean is taken away before the picture is shifted, so that what is fixed to the camera, such as a lens border, is not shifted.
 #[inline(always)]
 fn pad(points: &Points, mean: &[f32], picture: &mut Padded) {
     let length = mean.len() / points.sizes()[0];
@@ -217,22 +199,23 @@ fn pad(points: &Points, mean: &[f32], picture: &mut Padded) {
 struct Job<'a> {
     matcher: &'a Matcher,
     views: &'a [Points],
-    query: &'a mut Query,
+    scratch: &'a mut Scratch,
+    estimate: &'a mut Estimate,
 }
 
 impl Kernel for Job<'_> {
     #[inline(always)]
     fn run<S: Widen>(self, simd: S) {
-        let Self { matcher, views, query } = self;
-        matcher.prepare(views, query);
-        query.raws.clear();
+        let Self { matcher, views, scratch, estimate } = self;
+        matcher.prepare(views, scratch);
         for block in 0..matcher.tables.biases.len() {
-            let raws = match matcher.search {
-                Search::Fixed => matcher.in_place(simd, block, query),
-                Search::Shifts => matcher.at_best_shift(simd, block, query),
-                Search::Headings => matcher.at_best_heading(simd, block, query),
+            let (raws, alignments) = match matcher.search {
+                Search::Fixed => (matcher.in_place(simd, block, scratch), [0; LANES]),
+                Search::Shifts => matcher.at_best_shift(simd, block, scratch),
+                Search::Headings => matcher.at_best_heading(simd, block, scratch),
             };
-            query.raws.push(raws);
+            estimate.raws.extend(raws);
+            estimate.alignments.extend(alignments.map(|index| index as u8));
         }
     }
 }

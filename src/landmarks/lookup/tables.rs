@@ -1,24 +1,21 @@
 //! A finished learner as look-up tables: for each place, what a point in each cell adds to its raw score.
 
-use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
-
-use super::Baseline;
+use super::Centring;
 use super::kernel::{LANES, Lanes, Row};
 use crate::extract::Points;
 use crate::landmarks::Error;
 use crate::learn::Learner;
+use rayon::prelude::*;
 
 /// A place's raw score is its bias plus, for each view, `gain · scale · Σ (weight - mean) · entry`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Tables {
-    pub baseline: Baseline,
+    pub centring: Centring,
     /// For each block of places, for each view.
     pub scales: Vec<Lanes>,
     /// For each block of places.
     pub biases: Vec<Lanes>,
-    /// For each block of places, for each cell of each view. Saved apart, as plain bytes.
-    #[serde(skip)]
+    /// For each block of places, for each cell of each view.
     pub entries: Vec<Row>,
 }
 
@@ -33,25 +30,25 @@ impl Tables {
     pub fn from_learner(
         learner: &Learner,
         places: usize,
-        baseline: Baseline,
+        centring: Centring,
         offset: f64,
     ) -> Result<Self, Error> {
-        let (views, blocks) = (baseline.means.len(), places.div_ceil(LANES));
-        let cells: usize = baseline.means.iter().map(Vec::len).sum();
+        let (views, blocks) = (centring.means.len(), places.div_ceil(LANES));
+        let cells: usize = centring.means.iter().map(Vec::len).sum();
         let mut entries = vec![[0; LANES]; blocks * cells];
         let (mut scales, mut biases) = (vec![[0.0; LANES]; blocks * views], vec![[0.0; LANES]; blocks]);
         let parts = (entries.par_chunks_mut(cells), scales.par_chunks_mut(views), biases.par_iter_mut());
         parts.into_par_iter().enumerate().try_for_each(|(block, (rows, scales, biases))| {
             for (lane, place) in (block * LANES..places).take(LANES).enumerate() {
                 let (mut rows, mut bias) = (rows.iter_mut(), -offset);
-                for (view, mean) in baseline.means.iter().enumerate() {
+                for (view, mean) in centring.means.iter().enumerate() {
                     let table = learner.table(place, view)?;
                     let at_mean: f64 =
                         table.iter().zip(mean).map(|(value, &mean)| value * f64::from(mean)).sum();
                     // Unscaled weights add up to 1, so a level common to all cells can move into the bias.
                     let level =
-                        if baseline.normalise { 0.0 } else { table.iter().sum::<f64>() / mean.len() as f64 };
-                    if !baseline.normalise {
+                        if centring.normalise { 0.0 } else { table.iter().sum::<f64>() / mean.len() as f64 };
+                    if !centring.normalise {
                         bias +=
                             at_mean + level * (1.0 - mean.iter().map(|&mean| f64::from(mean)).sum::<f64>());
                     }
@@ -65,15 +62,15 @@ impl Tables {
             }
             Ok::<_, Error>(())
         })?;
-        Ok(Self { baseline, scales, biases, entries })
+        Ok(Self { centring, scales, biases, entries })
     }
 
     /// Whether the tables are finite, and of the size that these views and places need.
-    pub fn fit(&self, views: &[Points], places: usize) -> bool {
-        let (means, blocks) = (&self.baseline.means, places.div_ceil(LANES));
+    pub fn are_valid_for(&self, views: &[Points], places: usize) -> bool {
+        let (means, blocks) = (&self.centring.means, places.div_ceil(LANES));
         let mut numbers = self.scales.iter().chain(&self.biases).flatten();
         means.iter().map(Vec::len).eq(views.iter().map(|view| view.weights().len()))
-            && (0.0..=1.0).contains(&self.baseline.familiar)
+            && (0.0..=1.0).contains(&self.centring.familiar)
             && self.biases.len() == blocks
             && self.scales.len() == blocks * views.len()
             && self.entries.len() == blocks * self.cells()
@@ -82,12 +79,12 @@ impl Tables {
     }
 
     pub fn cells(&self) -> usize {
-        self.baseline.means.iter().map(Vec::len).sum()
+        self.centring.means.iter().map(Vec::len).sum()
     }
 
     #[inline(always)]
     pub fn block(&self, block: usize, view: usize) -> Block<'_> {
-        let means = &self.baseline.means;
+        let means = &self.centring.means;
         let start = block * self.cells() + means[..view].iter().map(Vec::len).sum::<usize>();
         Block {
             rows: &self.entries[start..][..means[view].len()],

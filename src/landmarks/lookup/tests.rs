@@ -1,13 +1,14 @@
 //! The tables against the learner that they came from, and each search against a plain one.
 
 use super::*;
-use crate::extract::{self, ANGLES, Extractor, Stage};
+use crate::extract::camera::ANGLES;
+use crate::extract::{self, Extractor, Stage};
 use crate::input::{Frame, Pose, Sensor};
-use crate::landmarks::map::{Basis, Whereabouts};
-use crate::landmarks::model::Recipe;
-use crate::landmarks::train::lesson::Lesson;
-use crate::landmarks::train::syllabus::Syllabus;
-use crate::landmarks::train::teach;
+use crate::landmarks::learner_settings::LearnerSettings;
+use crate::landmarks::map::{Basis, Location};
+use crate::landmarks::train::learning;
+use crate::landmarks::train::schedule::Schedule;
+use crate::landmarks::training_frame::TrainingFrame;
 use crate::landmarks::{LearnerConfig, TrainOptions};
 use crate::learn::{Algorithm, Learner};
 use crate::simulate::World;
@@ -30,14 +31,14 @@ fn fixture(sensor: Sensor, algorithm: Algorithm, search: bool) -> Fixture {
     let poses = world.lap(24, 1);
     let stage = Stage::for_frame(&extract::Config::default(), &frame(poses[0])).unwrap();
     let mut extractor = Extractor::new(stage.clone());
-    let lesson = |&pose: &Pose| Lesson {
+    let reduced = |&pose: &Pose| TrainingFrame {
         signal: extractor.reduce(&frame(pose)).unwrap().clone(),
-        whereabouts: Whereabouts::At(pose),
+        location: Location::At(pose),
         run: 0,
     };
-    let lessons: Vec<Lesson> = poses.iter().map(lesson).collect();
+    let frames: Vec<TrainingFrame> = poses.iter().map(reduced).collect();
     let map = Map::new(
-        TrainOptions::default().radius(2.0).plan(Basis::Poses, Vec::new(), None, &stage, &lessons).unwrap(),
+        TrainOptions::default().radius(2.0).layout(Basis::Poses, Vec::new(), None, &stage, &frames).unwrap(),
     )
     .unwrap();
     assert!(map.places() > LANES);
@@ -47,13 +48,13 @@ fn fixture(sensor: Sensor, algorithm: Algorithm, search: bool) -> Fixture {
         passes: Some(1),
         ..LearnerConfig::default()
     };
-    let recipe = Recipe::new(&stage, &config).unwrap();
-    let syllabus = Syllabus { map: &map, recipe: &recipe, lessons: &lessons.iter().collect::<Vec<_>>() };
-    let (learner, baseline) = teach::trained(&stage, &syllabus, 0, &|_| ()).unwrap();
-    let offset = recipe.offset() + recipe.margin;
+    let settings = LearnerSettings::new(&stage, &config).unwrap();
+    let schedule = Schedule { map: &map, settings: &settings, frames: &frames.iter().collect::<Vec<_>>() };
+    let (learner, centring) = learning::trained(&stage, &schedule, 0, &|_| Ok(())).unwrap();
+    let offset = settings.offset() + settings.margin;
     let matcher = Matcher::new(
-        Tables::from_learner(&learner, map.places(), baseline, offset).unwrap(),
-        recipe.search,
+        Tables::from_learner(&learner, map.places(), centring, offset).unwrap(),
+        settings.search,
         &map,
     );
     let unseen =
@@ -61,12 +62,17 @@ fn fixture(sensor: Sensor, algorithm: Algorithm, search: bool) -> Fixture {
     Fixture { map, learner, matcher, offset, unseen }
 }
 
+fn estimate(matcher: &Matcher, views: &[Points]) -> Estimate {
+    let mut estimate = Estimate::default();
+    matcher.look_up(views, &mut Scratch::default(), &mut estimate);
+    estimate
+}
+
 fn assert_matches(fixture: &Fixture, tolerance: f64, expected: impl Fn(&[Points], usize) -> f64) {
     for views in &fixture.unseen {
         let expected: Vec<f64> = (0..fixture.map.places()).map(|place| expected(views, place)).collect();
         assert!(expected.iter().any(|raw| raw.abs() > 10.0 * tolerance), "nothing was learned");
-        for raws in simd::with_each_set(|| fixture.matcher.look_up(views, &mut Query::default()).raws.clone())
-        {
+        for raws in simd::with_each_set(|| estimate(&fixture.matcher, views).raws) {
             for (&got, expected) in raws.iter().zip(&expected) {
                 assert!((f64::from(got) - expected).abs() < tolerance, "{got} against {expected}");
             }
@@ -77,7 +83,7 @@ fn assert_matches(fixture: &Fixture, tolerance: f64, expected: impl Fn(&[Points]
 /// What a unit of weight in each cell of a view adds to a place.
 fn entries(tables: &Tables, views: &[Points], view: usize, place: usize) -> Vec<f64> {
     let block = tables.block(place / LANES, view);
-    let scale = tables.baseline.gain(view, &views[view]) * block.scales[place % LANES];
+    let scale = tables.centring.gain(view, &views[view]) * block.scales[place % LANES];
     block.rows.iter().map(|row| f64::from(scale) * f64::from(row[place % LANES])).collect()
 }
 
@@ -87,7 +93,7 @@ fn tables_give_what_the_learner_predicts() {
         for algorithm in [Algorithm::Gd, Algorithm::Egu] {
             let fixture = fixture(sensor, algorithm, false);
             assert_matches(&fixture, 0.005, |views, place| {
-                let bags = teach::bags(views, &fixture.matcher.tables.baseline).unwrap();
+                let bags = learning::bags(views, &fixture.matcher.tables.centring).unwrap();
                 fixture.learner.predict(&bags).unwrap()[place].raw - fixture.offset
             });
         }
@@ -108,7 +114,7 @@ fn shifts_match_a_plain_search() {
                     let (y, x) = (row.wrapping_add_signed(down), column.wrapping_add_signed(across));
                     if y < rows && x < columns {
                         let from = (y * columns + x) * ANGLES + cell % ANGLES;
-                        let weight = points.weights()[from] - tables.baseline.means[view][from];
+                        let weight = points.weights()[from] - tables.centring.means[view][from];
                         sums[row * BANDS / rows] += f64::from(weight) * entry;
                     }
                 }
@@ -132,7 +138,7 @@ fn headings_match_a_plain_search() {
             let sum: f64 = points.map(|(cell, &weight)| f64::from(weight) * entries[turned(cell)]).sum();
             let heading = Some(step as f64 * TAU / DIRECTIONS as f64);
             let apart = (1.0 - (sum - fixture.offset)).max(0.0);
-            1.0 - apart.hypot(fixture.map.plan.scale.turned(heading, fixture.map.poses[place].heading))
+            1.0 - apart.hypot(fixture.map.layout.scale.turned(heading, fixture.map.poses[place].heading))
         };
         (0..DIRECTIONS).map(at_heading).fold(f64::MIN, f64::max)
     });
@@ -143,15 +149,28 @@ fn every_set_of_instructions_extracts_learns_and_scores_alike() {
     for sensor in [Sensor::Camera, Sensor::Sonar, Sensor::Laser] {
         let results = simd::with_each_set(|| {
             let Fixture { matcher, unseen, .. } = fixture(sensor, Algorithm::Gd, true);
-            let Evidence { mut raws, strangeness } =
-                matcher.look_up(&unseen[0], &mut Query::default()).clone();
-            raws.extend([strangeness, matcher.tables.baseline.likeness(&unseen[0])]);
+            let Estimate { mut raws, unfamiliarity, .. } = estimate(&matcher, &unseen[0]);
+            raws.extend([unfamiliarity, matcher.tables.centring.correlation(&unseen[0])]);
             (unseen, raws)
         });
         let (portable_points, portable_raws) = &results[0];
         for (points, raws) in &results {
             assert!(points == portable_points, "{sensor}");
             assert!(raws.iter().zip(portable_raws).all(|(a, b)| (a - b).abs() < 1e-3), "{sensor}");
+        }
+    }
+}
+
+#[test]
+fn the_chosen_alignment_gives_the_raw_score() {
+    for sensor in [Sensor::Camera, Sensor::Laser] {
+        let Fixture { matcher, map, unseen, .. } = fixture(sensor, Algorithm::Gd, true);
+        for Estimate { raws, alignments, .. } in simd::with_each_set(|| estimate(&matcher, &unseen[1])) {
+            assert!(alignments.iter().any(|&alignment| alignment > 0), "{sensor}");
+            for (place, (raw, &alignment)) in raws.iter().zip(&alignments).enumerate() {
+                let (_, parts) = matcher.breakdown(&unseen[1], &map, place, alignment.into());
+                assert!((parts.iter().map(|part| part.1).sum::<f32>() - raw).abs() < 1e-4, "{sensor}");
+            }
         }
     }
 }

@@ -3,32 +3,30 @@
 mod nearness;
 mod truth;
 
-use rustc_hash::FxHashSet;
-use serde::{Deserialize, Serialize};
-
 use super::error::{Error, require};
 use crate::input::{Landmark, Pose};
+use rustc_hash::FxHashSet;
 
-pub(crate) use nearness::{Neighbourhoods, Scale};
+pub(crate) use nearness::{Scale, SpatialIndex};
 pub use truth::Truth;
-pub(crate) use truth::{Basis, Whereabouts, is_finite};
+pub(crate) use truth::{Basis, Location, is_finite};
 
-/// How far from a place, in radii, a frame's distance still matters: 1 and the largest margin.
+/// The distance from a place, in radii, beyond which all frames have the same label: 1 plus the largest margin.
 pub(crate) const HORIZON: f64 = 2.0;
 
 /// The most pairs of places close enough to be compared.
 const MAX_PAIRS: usize = 1 << 28;
 
-/// What is saved of a map.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Plan {
+/// The part of a map that is saved. The rest is computed from it.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Layout {
     pub basis: Basis,
     pub scale: Scale,
     /// The spacing, if landmarks are placed along the runs.
     pub every: Option<f64>,
     pub landmarks: Vec<Landmark>,
-    /// Unnamed places on the rest of the runs. They compete with the landmarks, which lets a score
-    /// fall with distance, and reach 0, however few landmarks there are.
+    /// Unnamed places on the rest of the runs. They are learned like landmarks and compete with them, but get no
+    /// score of their own. They let a score fall with distance, and reach 0, however few landmarks there are.
     pub waypoints: Vec<Pose>,
     /// Whether the training frames had headings.
     pub has_headings: bool,
@@ -36,54 +34,54 @@ pub(crate) struct Plan {
     pub tracks: Vec<Track>,
 }
 
-/// One training run, thinned to evenly spaced stops.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+/// One training run, thinned to evenly spaced locations, called stops.
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Track {
-    pub stops: Vec<Whereabouts>,
-    /// The stops that the training run passed in a frame.
+    pub stops: Vec<Location>,
+    /// The mean number of stops that the training run passed from one frame to the next.
     pub pace: f32,
 }
 
 /// The places are the landmarks and then the waypoints. Each is one output of the learner.
 #[derive(Debug, Clone)]
 pub(crate) struct Map {
-    pub plan: Plan,
+    pub layout: Layout,
     /// Of each place; empty if the landmarks are known only from labels.
     pub poses: Vec<Pose>,
-    filed: Neighbourhoods,
+    index: SpatialIndex,
     /// For each place, the landmarks near it and how near.
     nearby: Vec<Vec<(u32, f32)>>,
 }
 
 impl Map {
-    pub fn new(plan: Plan) -> Result<Self, Error> {
-        plan.check()?;
-        let poses: Vec<Pose> = match plan.basis {
+    pub fn new(layout: Layout) -> Result<Self, Error> {
+        layout.check()?;
+        let poses: Vec<Pose> = match layout.basis {
             Basis::Labels => Vec::new(),
-            _ => plan
+            _ => layout
                 .landmarks
                 .iter()
                 .filter_map(|landmark| landmark.pose)
-                .chain(plan.waypoints.iter().copied())
+                .chain(layout.waypoints.iter().copied())
                 .collect(),
         };
-        let filed = Neighbourhoods::of(HORIZON * plan.scale.radius, &poses);
-        let mut map = Self { plan, poses, filed, nearby: Vec::new() };
+        let index = SpatialIndex::of(HORIZON * layout.scale.radius, &poses);
+        let mut map = Self { layout, poses, index, nearby: Vec::new() };
         let (mut pairs, mut near) = (0, Vec::new());
         for place in 0..map.places() {
-            let whereabouts = match map.poses.get(place) {
-                Some(pose) => Whereabouts::At(*pose),
-                None => Whereabouts::Near(vec![(place, 1.0)]),
+            let location = match map.poses.get(place) {
+                Some(pose) => Location::At(*pose),
+                None => Location::Near(vec![(place, 1.0)]),
             };
             near.clear();
-            for (other, apart) in map.distances(&whereabouts) {
+            for (other, apart) in map.distances(&location) {
                 pairs += 1;
-                if apart < 1.0 && other < map.plan.landmarks.len() {
+                if apart < 1.0 && other < map.layout.landmarks.len() {
                     near.push((other as u32, (1.0 - apart) as f32));
                 }
             }
             require(pairs <= MAX_PAIRS, || {
-                "thousands of landmarks lie within one radius of each other; use fewer, or a smaller --radius"
+                "thousands of landmarks lie within one radius of each other; use fewer, or a smaller `TrainOptions::radius`"
                     .into()
             })?;
             map.nearby.push(near.clone());
@@ -92,12 +90,12 @@ impl Map {
     }
 
     pub fn places(&self) -> usize {
-        self.plan.landmarks.len() + self.plan.waypoints.len()
+        self.layout.landmarks.len() + self.layout.waypoints.len()
     }
 
-    /// The heading that a place was learned at. Frames without one were all taken to face north.
+    /// The heading that a place was learned at. Frames without one were all taken to have heading 0.
     pub fn facing(&self, place: usize) -> Option<f64> {
-        if self.plan.has_headings { self.poses.get(place)?.heading } else { Some(0.0) }
+        if self.layout.has_headings { self.poses.get(place)?.heading } else { Some(0.0) }
     }
 
     pub fn landmarks_near(&self, place: usize) -> &[(u32, f32)] {
@@ -105,23 +103,25 @@ impl Map {
     }
 
     /// Places with their distance in radii: all within [`HORIZON`], and some beyond.
-    pub fn distances(&self, from: &Whereabouts) -> impl Iterator<Item = (usize, f64)> {
-        let labels = if let Whereabouts::Near(labels) = from { &labels[..] } else { &[] };
+    pub fn distances(&self, from: &Location) -> impl Iterator<Item = (usize, f64)> {
+        let labels = if let Location::Near(labels) = from { &labels[..] } else { &[] };
         let labelled =
             labels.iter().filter(|(_, label)| *label > 0.0).map(|&(place, label)| (place, 1.0 - label));
         let measured = from.pose().into_iter().flat_map(move |pose| {
-            self.filed.around(pose).map(move |place| (place, self.plan.scale.apart(pose, &self.poses[place])))
+            self.index
+                .around(pose)
+                .map(move |place| (place, self.layout.scale.apart(pose, &self.poses[place])))
         });
         labelled.chain(measured)
     }
 
     /// The places whose position is within [`HORIZON`], whatever their heading, and some beyond.
     pub fn around(&self, pose: &Pose) -> impl Iterator<Item = usize> {
-        self.filed.around(pose)
+        self.index.around(pose)
     }
 }
 
-impl Plan {
+impl Layout {
     fn check(&self) -> Result<(), Error> {
         let lengths = [Some(self.scale.radius), self.scale.turn, self.every];
         require(lengths.into_iter().flatten().all(is_length), || {
@@ -145,22 +145,22 @@ impl Plan {
         let placed = self.waypoints.iter().all(is_finite)
             && (self.basis != Basis::Labels || self.waypoints.is_empty());
         require(placed, || "a waypoint has no position".into())?;
-        let is_sound = |track: &Track| {
+        let is_valid = |track: &Track| {
             (0.0..=1.0).contains(&track.pace)
                 && !track.stops.is_empty()
-                && track.stops.iter().all(|stop| self.admits(stop))
+                && track.stops.iter().all(|stop| self.accepts(stop))
         };
-        require(self.tracks.iter().all(is_sound), || "a track is not on the map".into())
+        require(self.tracks.iter().all(is_valid), || "a track is not on the map".into())
     }
 
-    /// Whether these whereabouts are of this plan's kind, and within it.
-    pub fn admits(&self, whereabouts: &Whereabouts) -> bool {
+    /// Whether this location is of this layout's kind, and within it.
+    pub fn accepts(&self, location: &Location) -> bool {
         let is_label = |&(landmark, label): &(usize, f64)| {
             landmark < self.landmarks.len() && (0.0..=1.0).contains(&label)
         };
-        match whereabouts {
-            Whereabouts::At(pose) => self.basis != Basis::Labels && is_finite(pose),
-            Whereabouts::Near(labels) => self.basis == Basis::Labels && labels.iter().all(is_label),
+        match location {
+            Location::At(pose) => self.basis != Basis::Labels && is_finite(pose),
+            Location::Near(labels) => self.basis == Basis::Labels && labels.iter().all(is_label),
         }
     }
 }

@@ -2,12 +2,10 @@
 
 use std::f64::consts::TAU;
 
-use serde::{Deserialize, Serialize};
-
 use crate::input::Pose;
 
 /// The distances at which nearness falls to 0.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Scale {
     pub radius: f64,
     /// Radians. Without one, heading does not count.
@@ -30,23 +28,23 @@ impl Scale {
     }
 }
 
-/// Numbers filed by position, in cubes.
+/// Indices of poses, hashed by the cube that each lies in.
 #[derive(Debug, Clone)]
-pub(crate) struct Neighbourhoods {
+pub(crate) struct SpatialIndex {
     reach: f64,
     cubes: rustc_hash::FxHashMap<[i64; 3], Vec<usize>>,
 }
 
-impl Neighbourhoods {
+impl SpatialIndex {
     pub fn new(reach: f64) -> Self {
         Self { reach, cubes: rustc_hash::FxHashMap::default() }
     }
 
-    /// Files each pose under its index.
+    /// Stores each pose under its index.
     pub fn of<'a>(reach: f64, poses: impl IntoIterator<Item = &'a Pose>) -> Self {
-        let mut filed = Self::new(reach);
-        poses.into_iter().enumerate().for_each(|(index, pose)| filed.insert(index, pose));
-        filed
+        let mut index = Self::new(reach);
+        poses.into_iter().enumerate().for_each(|(at, pose)| index.insert(at, pose));
+        index
     }
 
     pub fn insert(&mut self, index: usize, pose: &Pose) {
@@ -82,10 +80,10 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(1);
         let mut coordinate = || rng.f64() * 8.0 - 4.0;
         let poses: Vec<Pose> = (0..400).map(|_| Pose::at(coordinate(), coordinate(), coordinate())).collect();
-        let filed = Neighbourhoods::of(1.3, &poses);
+        let index = SpatialIndex::of(1.3, &poses);
         for pose in &poses {
-            let near = |index: &usize| poses[*index].distance(pose) <= 1.3;
-            let mut found: Vec<_> = filed.around(pose).filter(near).collect();
+            let near = |at: &usize| poses[*at].distance(pose) <= 1.3;
+            let mut found: Vec<_> = index.around(pose).filter(near).collect();
             found.sort_unstable();
             assert_eq!(found, (0..400).filter(near).collect::<Vec<_>>());
         }

@@ -1,12 +1,10 @@
 //! What is known of where a frame was taken.
 
-use rustc_hash::FxHashSet;
-use serde::{Deserialize, Serialize};
-
 use crate::input::Pose;
 #[cfg(feature = "files")]
 use crate::input::{PoseOrigin, Record};
 use crate::landmarks::error::{Error, require};
+use rustc_hash::FxHashSet;
 
 /// What is known of where a frame was taken.
 #[derive(Debug, Clone, PartialEq)]
@@ -21,7 +19,7 @@ pub enum Truth {
 }
 
 /// The kind of [`Truth`] that a model was trained on.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Basis {
     Poses,
     Order,
@@ -47,18 +45,23 @@ impl Truth {
         }
     }
 
-    /// Whether it can be set beside truths of another run on this `basis`.
-    pub(crate) fn check(&self, basis: Basis, aligned: bool) -> Result<(), Error> {
+    /// Refuses a truth that cannot be compared with those of another run on this `basis`.
+    /// `option` names the method that sets `aligned`.
+    pub(crate) fn check(&self, basis: Basis, aligned: bool, option: &str) -> Result<(), Error> {
         require(self.basis() == basis, || {
             let (found, expected) = (self.basis().name(), basis.name());
-            let remedy =
-                if basis == Basis::Poses { "give its poses with --poses" } else { "give every run the same" };
+            let remedy = if basis == Basis::Poses {
+                "give its poses with `RunOptions::poses`"
+            } else {
+                "give every run the same"
+            };
             format!("this run has {found}, but the landmarks are placed by {expected}; {remedy}")
         })?;
         require(basis != Basis::Order || aligned, || {
-            "the runs have no poses, so nothing relates one to another; give poses, \
-             or --aligned if they correspond frame for frame"
-                .into()
+            format!(
+                "the runs have no poses, so nothing relates one to another; give poses, \
+             or {option} if they correspond frame for frame"
+            )
         })?;
         let Self::Labels(labels) = self else { return Ok(()) };
         let mut names = FxHashSet::default();
@@ -81,10 +84,10 @@ impl Truth {
 
 #[cfg(feature = "files")]
 impl Truth {
-    /// What to say on setting a run's poses beside earlier ones.
+    /// A warning, if a run's poses may not be in the same coordinates as the training run's.
     pub(crate) fn caveat(origin: PoseOrigin, earlier_was_odometry: bool) -> Option<&'static str> {
         let warning = "warning: odometry starts afresh in each run, so these poses match the training run's \
-                       only if both began at the same pose; use map-frame poses or --poses for every run";
+                       only if both began at the same pose; use map-frame poses or `RunOptions::poses` for every run";
         let is_odometry =
             origin == PoseOrigin::Odometry || origin != PoseOrigin::None && earlier_was_odometry;
         is_odometry.then_some(warning)
@@ -98,15 +101,15 @@ impl Truth {
     }
 }
 
-/// A [`Truth`] in a model's terms.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) enum Whereabouts {
+/// A [`Truth`] with frame numbers turned into poses, and landmarks' names into indices.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Location {
     At(Pose),
     /// Landmarks by index, with the frame's nearness to each.
     Near(Vec<(usize, f64)>),
 }
 
-impl Whereabouts {
+impl Location {
     pub fn pose(&self) -> Option<&Pose> {
         match self {
             Self::At(pose) => Some(pose),

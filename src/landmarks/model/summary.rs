@@ -8,7 +8,7 @@ impl Model {
     pub fn summary(&self) -> Vec<(&'static str, String)> {
         let Parts { settings, map, matcher } = &*self.parts;
         let (landmarks, waypoints, cells) =
-            (self.landmarks().len(), map.plan.waypoints.len(), matcher.tables.cells());
+            (self.landmarks().len(), map.layout.waypoints.len(), matcher.tables.cells());
         let grid = |view: &Points| {
             let axes = view.sizes().iter().zip(view.axes()).map(|(size, axis)| format!("{size} {axis}"));
             axes.collect::<Vec<_>>().join(" x ")
@@ -16,7 +16,7 @@ impl Model {
         let mut facts = vec![
             ("sensor", self.stage().sensor().to_string()),
             ("landmarks", format!("{landmarks}, and {waypoints} unnamed places between them")),
-            ("trained on", format!("{} frames with {}", settings.frames, map.plan.basis.name())),
+            ("trained on", format!("{} frames with {}", settings.frames, map.layout.basis.name())),
         ];
         if !map.poses.is_empty() {
             facts.push(("radius", self.radius().to_string()));
@@ -29,9 +29,9 @@ impl Model {
         }
         facts.extend(self.stage().views().iter().map(|view| ("view", grid(view))));
         facts.extend([
-            ("virtual weights", (cells * settings.recipe.shapes.len() * map.places()).to_string()),
+            ("virtual weights", (cells * settings.learning.shapes.len() * map.places()).to_string()),
             ("stored weights", format!("{}, a byte each", cells * map.places())),
-            ("kept to resume", format!("{} kB of frames", self.memory.len().div_ceil(1000))),
+            ("kept to resume", format!("{} kB of frames", self.kept_frames.len().div_ceil(1000))),
         ]);
         facts
     }

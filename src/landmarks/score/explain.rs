@@ -3,7 +3,8 @@
 use crate::extract::Stage;
 use crate::input::Frame;
 use crate::landmarks::error::require;
-use crate::landmarks::lookup::Vote;
+use crate::landmarks::estimate::Estimate;
+use crate::landmarks::lookup::Contribution;
 use crate::landmarks::{Error, Model};
 
 /// Why a frame got its raw score for one landmark. Made by [`Model::explain`].
@@ -16,7 +17,7 @@ pub struct Explanation<'a> {
     parts: Vec<(&'static str, f32)>,
     pub(crate) stage: &'a Stage,
     pub(crate) frame: &'a Frame,
-    pub(crate) votes: Vec<Vote>,
+    pub(crate) contributions: Vec<Contribution>,
 }
 
 impl Explanation<'_> {
@@ -49,18 +50,23 @@ impl Model {
     pub fn explain<'a>(&'a self, frame: &'a Frame, landmark: Option<&str>) -> Result<Explanation<'a>, Error> {
         let mut scorer = self.scorer();
         scorer.score(frame)?;
-        let (raws, scores) = (&scorer.query.evidence.raws, &scorer.contest.scores);
+        let Estimate { raws, alignments, scores, .. } = &scorer.estimate;
         require(!raws.is_empty(), || "the frame is flat or silent, so it has no points to explain".into())?;
         let place = match landmark {
             Some(name) => self.landmarks().iter().position(|it| it.name == name).ok_or_else(|| {
-                Error::Request(format!("no landmark is named {name:?}; `info MODEL --landmarks` lists them"))
+                Error::Request(format!("no landmark is named {name:?}; `Model::landmarks` lists them"))
             })?,
             None => (0..scores.len())
                 .max_by(|&a, &b| scores[a].total_cmp(&scores[b]).then(raws[a].total_cmp(&raws[b])))
                 .unwrap_or(0),
         };
 
-        let (votes, parts) = self.parts.matcher.tally(scorer.extractor.views(), &self.parts.map, place);
+        let (contributions, parts) = self.parts.matcher.breakdown(
+            scorer.extractor.views(),
+            &self.parts.map,
+            place,
+            alignments[place].into(),
+        );
         Ok(Explanation {
             landmark: &self.landmarks()[place].name,
             score: scores[place],
@@ -68,7 +74,7 @@ impl Model {
             parts,
             stage: self.stage(),
             frame,
-            votes,
+            contributions,
         })
     }
 }

@@ -1,9 +1,10 @@
 //! Scores a whole run, in order.
 
-use super::{Follower, Scorer};
+use super::route::RouteFilter;
+use super::scorer::Scorer;
 use crate::input::{Frame, Record, Run, RunOptions};
-use crate::landmarks::lookup::Evidence;
-use crate::landmarks::parallel::Workshop;
+use crate::landmarks::estimate::Estimate;
+use crate::landmarks::parallel::ParallelMap;
 use crate::landmarks::{Error, Model, Truth};
 
 /// One frame of a run, with its scores.
@@ -21,9 +22,9 @@ pub struct Scored {
 /// The scores of a run's frames, in order. An error stands for one frame, and iteration may go on after it.
 pub struct ScoredRun {
     model: Model,
-    workshop: Workshop<Scorer, (Vec<f32>, Evidence)>,
-    /// Apart from the scorers, as it must see the frames in order.
-    follower: Option<Follower>,
+    parallel: ParallelMap<Scorer, Estimate>,
+    /// The scorers work in parallel, so they have none of their own. This one sees the frames in order.
+    route: Option<RouteFilter>,
 }
 
 impl Model {
@@ -38,12 +39,13 @@ impl Model {
     /// Scores a run on all cores, in memory that does not grow with its length.
     pub fn score_run(&self, run: Run) -> ScoredRun {
         let score = |scorer: &mut Scorer, frame: &Frame| {
-            Ok((scorer.score(frame)?.to_vec(), scorer.query.evidence.clone()))
+            scorer.score(frame)?;
+            Ok(std::mem::take(&mut scorer.estimate))
         };
         ScoredRun {
             model: self.clone(),
-            workshop: Workshop::new(run, || self.scorer(), score),
-            follower: None,
+            parallel: ParallelMap::new(run, || self.scorer(), score),
+            route: None,
         }
     }
 }
@@ -52,7 +54,7 @@ impl ScoredRun {
     /// Takes the run as one drive, and weighs each frame with those before it.
     #[must_use]
     pub fn along_route(self) -> Self {
-        Self { follower: Some(Follower::new(&self.model)), ..self }
+        Self { route: Some(RouteFilter::new(&self.model)), ..self }
     }
 
     /// What to tell a user who measures accuracy by this run's poses.
@@ -62,7 +64,7 @@ impl ScoredRun {
 
     /// The run that is being read, for its name and notes.
     pub fn run(&self) -> &Run {
-        &self.workshop.run
+        &self.parallel.run
     }
 }
 
@@ -70,12 +72,12 @@ impl Iterator for ScoredRun {
     type Item = Result<Scored, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let (outcome, origin) = (self.workshop.next()?, self.run().pose_origin());
-        Some(outcome.map(|(record, (mut scores, evidence))| {
-            if let Some(follower) = &mut self.follower {
-                follower.revise(&evidence, &mut scores);
+        let (outcome, origin) = (self.parallel.next()?, self.run().pose_origin());
+        Some(outcome.map(|(record, mut estimate)| {
+            if let Some(route) = &mut self.route {
+                route.update(&mut estimate);
             }
-            Scored { truth: Truth::of(&record, origin), record, scores }
+            Scored { truth: Truth::of(&record, origin), record, scores: estimate.scores }
         }))
     }
 }

@@ -1,14 +1,17 @@
 //! What a user may choose about training.
 
 use std::f64::consts::FRAC_PI_2;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
-use super::lesson::Lesson;
 use super::placing;
+use super::progress::CancelFlag;
 use crate::extract::Stage;
 use crate::input::Landmark;
 use crate::landmarks::Config;
 use crate::landmarks::error::{Error, require};
-use crate::landmarks::map::{Basis, Plan, Scale, is_length};
+use crate::landmarks::map::{Basis, Layout, Scale, is_length};
+use crate::landmarks::training_frame::TrainingFrame;
 
 /// How to train. Whatever is not set is chosen from the runs, or kept from the model that is resumed.
 #[derive(Debug, Clone, Default)]
@@ -21,6 +24,7 @@ pub struct TrainOptions {
     pub(crate) config: Option<Config>,
     pub(crate) seed: u64,
     pub(crate) aligned: bool,
+    pub(super) cancel: CancelFlag,
 }
 
 impl TrainOptions {
@@ -60,38 +64,47 @@ impl TrainOptions {
         Self { aligned, ..self }
     }
 
+    /// Once any thread sets this flag, adding frames and training soon fail with [`Error::Cancelled`].
+    pub fn cancel_flag(self, flag: Arc<AtomicBool>) -> Self {
+        Self { cancel: CancelFlag(flag), ..self }
+    }
+
     pub(crate) fn check(&self) -> Result<(), Error> {
         let turn = self.turn.filter(|&turn| turn != f64::INFINITY);
-        for (name, value) in [("--every", self.every), ("--radius", self.radius), ("--turn", turn)] {
+        for (name, value) in [
+            ("`TrainOptions::every`", self.every),
+            ("`TrainOptions::radius`", self.radius),
+            ("`TrainOptions::turn`", turn),
+        ] {
             require(value.is_none_or(is_length), || format!("{name} must be a number above 0"))?;
         }
         Ok(())
     }
 
-    /// Completes the landmarks, and chooses what these options and an `earlier` plan leave open.
-    pub(crate) fn plan(
+    /// Completes the landmarks, and chooses what these options and an `earlier` layout leave open.
+    pub(crate) fn layout(
         &self,
         basis: Basis,
         mut landmarks: Vec<Landmark>,
-        earlier: Option<&Plan>,
+        earlier: Option<&Layout>,
         stage: &Stage,
-        lessons: &[Lesson],
-    ) -> Result<Plan, Error> {
-        let radius = (self.radius.or(earlier.map(|plan| plan.scale.radius)))
+        frames: &[TrainingFrame],
+    ) -> Result<Layout, Error> {
+        let radius = (self.radius.or(earlier.map(|layout| layout.scale.radius)))
             .or(self.every.map(|every| every / placing::SPACING))
-            .unwrap_or_else(|| placing::radius(lessons, &landmarks));
+            .unwrap_or_else(|| placing::radius(frames, &landmarks));
         let turn = match (self.turn, earlier) {
             (Some(turn), _) => turn.is_finite().then_some(turn),
-            (None, Some(plan)) => plan.scale.turn,
-            (None, None) => (!stage.is_full_circle()).then_some(FRAC_PI_2),
+            (None, Some(layout)) => layout.scale.turn,
+            (None, None) => (!stage.tuning().sees_all_round).then_some(FRAC_PI_2),
         };
         let scale = Scale { radius, turn };
-        let tracks = placing::tracks(lessons, scale);
+        let tracks = placing::tracks(frames, scale);
         if basis == Basis::Labels {
             require(self.every.is_none(), || {
-                "--every needs poses, and the frames have labels; leave it out".into()
+                "`TrainOptions::every` needs poses, and the frames have labels; leave it out".into()
             })?;
-            return Ok(Plan {
+            return Ok(Layout {
                 basis,
                 scale,
                 every: None,
@@ -102,14 +115,14 @@ impl TrainOptions {
             });
         }
         let every =
-            (self.every.or(earlier.and_then(|plan| plan.every).filter(|_| self.landmarks.is_empty())))
+            (self.every.or(earlier.and_then(|layout| layout.every).filter(|_| self.landmarks.is_empty())))
                 .or(landmarks.is_empty().then_some(radius * placing::SPACING));
         if let Some(every) = every {
-            placing::add_landmarks(lessons, &mut landmarks, scale, every);
+            placing::add_landmarks(frames, &mut landmarks, scale, every);
         }
         let has_headings =
-            lessons.iter().any(|lesson| lesson.whereabouts.pose().is_some_and(|pose| pose.heading.is_some()));
-        let waypoints = placing::waypoints(lessons, &landmarks, scale);
-        Ok(Plan { basis, scale, every, landmarks, waypoints, has_headings, tracks })
+            frames.iter().any(|frame| frame.location.pose().is_some_and(|pose| pose.heading.is_some()));
+        let waypoints = placing::waypoints(frames, &landmarks, scale);
+        Ok(Layout { basis, scale, every, landmarks, waypoints, has_headings, tracks })
     }
 }

@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use super::lesson::{Lesson, stretches};
 use crate::input::{Landmark, Pose};
-use crate::landmarks::map::{Neighbourhoods, Scale, Track};
+use crate::landmarks::map::{Scale, SpatialIndex, Track};
+use crate::landmarks::training_frame::{TrainingFrame, stretches};
 
 /// Places are this many radii apart unless the user says otherwise.
 pub(crate) const SPACING: f64 = 0.5;
@@ -12,23 +12,23 @@ pub(crate) const SPACING: f64 = 0.5;
 /// About this many landmarks are placed on a run, if that leaves each from 2 to 10 frames.
 const USUAL_LANDMARKS: f64 = 200.0;
 
-/// A frame this share of `--every` away gets a landmark, as poses are rounded and interpolated.
+/// A frame this share of ``TrainOptions::every`` away gets a landmark, as poses are rounded and interpolated.
 const NEARLY: f64 = 0.99;
 
 /// The most waypoints kept that are near no landmark.
 const REMOTE_WAYPOINTS: usize = 400;
 
-fn poses(lessons: &[Lesson]) -> impl Iterator<Item = &Pose> {
-    lessons.iter().filter_map(|lesson| lesson.whereabouts.pose())
+fn poses(frames: &[TrainingFrame]) -> impl Iterator<Item = &Pose> {
+    frames.iter().filter_map(|frame| frame.location.pose())
 }
 
 /// A radius that suits how far the robot moved between frames, and how closely any landmarks stand.
-pub(crate) fn radius(lessons: &[Lesson], landmarks: &[Landmark]) -> f64 {
-    let step = |pair: &[Lesson]| {
-        let (a, b) = (pair[0].whereabouts.pose()?, pair[1].whereabouts.pose()?);
+pub(crate) fn radius(frames: &[TrainingFrame], landmarks: &[Landmark]) -> f64 {
+    let step = |pair: &[TrainingFrame]| {
+        let (a, b) = (pair[0].location.pose()?, pair[1].location.pose()?);
         (pair[0].run == pair[1].run).then(|| a.distance(b))
     };
-    let mut steps: Vec<f64> = lessons.windows(2).filter_map(step).filter(|&step| step > 0.0).collect();
+    let mut steps: Vec<f64> = frames.windows(2).filter_map(step).filter(|&step| step > 0.0).collect();
     if steps.is_empty() {
         return 1.0;
     }
@@ -56,12 +56,12 @@ fn quantile(values: &mut [f64], share: f64) -> f64 {
 }
 
 /// The poses along the runs that are at least `spacing` radii from those `taken` and from each other.
-fn spread(lessons: &[Lesson], taken: &[Landmark], scale: Scale, spacing: f64) -> Vec<Pose> {
+fn spread(frames: &[TrainingFrame], taken: &[Landmark], scale: Scale, spacing: f64) -> Vec<Pose> {
     let mut placed: Vec<Pose> = taken.iter().filter_map(|landmark| landmark.pose).collect();
-    let (given, mut filed) = (placed.len(), Neighbourhoods::of(spacing * scale.radius, &placed));
-    for pose in poses(lessons) {
-        if filed.around(pose).all(|other| scale.apart(pose, &placed[other]) > spacing * (1.0 - 1e-9)) {
-            filed.insert(placed.len(), pose);
+    let (given, mut index) = (placed.len(), SpatialIndex::of(spacing * scale.radius, &placed));
+    for pose in poses(frames) {
+        if index.around(pose).all(|other| scale.apart(pose, &placed[other]) > spacing * (1.0 - 1e-9)) {
+            index.insert(placed.len(), pose);
             placed.push(*pose);
         }
     }
@@ -69,19 +69,24 @@ fn spread(lessons: &[Lesson], taken: &[Landmark], scale: Scale, spacing: f64) ->
 }
 
 /// Adds a landmark wherever the runs are `every` from all others.
-pub(crate) fn add_landmarks(lessons: &[Lesson], landmarks: &mut Vec<Landmark>, scale: Scale, every: f64) {
+pub(crate) fn add_landmarks(
+    frames: &[TrainingFrame],
+    landmarks: &mut Vec<Landmark>,
+    scale: Scale,
+    every: f64,
+) {
     let used: FxHashSet<String> = landmarks.iter().map(|landmark| landmark.name.clone()).collect();
     let names = (0_u64..).map(|number| format!("L{number:04}")).filter(|name| !used.contains(name));
-    let placed = spread(lessons, landmarks, scale, NEARLY * every / scale.radius);
+    let placed = spread(frames, landmarks, scale, NEARLY * every / scale.radius);
     landmarks.extend(names.zip(placed).map(|(name, pose)| Landmark::new(name, pose)));
 }
 
 /// Fills the gaps between landmarks: closely near them, and more thinly on a long run far from any.
-pub(crate) fn waypoints(lessons: &[Lesson], landmarks: &[Landmark], scale: Scale) -> Vec<Pose> {
+pub(crate) fn waypoints(frames: &[TrainingFrame], landmarks: &[Landmark], scale: Scale) -> Vec<Pose> {
     let poses: Vec<Pose> = landmarks.iter().filter_map(|landmark| landmark.pose).collect();
-    let filed = Neighbourhoods::of(1.5 * scale.radius, &poses);
-    let is_near = |pose: &Pose| filed.around(pose).any(|landmark| scale.apart(pose, &poses[landmark]) < 1.5);
-    let candidates = spread(lessons, landmarks, scale, SPACING);
+    let index = SpatialIndex::of(1.5 * scale.radius, &poses);
+    let is_near = |pose: &Pose| index.around(pose).any(|landmark| scale.apart(pose, &poses[landmark]) < 1.5);
+    let candidates = spread(frames, landmarks, scale, SPACING);
     let stride = candidates.iter().filter(|pose| !is_near(pose)).count().div_ceil(REMOTE_WAYPOINTS).max(1);
     (0_usize..)
         .zip(candidates)
@@ -91,10 +96,10 @@ pub(crate) fn waypoints(lessons: &[Lesson], landmarks: &[Landmark], scale: Scale
 }
 
 /// A track for each run, with a stop at the start of each stretch.
-pub(crate) fn tracks(lessons: &[Lesson], scale: Scale) -> Vec<Track> {
-    let track = |run: &[Lesson]| {
-        let stops: Vec<_> = stretches(run, scale).map(|stretch| stretch[0].whereabouts.clone()).collect();
+pub(crate) fn tracks(frames: &[TrainingFrame], scale: Scale) -> Vec<Track> {
+    let track = |run: &[TrainingFrame]| {
+        let stops: Vec<_> = stretches(run, scale).map(|stretch| stretch[0].location.clone()).collect();
         Track { pace: stops.len() as f32 / run.len() as f32, stops }
     };
-    lessons.chunk_by(|a, b| a.run == b.run).map(track).collect()
+    frames.chunk_by(|a, b| a.run == b.run).map(track).collect()
 }

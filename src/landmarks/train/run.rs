@@ -1,9 +1,10 @@
 //! Adds a whole run to a trainer.
 
-use super::{Progress, Purpose, Trainer};
+use super::progress::Progress;
+use super::trainer::{Purpose, Trainer};
 use crate::extract::Extractor;
 use crate::input::{Frame, PoseOrigin, Run};
-use crate::landmarks::parallel::{Workshop, in_frame};
+use crate::landmarks::parallel::{ParallelMap, in_frame};
 use crate::landmarks::{Error, Truth};
 use crate::words::counted;
 
@@ -27,7 +28,7 @@ impl Trainer {
     fn read(&mut self, mut run: Run, purpose: Purpose, progress: &dyn Fn(Progress)) -> Result<(), Error> {
         let (name, origin, total) = (run.name().to_owned(), run.pose_origin(), run.frame_count());
         let first = run.next().ok_or_else(|| Error::Request(format!("{name}: the run has no frames")))??;
-        if let Some(caveat) = Truth::caveat(origin, self.odometry).filter(|_| !self.lessons.is_empty()) {
+        if let Some(caveat) = Truth::caveat(origin, self.odometry).filter(|_| !self.frames.is_empty()) {
             self.notes.push(format!("{name}: {caveat}"));
         }
         self.odometry |= origin == PoseOrigin::Odometry && purpose == Purpose::Training;
@@ -40,8 +41,11 @@ impl Trainer {
         {
             self.notes.push(format!("{name}: warning: `extract.colour` is set, but the first frame is gray"));
         }
-        let mut rest =
-            Workshop::new(run, || Extractor::new(stage.clone()), |it, frame| Ok(it.reduce(frame)?.clone()));
+        let mut rest = ParallelMap::new(
+            run,
+            || Extractor::new(stage.clone()),
+            |it, frame| Ok(it.reduce(frame)?.clone()),
+        );
 
         let mut unplaced = 0;
         for outcome in [Ok((first, signal))].into_iter().chain(&mut rest) {

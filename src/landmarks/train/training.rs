@@ -1,28 +1,18 @@
-//! From gathered frames to a model: fit the settings, teach the learner, and check the result.
+//! From gathered frames to a model: fit the settings, run the learner, and check the result.
 
 use std::cell::Cell;
 
-use super::lesson::{self, Lesson};
-use super::syllabus::Syllabus;
-use super::{advice, fit, marking, memory, teach};
+use super::progress::Monitor;
+use super::schedule::Schedule;
+use super::{fit, kept_frames, learning, measure, notes};
 use crate::extract::Stage;
+use crate::landmarks::calibration::Calibration;
 use crate::landmarks::error::{Error, require};
+use crate::landmarks::learner_settings::LearnerSettings;
 use crate::landmarks::map::Map;
-use crate::landmarks::model::{Recipe, Settings};
-use crate::landmarks::score::Calibration;
+use crate::landmarks::model::Settings;
+use crate::landmarks::training_frame::{TrainingFrame, nearest_to_each_place};
 use crate::landmarks::{Config, Measures, Model};
-
-/// How far some long work has come.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Progress {
-    /// What is being done, for a person to read.
-    pub task: &'static str,
-    /// Steps finished.
-    pub done: usize,
-    /// Steps in all, if that is known.
-    pub total: Option<usize>,
-}
 
 /// What training gives.
 #[derive(Debug, Clone)]
@@ -36,59 +26,60 @@ pub struct Trained {
     pub notes: Vec<String>,
 }
 
-pub(crate) struct Training {
+pub(super) struct Training {
+    /// What the user chose. Fitting may fill in the rest.
     pub chosen: Config,
     pub stage: Stage,
     pub map: Map,
-    pub lessons: Vec<Lesson>,
-    pub validation: Vec<Lesson>,
+    pub frames: Vec<TrainingFrame>,
+    /// The frames of a second run, if the user gave one.
+    pub validation: Vec<TrainingFrame>,
     pub seed: u64,
-    /// With those of earlier trainings.
-    pub frames: u64,
+    /// Including the frames of earlier trainings.
+    pub frame_count: u64,
     pub odometry: bool,
     pub notes: Vec<String>,
 }
 
 impl Training {
-    pub fn run(self, progress: &dyn Fn(Progress)) -> Result<Trained, Error> {
-        let Self { chosen, stage, map, lessons, validation, seed, frames, odometry, mut notes } = self;
-        notes.push(advice::choices(&map, lessons.len()));
-        notes.extend(advice::coverage(&map, &lessons)?);
-        notes.extend(advice::mismatch(&map, &lessons));
+    pub fn run(self, monitor: &Monitor) -> Result<Trained, Error> {
+        let Self { chosen, stage, map, frames, validation, seed, frame_count, odometry, mut notes } = self;
+        notes.push(notes::choices(&map, frames.len()));
+        notes.extend(notes::coverage(&map, &frames)?);
+        notes.extend(notes::mismatch(&map, &frames));
 
+        // Small trial models choose the settings and the calibration.
         let fitted = match chosen.learner.fit {
             Some(false) => None,
-            _ => fit::fit(&chosen, &stage, &map, (&lessons, &validation), seed, progress)?,
+            _ => fit::fit(&chosen, &stage, &map, (&frames, &validation), seed, monitor)?,
         };
         let config = fitted.as_ref().map_or(&chosen, |fitted| &fitted.config);
-        notes.extend(advice::changes(&chosen, config));
-        let stage = stage.resumed(config.extract.clone())?;
-        let recipe = Recipe::new(&stage, &config.learner)?;
+        notes.extend(notes::changes(&chosen, config));
+        let stage = stage.with_config(config.extract.clone())?;
+        let learning = LearnerSettings::new(&stage, &config.learner)?;
 
-        let syllabus = Syllabus { map: &map, recipe: &recipe, lessons: &lessons.iter().collect::<Vec<_>>() };
-        let (done, total) = (Cell::new(0), Some(syllabus.pass_length() * recipe.passes as usize));
-        let tables = teach::teach(&stage, &syllabus, seed, &|trials| {
+        // The real model is then learned from all of the frames.
+        let schedule =
+            Schedule { map: &map, settings: &learning, frames: &frames.iter().collect::<Vec<_>>() };
+        let (done, total) = (Cell::new(0), schedule.pass_length() * learning.passes as usize);
+        let tables = learning::tables(&stage, &schedule, seed, &|trials| {
             done.set(done.get() + trials);
-            progress(Progress { task: "learning", done: done.get(), total });
+            monitor.reached("learning", done.get(), total)
         })?;
-        require(tables.fit(&stage.views(), map.places()), || {
+        require(tables.are_valid_for(&stage.views(), map.places()), || {
             "the weights diverged; lower `learner.step`".into()
         })?;
 
-        let usual = Calibration::usual(recipe.search, &map);
-        let calibration = fitted.as_ref().map_or(usual, |fitted| fitted.calibration_for(usual));
-        let nearest = lesson::nearest_to_each_place(&lessons, &map);
-        let memory = memory::remember(&lessons, &nearest)?;
-        let model = Model::new(
-            Settings { chosen, stage, recipe, calibration, frames, odometry },
-            map,
-            tables,
-            memory,
-        );
+        let default = Calibration::default_for(learning.search, &map);
+        let calibration = fitted.as_ref().map_or(default, |fitted| fitted.calibration_for(default));
+        let nearest = nearest_to_each_place(&frames, &map);
+        let kept = kept_frames::encode(&stage, &frames, &nearest)?;
+        let settings = Settings { chosen, stage, learning, calibration, frames: frame_count, odometry };
+        let model = Model::new(settings, map, tables, kept);
 
-        notes.extend(advice::look_alikes(&model, &lessons, &nearest));
-        let measures = (!validation.is_empty()).then(|| marking::measure(&model, &validation));
-        notes.push(advice::accuracy(model.stage().sensor(), measures, fitted.map(|fitted| fitted.measures)));
+        notes.extend(notes::look_alikes(&model, &frames, &nearest));
+        let measures = (!validation.is_empty()).then(|| measure::accuracy(&model, &validation));
+        notes.push(notes::accuracy(&model.stage().tuning(), measures, fitted.map(|fitted| fitted.measures)));
         Ok(Trained { model, measures, notes })
     }
 }

@@ -90,7 +90,7 @@ impl Report {
 
     /// The frame's distance to each landmark, in radii, if that can be known.
     fn judge(&mut self, run: &str, truth: Option<&Truth>, scores: &[f32]) -> Option<Vec<f64>> {
-        let cause = match truth.map(|truth| self.evaluation.judge(truth, scores)) {
+        let cause = match truth.map(|truth| self.evaluation.add_with_distances(truth, scores)) {
             Some(Ok(distances)) => return Some(distances),
             Some(Err(error)) => error.to_string(),
             None => "a frame has no pose".into(),

@@ -59,7 +59,7 @@ impl Picture {
         let (scene, views) = Scene::new(explanation.stage, explanation.frame)?;
         // Votes that fall on one spot would hide each other, so they are added up.
         let mut totals = BTreeMap::new();
-        for vote in &explanation.votes {
+        for vote in &explanation.contributions {
             let spot = scene.locate(&views[vote.view], vote.cell).map(f32::to_bits);
             *totals.entry((vote.is_present, spot)).or_insert(0.0_f32) += vote.amount;
         }

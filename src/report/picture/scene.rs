@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::canvas::{Canvas, LETTER, Spot};
 use super::{FAINT, GRAY, INK, PANEL, Panel};
-use crate::extract::{self, Error, Extractor, Points, Signal, Stage};
+use crate::extract::{Error, Extractor, Points, Stage, laser};
 use crate::input::{Frame, Image, Scan};
 
 const TALLEST: f32 = 480.0;
@@ -48,8 +48,7 @@ impl Scene {
             Frame::Image(image) => Self::Photo(fitted(image)),
             Frame::Scan(scan) => Self::Plan(Plan::new(scan, config.reach.unwrap_or(1.0) as f32, &views[0])),
             Frame::Waveform(ping) => {
-                let levels =
-                    if let Signal::Envelope(levels) = extractor.reduce(frame)? { &levels[..] } else { &[] };
+                let levels = &extractor.reduce(frame)?.values;
                 let (low, high) = bounds(levels.iter().copied());
                 let levels = levels.iter().map(|level| (level - low) / (high - low).max(1e-30)).collect();
                 Self::Envelope { levels, seconds: config.duration.unwrap_or(ping.duration()) }
@@ -110,7 +109,7 @@ impl Plan {
         let [(back, front), (right, left)] =
             [0, 1].map(|axis| bounds(hits.iter().flatten().map(|hit| hit[axis])));
         let span = 1.15 * (front - back).max((left - right) * TALLEST / PANEL).max(0.01 * reach);
-        let mut struck = if view.is_cyclic() { extract::wall_cells(scan, reach, view) } else { Vec::new() };
+        let mut struck = if view.is_cyclic() { laser::wall_cells(scan, reach, view) } else { Vec::new() };
         struck.sort_unstable();
         let beams = struck.chunk_by(|a, b| a.0 == b.0).map(|same| same[same.len() / 2]).collect();
         Self { hits, beams, reach, centre: [(back + front) / 2.0, (right + left) / 2.0], span }
@@ -126,7 +125,7 @@ impl Plan {
     fn locate(&self, view: &Points, cell: usize) -> [f32; 2] {
         if view.is_cyclic() {
             let hit = self.beams.get(&cell).and_then(|&beam| self.hits[beam]);
-            return hit.unwrap_or_else(|| extract::wall_middle(self.reach, view, cell));
+            return hit.unwrap_or_else(|| laser::wall_middle(self.reach, view, cell));
         }
         // The literal rule keeps only a bearing, so the point goes as far out as the nearest beam did.
         let (sin, cos) = ((share(view, cell, 0) - 0.5) * TAU).sin_cos();
@@ -138,7 +137,7 @@ impl Plan {
 
     /// The middle of a cell of the tuned rule, as shares of the panel.
     pub fn wall(&self, view: &Points, cell: usize) -> [f32; 2] {
-        self.shares(extract::wall_middle(self.reach, view, cell)).map(|share| share.clamp(0.025, 0.975))
+        self.shares(laser::wall_middle(self.reach, view, cell)).map(|share| share.clamp(0.025, 0.975))
     }
 
     fn draw(&self, canvas: &mut Canvas, panel: Panel) {

@@ -1,8 +1,8 @@
 //! The chance of being at each stop at each speed, or elsewhere.
 
-use super::network::Network;
+use super::graph::Graph;
 
-/// Multiples of the training run's pace, with how usual each is.
+/// Multiples of the training run's pace, each with its prior probability.
 const SPEEDS: [(f32, f32); 9] = [
     (-1.0, 0.02),
     (0.0, 0.14),
@@ -19,16 +19,16 @@ const SPEEDS: [(f32, f32); 9] = [
 const NEW_SPEED: f32 = 0.2;
 const BRANCH: f32 = 0.15;
 const BRANCH_AT_END: f32 = 0.8;
-/// Of being carried to any stop, of leaving the tracks, and of coming back to them.
+/// Chances in one frame: of being carried to any stop, of leaving the tracks, and of coming back to them.
 const CARRIED: f32 = 0.02;
 const LEAVE: f32 = 0.01;
 const RETURN: f32 = 0.05;
-/// What is left of those three while the frames fit.
-const LEAST_DOUBT: f32 = 1e-12;
-/// Of going one stop more, or one less, for each stop moved.
+/// The least factor on those three, which applies while the frames match the belief.
+const LEAST_MISMATCH: f32 = 1e-12;
+/// The chance of going one stop more, or one less, for each stop moved.
 const SLIP: f32 = 0.1;
 
-/// Keeps every state alive, and out of the slow range of denormal numbers.
+/// Keeps every state possible, and out of the slow range of denormal numbers.
 const LEAST_CHANCE: f32 = 1e-22;
 
 type Speeds = [f32; SPEEDS.len()];
@@ -41,21 +41,29 @@ pub(super) struct Belief {
 }
 
 impl Belief {
-    pub fn new(network: &Network) -> Self {
-        let stops =
-            vec![SPEEDS.map(|(_, usual)| 0.5 * usual / network.stops.len() as f32); network.stops.len()];
-        Self { next: stops.clone(), stops, elsewhere: 0.5 }
+    pub fn new(graph: &Graph) -> Self {
+        let stops = vec![[0.0; SPEEDS.len()]; graph.stops.len()];
+        let mut belief = Self { next: stops.clone(), stops, elsewhere: 0.0 };
+        belief.reset();
+        belief
+    }
+
+    /// Half is on the tracks, spread evenly, and half is elsewhere.
+    pub fn reset(&mut self) {
+        let count = self.stops.len() as f32;
+        self.stops.fill(SPEEDS.map(|(_, prior)| 0.5 * prior / count));
+        self.elsewhere = 0.5;
     }
 
     pub fn at_each_stop(&self) -> impl Iterator<Item = f32> {
         self.stops.iter().map(|speeds| speeds.iter().sum())
     }
 
-    /// Moves on by one frame. A frame that is like the last is not from far away, and while frames fit
-    /// where the robot is thought to be, a look-alike that fits them better must not draw it off.
-    pub fn advance(&mut self, network: &Network, novelty: f32, log_odds: &[f32]) {
-        self.take_branches(network);
-        self.drive(network);
+    /// Moves on by one frame. Jumps are made less likely in two cases. A frame that is like the last cannot be from
+    /// far away. And while frames match the believed stop, a similar place that matches better must not take over.
+    pub fn predict(&mut self, graph: &Graph, novelty: f32, log_odds: &[f32]) {
+        self.take_branches(graph);
+        self.drive(graph);
         let on_track: f32 = self.at_each_stop().sum();
         let fitting: f32 = self
             .at_each_stop()
@@ -63,26 +71,26 @@ impl Belief {
             .filter(|(_, odds)| **odds > 0.0)
             .map(|(chance, _)| chance)
             .sum();
-        let doubt = (1.0 - 2.0 * fitting).max(LEAST_DOUBT);
+        let mismatch = (1.0 - 2.0 * fitting).max(LEAST_MISMATCH);
         let [carried, leave, back] =
-            [CARRIED * doubt, LEAVE * doubt, RETURN * doubt].map(|chance| chance * novelty);
+            [CARRIED * mismatch, LEAVE * mismatch, RETURN * mismatch].map(|chance| chance * novelty);
         let arriving = (carried * on_track + back * self.elsewhere) / self.stops.len() as f32;
         self.elsewhere = (1.0 - back) * self.elsewhere + leave * on_track;
         for speeds in &mut self.stops {
             let choosing = NEW_SPEED * speeds.iter().sum::<f32>();
-            for (chance, (_, usual)) in speeds.iter_mut().zip(SPEEDS) {
-                *chance = (1.0 - carried - leave) * ((1.0 - NEW_SPEED) * *chance + choosing * usual)
-                    + arriving * usual;
+            for (chance, (_, prior)) in speeds.iter_mut().zip(SPEEDS) {
+                *chance = (1.0 - carried - leave) * ((1.0 - NEW_SPEED) * *chance + choosing * prior)
+                    + arriving * prior;
             }
         }
     }
 
     /// From `stops` into `next`.
-    fn take_branches(&mut self, network: &Network) {
+    fn take_branches(&mut self, graph: &Graph) {
         self.next.fill([0.0; SPEEDS.len()]);
-        for (track, _) in &network.tracks {
+        for (track, _) in &graph.tracks {
             for at in track.clone() {
-                let (branches, speeds) = (&network.stops[at].branches, self.stops[at]);
+                let (branches, speeds) = (&graph.stops[at].branches, self.stops[at]);
                 let leaving = match branches.len() {
                     0 => 0.0,
                     _ if at + 1 == track.end => BRANCH_AT_END,
@@ -97,9 +105,9 @@ impl Belief {
     }
 
     /// From `next` back into `stops`.
-    fn drive(&mut self, network: &Network) {
+    fn drive(&mut self, graph: &Graph) {
         self.stops.fill([0.0; SPEEDS.len()]);
-        for (track, pace) in &network.tracks {
+        for (track, pace) in &graph.tracks {
             for (speed, (multiple, _)) in SPEEDS.into_iter().enumerate() {
                 let (first, shares) = spread(multiple * pace);
                 for at in track.clone() {
@@ -113,7 +121,7 @@ impl Belief {
     }
 
     /// Bayes' rule, with each stop's log-odds against elsewhere.
-    pub fn weigh(&mut self, log_odds: &[f32]) {
+    pub fn correct(&mut self, log_odds: &[f32]) {
         let top = log_odds.iter().copied().fold(0.0, f32::max);
 
         let likelihood = |log_odds: f32| (log_odds - top).max(-30.0).exp();

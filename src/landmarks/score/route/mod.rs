@@ -1,76 +1,83 @@
-//! Following a route: a causal filter over where the robot is on the training runs, and how fast it goes.
+//! Following a route: a Bayes filter over where the robot is on the training runs, and how fast it goes.
+//!
+//! The states are the stops of the `graph`, each at several speeds, and "elsewhere". For each frame, the `belief`
+//! moves along the graph and is then weighed by the likelihoods from the `observation` model.
 
 mod belief;
-mod network;
-mod witness;
+mod graph;
+mod observation;
 
 use belief::Belief;
-use network::Network;
+use graph::Graph;
+use observation::ObservationModel;
 
-use witness::Witness;
-
-use super::Reading;
 use crate::landmarks::Model;
-use crate::landmarks::lookup::Evidence;
+use crate::landmarks::calibration::Mode;
+use crate::landmarks::estimate::Estimate;
 
 /// The share of a score that comes from the filter. The rest is the frame's own, for a robot that is off the tracks.
-const TRUST: f32 = 0.8;
+const FILTER_SHARE: f32 = 0.8;
 
-/// How far the filter may lift a scan's best score, and towards what.
-const LIFT: f32 = 0.4;
-const SURE: f32 = 0.9;
+/// When the filter agrees with a scan's best score, that score moves this share of the way to [`RAISED_SCORE`].
+const RAISE: f32 = 0.4;
+const RAISED_SCORE: f32 = 0.9;
 
 #[derive(Debug)]
-pub(super) struct Follower {
-    network: Network,
-    witness: Witness,
+pub(super) struct RouteFilter {
+    graph: Graph,
+    observation: ObservationModel,
     belief: Belief,
-
+    /// For each landmark, its expected nearness under the belief.
     expected: Vec<f32>,
 }
 
-impl Follower {
+impl RouteFilter {
     pub fn new(model: &Model) -> Self {
         let (map, calibration) = (&model.parts.map, model.parts.settings.calibration);
-        let network = Network::new(map);
+        let graph = Graph::new(map);
         Self {
-            witness: Witness::new(map.places(), calibration),
-            belief: Belief::new(&network),
-
-            expected: vec![0.0; map.plan.landmarks.len()],
-            network,
+            observation: ObservationModel::new(map.places(), calibration),
+            belief: Belief::new(&graph),
+            expected: vec![0.0; map.layout.landmarks.len()],
+            graph,
         }
     }
 
-    /// Takes a frame's own scores, and revises them by where the frames before it have been.
-    pub fn revise(&mut self, evidence: &Evidence, scores: &mut [f32]) {
-        if evidence.raws.is_empty() {
-            return self.belief.advance(&self.network, 1.0, &[]);
-        }
-        let testimony = self.witness.hear(evidence, &self.network);
-        self.belief.advance(&self.network, testimony.novelty, testimony.log_odds);
-        self.belief.weigh(testimony.log_odds);
+    pub fn reset(&mut self) {
+        self.observation.reset();
+        self.belief.reset();
+    }
 
+    /// Takes in the next frame, and revises its scores by the frames before it.
+    pub fn update(&mut self, estimate: &mut Estimate) {
+        if estimate.raws.is_empty() {
+            return self.belief.predict(&self.graph, 1.0, &[]);
+        }
+        let likelihood = self.observation.observe(estimate, &self.graph);
+        self.belief.predict(&self.graph, likelihood.novelty, likelihood.log_odds);
+        self.belief.correct(likelihood.log_odds);
+
+        let scores = &mut estimate.scores;
         self.expected.fill(0.0);
-        for (stop, chance) in self.network.stops.iter().zip(self.belief.at_each_stop()) {
+        for (stop, chance) in self.graph.stops.iter().zip(self.belief.at_each_stop()) {
             for &(landmark, nearness) in stop.near.iter().take_while(|(place, _)| *place < scores.len()) {
                 self.expected[landmark] += chance * nearness;
             }
         }
-        if self.witness.calibration.reading == Reading::Absolute {
+        if self.observation.calibration.mode == Mode::Absolute {
             return self.confirm(scores);
         }
         for (score, expected) in scores.iter_mut().zip(&self.expected) {
-            *score = (*score + TRUST * (expected - *score)).clamp(0.0, 1.0);
+            *score = (*score + FILTER_SHARE * (expected - *score)).clamp(0.0, 1.0);
         }
     }
 
-    /// One scan finds its place better than the tracks can, as a robot roams off them. So the filter
-    /// leaves the landmarks in their order, and only makes a match that it agrees with surer.
+    /// A single scan is more accurate than the filter, because a robot with a scanner often leaves the tracks.
+    /// So the filter keeps the landmarks in their order, and only raises the scores if it agrees with the best.
     fn confirm(&self, scores: &mut [f32]) {
         let best = scores.iter().zip(&self.expected).max_by(|a, b| a.0.total_cmp(b.0));
-        if let Some((&top, agreement)) = best.filter(|(top, _)| (1e-4..SURE).contains(*top)) {
-            let factor = 1.0 + LIFT * agreement.min(1.0) * (SURE / top - 1.0);
+        if let Some((&top, agreement)) = best.filter(|(top, _)| (1e-4..RAISED_SCORE).contains(*top)) {
+            let factor = 1.0 + RAISE * agreement.min(1.0) * (RAISED_SCORE / top - 1.0);
             scores.iter_mut().for_each(|score| *score *= factor);
         }
     }

@@ -1,24 +1,25 @@
-//! Choosing settings and calibrating scores, on frames that the learner was not shown.
+//! Chooses settings and calibrates scores, by training small models and measuring them on held-out frames.
 
 mod calibrate;
-mod exam;
+mod validation;
 
 use calibrate::calibrate;
-use exam::Exam;
 use rayon::prelude::*;
+use validation::Validation;
 
-use super::lesson::Lesson;
-use super::syllabus::Syllabus;
-use super::{Progress, marking, teach};
-use crate::extract::Stage;
-use crate::input::Sensor;
+use super::progress::{CancelFlag, Monitor};
+use super::schedule::Schedule;
+use super::{learning, measure};
+use crate::extract::{Stage, Tuning};
+use crate::landmarks::calibration::Calibration;
+use crate::landmarks::learner_settings::LearnerSettings;
 use crate::landmarks::map::Map;
-use crate::landmarks::model::{Recipe, Settings};
-use crate::landmarks::score::Calibration;
+use crate::landmarks::model::Settings;
+use crate::landmarks::training_frame::TrainingFrame;
 use crate::landmarks::{Config, Error, Measures, Model};
 
-/// The share of the error that another setting must remove to replace the usual one. Frames held back
-/// from the training run share its light and its line, and flatter fine settings, so there it is large.
+/// The share of the error that another setting must remove to replace the default. Frames held out of the training
+/// run have the same light and follow the same path, which favours fine settings, so there the share is large.
 const WORTHWHILE_ON_OWN_RUN: f64 = 0.2;
 const WORTHWHILE_ON_SECOND_RUN: f64 = 0.03;
 
@@ -26,20 +27,20 @@ const WORTHWHILE_ON_SECOND_RUN: f64 = 0.03;
 const SMALL_ERROR: f64 = 0.05;
 
 /// What is tried, one kind of setting after another.
-const CHOICES: [fn(&Config, Sensor) -> Vec<Config>; 3] = [details, shapes, steps];
+const CHOICES: [fn(&Config, &Tuning) -> Vec<Config>; 3] = [details, shapes, steps];
 
 pub(super) struct Fitted {
     pub config: Config,
     calibration: Calibration,
-    /// The accuracy on the frames that were not shown.
+    /// The accuracy on the held-out frames.
     pub measures: Measures,
     error: f64,
 }
 
 impl Fitted {
-    /// The exam may have had too few places to be read as the whole model is.
-    pub fn calibration_for(&self, usual: Calibration) -> Calibration {
-        if self.calibration.reading == usual.reading { self.calibration } else { usual }
+    /// The small model may have had too few places for the whole model's mode.
+    pub fn calibration_for(&self, default: Calibration) -> Calibration {
+        if self.calibration.mode == default.mode { self.calibration } else { default }
     }
 }
 
@@ -48,45 +49,52 @@ pub(super) fn fit(
     chosen: &Config,
     stage: &Stage,
     map: &Map,
-    (lessons, second_run): (&[Lesson], &[Lesson]),
+    (frames, second_run): (&[TrainingFrame], &[TrainingFrame]),
     seed: u64,
-    progress: &dyn Fn(Progress),
+    monitor: &Monitor,
 ) -> Result<Option<Fitted>, Error> {
-    let Some(exam) = Exam::set(map, lessons, second_run)? else { return Ok(None) };
-    let worthwhile = if exam.is_second_run { WORTHWHILE_ON_SECOND_RUN } else { WORTHWHILE_ON_OWN_RUN };
-    let report = |done| progress(Progress { task: "fitting", done, total: Some(1 + CHOICES.len()) });
-    report(0);
-    let mut best = sit(&exam, stage, chosen.clone(), seed)?;
+    let Some(validation) = Validation::new(map, frames, second_run)? else { return Ok(None) };
+    let worthwhile = if validation.is_second_run { WORTHWHILE_ON_SECOND_RUN } else { WORTHWHILE_ON_OWN_RUN };
+    let (report, cancel) = (|done| monitor.reached("fitting", done, 1 + CHOICES.len()), monitor.cancel);
+    report(0)?;
+    let mut best = try_config(&validation, stage, chosen.clone(), seed, cancel)?;
     for (done, vary) in (1..).zip(CHOICES) {
-        if !exam.is_second_run && best.error < 2.0 * SMALL_ERROR {
+        if !validation.is_second_run && best.error < 2.0 * SMALL_ERROR {
             break;
         }
-        report(done);
+        report(done)?;
         // A variant that cannot be trained, such as one past the memory budget, is just not chosen.
-        let rivals = vary(&best.config, stage.sensor())
+        let candidates = vary(&best.config, &stage.tuning())
             .into_par_iter()
-            .filter_map(|config| sit(&exam, stage, config, seed).ok());
-        let rival = rivals.collect::<Vec<_>>().into_iter().min_by(|a, b| a.error.total_cmp(&b.error));
-        let wins =
-            |rival: &Fitted| rival.error + SMALL_ERROR < (1.0 - worthwhile) * (best.error + SMALL_ERROR);
-        best = rival.filter(wins).unwrap_or(best);
+            .filter_map(|config| try_config(&validation, stage, config, seed, cancel).ok());
+        let candidate = candidates.collect::<Vec<_>>().into_iter().min_by(|a, b| a.error.total_cmp(&b.error));
+        let wins = |candidate: &Fitted| {
+            candidate.error + SMALL_ERROR < (1.0 - worthwhile) * (best.error + SMALL_ERROR)
+        };
+        best = candidate.filter(wins).unwrap_or(best);
     }
     Ok(Some(best))
 }
 
-/// Trains under one config, and marks the result.
-fn sit(exam: &Exam, stage: &Stage, config: Config, seed: u64) -> Result<Fitted, Error> {
-    let stage = stage.resumed(config.extract.clone())?;
-    let recipe = Recipe::new(&stage, &config.learner)?;
-    let syllabus = Syllabus { map: &exam.map, recipe: &recipe, lessons: &exam.shown };
-    let tables = teach::teach(&stage, &syllabus, seed, &|_| ())?;
-    let (sensor, calibration) = (stage.sensor(), Calibration::usual(recipe.search, &exam.map));
+/// Trains a small model under one config, then calibrates and measures it on the held-out frames.
+fn try_config(
+    validation: &Validation,
+    stage: &Stage,
+    config: Config,
+    seed: u64,
+    cancel: &CancelFlag,
+) -> Result<Fitted, Error> {
+    let stage = stage.with_config(config.extract.clone())?;
+    let learning = LearnerSettings::new(&stage, &config.learner)?;
+    let schedule = Schedule { map: &validation.map, settings: &learning, frames: &validation.training };
+    let tables = learning::tables(&stage, &schedule, seed, &|_| cancel.check())?;
+    let (tuning, calibration) = (stage.tuning(), Calibration::default_for(learning.search, &validation.map));
     let settings =
-        Settings { chosen: Config::default(), stage, recipe, calibration, frames: 0, odometry: false };
-    let model = Model::new(settings, exam.map.clone(), tables, Vec::new());
-    let evidence = marking::evidence(&model, &exam.asked);
-    let calibration = calibrate(exam, &evidence, calibration, sensor);
-    let measures = marking::mark(&model, calibration, &exam.asked, evidence);
+        Settings { chosen: Config::default(), stage, learning, calibration, frames: 0, odometry: false };
+    let model = Model::new(settings, validation.map.clone(), tables, Vec::new());
+    let estimates = measure::look_up(&model, &validation.held_out);
+    let calibration = calibrate(validation, &estimates, calibration, &tuning);
+    let measures = measure::accuracy_with(calibration, &model, &validation.held_out, estimates);
     let error = 1.0 - measures.skill.unwrap_or(0.0);
     Ok(Fitted { config, calibration, measures, error })
 }
@@ -104,24 +112,14 @@ fn variants<T>(
     values.into_iter().filter_map(with).collect()
 }
 
-/// The finest keep a place's tables under 32 kB.
-fn details(config: &Config, sensor: Sensor) -> Vec<Config> {
-    variants(
-        config,
-        |config| &mut config.extract.detail,
-        [0.5, if sensor == Sensor::Laser { 1.5 } else { 2.0 }],
-    )
+fn details(config: &Config, tuning: &Tuning) -> Vec<Config> {
+    variants(config, |config| &mut config.extract.detail, tuning.other_details)
 }
 
-fn shapes(config: &Config, sensor: Sensor) -> Vec<Config> {
-    let others = match sensor {
-        Sensor::Camera => vec![vec![0, 0, 0], vec![1, 2, 1]],
-        Sensor::Sonar => vec![vec![0, 0], vec![2, 1], vec![8, 1]],
-        Sensor::Laser => vec![vec![1, 1, 0]],
-    };
-    variants(config, |config| &mut config.learner.shapes, [others])
+fn shapes(config: &Config, tuning: &Tuning) -> Vec<Config> {
+    variants(config, |config| &mut config.learner.shapes, [tuning.other_shapes.clone()])
 }
 
-fn steps(config: &Config, _: Sensor) -> Vec<Config> {
+fn steps(config: &Config, _: &Tuning) -> Vec<Config> {
     variants(config, |config| &mut config.learner.step, [0.2, 1.0])
 }

@@ -1,44 +1,34 @@
-//! The learner's settings for a sensor: the user's choices over the defaults.
+//! The learner's settings for a sensor: the user's choices, and the sensor's defaults for the rest.
 
-use serde::{Deserialize, Serialize};
-
-use crate::extract::{Points, Rule, Stage};
-use crate::input::Sensor;
+use crate::extract::{Points, Search, Stage, Tuning};
 use crate::landmarks::LearnerConfig;
 use crate::landmarks::error::{Error, require};
-use crate::landmarks::lookup::Search;
 use crate::learn::{self, Algorithm, Initial, Step, Transfer, View};
 
 /// Errors this small change nothing, which skips most updates.
 const DEAD_ZONE: f64 = 0.02;
 
-/// Wide boxes gather more, and are scaled down by their volume to this power.
+/// Wide boxes cover more points, so their attributes are scaled down by their volume to this power.
 const VOLUME_POWER: f64 = -0.75;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Recipe {
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct LearnerSettings {
     pub algorithm: Algorithm,
     pub shapes: Vec<Vec<u64>>,
     pub step: f64,
     pub passes: u32,
     pub margin: f64,
     pub search: Search,
-    /// Whether the mean training frame is taken from each frame.
+    /// Whether the mean training frame is subtracted from each frame.
     pub centre: bool,
     pub memory_mb: u64,
 }
 
-impl Recipe {
+impl LearnerSettings {
     pub fn new(stage: &Stage, config: &LearnerConfig) -> Result<Self, Error> {
-        let (shapes, passes, margin, search) = match (stage.sensor(), stage.config().rule) {
-            (Sensor::Camera, _) => (vec![vec![0, 0, 0]], 5, 0.0, Search::Shifts),
-            (Sensor::Sonar, _) => (vec![vec![2, 1], vec![8, 1], vec![32, 1]], 10, 0.0, Search::Fixed),
-            (Sensor::Laser, Rule::Tuned) => (vec![vec![1, 1, 1]], 5, 0.3, Search::Headings),
-            (Sensor::Laser, Rule::Literal) => (vec![vec![2, 1], vec![8, 1]], 5, 0.0, Search::Fixed),
-        };
+        let Tuning { search, shapes, passes, margin, .. } = stage.tuning();
         let search = if config.search == Some(false) { Search::Fixed } else { search };
-        let recipe = Self {
+        let settings = Self {
             algorithm: config.algorithm.unwrap_or(Algorithm::Gd),
             shapes: config.shapes.clone().unwrap_or(shapes),
             step: config.step.unwrap_or(0.5),
@@ -48,14 +38,14 @@ impl Recipe {
             centre: search != Search::Headings,
             memory_mb: config.memory_mb.unwrap_or(6000),
         };
-        recipe.check(stage)?;
-        Ok(recipe)
+        settings.check(stage)?;
+        Ok(settings)
     }
 
     pub fn check(&self, stage: &Stage) -> Result<(), Error> {
         let Self { step, passes, margin, .. } = *self;
         require(matches!(self.algorithm, Algorithm::Gd | Algorithm::Egu), || {
-            "setting `learner.algorithm` must be \"gd\" or \"egu\" for landmarks: the others are for `nearmark learn`".into()
+            "setting `learner.algorithm` must be \"gd\" or \"egu\" for landmarks: the others are for the bare learner".into()
         })?;
         require(step > 0.0 && step <= 1.5, || {
             format!("setting `learner.step` must be above 0 and at most 1.5, not {step}")
@@ -75,11 +65,8 @@ impl Recipe {
                 "setting `learner.shapes` needs 1 to 16 shapes, each with a half-width up to 256 for: {axes}"
             )
         })?;
-        let suits = match self.search {
-            Search::Fixed => true,
-            Search::Shifts => stage.sensor() == Sensor::Camera,
-            Search::Headings => stage.sensor() == Sensor::Laser && views[0].is_cyclic() && !self.centre,
-        };
+        let suits = [Search::Fixed, stage.tuning().search].contains(&self.search)
+            && !(self.search == Search::Headings && self.centre);
         require(suits, || format!("a {} cannot be searched that way", stage.sensor()))
     }
 
@@ -88,7 +75,7 @@ impl Recipe {
         self.algorithm == Algorithm::Gd
     }
 
-    /// GD starts at 0. EGU starts at this output, and takes it away again, so that a point can speak against a place.
+    /// GD starts at 0. EGU starts at this output, and takes it away again, so that a point can also lower a score.
     pub fn offset(&self) -> f64 {
         if self.algorithm == Algorithm::Gd { 0.0 } else { 4.0 }
     }
@@ -128,7 +115,7 @@ impl Recipe {
         view
     }
 
-    /// The config that gives this recipe whatever the defaults.
+    /// The config that gives these settings whatever the defaults.
     pub fn config(&self) -> LearnerConfig {
         LearnerConfig {
             algorithm: Some(self.algorithm),
@@ -156,7 +143,7 @@ mod tests {
         let stage = Stage::for_frame(&crate::extract::Config::default(), &frame).unwrap();
         for algorithm in [Algorithm::Eg, Algorithm::EgPlusMinus] {
             let config = LearnerConfig { algorithm: Some(algorithm), ..LearnerConfig::default() };
-            let error = Recipe::new(&stage, &config).unwrap_err().to_string();
+            let error = LearnerSettings::new(&stage, &config).unwrap_err().to_string();
             assert!(error.contains(r#"`learner.algorithm` must be "gd" or "egu""#), "{error}");
         }
     }

@@ -1,4 +1,4 @@
-//! Time-varying gain, which gives far echoes back what they lost on the way.
+//! Time-varying gain, which makes up for the loss of far echoes by spreading and absorption.
 
 use crate::extract::Config;
 

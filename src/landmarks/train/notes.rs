@@ -1,12 +1,13 @@
-//! What a user should hear about their landmarks.
+//! The notes and warnings that training gives the user.
 
 use std::collections::BTreeSet;
 
-use super::lesson::Lesson;
-use super::marking;
-use crate::input::{Pose, Sensor};
+use super::measure;
+use crate::extract::Tuning;
+use crate::input::Pose;
 use crate::landmarks::error::{Error, require};
-use crate::landmarks::map::{Basis, Map, Plan};
+use crate::landmarks::map::{Basis, Layout, Map};
+use crate::landmarks::training_frame::TrainingFrame;
 use crate::landmarks::{Config, Measures, Model};
 use crate::words::counted;
 
@@ -23,12 +24,13 @@ const ALIKE: f32 = 0.8;
 const MOST_CHECKED: usize = 500;
 
 const OTHER_AXES: &str =
-    "check that the landmarks and the runs share their axes and units, or raise --radius";
-const NO_POSES: &str = "the run has no poses, so its frames stand at x = 0, 1, 2 and so on; give --poses";
+    "check that the landmarks and the runs share their axes and units, or raise `TrainOptions::radius`";
+const NO_POSES: &str =
+    "the run has no poses, so its frames stand at x = 0, 1, 2 and so on; give `RunOptions::poses`";
 
 /// Says how the landmarks were placed, and how large they are.
 pub(crate) fn choices(map: &Map, frames: usize) -> String {
-    let Plan { basis, scale, every, landmarks, has_headings, .. } = &map.plan;
+    let Layout { basis, scale, every, landmarks, has_headings, .. } = &map.layout;
     let mut said = format!(
         "learned {} from {frames} frames with {}",
         counted(landmarks.len(), "landmark"),
@@ -50,13 +52,13 @@ pub(crate) fn choices(map: &Map, frames: usize) -> String {
 }
 
 /// Warns of landmarks that few frames came near, and refuses if none came near any.
-pub(crate) fn coverage(map: &Map, lessons: &[Lesson]) -> Result<Vec<String>, Error> {
+pub(crate) fn coverage(map: &Map, frames: &[TrainingFrame]) -> Result<Vec<String>, Error> {
     let mut seen = vec![0.0; map.places()];
-    for (place, apart) in lessons.iter().flat_map(|lesson| map.distances(&lesson.whereabouts)) {
+    for (place, apart) in frames.iter().flat_map(|frame| map.distances(&frame.location)) {
         seen[place] += (1.0 - apart).max(0.0);
     }
     let those = |test: fn(f64) -> bool| -> Vec<String> {
-        map.plan
+        map.layout
             .landmarks
             .iter()
             .zip(&seen)
@@ -64,46 +66,50 @@ pub(crate) fn coverage(map: &Map, lessons: &[Lesson]) -> Result<Vec<String>, Err
             .map(|(it, _)| it.name.clone())
             .collect()
     };
-    let (unseen, glimpsed) = (those(|seen| seen == 0.0), those(|seen| seen > 0.0 && seen < BARELY_SEEN));
-    require(unseen.len() < map.plan.landmarks.len(), || {
-        let remedy = if map.plan.basis == Basis::Order { NO_POSES } else { OTHER_AXES };
+    let (unseen, barely_seen) = (those(|seen| seen == 0.0), those(|seen| seen > 0.0 && seen < BARELY_SEEN));
+    require(unseen.len() < map.layout.landmarks.len(), || {
+        let remedy = if map.layout.basis == Basis::Order { NO_POSES } else { OTHER_AXES };
         format!("no frame is near any landmark; {remedy}")
     })?;
     let warnings = [
         warning("no frame was near these landmarks, so they are not learned", &unseen),
         warning(
-            "these landmarks were barely seen, so record more frames near them or raise --radius",
-            &glimpsed,
+            "these landmarks were barely seen, so record more frames near them or raise `TrainOptions::radius`",
+            &barely_seen,
         ),
     ];
     Ok(warnings.into_iter().flatten().collect())
 }
 
 /// Warns of landmarks, or a radius, that seem to be meant for other coordinates than the run's.
-pub(crate) fn mismatch(map: &Map, lessons: &[Lesson]) -> Option<String> {
+pub(crate) fn mismatch(map: &Map, frames: &[TrainingFrame]) -> Option<String> {
     let is_off_the_line = |pose: &Pose| pose.position[1..] != [0.0; 2];
-    if map.plan.basis == Basis::Order && map.poses.iter().any(is_off_the_line) {
+    if map.layout.basis == Basis::Order && map.poses.iter().any(is_off_the_line) {
         return Some(format!("warning: the landmarks have a y or z, but {NO_POSES}"));
     }
-    let mut poses = lessons.iter().filter_map(|lesson| lesson.whereabouts.pose());
+    let mut poses = frames.iter().filter_map(|frame| frame.location.pose());
     let first = poses.next()?;
-    poses.all(|pose| map.plan.scale.apart(first, pose) < 1.0).then(|| {
-        "warning: the whole run is within one radius of its start, so few places can be told apart; lower --radius".into()
+    poses.all(|pose| map.layout.scale.apart(first, pose) < 1.0).then(|| {
+        "warning: the whole run is within one radius of its start, so few places can be told apart; lower `TrainOptions::radius`".into()
     })
 }
 
 /// Warns of landmarks whose own training frames suit a distant place nearly as well.
-pub(crate) fn look_alikes(model: &Model, lessons: &[Lesson], nearest: &[Option<usize>]) -> Option<String> {
+pub(crate) fn look_alikes(
+    model: &Model,
+    frames: &[TrainingFrame],
+    nearest: &[Option<usize>],
+) -> Option<String> {
     let (map, landmarks) = (&model.parts.map, model.landmarks());
 
-    let seen = (0..landmarks.len()).filter_map(|landmark| Some((landmark, &lessons[nearest[landmark]?])));
-    let (checked, frames): (Vec<usize>, Vec<&Lesson>) =
+    let seen = (0..landmarks.len()).filter_map(|landmark| Some((landmark, &frames[nearest[landmark]?])));
+    let (checked, samples): (Vec<usize>, Vec<&TrainingFrame>) =
         seen.step_by(landmarks.len().div_ceil(MOST_CHECKED)).unzip();
     let mut pairs = BTreeSet::new();
-    for ((own, frame), evidence) in checked.into_iter().zip(&frames).zip(marking::evidence(model, &frames)) {
-        let mut raws = evidence.raws;
+    for ((own, frame), estimate) in checked.into_iter().zip(&samples).zip(measure::look_up(model, &samples)) {
+        let mut raws = estimate.raws;
         let Some(&level) = raws.get(own) else { continue };
-        map.distances(&frame.whereabouts)
+        map.distances(&frame.location)
             .filter(|(_, apart)| *apart < 1.5)
             .for_each(|(place, _)| raws[place] = 0.0);
         let rival = (0..raws.len()).max_by(|a, b| raws[*a].total_cmp(&raws[*b])).unwrap_or(own);
@@ -114,7 +120,7 @@ pub(crate) fn look_alikes(model: &Model, lessons: &[Lesson], nearest: &[Option<u
     let name =
         |place: usize| landmarks.get(place).map_or("another part of the run", |landmark| &landmark.name);
     let pairs: Vec<String> = pairs.into_iter().map(|(a, b)| format!("{} and {}", name(a), name(b))).collect();
-    warning("these look alike, and --route can tell them apart where one frame cannot", &pairs)
+    warning("these look alike, and `Scorer::along_route` can tell them apart where one frame cannot", &pairs)
 }
 
 /// Says which settings fitting moved from the usual.
@@ -137,22 +143,22 @@ pub(crate) fn changes(chosen: &Config, fitted: &Config) -> Option<String> {
         .then(|| format!("these settings suit the frames better than the usual: {}", said.join(", ")))
 }
 
-/// Only a second run measures accuracy. Frames held back from the first share its light and its line.
-pub(crate) fn accuracy(sensor: Sensor, second_run: Option<Measures>, held_back: Option<Measures>) -> String {
+/// Only a second run measures accuracy. Frames held out of the first have the same light and follow the same path.
+pub(crate) fn accuracy(tuning: &Tuning, second_run: Option<Measures>, held_back: Option<Measures>) -> String {
     let figures = |it: Measures| {
         let [recall, precision, skill] = [it.recall, it.average_precision, it.skill]
             .map(|it| it.map_or("none".into(), |it| format!("{it:.2}")));
         format!("recall {recall}, average precision {precision}, skill {skill}")
     };
-    let remedy = "measure accuracy on a second run, with --validate or `nearmark eval`";
+    let remedy = "measure accuracy on a second run, with `Trainer::add_validation_run` or `Evaluation::new`";
     match (second_run, held_back) {
         (Some(it), None) => format!("measured on the validation run: {}", figures(it)),
         (Some(it), Some(_)) => {
             format!("measured on the validation run, which also chose the settings: {}", figures(it))
         }
-        (None, Some(it)) if sensor == Sensor::Sonar => format!(
+        (None, Some(it)) if tuning.is_sensitive_to_gaps => format!(
             "on held-back parts of the training run: {}; this is often a ceiling, but the gaps that they leave \
- can make it too low for pings; {remedy}",
+             can make it too low for pings; {remedy}",
             figures(it)
         ),
         (None, Some(it)) => {

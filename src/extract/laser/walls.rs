@@ -1,13 +1,13 @@
-//! A laser scan to points `(along the wall, out to the wall, direction of the wall)`.
+//! Places a point `(along the wall, out to the wall, direction of the wall)` for each beam.
 //!
 //! The first two are measured in the wall's own frame, so they do not change when the robot turns on the
-//! spot: a turn only slides the points round the last axis, and a scorer can try every heading.
+//! spot: a turn only rotates the points along the last axis, and a scorer can try every heading.
 
 use std::f32::consts::TAU;
 
 use rustfft::num_complex::Complex32;
 
-use super::{Config, Points, Rule, quantise};
+use crate::extract::{Config, Points, Rule, Viewpoint, quantise};
 
 const GRID: (usize, usize) = (24, 20);
 pub(crate) const DIRECTIONS: usize = 24;
@@ -25,16 +25,7 @@ const KNEE: f32 = 0.1;
 /// The most that one beam weighs, as a share of the reach. It keeps a jump in depth from counting as a long wall.
 const LONGEST_WALL: f32 = 0.025;
 
-/// Where to look from, relative to where the scan was taken.
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Viewpoint {
-    pub ahead: f64,
-    pub left: f64,
-    /// Radians, anticlockwise.
-    pub turn: f64,
-}
-
-/// A scan's beams, borrowed from a frame or from a model's memory.
+/// A scan's beams, borrowed from a frame or from a signal.
 #[derive(Clone, Copy)]
 pub(super) struct Beams<'a> {
     pub first: f64,

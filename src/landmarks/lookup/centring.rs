@@ -1,26 +1,24 @@
-//! The mean training frame: what a frame is measured against before it is looked up.
-
-use serde::{Deserialize, Serialize};
+//! The mean training frame: what is subtracted from a frame before it is looked up.
 
 use super::kernel;
 use crate::extract::Points;
 use crate::simd::vectorised;
 
-/// Below this correlation, the training frames have too little in common to call any other strange.
-const NO_LIKENESS: f32 = 0.05;
+/// Below this correlation, the training frames have too little in common to call any other frame unfamiliar.
+const LEAST_CORRELATION: f32 = 0.05;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Baseline {
-    /// For each view, the weights taken from every frame: the mean training frame's, or zeros.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Centring {
+    /// For each view, the weights subtracted from every frame: the mean training frame's, or zeros.
     pub means: Vec<Vec<f32>>,
     /// Whether what is left is scaled to length 1.
     pub normalise: bool,
-    /// The correlation with the mean below which a frame starts to be strange.
+    /// The correlation with the mean below which a frame starts to count as unfamiliar.
     pub familiar: f32,
 }
 
-impl Baseline {
-    /// The factor on one view of a frame.
+impl Centring {
+    /// The factor that scales one view of a centred frame, so that all views together have length 1.
     #[inline(always)]
     pub fn gain(&self, view: usize, points: &Points) -> f32 {
         if !self.normalise {
@@ -34,17 +32,17 @@ impl Baseline {
 
     /// From 0 to 1. The frames of one site and sensor share a layout, such as sky above and a path below. A
     /// frame without it is from somewhere else, however well it happens to fit one place.
-    pub fn strangeness(&self, views: &[Points]) -> f32 {
-        if self.familiar < NO_LIKENESS {
+    pub fn unfamiliarity(&self, views: &[Points]) -> f32 {
+        if self.familiar < LEAST_CORRELATION {
             0.0
         } else {
-            (1.0 - self.likeness(views) / self.familiar).clamp(0.0, 1.0)
+            (1.0 - self.correlation(views) / self.familiar).clamp(0.0, 1.0)
         }
     }
 
     /// The frame's correlation with the mean, averaged over the views.
-    pub fn likeness(&self, views: &[Points]) -> f32 {
-        let correlation = |(points, mean): (&Points, &Vec<f32>)| {
+    pub fn correlation(&self, views: &[Points]) -> f32 {
+        let of_view = |(points, mean): (&Points, &Vec<f32>)| {
             // Weights add up to 1, so their own mean is known.
             let (weights, level) = (points.weights(), (mean.len() as f32).recip());
             let covariance = |a: &[f32], b: &[f32]| {
@@ -56,6 +54,6 @@ impl Baseline {
             covariance(weights, mean)
                 / (covariance(weights, weights) * covariance(mean, mean)).sqrt().max(1e-20)
         };
-        views.iter().zip(&self.means).map(correlation).sum::<f32>() / views.len() as f32
+        views.iter().zip(&self.means).map(of_view).sum::<f32>() / views.len() as f32
     }
 }

@@ -1,14 +1,19 @@
-//! The model file: a header, then four sections, then a checksum. `docs/model-format.md` has the layout.
+//! The model file: a header, four sections and a checksum. `docs/reference.md` has the layout.
+//!
+//! Each version of the sections is a module of private types that never change. They convert to and from today's
+//! types, so changing those cannot change a file.
 
-use std::fmt::Display;
+mod convert;
+pub(super) mod v1;
+
 use std::fs::File;
 use std::io::{Read, Write};
 use std::path::Path;
 
-use super::{Model, Settings};
-use crate::landmarks::Error;
-use crate::landmarks::lookup::{LANES, Row, Tables};
-use crate::landmarks::map::{Map, Plan};
+use super::error::{Error, damaged};
+use super::lookup::{LANES, Row};
+use super::map::Map;
+use super::model::Model;
 use crate::whole_file;
 
 const MAGIC: &[u8; 8] = b"nearmark";
@@ -58,10 +63,9 @@ impl Model {
     }
 
     fn write(&self, out: &mut dyn Write) -> Result<(), Error> {
-        let tables = &self.parts.matcher.tables;
-        let settings = serde_json::to_vec(&self.parts.settings).map_err(damaged)?;
-        let places = postcard::to_stdvec(&(&self.parts.map.plan, tables)).map_err(damaged)?;
-        let sections: [&[u8]; 4] = [&settings, &places, bytemuck::cast_slice(&tables.entries), &self.memory];
+        let (settings, places) = v1::encode(&self.parts)?;
+        let entries = bytemuck::cast_slice(&self.parts.matcher.tables.entries);
+        let sections: [&[u8]; 4] = [&settings, &places, entries, &self.kept_frames];
         let lengths = sections.map(|section| section.len() as u64);
         check_size(lengths)?;
         let header =
@@ -76,19 +80,18 @@ impl Model {
 
     fn read(source: impl Read, size: u64) -> Result<Self, Error> {
         let mut source = Checked { source, checksum: crc32fast::Hasher::new() };
-        let [settings, places, entries, memory] = source.header(size)?;
+        let [settings, places, entries, kept_frames] = source.header(size)?;
         let (settings, places) = (source.section::<u8>(settings)?, source.section::<u8>(places)?);
-        let (entries, memory) = (source.section::<Row>(entries)?, source.section::<u8>(memory)?);
+        let (entries, kept_frames) = (source.section::<Row>(entries)?, source.section::<u8>(kept_frames)?);
         source.finish()?;
 
-        let settings: Settings = serde_json::from_slice(&settings).map_err(damaged)?;
-        let (plan, tables): (Plan, Tables) = postcard::from_bytes(&places).map_err(damaged)?;
-        let (map, tables) = (Map::new(plan).map_err(damaged)?, Tables { entries, ..tables });
-        settings.recipe.check(&settings.stage).map_err(damaged)?;
-        if !tables.fit(&settings.stage.views(), map.places()) || !settings.calibration.is_sound() {
+        let (settings, layout, tables) = v1::decode(&settings, &places, entries)?;
+        let map = Map::new(layout).map_err(damaged)?;
+        settings.learning.check(&settings.stage).map_err(damaged)?;
+        if !tables.are_valid_for(&settings.stage.views(), map.places()) || !settings.calibration.is_valid() {
             return Err(damaged("its tables do not fit its settings"));
         }
-        Ok(Self::new(settings, map, tables, memory))
+        Ok(Self::new(settings, map, tables, kept_frames))
     }
 }
 
@@ -104,7 +107,7 @@ impl<R: Read> Checked<R> {
         let header = self.section::<u8>(size.min(HEADER as u64) as usize)?;
         let Some((version, lengths)) = header.strip_prefix(MAGIC).and_then(|rest| rest.split_first_chunk())
         else {
-            return Err(Error::Format("this is not a nearmark model; `nearmark train` makes one".into()));
+            return Err(Error::Format("this is not a nearmark model; `Trainer::train` makes one".into()));
         };
         match u32::from_le_bytes(*version) {
             0 => return Err(damaged("its format is 0")),
@@ -154,10 +157,6 @@ fn check_size(lengths: [u64; 4]) -> Result<u64, Error> {
         return Err(Error::Format(format!("the model claims {size} bytes, and the limit is {MAX_BYTES}")));
     }
     Ok(size)
-}
-
-pub(crate) fn damaged(cause: impl Display) -> Error {
-    Error::Format(format!("the model is damaged ({cause}); copy or train it again"))
 }
 
 fn in_file<T>(path: &Path, work: impl FnOnce(&Path) -> Result<T, Error>) -> Result<T, Error> {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::landmarks::map::{Map, Neighbourhoods, Whereabouts};
+use crate::landmarks::map::{Location, Map, SpatialIndex};
 
 /// Stops within this many radii are at one junction, unless they are neighbours on a track.
 const JUNCTION: f64 = 0.5;
@@ -16,32 +16,32 @@ const MOST_CANDIDATES: usize = 2048;
 pub(super) struct Stop {
     /// Places in order, with the stop's nearness to each.
     pub near: Vec<(usize, f32)>,
-    /// The closest places, with their shares in what a frame says of the stop.
+    /// The closest places, with their weights in the stop's likelihood.
     pub closest: Vec<(usize, f32)>,
     /// Other stops at the same spot.
     pub branches: Vec<usize>,
 }
 
 #[derive(Debug)]
-pub(super) struct Network {
+pub(super) struct Graph {
     pub stops: Vec<Stop>,
     /// Each track's stops and pace.
     pub tracks: Vec<(Range<usize>, f32)>,
 }
 
-impl Network {
+impl Graph {
     pub fn new(map: &Map) -> Self {
         let (mut all, mut tracks) = (Vec::new(), Vec::new());
-        for track in &map.plan.tracks {
+        for track in &map.layout.tracks {
             tracks.push((all.len()..all.len() + track.stops.len(), track.pace));
             all.extend(&track.stops);
         }
-        let scale = map.plan.scale;
-        let filed = Neighbourhoods::of(JUNCTION * scale.radius, all.iter().filter_map(|stop| stop.pose()));
+        let scale = map.layout.scale;
+        let index = SpatialIndex::of(JUNCTION * scale.radius, all.iter().filter_map(|stop| stop.pose()));
         let branches = |own: &Range<usize>, at: usize| {
             let Some(pose) = all[at].pose() else { return Vec::new() };
             let others =
-                filed.around(pose).filter(|other| !own.contains(other) || other.abs_diff(at) > NEIGHBOURS);
+                index.around(pose).filter(|other| !own.contains(other) || other.abs_diff(at) > NEIGHBOURS);
             let apart = |other: usize| Some((scale.apart(pose, all[other].pose()?), other));
             let mut near: Vec<_> =
                 others.take(MOST_CANDIDATES).filter_map(apart).filter(|it| it.0 < JUNCTION).collect();
@@ -55,8 +55,8 @@ impl Network {
 }
 
 impl Stop {
-    fn new(map: &Map, whereabouts: &Whereabouts, branches: Vec<usize>) -> Self {
-        let within = map.distances(whereabouts).filter(|(_, apart)| *apart < 1.0);
+    fn new(map: &Map, location: &Location, branches: Vec<usize>) -> Self {
+        let within = map.distances(location).filter(|(_, apart)| *apart < 1.0);
         let mut near: Vec<_> = within.map(|(place, apart)| (place, (1.0 - apart) as f32)).collect();
         near.sort_unstable_by_key(|&(place, _)| place);
         // Shares fall to 0 a quarter of a radius beyond the closest place.

@@ -1,14 +1,9 @@
-//! A gray picture to points `(row, column, angle of the edge)`.
+//! Counts the strong edges of a gray picture, by cell and angle.
 
-mod blobs;
-
-pub use blobs::Blobs;
-
-use super::{Config, Points, Rule, quantise};
+use crate::extract::{Config, Points, Rule, quantise};
 
 /// The largest working size. Finer detail did not survive a change of light or viewpoint.
 pub(super) const MAX_SIZE: (usize, usize) = (256, 144);
-pub(super) const MIN_SIDE: usize = 16;
 
 /// Rows and columns of the grid. Cells are wide because a robot sways more than it pitches.
 const GRID: (usize, usize) = (18, 16);
@@ -17,26 +12,7 @@ pub(crate) const ANGLES: usize = 12;
 /// Gradients weaker than this, in gray levels a pixel, are rounding error.
 const FLAT: f32 = 1e-3;
 
-/// The size at which frames of this size are differentiated. Tiny ones are enlarged, so that each cell has pixels to count.
-pub(super) fn working_size(width: usize, height: usize) -> (usize, usize) {
-    let side = |pixels: usize, most: usize| (2 * pixels).clamp(MIN_SIDE, most);
-    (side(width, MAX_SIZE.0), side(height, MAX_SIZE.1))
-}
-
-/// No box spans two channels, so views of their own are the same to a learner as a fourth axis.
 pub(super) fn views(config: &Config) -> Vec<Points> {
-    let channels: &[_] = if config.colour { &[Some(1), Some(2), Some(3)] } else { &[None] };
-    let mut views = Vec::new();
-    for &channel in channels {
-        for mut view in gray_views(config) {
-            view.channel = channel;
-            views.push(view);
-        }
-    }
-    views
-}
-
-fn gray_views(config: &Config) -> Vec<Points> {
     let sizes = || vec![config.cells(GRID.0), config.cells(GRID.1), ANGLES];
     match config.rule {
         Rule::Tuned => vec![
@@ -72,7 +48,7 @@ pub(super) struct Scratch {
     smooth: Vec<f32>,
     strengths: Vec<f32>,
     sample: Vec<u32>,
-    tallies: Vec<u64>,
+    counts: Vec<u64>,
 }
 
 impl Scratch {
@@ -97,24 +73,23 @@ impl Scratch {
         let (height, grid_rows) = (self.smooth.len() / width, view.sizes()[0]);
         let row_length = view.weights.len() / grid_rows;
         view.weights.fill(0.0);
-        self.tallies.clear();
-        self.tallies.resize(width, 0);
+        self.counts.clear();
+        self.counts.resize(width, 0);
         let mut counted = 0;
         for y in 1..height - 1 {
             let row = |y: usize| &self.smooth[y * width..][..width];
             let (above, below) = (&row(y - 1)[1..width - 1], &row(y + 1)[1..width - 1]);
-            let (left, right, tallies) =
-                (&row(y)[..width - 2], &row(y)[2..], &mut self.tallies[1..width - 1]);
+            let (left, right, counts) = (&row(y)[..width - 2], &row(y)[2..], &mut self.counts[1..width - 1]);
             for x in 0..width - 2 {
                 let (across, down) = (right[x] - left[x], below[x] - above[x]);
                 let is_strong = coordinate.strength(across, down) > weakest;
                 let shift = coordinate.cell(across, down, full_scale).wrapping_mul(COUNT_BITS as u32);
-                tallies[x] = tallies[x].wrapping_add(u64::from(is_strong).wrapping_shl(shift));
+                counts[x] = counts[x].wrapping_add(u64::from(is_strong).wrapping_shl(shift));
             }
             counted += 1;
             let grid_row = y * grid_rows / height;
             if (y + 1) * grid_rows / height != grid_row || y + 2 == height || counted == MOST_COUNTED {
-                empty_into(&mut self.tallies, &mut view.weights[grid_row * row_length..][..row_length]);
+                flush_counts(&mut self.counts, &mut view.weights[grid_row * row_length..][..row_length]);
                 counted = 0;
             }
         }
@@ -144,12 +119,12 @@ impl Coordinate {
 
     #[inline(always)]
     fn cell(self, across: f32, down: f32, full_scale: f32) -> u32 {
-        let laps = match self {
+        let periods = match self {
             Self::Orientation => 2.0,
             Self::Direction => 1.0,
             Self::Derivative => return quantise::level_cell(across / full_scale, ANGLES) as u32,
         };
-        let cell = quantise::nearest(quantise::turns(across, down) * (laps * ANGLES as f32));
+        let cell = quantise::nearest(quantise::turns(across, down) * (periods * ANGLES as f32));
         let wrapped = |cell: u32| cell.min(cell.wrapping_sub(ANGLES as u32));
         wrapped(wrapped(cell))
     }
@@ -157,18 +132,18 @@ impl Coordinate {
 
 /// Adds each column's counts to its cell in one row of the grid, and clears them.
 #[inline(always)]
-fn empty_into(tallies: &mut [u64], row: &mut [f32]) {
+fn flush_counts(counts: &mut [u64], row: &mut [f32]) {
     // Every other count, which leaves each room for the sum of 32 columns.
     const SPACED: u64 = 0x007C_1F07_C1F0_7C1F;
-    let (width, cells) = (tallies.len(), row.as_chunks_mut::<ANGLES>().0);
+    let (width, cells) = (counts.len(), row.as_chunks_mut::<ANGLES>().0);
     let (count, mut start) = (cells.len(), 0);
     for (at, cell) in cells.iter_mut().enumerate() {
         let end = ((at + 1) * width).div_ceil(count);
-        for columns in tallies[start..end].chunks(32) {
+        for columns in counts[start..end].chunks(32) {
             let (mut even, mut odd) = (0_u64, 0_u64);
-            for tally in columns {
+            for count in columns {
                 (even, odd) =
-                    (even.wrapping_add(tally & SPACED), odd.wrapping_add(tally >> COUNT_BITS & SPACED));
+                    (even.wrapping_add(count & SPACED), odd.wrapping_add(count >> COUNT_BITS & SPACED));
             }
             for (angle, weight) in cell.iter_mut().enumerate() {
                 *weight += (([even, odd][angle % 2] >> (angle / 2 * 2 * COUNT_BITS)) as i32 & 0x3FF) as f32;
@@ -176,7 +151,7 @@ fn empty_into(tallies: &mut [u64], row: &mut [f32]) {
         }
         start = end;
     }
-    tallies.fill(0);
+    counts.fill(0);
 }
 
 /// A Gaussian with a deviation of 0.8 pixels.

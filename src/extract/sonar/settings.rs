@@ -31,7 +31,7 @@ impl Config {
         }
     }
 
-    pub(crate) fn check_sonar(&self, window: Window) -> Result<(), Error> {
+    pub(super) fn check_sonar(&self, window: Window) -> Result<(), Error> {
         within("blank", self.blank, 0.0..=0.9 * window.duration)?;
         within("spreading", self.spreading, 0.0..=80.0)?;
         within("absorption", self.absorption, 0.0..=200.0 / window.duration)?;

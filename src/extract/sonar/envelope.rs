@@ -13,12 +13,12 @@ use crate::input::Waveform;
 
 /// The stretch of a ping that a stage uses, and the rate that it was trained at.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Window {
+pub(super) struct Window {
     pub duration: f64,
     pub sample_rate: f64,
 }
 
-pub(crate) struct Envelope {
+pub(super) struct Envelope {
     /// The pings are envelopes already.
     is_given: bool,
     /// Seconds.
@@ -61,7 +61,7 @@ impl Envelope {
             self.magnitude.extend(samples[blanked..].iter().map(|&x| ((f64::from(x) - low) * gain) as f32));
         } else {
             self.load(samples, blanked, rate);
-            // A faster recorder hears frequencies that the model never did.
+            // A higher sample rate records frequencies that the training pings could not hold, so they are dropped.
             self.make_analytic(rate, (window.sample_rate / rate).min(1.0));
             let analytic = &self.spectrum[blanked..samples.len()];
             self.magnitude.extend(analytic.iter().map(|value| value.norm_sqr().sqrt()));
@@ -70,14 +70,15 @@ impl Envelope {
         let first = self.magnitude[blanked];
         self.magnitude[..blanked].fill(first);
 
-        let heard = ((samples.len() as f64 / span * out.len() as f64).round() as usize).clamp(1, out.len());
-        self.resampler.prepare(samples.len(), heard);
-        self.resampler.apply(&self.magnitude, &mut out[..heard]);
+        let recorded =
+            ((samples.len() as f64 / span * out.len() as f64).round() as usize).clamp(1, out.len());
+        self.resampler.prepare(samples.len(), recorded);
+        self.resampler.apply(&self.magnitude, &mut out[..recorded]);
         if let Some(gain) = &mut self.gain {
             gain.apply(out, self.blank, window.duration);
         }
-        let last = out[heard - 1];
-        out[heard..].fill(last);
+        let last = out[recorded - 1];
+        out[recorded..].fill(last);
     }
 
     /// Takes out the offset and the gain, and pads so that the ping's end does not wrap onto its start.

@@ -1,22 +1,8 @@
-//! A ping's envelope to points `(time, slope)`.
+//! Places a point wherever an envelope rises or falls steeply.
 
-mod envelope;
-mod gain;
-mod pulse;
-mod response;
-mod settings;
-mod slope;
-
-pub(super) use envelope::{Envelope, Window};
-pub use pulse::{Chirp, Pulse};
-use slope::REACH;
-
-use super::resample::Resampler;
-use super::{Config, Points, Rule, quantise};
-
-/// The most samples kept of an envelope.
-pub(super) const MAX_LENGTH: usize = 4096;
-pub(super) const MIN_LENGTH: usize = 32;
+use super::smoothing::{self, REACH};
+use crate::extract::resample::Resampler;
+use crate::extract::{Config, Points, Rule, quantise};
 
 const LEVELS: usize = 8;
 const SAMPLES_PER_CELL: usize = 2;
@@ -24,7 +10,7 @@ const SAMPLES_PER_CELL: usize = 2;
 /// Slopes below this share of the envelope's peak, a sample, are rounding error.
 const FLAT: f32 = 1e-6;
 
-/// A fine view for a room's ripple of reflections, and a coarse one for echoes that wander from ping to ping.
+/// A fine view for the many small reflections of a room, and a coarse one for echoes whose time varies from ping to ping.
 pub(super) fn views(config: &Config, length: usize) -> Vec<Points> {
     let view = |cells: usize| Points::new(&["time", "slope"], vec![config.cells(cells), LEVELS], false);
     let fine = (length / 3).min(1024);
@@ -46,7 +32,7 @@ pub(super) struct Scratch {
 impl Scratch {
     #[inline(always)]
     pub fn points(&mut self, config: &Config, envelope: &[f32], views: &mut [Points]) {
-        let kernel = slope::gaussian(1.5);
+        let kernel = smoothing::gaussian(1.5);
         for (view, resampler) in views.iter_mut().zip(&mut self.resamplers) {
             let length = view.sizes()[0] * SAMPLES_PER_CELL;
             self.padded.resize(length + 2 * REACH, 0.0);
@@ -54,8 +40,8 @@ impl Scratch {
             self.slopes.resize(length, 0.0);
             resampler.prepare(envelope.len(), length);
             resampler.apply(envelope, &mut self.padded[REACH..REACH + length]);
-            slope::smooth(&kernel, &mut self.padded, &mut self.smooth);
-            slope::differentiate(&self.smooth, &mut self.slopes);
+            smoothing::smooth(&kernel, &mut self.padded, &mut self.smooth);
+            smoothing::differentiate(&self.smooth, &mut self.slopes);
 
             let floor = FLAT * self.smooth.iter().fold(f32::MIN_POSITIVE, |peak, &level| peak.max(level));
             let shares = [config.threshold(), 0.98];

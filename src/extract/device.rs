@@ -1,0 +1,67 @@
+//! What a sensor's folder gives to the rest of the crate.
+
+use std::fmt::Debug;
+
+use super::{Config, Error, Points, Tuning};
+use crate::input::{Frame, Sensor};
+
+/// What the training frames showed of a sensor, such as a camera's working size. Each sensor implements it once.
+pub(super) trait Device {
+    fn sensor(&self) -> Sensor;
+
+    /// Refuses values of its own, and settings, that are out of range.
+    fn check(&self, config: &Config) -> Result<(), Error>;
+
+    /// Fills in the settings whose defaults come from the frames.
+    fn complete(&self, _config: &mut Config) {}
+
+    /// The key of a setting whose change would reduce the same frame to another [`Signal`]. Both configs are complete.
+    fn signal_difference(&self, _old: &Config, _new: &Config) -> Option<&'static str> {
+        None
+    }
+
+    /// Revises what the first frame showed, once the whole training run is known.
+    fn adapt(&mut self, _signals: &[&Signal]) {}
+
+    /// The grids that a frame's points go on, still empty.
+    fn views(&self, config: &Config) -> Vec<Points>;
+
+    /// Whether a signal from a model file is one that [`Pipeline::reduce`] could have made.
+    fn accepts(&self, config: &Config, signal: &Signal) -> bool;
+
+    fn tuning(&self, config: &Config) -> Tuning;
+
+    fn pipeline(&self, config: &Config) -> Box<dyn Pipeline>;
+}
+
+/// The two steps from a frame to its points, with the buffers that they reuse.
+pub(super) trait Pipeline: Debug + Send + Sync {
+    /// Shrinks a frame to its working size. A frame from another sensor is an [`Error::Sensor`].
+    fn reduce(&mut self, frame: &Frame, signal: &mut Signal) -> Result<(), Error>;
+
+    /// Differentiates a signal that the device [accepts](Device::accepts), and fills the views.
+    fn points(&mut self, signal: &Signal, from: Viewpoint, views: &mut [Points]);
+}
+
+/// A frame at its working size. It is all that the frame's points depend on, so training keeps this and not the frame.
+///
+/// Each sensor uses the fields that it needs, and leaves the others empty.
+#[derive(Debug, Clone, PartialEq, Default)]
+pub(crate) struct Signal {
+    /// Samples of 8 bits, such as pixels.
+    pub bytes: Vec<u8>,
+    /// Real samples, such as ranges.
+    pub values: Vec<f32>,
+    /// The position of the first sample and the step to the next, where those can differ from frame to frame.
+    pub start: f64,
+    pub step: f64,
+}
+
+/// Where to look from, relative to where the frame was taken. Only a sensor that measures ranges can do that.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Viewpoint {
+    pub ahead: f64,
+    pub left: f64,
+    /// Radians, anticlockwise.
+    pub turn: f64,
+}

@@ -1,0 +1,110 @@
+//! A laser scanner: a scan becomes points that describe the walls around it.
+
+mod walls;
+
+use walls::Beams;
+pub(crate) use walls::DIRECTIONS;
+#[cfg(feature = "report")]
+pub(crate) use walls::{wall_cells, wall_middle};
+
+use super::config::within;
+use super::device::{Device, Pipeline};
+use super::{Config, Error, Points, Rule, Search, Signal, Tuning, Viewpoint};
+use crate::input::{Frame, Scan, Sensor};
+use crate::simd::vectorised;
+
+/// The reach of a laser whose beams have not yet hit anything.
+const DEFAULT_REACH: f64 = 20.0;
+
+/// A signal's `values` are a scan's ranges, and its `start` and `step` give their bearings.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Laser {
+    /// The farthest range that the grid covers.
+    pub reach: f64,
+    pub full_circle: bool,
+}
+
+impl Laser {
+    pub(super) fn of(scan: &Scan) -> Self {
+        let reach = walls::reach_of(scan.ranges().iter().copied()).unwrap_or(DEFAULT_REACH);
+        Self { reach, full_circle: scan.is_full_circle() }
+    }
+}
+
+impl Device for Laser {
+    fn sensor(&self) -> Sensor {
+        Sensor::Laser
+    }
+
+    fn check(&self, config: &Config) -> Result<(), Error> {
+        within("reach", Some(self.reach), 1e-6..=1e9)?;
+        within("reach", config.reach, 1e-6..=1e9)
+    }
+
+    fn complete(&self, config: &mut Config) {
+        config.reach.get_or_insert(self.reach);
+    }
+
+    fn adapt(&mut self, signals: &[&Signal]) {
+        let ranges = signals.iter().flat_map(|scan| scan.values.iter().step_by(scan.values.len() / 16 + 1));
+        self.reach = walls::reach_of(ranges.copied()).unwrap_or(self.reach);
+    }
+
+    fn views(&self, config: &Config) -> Vec<Points> {
+        walls::views(config)
+    }
+
+    fn accepts(&self, _: &Config, signal: &Signal) -> bool {
+        signal.step > 0.0 && Scan::new(signal.start, signal.step, signal.values.clone()).is_ok()
+    }
+
+    fn tuning(&self, config: &Config) -> Tuning {
+        let (search, shapes, margin) = match config.rule {
+            Rule::Tuned => (Search::Headings, vec![vec![1, 1, 1]], 0.3),
+            Rule::Literal => (Search::Fixed, vec![vec![2, 1], vec![8, 1]], 0.0),
+        };
+        Tuning {
+            search,
+            shapes,
+            passes: 5,
+            margin,
+            other_details: [0.5, 1.5],
+            other_shapes: vec![vec![1, 1, 0]],
+            sees_all_round: self.full_circle,
+            varies_between_runs: false,
+            is_sensitive_to_gaps: false,
+            remedy_for_one_frame: None,
+        }
+    }
+
+    fn pipeline(&self, config: &Config) -> Box<dyn Pipeline> {
+        let reach = config.reach.unwrap_or(self.reach) as f32;
+        Box::new(Steps { reach, config: config.clone(), walls: walls::Scratch::default() })
+    }
+}
+
+#[derive(Debug)]
+struct Steps {
+    reach: f32,
+    config: Config,
+    walls: walls::Scratch,
+}
+
+impl Pipeline for Steps {
+    fn reduce(&mut self, frame: &Frame, signal: &mut Signal) -> Result<(), Error> {
+        let Frame::Scan(scan) = frame else {
+            return Err(Error::Sensor { expected: Sensor::Laser, found: frame.sensor() });
+        };
+        (signal.start, signal.step) = (scan.first_bearing(), scan.bearing_step());
+        scan.ranges().clone_into(&mut signal.values);
+        Ok(())
+    }
+
+    fn points(&mut self, signal: &Signal, from: Viewpoint, views: &mut [Points]) {
+        let beams = Beams { first: signal.start, step: signal.step, ranges: &signal.values };
+        vectorised(
+            #[inline(always)]
+            || self.walls.points(&self.config, self.reach, beams, from, &mut views[0]),
+        );
+    }
+}

@@ -1,0 +1,101 @@
+//! Raw scores to scores.
+//!
+//! The places compete: a softmax over their raw scores, and over one more outcome called "elsewhere", gives the
+//! probability of each. A landmark's score is its expected nearness under those probabilities.
+
+use super::estimate::Estimate;
+use super::map::Map;
+use crate::extract::Search;
+
+/// Below this many places, the spread of their raw scores is too noisy to use.
+const FEW_PLACES: usize = 6;
+
+/// Places less likely than this change no printed score.
+const NEGLIGIBLE: f32 = 1e-7;
+
+/// How many standard deviations a wholly unfamiliar frame adds to the threshold.
+const UNFAMILIAR_MARGIN: f32 = 5.0;
+
+/// How a frame's raw scores are compared with the threshold.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mode {
+    /// A landmark's score is `gain · (raw - threshold)`, and nothing competes.
+    Direct,
+    /// A place's log-odds against elsewhere are `gain · (raw - threshold)`.
+    Absolute,
+    /// The same, in standard deviations above the frame's mean raw score. Poor light weakens every
+    /// raw score alike, and leaves this as it was.
+    Relative,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Calibration {
+    pub mode: Mode,
+    pub gain: f32,
+    pub threshold: f32,
+}
+
+impl Calibration {
+    /// The calibration to use when none has been fitted.
+    pub fn default_for(search: Search, map: &Map) -> Self {
+        let (mode, gain, threshold) = match search {
+            _ if map.poses.len() < FEW_PLACES => (Mode::Direct, 1.0, 0.0),
+            Search::Headings => (Mode::Absolute, 12.0, 0.6),
+            Search::Fixed | Search::Shifts => {
+                (Mode::Relative, 2.0, (0.45 * (map.places() as f32).ln()).min(2.1))
+            }
+        };
+        Self { mode, gain, threshold }
+    }
+
+    pub fn is_valid(&self) -> bool {
+        (0.0..1e3).contains(&self.gain) && self.threshold.abs() < 1e3
+    }
+
+    /// The level that a place must pass on this frame.
+    pub fn threshold_on(&self, estimate: &Estimate) -> f32 {
+        self.threshold
+            + estimate.unfamiliarity * if self.mode == Mode::Relative { UNFAMILIAR_MARGIN } else { 1.0 }
+    }
+
+    /// Fills in the estimate's posterior and scores from its raw scores.
+    pub fn apply(&self, estimate: &mut Estimate, map: &Map) {
+        let threshold = self.threshold_on(estimate);
+        let Estimate { raws, posterior, scores, .. } = estimate;
+        scores.clear();
+        scores.resize(map.layout.landmarks.len(), 0.0);
+        posterior.clone_from(raws);
+        if self.mode == Mode::Relative {
+            standardise(posterior);
+        }
+        posterior.iter_mut().for_each(|level| *level = self.gain * (*level - threshold));
+        if self.mode == Mode::Direct {
+            scores
+                .iter_mut()
+                .zip(posterior.drain(..))
+                .for_each(|(score, level)| *score = level.clamp(0.0, 1.0));
+            return;
+        }
+        // The log-odds of elsewhere are 0. Taking away the greatest keeps the exponentials finite.
+        let top = posterior.iter().copied().fold(0.0, f32::max);
+        posterior.iter_mut().for_each(|odds| *odds = (*odds - top).exp());
+        let total = posterior.iter().sum::<f32>() + (-top).exp();
+        for (place, probability) in posterior.iter_mut().enumerate() {
+            let near = if *probability > NEGLIGIBLE { map.landmarks_near(place) } else { &[] };
+            *probability /= total;
+            for &(landmark, nearness) in near {
+                scores[landmark as usize] += *probability * nearness;
+            }
+        }
+        scores.iter_mut().for_each(|score| *score = score.min(1.0));
+    }
+}
+
+/// Shifts and scales to a mean of 0 and a standard deviation of 1.
+pub(crate) fn standardise(values: &mut [f32]) {
+    let mean = values.iter().sum::<f32>() / values.len() as f32;
+    let variance =
+        values.iter().map(|value| (value - mean) * (value - mean)).sum::<f32>() / values.len() as f32;
+    let scale = variance.sqrt().max(1e-6).recip();
+    values.iter_mut().for_each(|value| *value = (*value - mean) * scale);
+}

@@ -1,0 +1,41 @@
+//! Conversions between a format's frozen types and today's.
+//!
+//! Every field and variant is named, so adding one to today's type is a compile error here. It then needs a new format.
+
+/// Implements `From` both ways for two structs. A field may be followed by the expression that converts it.
+macro_rules! same_fields {
+    ($live:ident = $module:ident::$frozen:ident: $($field:ident $(= $convert:expr)?),+) => {
+        same_fields!(@from $module::$frozen, $live: $($field $(= $convert)?),+);
+        same_fields!(@from $live, $module::$frozen: $($field $(= $convert)?),+);
+    };
+    (@from $($from:ident)::+, $to:ty: $($field:ident $(= $convert:expr)?),+) => {
+        impl From<$($from)::+> for $to {
+            fn from($($from)::+ { $($field),+ }: $($from)::+) -> Self {
+                Self { $($field $(: $convert)?),+ }
+            }
+        }
+    };
+}
+
+/// Implements `From` both ways for two enums whose variants hold nothing.
+macro_rules! same_variants {
+    ($live:ident = $frozen:ty: $($variant:ident),+) => {
+        same_variants!(@from $frozen, $live: $($variant),+);
+        same_variants!(@from $live, $frozen: $($variant),+);
+    };
+    (@from $from:ty, $to:ty: $($variant:ident),+) => {
+        impl From<$from> for $to {
+            fn from(value: $from) -> Self {
+                match value {
+                    $(<$from>::$variant => Self::$variant),+
+                }
+            }
+        }
+    };
+}
+
+pub(super) use {same_fields, same_variants};
+
+pub(super) fn each<A: Into<B>, B>(items: Vec<A>) -> Vec<B> {
+    items.into_iter().map(Into::into).collect()
+}

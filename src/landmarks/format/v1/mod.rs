@@ -1,0 +1,169 @@
+//! Converts model format 1 to and from today's types.
+
+mod types;
+
+use super::convert::{each, same_fields, same_variants};
+use crate::extract::camera::Camera;
+use crate::extract::laser::Laser;
+use crate::extract::sonar::Sonar;
+use crate::extract::{AnyDevice, Chirp, Config as ExtractConfig, Pulse, Rule, Search, Signal, Stage};
+use crate::input::{Landmark, Pose, Sensor};
+use crate::landmarks::calibration::{Calibration, Mode};
+use crate::landmarks::config::{Config, LearnerConfig};
+use crate::landmarks::error::{Error, damaged};
+use crate::landmarks::learner_settings::LearnerSettings;
+use crate::landmarks::lookup::{Centring, Row, Tables};
+use crate::landmarks::map::{Basis, Layout, Location, Scale, Track};
+use crate::landmarks::model::{Parts, Settings};
+use crate::landmarks::training_frame::TrainingFrame;
+use crate::learn::Algorithm;
+
+/// The sections of settings and of places.
+pub(super) fn encode(parts: &Parts) -> Result<(Vec<u8>, Vec<u8>), Error> {
+    let Settings { chosen, stage, learning, calibration, frames, odometry } = parts.settings.clone();
+    let (config, device) = stage.parts();
+    let settings = types::Settings {
+        chosen: chosen.into(),
+        stage: types::Stage { config: config.clone().into(), device: device.into() },
+        recipe: learning.into(),
+        calibration: calibration.into(),
+        frames,
+        odometry,
+    };
+    let Tables { centring, scales, biases, entries: _ } = &parts.matcher.tables;
+    let places = types::Places {
+        layout: parts.map.layout.clone().into(),
+        centring: centring.clone().into(),
+        scales: scales.clone(),
+        biases: biases.clone(),
+    };
+    Ok((serde_json::to_vec(&settings).map_err(damaged)?, postcard::to_stdvec(&places).map_err(damaged)?))
+}
+
+pub(super) fn decode(
+    settings: &[u8],
+    places: &[u8],
+    entries: Vec<Row>,
+) -> Result<(Settings, Layout, Tables), Error> {
+    let types::Settings { chosen, stage, recipe, calibration, frames, odometry } =
+        serde_json::from_slice(settings).map_err(damaged)?;
+    let types::Places { layout, centring, scales, biases } = postcard::from_bytes(places).map_err(damaged)?;
+    let settings = Settings {
+        chosen: chosen.into(),
+        stage: Stage::new(stage.config.into(), stage.device.into()).map_err(damaged)?,
+        learning: recipe.into(),
+        calibration: calibration.into(),
+        frames,
+        odometry,
+    };
+    Ok((settings, layout.into(), Tables { centring: centring.into(), scales, biases, entries }))
+}
+
+/// The section of training frames.
+pub(crate) fn encode_frames(sensor: Sensor, frames: &[&TrainingFrame]) -> Result<Vec<u8>, Error> {
+    let frozen = |&frame: &&TrainingFrame| {
+        let TrainingFrame { signal: Signal { bytes, values, start, step }, location, run } = frame.clone();
+        let signal = match sensor {
+            Sensor::Camera => types::Signal::Picture(bytes),
+            Sensor::Sonar => types::Signal::Envelope(values),
+            Sensor::Laser => types::Signal::Ranges { first: start, step, ranges: values },
+        };
+        types::Frame { signal, location: location.into(), run }
+    };
+    postcard::to_stdvec(&frames.iter().map(frozen).collect::<Vec<_>>()).map_err(damaged)
+}
+
+pub(crate) fn decode_frames(section: &[u8]) -> Result<Vec<TrainingFrame>, Error> {
+    let live = |types::Frame { signal, location, run }| {
+        let signal = match signal {
+            types::Signal::Picture(bytes) => Signal { bytes, ..Signal::default() },
+            types::Signal::Envelope(values) => Signal { values, ..Signal::default() },
+            types::Signal::Ranges { first, step, ranges } => {
+                Signal { values: ranges, start: first, step, ..Signal::default() }
+            }
+        };
+        TrainingFrame { signal, location: location.into(), run }
+    };
+    Ok(postcard::from_bytes::<Vec<_>>(section).map_err(damaged)?.into_iter().map(live).collect())
+}
+
+same_fields!(Config = types::Config: extract = extract.into(), learner = learner.into());
+same_fields!(ExtractConfig = types::ExtractConfig: rule = rule.into(), threshold, detail, colour, duration, channel,
+    envelope, band, pulse = pulse.map(Into::into), chirp = chirp.map(Into::into), blank, spreading, absorption, reach);
+same_fields!(Chirp = types::Chirp: from, to, duration);
+same_fields!(LearnerConfig = types::LearnerConfig: algorithm = algorithm.map(Into::into), shapes, step, passes, margin,
+    search, fit, memory_mb);
+same_fields!(LearnerSettings = types::Recipe: algorithm = algorithm.into(), shapes, step, passes, margin,
+    search = search.into(), centre, memory_mb);
+same_fields!(Calibration = types::Calibration: mode = mode.into(), gain, threshold);
+same_fields!(Layout = types::Layout: basis = basis.into(), scale = scale.into(), every, landmarks = each(landmarks),
+    waypoints = each(waypoints), has_headings, tracks = each(tracks));
+same_fields!(Scale = types::Scale: radius, turn);
+same_fields!(Landmark = types::Landmark: name, pose = pose.map(Into::into));
+same_fields!(Pose = types::Pose: position, heading);
+same_fields!(Track = types::Track: stops = each(stops), pace);
+same_fields!(Centring = types::Centring: means, normalise, familiar);
+
+same_variants!(Rule = types::Rule: Tuned, Literal);
+same_variants!(Algorithm = types::Algorithm: Gd, Egu, Eg, EgPlusMinus);
+same_variants!(Search = types::Search: Fixed, Shifts, Headings);
+same_variants!(Mode = types::Mode: Direct, Absolute, Relative);
+same_variants!(Basis = types::Basis: Poses, Order, Labels);
+
+impl From<Pulse> for types::Pulse {
+    fn from(pulse: Pulse) -> Self {
+        match pulse {
+            Pulse::File(path) => Self::File(path),
+            Pulse::Samples { sample_rate, samples } => Self::Samples { sample_rate, samples },
+        }
+    }
+}
+
+impl From<types::Pulse> for Pulse {
+    fn from(pulse: types::Pulse) -> Self {
+        match pulse {
+            types::Pulse::File(path) => Self::File(path),
+            types::Pulse::Samples { sample_rate, samples } => Self::Samples { sample_rate, samples },
+        }
+    }
+}
+
+impl From<AnyDevice> for types::Device {
+    fn from(device: AnyDevice) -> Self {
+        match device {
+            AnyDevice::Camera(Camera { width, height }) => Self::Camera { width, height },
+            AnyDevice::Sonar(Sonar { sample_rate, ping_length }) => Self::Sonar { sample_rate, ping_length },
+            AnyDevice::Laser(Laser { reach, full_circle }) => Self::Laser { reach, full_circle },
+        }
+    }
+}
+
+impl From<types::Device> for AnyDevice {
+    fn from(device: types::Device) -> Self {
+        match device {
+            types::Device::Camera { width, height } => Self::Camera(Camera { width, height }),
+            types::Device::Sonar { sample_rate, ping_length } => {
+                Self::Sonar(Sonar { sample_rate, ping_length })
+            }
+            types::Device::Laser { reach, full_circle } => Self::Laser(Laser { reach, full_circle }),
+        }
+    }
+}
+
+impl From<Location> for types::Location {
+    fn from(location: Location) -> Self {
+        match location {
+            Location::At(pose) => Self::At(pose.into()),
+            Location::Near(labels) => Self::Near(labels),
+        }
+    }
+}
+
+impl From<types::Location> for Location {
+    fn from(location: types::Location) -> Self {
+        match location {
+            types::Location::At(pose) => Self::At(pose.into()),
+            types::Location::Near(labels) => Self::Near(labels),
+        }
+    }
+}

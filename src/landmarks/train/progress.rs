@@ -1,0 +1,40 @@
+//! Telling the caller how far training has come, and letting the caller stop it.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::landmarks::Error;
+
+/// How far some long work has come.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// What is being done, for a person to read.
+    pub task: &'static str,
+    /// Steps finished.
+    pub done: usize,
+    /// Steps in all, if that is known.
+    pub total: Option<usize>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct CancelFlag(pub Arc<AtomicBool>);
+
+impl CancelFlag {
+    pub fn check(&self) -> Result<(), Error> {
+        if self.0.load(Ordering::Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
+    }
+}
+
+pub(super) struct Monitor<'a> {
+    pub report: &'a dyn Fn(Progress),
+    pub cancel: &'a CancelFlag,
+}
+
+impl Monitor<'_> {
+    /// Fails if the caller has cancelled, which it may do from within `report`.
+    pub fn reached(&self, task: &'static str, done: usize, total: usize) -> Result<(), Error> {
+        (self.report)(Progress { task, done, total: Some(total) });
+        self.cancel.check()
+    }
+}

@@ -1,0 +1,132 @@
+//! Which frames the learner sees, in what order, from where, and with what labels.
+
+use std::f64::consts::PI;
+
+use fastrand::Rng;
+
+use crate::extract::{Search, Viewpoint};
+use crate::input::Pose;
+use crate::landmarks::learner_settings::LearnerSettings;
+use crate::landmarks::map::{Location, Map};
+use crate::landmarks::training_frame::TrainingFrame;
+use crate::learn::GROUP;
+
+/// A scan model sees this many displaced scans for each place in a pass.
+const SCANS_PER_PLACE: usize = 30;
+/// How far a scan is displaced, in radii.
+const DISPLACEMENT: f64 = 0.3;
+/// Scans are learned turned to heading 0, with an error of up to this many radians. That is a little more than half
+/// of the angle between the headings that scoring tries.
+const JITTER: f64 = 0.15;
+/// The share of scans shown at a wrong heading, so that the tables give a high output only at the right one.
+const WRONG_HEADINGS: f64 = 0.3;
+/// The error in heading, in radians, at which a scan's label falls to 0.
+const HEADING_TOLERANCE: f64 = 0.5;
+
+/// The learner holds places in groups of [`GROUP`], and updating one costs as much as updating its group.
+/// Up to this many groups, every frame updates them all. Beyond, it updates those near it and a sample
+/// of the rest, so that the time to train grows with the frames and not with frames times places.
+const ALL_GROUPS: usize = 32;
+const SAMPLED_GROUPS: usize = 12;
+
+/// One trial, before its points are extracted.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Example<'a> {
+    pub frame: &'a TrainingFrame,
+    pub viewpoint: Viewpoint,
+    /// Radians by which the scan is turned away from heading 0.
+    heading_error: f64,
+    seed: u64,
+}
+
+pub(crate) struct Schedule<'a> {
+    pub map: &'a Map,
+    pub settings: &'a LearnerSettings,
+    pub frames: &'a [&'a TrainingFrame],
+}
+
+impl<'a> Schedule<'a> {
+    pub fn pass_length(&self) -> usize {
+        match self.settings.search {
+            Search::Headings => self.frames.len().max(SCANS_PER_PLACE * self.map.places()).max(500),
+            Search::Fixed | Search::Shifts => self.frames.len(),
+        }
+    }
+
+    /// One shuffled pass over the frames.
+    pub fn pass(&self, rng: &mut Rng) -> Vec<Example<'a>> {
+        let mut order = self.frames.to_vec();
+        rng.shuffle(&mut order);
+        let mut pass: Vec<_> =
+            order.iter().cycle().take(self.pass_length()).map(|frame| self.example(frame, rng)).collect();
+        rng.shuffle(&mut pass);
+        pass
+    }
+
+    /// A scan can be redrawn as it would look from a nearby pose, which gives exact new labels.
+    fn example(&self, frame: &'a TrainingFrame, rng: &mut Rng) -> Example<'a> {
+        let seed = rng.u64(..);
+        if self.settings.search != Search::Headings {
+            return Example { frame, viewpoint: Viewpoint::default(), heading_error: 0.0, seed };
+        }
+        let heading = frame.location.pose().and_then(|pose| pose.heading);
+        let widest = if rng.f64() < WRONG_HEADINGS { PI } else { JITTER };
+        let farthest = if heading.is_some() { DISPLACEMENT * self.map.layout.scale.radius } else { 0.0 };
+        let [heading_error, ahead, left] =
+            [widest, farthest, farthest].map(|most| most * (2.0 * rng.f64() - 1.0));
+        let viewpoint = Viewpoint { ahead, left, turn: heading_error - heading.unwrap_or(0.0) };
+        Example { frame, viewpoint, heading_error, seed }
+    }
+
+    /// The places that an example updates, each with its label: 1 minus its distance in radii, and at least `-margin`.
+    pub fn labels(&self, example: &Example) -> Vec<(usize, f64)> {
+        let floor = -self.settings.margin;
+        let near = self.distances(example);
+        let mut groups: Vec<usize> = near.iter().map(|(place, _)| place / GROUP).collect();
+        let count = self.map.places().div_ceil(GROUP);
+        let first = Rng::with_seed(example.seed).usize(..count);
+        let far = if count <= ALL_GROUPS { count } else { SAMPLED_GROUPS };
+        groups.extend((0..far).map(|at| (first + at * count / far) % count));
+        groups.sort_unstable();
+        groups.dedup();
+
+        let places =
+            groups.into_iter().flat_map(|group| group * GROUP..self.map.places().min((group + 1) * GROUP));
+        let label = |place: usize| match near.binary_search_by_key(&place, |&(place, _)| place) {
+            Ok(at) => near[at].1.map(|apart| (place, (1.0 - apart).max(floor))),
+            Err(_) => Some((place, floor)),
+        };
+        places.filter_map(label).collect()
+    }
+
+    /// The places whose target is above the floor, in order, with their distance in radii. A place with
+    /// no distance learns nothing from the example.
+    fn distances(&self, example: &Example) -> Vec<(usize, Option<f64>)> {
+        let (map, location) = (self.map, &example.frame.location);
+        let turned = example.heading_error / HEADING_TOLERANCE;
+        let mut near: Vec<_> = match (self.settings.search, location) {
+            (Search::Headings, Location::At(pose)) => {
+                let from = displaced(pose, example.viewpoint);
+                let distance = |place: usize| {
+                    let there = &map.poses[place];
+                    let apart = (from.distance(there) / map.layout.scale.radius).hypot(turned);
+                    // Facing away, the robot is at the place but sees other walls: so the scan is not used for this place.
+                    let faces_it = map.layout.scale.turned(pose.heading, there.heading) < 1.0;
+                    (apart < 1.0 + self.settings.margin).then_some((place, faces_it.then_some(apart)))
+                };
+                map.around(&from).filter_map(distance).collect()
+            }
+            _ => {
+                let within = map.distances(location).filter(|(_, apart)| *apart < 1.0 + self.settings.margin);
+                within.map(|(place, apart)| (place, Some(apart.hypot(turned)))).collect()
+            }
+        };
+        near.sort_unstable_by_key(|&(place, _)| place);
+        near
+    }
+}
+
+fn displaced(pose: &Pose, Viewpoint { ahead, left, .. }: Viewpoint) -> Pose {
+    let ((sin, cos), [x, y, z]) = (pose.heading.unwrap_or(0.0).sin_cos(), pose.position);
+    Pose::at(x + ahead * cos - left * sin, y + ahead * sin + left * cos, z)
+}

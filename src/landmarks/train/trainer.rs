@@ -1,0 +1,231 @@
+//! Gathers training frames, and checks that they go together.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::kept_frames;
+use super::options::TrainOptions;
+use super::progress::{Monitor, Progress};
+use super::training::{Trained, Training};
+use crate::extract::{self, Extractor, Signal, Stage, Viewpoint};
+use crate::input::{Frame, Landmark};
+use crate::landmarks::error::{Error, require};
+use crate::landmarks::learner_settings::LearnerSettings;
+use crate::landmarks::map::{Basis, Location, Map, is_finite};
+use crate::landmarks::training_frame::TrainingFrame;
+use crate::landmarks::{Config, Model, Truth};
+use crate::words::counted;
+
+/// The most frames in one training.
+const MAX_FRAMES: usize = 500_000;
+
+/// What a frame is added for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    Training,
+    Validation,
+}
+
+/// Takes frames with what is known of where they were taken, and then learns the landmarks.
+#[derive(Debug)]
+pub struct Trainer {
+    pub(super) options: TrainOptions,
+    config: Config,
+    earlier: Option<Model>,
+    /// Set by the first frame, unless the model is resumed.
+    extractor: Option<Extractor>,
+    basis: Option<Basis>,
+    landmarks: Vec<Landmark>,
+    by_name: FxHashMap<String, usize>,
+    pub(super) frames: Vec<TrainingFrame>,
+    validation: Vec<TrainingFrame>,
+    run: u32,
+    new_frames: u64,
+    pub(super) odometry: bool,
+    pub(super) notes: Vec<String>,
+}
+
+impl Trainer {
+    /// Starts a new model.
+    ///
+    /// # Errors
+    /// If an option is out of range, or two landmarks have one name.
+    pub fn new(options: TrainOptions) -> Result<Self, Error> {
+        Self::start(None, options)
+    }
+
+    /// Goes on from a model. The new frames are learned together with those that it kept, so old places are not forgotten.
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new), or if the options move one of the model's landmarks.
+    pub fn resume(model: &Model, options: TrainOptions) -> Result<Self, Error> {
+        Self::start(Some(model), options)
+    }
+
+    fn start(earlier: Option<&Model>, options: TrainOptions) -> Result<Self, Error> {
+        options.check()?;
+        let chosen = earlier.map(|model| model.parts.settings.chosen.clone());
+        let frames = earlier.map(kept_frames::decode).transpose()?.unwrap_or_default();
+        let mut trainer = Self {
+            config: options.config.clone().or(chosen).unwrap_or_default(),
+            earlier: earlier.cloned(),
+            extractor: None,
+            basis: earlier.map(|model| model.parts.map.layout.basis),
+            landmarks: Vec::new(),
+            by_name: FxHashMap::default(),
+            run: frames.last().map_or(0, |frame| frame.run.saturating_add(1)),
+            frames,
+            validation: Vec::new(),
+            new_frames: 0,
+            odometry: earlier.is_some_and(|model| model.parts.settings.odometry),
+            notes: Vec::new(),
+            options,
+        };
+        if let Some(model) = earlier {
+            trainer.extractor =
+                Some(Extractor::new(model.stage().with_config(trainer.config.extract.clone())?));
+        }
+        let old = earlier.map_or(&[][..], Model::landmarks);
+        for landmark in [old, &trainer.options.landmarks].concat() {
+            let (name, index) = (landmark.name.clone(), trainer.index_of(&landmark));
+            require(trainer.landmarks[index] == landmark, || {
+                format!("landmark {name:?} is already at another pose; give the new one another name")
+            })?;
+        }
+        Ok(trainer)
+    }
+
+    /// Adds the landmark if its name is new.
+    fn index_of(&mut self, landmark: &Landmark) -> usize {
+        *self.by_name.entry(landmark.name.clone()).or_insert_with(|| {
+            self.landmarks.push(landmark.clone());
+            self.landmarks.len() - 1
+        })
+    }
+
+    /// Adds the next frame of the current run.
+    ///
+    /// # Errors
+    /// If the frame or its kind of truth does not go with those before it.
+    pub fn add_frame(&mut self, frame: &Frame, truth: Truth) -> Result<(), Error> {
+        let signal = self.extractor_for(frame)?.reduce(frame)?.clone();
+        self.add_signal(signal, truth, Purpose::Training)
+    }
+
+    /// Adds a frame of a second run, which is not learned. Settings are chosen on it, and accuracy is measured.
+    ///
+    /// # Errors
+    /// As for [`add_frame`](Self::add_frame).
+    pub fn add_validation_frame(&mut self, frame: &Frame, truth: Truth) -> Result<(), Error> {
+        let signal = self.extractor_for(frame)?.reduce(frame)?.clone();
+        self.add_signal(signal, truth, Purpose::Validation)
+    }
+
+    /// Says that the next frame starts another run.
+    pub fn end_run(&mut self) {
+        self.run = self.run.saturating_add(1);
+    }
+
+    pub(super) fn extractor_for(&mut self, frame: &Frame) -> Result<&mut Extractor, Error> {
+        let extractor = match self.extractor.take() {
+            Some(extractor) => extractor,
+            None => Extractor::new(Stage::for_frame(&self.config.extract, frame)?),
+        };
+        Ok(self.extractor.insert(extractor))
+    }
+
+    pub(super) fn add_signal(&mut self, signal: Signal, truth: Truth, purpose: Purpose) -> Result<(), Error> {
+        self.options.cancel.check()?;
+        require(self.frames.len() + self.validation.len() < MAX_FRAMES, || {
+            format!(
+                "training takes at most {MAX_FRAMES} frames; use fewer, or add the rest with `Trainer::resume`"
+            )
+        })?;
+        let (basis, found) = (self.basis.unwrap_or(truth.basis()), truth.basis());
+        let is_first_run =
+            purpose == Purpose::Training && self.frames.first().is_none_or(|first| first.run == self.run);
+        truth.check(basis, is_first_run || self.options.aligned, "`TrainOptions::aligned`")?;
+        let location = match (truth.pose(), truth) {
+            (_, Truth::Labels(labels)) => Location::Near(self.indexed(labels)?),
+            (pose, _) => {
+                Location::At(pose.filter(is_finite).ok_or(Error::Request("the pose is not finite".into()))?)
+            }
+        };
+        self.basis = Some(found);
+        self.new_frames += u64::from(purpose == Purpose::Training);
+        let frames = if purpose == Purpose::Training { &mut self.frames } else { &mut self.validation };
+        frames.push(TrainingFrame { signal, location, run: self.run });
+        Ok(())
+    }
+
+    fn indexed(&mut self, labels: Vec<(String, f64)>) -> Result<Vec<(usize, f64)>, Error> {
+        for (name, _) in &labels {
+            require(self.options.landmarks.is_empty() || self.by_name.contains_key(name), || {
+                format!(
+                    "the label's landmark {name:?} is not among the landmarks; add it, or correct its name"
+                )
+            })?;
+        }
+        Ok(labels.into_iter().map(|(name, label)| (self.index_of(&Landmark::named(name)), label)).collect())
+    }
+
+    /// Learns the landmarks, on all cores.
+    ///
+    /// # Errors
+    /// If there is too little to learn from, a setting is wrong, or the memory budget is too small, or training is cancelled.
+    pub fn train(mut self, progress: impl Fn(Progress)) -> Result<Trained, Error> {
+        let (Some(basis), Some(extractor)) = (self.basis, self.extractor.take()) else {
+            return Err(Error::Request("there are no frames to train on".into()));
+        };
+        let mut stage = extractor.stage().clone();
+        if self.earlier.is_none() {
+            stage.adapt(&self.frames.iter().map(|frame| &frame.signal).collect::<Vec<_>>());
+        }
+        LearnerSettings::new(&stage, &self.config.learner)?;
+        self.drop_blank_frames(&stage)?;
+        let Self {
+            options,
+            config: chosen,
+            earlier,
+            landmarks,
+            frames,
+            validation,
+            new_frames,
+            odometry,
+            notes,
+            ..
+        } = self;
+        let earlier = earlier.as_ref().map(|model| &*model.parts);
+        let map = Map::new(options.layout(
+            basis,
+            landmarks,
+            earlier.map(|parts| &parts.map.layout),
+            &stage,
+            &frames,
+        )?)?;
+        let frame_count = earlier.map_or(0, |parts| parts.settings.frames).saturating_add(new_frames);
+        Training { chosen, stage, map, frames, validation, seed: options.seed, frame_count, odometry, notes }
+            .run(&Monitor { report: &progress, cancel: &options.cancel })
+    }
+
+    fn drop_blank_frames(&mut self, stage: &Stage) -> Result<(), Error> {
+        let has_points = |extractor: &mut Extractor, frame: &TrainingFrame| {
+            !extractor.points(&frame.signal, Viewpoint::default()).iter().all(extract::Points::is_empty)
+        };
+        let frames = self.frames.par_iter().with_min_len(32);
+        let kept: Vec<bool> = frames.map_init(|| Extractor::new(stage.clone()), has_points).collect();
+        let (before, mut kept) = (self.frames.len(), kept.into_iter());
+        self.frames.retain(|_| kept.next() == Some(true));
+        if self.frames.len() < before {
+            self.notes
+                .push(format!("left out {}", counted(before - self.frames.len(), "flat or silent frame")));
+        }
+        require(self.frames.len() >= 2, || {
+            let hint = stage.tuning().remedy_for_one_frame.map(|it| format!("; {it}")).unwrap_or_default();
+            format!(
+                "training needs at least 2 frames that are not flat or silent, and has {}{hint}",
+                self.frames.len()
+            )
+        })
+    }
+}
