@@ -1,4 +1,4 @@
-//! What the learner is shown: bags of points, with labels.
+//! The learner's input: bags of points, with labels.
 
 use super::error::{Error, accept};
 use super::{MAX_SIZE, View};
@@ -7,7 +7,7 @@ use super::{MAX_SIZE, View};
 #[derive(Debug, Clone, PartialEq)]
 pub struct Bag {
     axes: usize,
-    /// Counted from 0, so that 2^32 fits.
+    /// Each coordinate minus 1, so that the largest coordinate, 2^32, fits in a `u32`.
     coordinates: Vec<u32>,
     weights: Vec<f64>,
     total: f64,
@@ -94,7 +94,7 @@ impl Bag {
         self.coordinates.chunks_exact(self.axes.max(1))
     }
 
-    /// Each point that carries weight, counted from 0, with its share of the total.
+    /// Each point whose weight is above 0, with its fraction of the total weight. Coordinates count from 0.
     pub(super) fn shares(&self) -> impl Iterator<Item = (&[u32], f64)> {
         self.indices()
             .zip(&self.weights)
@@ -128,7 +128,7 @@ pub struct Trial<'a> {
 }
 
 impl<'a> Trial<'a> {
-    /// Takes what [`Learner::learn`](super::Learner::learn) does.
+    /// Takes the same arguments as [`Learner::learn`](super::Learner::learn).
     pub fn new(bags: &'a [Bag], labels: &'a [(usize, f64)]) -> Self {
         Self { bags, labels }
     }

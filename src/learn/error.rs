@@ -1,4 +1,4 @@
-//! What the learner refuses, and why.
+//! The learner's errors, and helpers that check settings, input and memory use.
 
 /// Why a learner could not be made or used.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -26,7 +26,7 @@ pub enum Error {
     )]
     #[non_exhaustive]
     Memory {
-        /// The budget that was passed.
+        /// The budget that was exceeded.
         memory_mb: u64,
     },
     /// Too large a step has made the weights overflow. The learner cannot recover.
@@ -44,7 +44,7 @@ pub(super) fn accept(valid: bool, problem: impl FnOnce() -> String) -> Result<()
     if valid { Ok(()) } else { Err(Error::Input(problem())) }
 }
 
-/// The bytes that a learner may use.
+/// The limit on a learner's memory use.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Budget {
     pub memory_mb: u64,

@@ -1,4 +1,5 @@
-//! Reads the heaviest boxes out of a learner, in time that follows what is stored and not the grid.
+//! Finds the boxes with the largest weights. The time depends on the number of stored weights, not on the
+//! size of the grid.
 
 use std::array::from_fn;
 use std::cmp::{Ordering, Reverse};
@@ -17,11 +18,12 @@ const MAX_COUNT: usize = 1 << 20;
 pub struct WeightedBox {
     /// Its view's index in the config.
     pub view: usize,
-    /// Its centre, in the units of the points. With [`every_box`](super::View::every_box) it can lie between two.
+    /// Its centre, in the units of the points. With [`every_box`](super::View::every_box) it can lie between
+    /// two grid points.
     pub centre: Vec<f64>,
     /// Its half-width on each axis, in the same units.
     pub half_widths: Vec<f64>,
-    /// How a point belongs to it.
+    /// Its membership function.
     pub membership: Membership,
     /// The factor on its attribute.
     pub weight: f64,
@@ -30,7 +32,7 @@ pub struct WeightedBox {
 impl Learner {
     /// The `count` boxes with the largest weights for `output`, heaviest first, or all if there are fewer.
     /// The choice among equal weights is arbitrary. In a [real](super::View::real) view boxes lie so close together
-    /// that those after the first are its near twins.
+    /// that the boxes after the first are almost the same as the first.
     ///
     /// # Errors
     /// If there is no such output, or `count` is over 2^20.
@@ -39,14 +41,15 @@ impl Learner {
         self.check_output(output)?;
         accept(count <= MAX_COUNT, || format!("up to {MAX_COUNT} boxes can be listed, not {count}"))?;
         let (group, lane) = weights.output(output);
-        let mut leaders = Leaders { count, kept: BinaryHeap::new() };
+        let mut top = TopBoxes { count, kept: BinaryHeap::new() };
         for (view, layers) in weights.views.iter().enumerate() {
-            let (share, total) = (group.drifts[view].steps[lane] * weights.mean.share(), &weights.mean.total);
+            let (share, total) =
+                (group.centring_sums[view].steps[lane] * weights.mean.share(), &weights.mean.total);
             let field = |slot| {
                 group.field.get(slot, lane) - total.as_ref().map_or(0.0, |total| share * total.get(slot, 0))
             };
             for (shape, layer) in layers.iter().enumerate() {
-                scan(&weights.partition, layer, field, |f, centre| leaders.admit(f, (view, shape, centre)));
+                scan(&weights.partition, layer, field, |f, centre| top.offer(f, (view, shape, centre)));
             }
         }
         let initial = config.initial_weight();
@@ -63,22 +66,24 @@ impl Learner {
                 weight: group.weight(config, lane, initial, f),
             }
         };
-        Ok(leaders.kept.into_sorted_vec().into_iter().map(describe).collect())
+        Ok(top.kept.into_sorted_vec().into_iter().map(describe).collect())
     }
 }
 
 /// A box's view, shape and position.
 type Place = (usize, usize, Corner);
 
-/// The boxes with the highest field so far. Under every algorithm, weight rises with the field.
-struct Leaders {
+/// The `count` boxes with the highest field values so far. Ranking by field value is enough, because under
+/// every algorithm a higher value means a higher weight.
+struct TopBoxes {
     count: usize,
     kept: BinaryHeap<Reverse<Ranked<Place>>>,
 }
 
-impl Leaders {
-    /// Keeps a box if there is room, or it beats the lightest. Says whether it was kept.
-    fn admit(&mut self, f: f64, place: Place) -> bool {
+impl TopBoxes {
+    /// Keeps a box if there is room, or if it is heavier than the lightest one kept. Returns whether it was
+    /// kept.
+    fn offer(&mut self, f: f64, place: Place) -> bool {
         let entry = Ranked(f, place);
         if self.kept.len() == self.count {
             if self.kept.peek().is_none_or(|Reverse(lightest)| entry <= *lightest) {
@@ -91,46 +96,48 @@ impl Leaders {
     }
 }
 
-/// Shows `admit` every box of `layer`, except those no heavier than one that it refused.
+/// Calls `offer` on the boxes of `layer`. It may skip boxes that are no heavier than one that `offer`
+/// rejected.
 fn scan(
     partition: &Partition,
     layer: &Layer,
     field: impl Fn(u32) -> f64,
-    mut admit: impl FnMut(f64, Corner) -> bool,
+    mut offer: impl FnMut(f64, Corner) -> bool,
 ) {
     let (axes, mut cells) = (layer.axes.len(), Vec::new());
     let block = |first: u32, region: Region| region.positions(axes).zip((first..).map(&field));
     if let Some(first) = layer.block {
-        return block(first, layer.grid()).for_each(|(centre, f)| _ = admit(f, centre));
+        return block(first, layer.grid()).for_each(|(centre, f)| _ = offer(f, centre));
     }
     for ((_, position), tile) in partition.tiles.iter().filter(|((id, _), _)| *id == layer.id) {
         let region = layer.tile(position);
         match tile {
-            Tile::Block(first) => block(*first, region).for_each(|(centre, f)| _ = admit(f, centre)),
+            Tile::Block(first) => block(*first, region).for_each(|(centre, f)| _ = offer(f, centre)),
             Tile::Cells(tree) => {
                 tree.find(region, &region, &mut cells);
                 for cell in &cells {
                     let slopes = from_fn(|j| if j < axes { field(cell.slot + 1 + j as u32) } else { 0.0 });
-                    descend(cell.region, Affine { value: field(cell.slot), slopes }, axes, &mut admit);
+                    descend(cell.region, Affine { value: field(cell.slot), slopes }, axes, &mut offer);
                 }
             }
         }
     }
-    // Untrained boxes are the heaviest where training only lowered weights.
+    // Untrained boxes must be offered too: if training only lowered weights, they are the heaviest.
     let tiles = layer.tiles_of(&layer.grid()).positions(axes);
     let untrained = tiles.filter(|position| !partition.tiles.contains_key(&(layer.id, *position)));
-    untrained.flat_map(|position| layer.tile(&position).positions(axes)).all(|centre| admit(0.0, centre));
+    untrained.flat_map(|position| layer.tile(&position).positions(axes)).all(|centre| offer(0.0, centre));
 }
 
-/// Shows `admit` a cell's boxes from its heaviest corner downwards, until it refuses one.
-fn descend(cell: Region, f: Affine, axes: usize, mut admit: impl FnMut(f64, Corner) -> bool) {
+/// Calls `offer` on a cell's boxes in order of falling weight, starting at the heaviest corner, until it
+/// rejects one.
+fn descend(cell: Region, f: Affine, axes: usize, mut offer: impl FnMut(f64, Corner) -> bool) {
     let ends = |j: usize| {
         if f.slopes[j] > 0.0 { [cell.last[j], cell.first[j]] } else { [cell.first[j], cell.last[j]] }
     };
     let ranked = |centre: Corner, axis: usize| Ranked(f.at(&cell.offsets_of(&centre), axes), (centre, axis));
     let mut frontier = BinaryHeap::from([ranked(from_fn(|j| ends(j)[0]), 0)]);
     while let Some(Ranked(value, (centre, axis))) = frontier.pop()
-        && admit(value, centre)
+        && offer(value, centre)
     {
         // A path never returns to an earlier axis, so each box is reached once.
         for j in (axis..axes).filter(|&j| centre[j] != ends(j)[1]) {

@@ -31,7 +31,7 @@ impl Learner {
     /// An untrained learner.
     ///
     /// # Errors
-    /// If a setting is invalid, or the weights of the small grids already pass the memory budget.
+    /// If a setting is invalid, or the weights of the small grids already exceed the memory budget.
     pub fn new(config: &Config) -> Result<Self, Error> {
         Self::with_crossover(config, Crossover::MEASURED)
     }
@@ -41,10 +41,11 @@ impl Learner {
         Ok(Self { config: config.clone(), weights: Weights::new(config, crossover)?, trials: 0 })
     }
 
-    /// Adds one trial's bags to the mean that [`Config::centre`] subtracts. Call it for each, before learning any.
+    /// Adds one trial's bags to the mean that [`Config::centre`] subtracts. Call it for every trial before
+    /// learning starts.
     ///
     /// # Errors
-    /// If centring is off, learning has begun, a bag does not fit its view, or the memory budget is passed.
+    /// If centring is off, learning has begun, a bag does not fit its view, or the memory budget is exceeded.
     pub fn centre_on(&mut self, bags: &[Bag]) -> Result<(), Error> {
         accept(self.config.centre, || "`centre_on` needs the setting `centre`".into())?;
         accept(self.trials == 0, || "the mean cannot change once learning has begun".into())?;
@@ -58,7 +59,7 @@ impl Learner {
     /// Outputs not listed are left alone.
     ///
     /// # Errors
-    /// If a bag or label does not fit, or the memory budget is passed: the learner is then as it was.
+    /// If a bag or label does not fit, or the memory budget is exceeded: the learner is then unchanged.
     /// If too large a step has made the weights diverge.
     pub fn learn(&mut self, bags: &[Bag], labels: &[(usize, f64)]) -> Result<Vec<Prediction>, Error> {
         self.learn_batch(&[Trial::new(bags, labels)])
@@ -68,14 +69,14 @@ impl Learner {
     /// and about 50 MB of working memory.
     ///
     /// # Errors
-    /// If any bag or label does not fit, nothing is learned. If a trial passes the memory budget,
+    /// If any bag or label does not fit, nothing is learned. If a trial exceeds the memory budget,
     /// those before it stay learned, and [`trials`](Self::trials) counts them. If the weights have diverged.
     pub fn learn_batch(&mut self, trials: &[Trial]) -> Result<Vec<Prediction>, Error> {
         accept(!self.config.centre || self.weights.mean.frames > 0, || {
             "the setting `centre` needs a first pass: call `centre_on` before learning".into()
         })?;
         trials.par_iter().find_map_first(|trial| self.check_trial(trial).err()).map_or(Ok(()), Err)?;
-        let mut answers = Vec::with_capacity(trials.iter().map(|trial| trial.labels.len()).sum());
+        let mut predictions = Vec::with_capacity(trials.iter().map(|trial| trial.labels.len()).sum());
         let mut rest = trials;
         while !rest.is_empty() {
             let chunk;
@@ -84,22 +85,23 @@ impl Learner {
                 let (frame, config) = (self.attributes(trial.bags)?, &self.config);
                 self.weights.refined(frame, |weights, frame| {
                     let frames = [weights.mean.centre(frame, config.unit_norm)];
-                    weights.teach(config, chunk, &frames, &mut answers);
+                    weights.update(config, chunk, &frames, &mut predictions);
                 })?;
             } else {
                 let frames: Vec<_> =
                     chunk.par_iter().map(|trial| self.centred(trial.bags)).collect::<Result<_, _>>()?;
-                self.weights.teach(&self.config, chunk, &frames, &mut answers);
+                self.weights.update(&self.config, chunk, &frames, &mut predictions);
             }
             self.trials += chunk.len() as u64;
         }
-        finite(answers)
+        finite(predictions)
     }
 
     /// Every output's prediction. Nothing is learned.
     ///
     /// # Errors
-    /// If a bag does not fit its view, its attributes alone pass the memory budget, or the weights have diverged.
+    /// If a bag does not fit its view, its attributes alone exceed the memory budget, or the weights have
+    /// diverged.
     pub fn predict(&self, bags: &[Bag]) -> Result<Vec<Prediction>, Error> {
         self.check_bags(bags)?;
         let (frame, Weights { groups, width, .. }) = (self.centred(bags)?, &self.weights);
@@ -119,7 +121,7 @@ impl Learner {
         &self.config
     }
 
-    /// Changes [`Config::memory_mb`], so that learning can go on after the budget was met.
+    /// Changes [`Config::memory_mb`], so that learning can continue after an [`Error::Memory`].
     pub fn set_memory_mb(&mut self, memory_mb: u64) {
         self.config.memory_mb = memory_mb;
         self.weights.partition.slots.budget = Budget { memory_mb };
@@ -135,12 +137,13 @@ impl Learner {
         self.trials
     }
 
-    /// The number of weights that the learner stands for: boxes times outputs. It can pass any integer type.
+    /// The number of weights that the learner represents: boxes times outputs. It is a float because it can
+    /// be too large for any integer type.
     pub fn virtual_weights(&self) -> f64 {
         self.config.boxes() * self.config.outputs as f64
     }
 
-    /// The count of numbers that hold those weights.
+    /// How many numbers are actually stored to represent those weights.
     pub fn stored_weights(&self) -> u64 {
         self.weights.partition.slots_in_use() as u64 * self.config.outputs as u64
     }
@@ -151,7 +154,8 @@ impl Learner {
         views.map(|(layers, bag)| Attributes::new(layers, bag, self.config.aggregation, budget)).collect()
     }
 
-    /// Bags, ready for the outputs, on the partition as it stands.
+    /// Computes the bags' attributes, finds the slots of their weights and centres them. The partition is not
+    /// changed.
     pub(super) fn centred(&self, bags: &[Bag]) -> Result<Vec<Centred>, Error> {
         let mut frame = self.attributes(bags)?;
         for (layers, x) in self.weights.views.iter().zip(&mut frame) {

@@ -26,18 +26,35 @@
 //! | module | job |
 //! |---|---|
 //! | `settings`, `bag` | what the user gives |
-//! | `learner` | the interface, which takes a trial through the next three in turn |
-//! | `attributes` | what a bag gives each box: an array on a small grid, affine pieces on a large one |
+//! | `learner` | the interface, which passes each trial through the next three modules in order |
+//! | `attributes` | each box's input value for a bag: an array on a small grid, affine pieces on a large one |
 //! | `partition` | which slot holds each box's weight: dense blocks, and tiles cut into cells |
-//! | `weights` | the numbers in those slots, which predict and are updated |
+//! | `weights` | the numbers in those slots, and prediction and updates with them |
 //! | `geometry` | the regions, and the sums in closed form, that those three share |
-//! | `heaviest`, `table`, `saved` | reading a learner out: as boxes, as a look-up table, as bytes |
-//! | `concept` | planted targets, for experiments |
+//! | `heaviest`, `table`, `saved` | exporting a learner: as boxes, as a look-up table, as bytes |
+//! | `format1` | the frozen types of the saved file |
+//! | `concept` | known target functions, for experiments |
+//!
+//! # Terms used in the source
+//!
+//! | term | meaning |
+//! |---|---|
+//! | attribute | one box's input value (feature), aggregated from the memberships of a bag's points |
+//! | frame | the attributes of one trial, for all views |
+//! | layer | all the boxes of one shape in one view |
+//! | field | for each box, the sum of the updates so far; the box's weight is computed from it |
+//! | slot | an index into a field's storage |
+//! | block | storage with one slot for each box |
+//! | tile | a part of a large layer, which gets storage only once it is trained |
+//! | cell | a region of a tile where the field is affine, stored as one value and a slope for each axis |
+//! | piece | a region of boxes where the attribute is affine |
+//! | group, lane | a few outputs stored together for vector instructions, and one output's index among them |
 
 mod attributes;
 mod bag;
 mod concept;
 mod error;
+mod format1;
 mod geometry;
 mod heaviest;
 mod learner;

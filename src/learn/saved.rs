@@ -1,60 +1,23 @@
 //! A learner as bytes. `docs/learn-command.md` has the layout.
 //!
-//! The bytes hold cuts and values, but no slot or node numbers. Loading makes the cuts again,
-//! so storage is free to change, and no file can describe a partition that is not one.
+//! The file stores where each tile is cut and the values of the weights, but no slot or node numbers. Loading
+//! repeats the cuts. So the layout in memory can change between releases, and a damaged file cannot produce
+//! an invalid partition. The serialised types are in `format1`.
 
 use std::fmt::Display;
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-
+use super::format1::{Output, Part, Saved, SavedTile, read_config, write_config};
 use super::geometry::{Corner, Layer, Region};
-use super::partition::{BLANK, Cell, Node, Partition, Tile, Tree};
+use super::partition::{Cell, Node, Partition, Tile, Tree, UNTRAINED};
 use super::weights::{Crossover, Weights};
 use super::{Config, Error, Learner};
 
 const MAGIC: &[u8; 16] = b"nearmark learner";
 const VERSION: u32 = 1;
 
-/// A learner's budget counts less than this many bytes for each byte of its file.
+/// A valid learner needs less than this many bytes of memory for each byte of its file.
 const MAX_GROWTH: u64 = 256;
-
-/// Format 1. Any change here or in the types below needs a new [`VERSION`].
-#[derive(Serialize, Deserialize)]
-struct Saved {
-    /// As a JSON config file, so that a setting added later takes its default.
-    config: String,
-    crossover: (u64, f64),
-    trials: u64,
-    mean_frames: u64,
-    mean_moments: Vec<(f64, f64)>,
-    tiles: Vec<SavedTile>,
-    outputs: Vec<Output>,
-    mean: Option<Vec<f64>>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct SavedTile {
-    layer: u32,
-    position: Corner,
-    /// Its tree, each fork before its lower and then its upper part. Empty for a dense block.
-    parts: Vec<Part>,
-}
-
-#[derive(Clone, Copy, Serialize, Deserialize)]
-enum Part {
-    Untrained,
-    Trained,
-    Fork { axis: u8, at: u32 },
-}
-
-#[derive(Serialize, Deserialize)]
-struct Output {
-    /// The running sums kept beside the field.
-    sums: Vec<f64>,
-    /// The grids that are one block, then the tiles.
-    field: Vec<f64>,
-}
 
 impl Learner {
     /// The learner with its settings, as bytes that this and later releases can read.
@@ -62,28 +25,29 @@ impl Learner {
     /// # Errors
     /// If a setting is one that no config file can hold, such as an infinite `dead_zone`.
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
-        seal(&Saved::of(self)?)
+        encode(&Saved::of(self)?)
     }
 
-    /// The learner that gave these bytes. It goes on exactly as that one would have.
+    /// Loads a learner from the output of [`to_bytes`](Self::to_bytes). It predicts and learns exactly as the
+    /// saved one would have.
     ///
     /// # Errors
     /// If the bytes are not a saved learner, are damaged, or are from a newer release.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        unseal(bytes)?.restore((bytes.len() as u64).saturating_mul(MAX_GROWTH) / 1_000_000 + 1)
+        decode(bytes)?.restore((bytes.len() as u64).saturating_mul(MAX_GROWTH) / 1_000_000 + 1)
     }
 }
 
-fn seal(saved: &Saved) -> Result<Vec<u8>, Error> {
+fn encode(saved: &Saved) -> Result<Vec<u8>, Error> {
     let header = [&MAGIC[..], &VERSION.to_le_bytes()].concat();
     let mut bytes = postcard::to_extend(saved, header).map_err(damaged)?;
     bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
     Ok(bytes)
 }
 
-fn unseal(bytes: &[u8]) -> Result<Saved, Error> {
+fn decode(bytes: &[u8]) -> Result<Saved, Error> {
     let Some(rest) = bytes.strip_prefix(MAGIC) else {
-        return Err(Error::Format("this is not a saved learner; `nearmark learn --save` makes one".into()));
+        return Err(Error::Format("this is not a saved learner; `Learner::to_bytes` makes one".into()));
     };
     let (version, rest) = rest.split_first_chunk().ok_or_else(|| damaged("it is cut short"))?;
     let version = u32::from_le_bytes(*version);
@@ -94,9 +58,9 @@ fn unseal(bytes: &[u8]) -> Result<Saved, Error> {
     }
     let (body, checksum) = rest.split_last_chunk().ok_or_else(|| damaged("it is cut short"))?;
     let summed = &bytes[..bytes.len() - checksum.len()];
-    sound(crc32fast::hash(summed) == u32::from_le_bytes(*checksum), "its checksum is wrong")?;
+    ensure(crc32fast::hash(summed) == u32::from_le_bytes(*checksum), "its checksum is wrong")?;
     let (saved, spare) = postcard::take_from_bytes(body).map_err(damaged)?;
-    sound(version > 0 && spare.is_empty(), "it does not follow its format")?;
+    ensure(version > 0 && spare.is_empty(), "it does not follow its format")?;
     Ok(saved)
 }
 
@@ -104,7 +68,7 @@ impl Saved {
     fn of(learner: &Learner) -> Result<Self, Error> {
         let Weights { views, partition, mean, crossover, .. } = &learner.weights;
         let layers: Vec<&Layer> = views.iter().flatten().collect();
-        let mut slots = whole_grids(&learner.weights);
+        let mut slots = dense_grid_slots(&learner.weights);
         let describe = |(&(layer, position), tile): (&(u32, Corner), &Tile)| {
             let parts = describe_tile(layers[layer as usize], &position, tile, &mut slots);
             SavedTile { layer, position, parts }
@@ -119,7 +83,7 @@ impl Saved {
             }
         };
         Ok(Self {
-            config: learner.config.to_json()?,
+            config: write_config(&learner.config)?,
             crossover: (crossover.grid_points as u64, crossover.boxes_per_cell),
             trials: learner.trials,
             mean_frames: mean.frames,
@@ -130,9 +94,9 @@ impl Saved {
         })
     }
 
-    /// `memory_mb` is the budget while loading, so that a small file cannot claim a vast learner.
+    /// `memory_mb` is the budget while loading, so that a small damaged file cannot cause a huge allocation.
     fn restore(self, memory_mb: u64) -> Result<Learner, Error> {
-        let config: Config = serde_json::from_str(&self.config).map_err(|cause| {
+        let config = read_config(&self.config).map_err(|cause| {
             Error::Format(format!("the saved learner is damaged or from a newer nearmark ({cause})"))
         })?;
         let fits = self.outputs.len() == config.outputs
@@ -141,14 +105,14 @@ impl Saved {
             && self.crossover.0 <= 1 << 26
             && self.mean.is_some() == config.centre
             && self.trials.max(self.mean_frames) <= u64::MAX / 2;
-        sound(fits, "its counts do not fit its settings")?;
+        ensure(fits, "its counts do not fit its settings")?;
 
         let (grid_points, boxes_per_cell) = self.crossover;
         let crossover = Crossover { grid_points: grid_points as usize, boxes_per_cell };
         let (budget, config) = (config.memory_mb, Config { memory_mb, ..config });
         let too_large = |_| damaged("it is too short for its settings");
         let mut learner = Learner::with_crossover(&config, crossover).map_err(too_large)?;
-        let mut slots = whole_grids(&learner.weights);
+        let mut slots = dense_grid_slots(&learner.weights);
         let Weights { views, partition, width, groups, mean, .. } = &mut learner.weights;
         let layers: Vec<&Layer> = views.iter().flatten().collect();
         for tile in &self.tiles {
@@ -158,11 +122,11 @@ impl Saved {
 
         let count: usize = slots.iter().map(Range::len).sum();
         let mut fields = self.outputs.iter().map(|output| &output.field).chain(&self.mean);
-        sound(fields.all(|field| field.len() == count), "its weights do not fit its tiles")?;
+        ensure(fields.all(|field| field.len() == count), "its weights do not fit its tiles")?;
         let slots = || slots.iter().cloned().flatten();
         for (index, output) in self.outputs.iter().enumerate() {
             let (group, lane) = (&mut groups[index / *width], index % *width);
-            sound(output.sums.len() == group.sums(lane).count(), "its sums do not fit its settings")?;
+            ensure(output.sums.len() == group.sums(lane).count(), "its sums do not fit its settings")?;
             group.sums_mut(lane).zip(&output.sums).for_each(|(sum, &saved)| *sum = saved);
             group.field.load(partition.slots(), lane, slots().zip(&output.field));
         }
@@ -175,8 +139,8 @@ impl Saved {
     }
 }
 
-/// The slots of the layers that are one block.
-fn whole_grids(weights: &Weights) -> Vec<Range<u32>> {
+/// The slots of the layers that are stored as one dense block.
+fn dense_grid_slots(weights: &Weights) -> Vec<Range<u32>> {
     let layers = weights.views.iter().flatten();
     layers.filter_map(|layer| layer.block.map(|block| block..block + layer.volume() as u32)).collect()
 }
@@ -190,7 +154,7 @@ fn describe_tile(layer: &Layer, position: &Corner, tile: &Tile, slots: &mut Vec<
             let mut pending = vec![0];
             while let Some(node) = pending.pop() {
                 parts.push(match tree.nodes[node as usize] {
-                    Node::Cell { slot: BLANK } => Part::Untrained,
+                    Node::Cell { slot: UNTRAINED } => Part::Untrained,
                     Node::Cell { slot } => {
                         slots.push(slot..slot + 1 + axes as u32);
                         Part::Trained
@@ -215,7 +179,7 @@ fn restore_tile(
 ) -> Result<(), Error> {
     let Region { last, .. } = layer.tiles_of(&layer.grid());
     let inside = saved.position.iter().zip(last).all(|(&at, last)| at <= last);
-    sound(layer.block.is_none() && inside, "a tile is off its grid")?;
+    ensure(layer.block.is_none() && inside, "a tile is off its grid")?;
     let (region, axes) = (layer.tile(&saved.position), layer.axes.len());
     let mut take = |count: usize| {
         let first = partition.take_block(count).map_err(|_| damaged("it is too short for its tiles"))?;
@@ -225,7 +189,7 @@ fn restore_tile(
     let tile = if saved.parts.is_empty() {
         Tile::Block(take(region.volume(axes) as usize)?)
     } else {
-        let (mut tree, mut pending) = (Tree::new(), vec![Cell { node: 0, slot: BLANK, region }]);
+        let (mut tree, mut pending) = (Tree::new(), vec![Cell { node: 0, slot: UNTRAINED, region }]);
         for &part in &saved.parts {
             let cell = pending.pop().ok_or_else(|| damaged("a tile has too many cells"))?;
             match part {
@@ -233,20 +197,20 @@ fn restore_tile(
                 Part::Trained => tree.assign(cell.node, take(1 + axes)?),
                 Part::Fork { axis, at } => {
                     let (axis, Region { first, last }) = (usize::from(axis), cell.region);
-                    sound(axis < axes && first[axis] < at && at <= last[axis], "a cut misses its cell")?;
-                    let (lower, upper) = tree.split(&cell, axis, at, BLANK);
+                    ensure(axis < axes && first[axis] < at && at <= last[axis], "a cut misses its cell")?;
+                    let (lower, upper) = tree.split(&cell, axis, at, UNTRAINED);
                     pending.extend([upper, lower]);
                 }
             }
         }
-        sound(pending.is_empty(), "a tile has too few cells")?;
+        ensure(pending.is_empty(), "a tile has too few cells")?;
         partition.slots.cuts += tree.cells() - 1;
         Tile::Cells(tree)
     };
-    sound(partition.tiles.insert((layer.id, saved.position), tile).is_none(), "a tile comes twice")
+    ensure(partition.tiles.insert((layer.id, saved.position), tile).is_none(), "a tile comes twice")
 }
 
-fn sound(holds: bool, otherwise: &str) -> Result<(), Error> {
+fn ensure(holds: bool, otherwise: &str) -> Result<(), Error> {
     if holds { Ok(()) } else { Err(damaged(otherwise)) }
 }
 

@@ -1,4 +1,4 @@
-//! A finished output as a look-up table, which is how landmarks are scored.
+//! Converts a trained output to a look-up table. Landmarks are scored with such tables.
 
 use super::attributes::sweep;
 use super::error::{Error, accept};
@@ -10,8 +10,9 @@ const MAX_POINTS: usize = 1 << 22;
 const MAX_SWEEP_COST: usize = 1 << 31;
 
 impl Learner {
-    /// A value for each point of one view's grid, last axis fastest. A bag's weighted mean of them is what that view
-    /// adds to one output's `raw`, before any gain, and apart from a constant that centring adds to every bag.
+    /// A value for each point of one view's grid, in row-major order. The weighted mean of the values at a
+    /// bag's points is that view's contribution to the output's `raw`. It leaves out the bag's gain, and a
+    /// constant that centring adds for every bag.
     pub(crate) fn table(&self, output: usize, view: usize) -> Result<Vec<f64>, Error> {
         self.check_output(output)?;
         let Self { config, weights, .. } = self;
@@ -24,7 +25,7 @@ impl Learner {
             )
         })?;
         let (group, lane) = weights.output(output);
-        let (initial, drift) = (config.initial_weight(), &group.drifts[view]);
+        let (initial, centring) = (config.initial_weight(), &group.centring_sums[view]);
         let mut values = Vec::new();
         for layer in &weights.views[view] {
             accept(layer.volume() <= MAX_POINTS && layer.sweep_cost() <= MAX_SWEEP_COST, || {
@@ -33,7 +34,7 @@ impl Learner {
             let mut boxes = read(weights, layer, &group.field, lane);
             boxes.iter_mut().for_each(|f| *f = group.weight(config, lane, initial, *f));
             if let Some(total) = &weights.mean.total {
-                let share = drift.steps[lane] * weights.mean.share();
+                let share = centring.steps[lane] * weights.mean.share();
                 boxes
                     .iter_mut()
                     .zip(read(weights, layer, total, 0))

@@ -8,18 +8,18 @@ use super::{Error, World, gain, noise};
 use crate::input::{Image, Pose};
 
 /// Heights in metres.
-const EYE: f32 = 1.25;
+const CAMERA_HEIGHT: f32 = 1.25;
 const CEILING: f32 = 2.7;
 /// The farthest that the camera sees, in metres.
-const REACH: f64 = 60.0;
-/// The squares of wall that share one door, window or poster.
+const MAX_DEPTH: f64 = 60.0;
+/// The width of a bay, in squares. A bay is a stretch of wall that can hold one door, window or poster.
 const BAY: i32 = 3;
 
 impl World {
     /// What a camera with a 90° view sees. The seed gives its noise and exposure.
     pub fn image(&self, pose: Pose, width: usize, height: usize, seed: u64) -> Result<Image, Error> {
         Image::check_size(width, height)?;
-        let (from, heading) = self.stand(pose)?;
+        let (from, heading) = self.sensor_pose(pose)?;
         let mut rng = Rng::with_seed(seed);
         let exposure = 255.0 * gain(&mut rng);
         let (focal, (sin, cos)) = (width as f64 / 2.0, heading.sin_cos());
@@ -41,14 +41,14 @@ impl World {
     fn draw_column(&self, from: [f64; 2], direction: [f64; 2], slopes: &[f32], column: &mut [f32]) {
         let mut rows = slopes.iter().zip(column).rev().peekable();
         let level = |rise: f32, slope: f32, texture: fn([f32; 2]) -> f32| {
-            let depth = (rise / slope).abs().min(REACH as f32);
+            let depth = (rise / slope).abs().min(MAX_DEPTH as f32);
             let point = [0, 1].map(|a| from[a] as f32 + depth * direction[a] as f32);
             texture(point) * self.light(point, depth)
         };
-        for hit in self.plan.cast(from, direction, REACH) {
+        for hit in self.plan.cast(from, direction, MAX_DEPTH) {
             let depth = hit.distance as f32;
-            while let Some((&slope, pixel)) = rows.next_if(|row| row.0 * depth < -EYE) {
-                *pixel = level(EYE, slope, texture::floor);
+            while let Some((&slope, pixel)) = rows.next_if(|row| row.0 * depth < -CAMERA_HEIGHT) {
+                *pixel = level(CAMERA_HEIGHT, slope, texture::floor);
             }
             let [x, y] = hit.square.map(|squares| (squares + self.plan.pitch / 2) / self.plan.pitch);
             let room = mix(mix(self.seed, x), y);
@@ -56,20 +56,20 @@ impl World {
             let side_light = light * (0.85 + 0.15 * dot(hit.normal, [0.9, 0.4]) as f32);
             let top = if hit.cell == Cell::Furniture { choose(room, 3, 0.45, 1.0) } else { CEILING };
             let surface = self.surface(&hit, room);
-            while let Some((slope, pixel)) = rows.next_if(|row| row.0 * depth < top - EYE) {
-                *pixel = surface(EYE + slope * depth) * side_light;
+            while let Some((slope, pixel)) = rows.next_if(|row| row.0 * depth < top - CAMERA_HEIGHT) {
+                *pixel = surface(CAMERA_HEIGHT + slope * depth) * side_light;
             }
             if hit.cell != Cell::Furniture {
                 break;
             }
-            while let Some((_, pixel)) = rows.next_if(|row| row.0 * (hit.exit as f32) < top - EYE) {
+            while let Some((_, pixel)) = rows.next_if(|row| row.0 * (hit.exit as f32) < top - CAMERA_HEIGHT) {
                 *pixel = choose(room, 4, 0.55, 0.9) * light;
             }
         }
         for (&slope, pixel) in rows {
             *pixel = match slope < 0.0 {
-                true => level(EYE, slope, texture::floor),
-                false => level(CEILING - EYE, slope, texture::ceiling),
+                true => level(CAMERA_HEIGHT, slope, texture::floor),
+                false => level(CEILING - CAMERA_HEIGHT, slope, texture::ceiling),
             };
         }
     }
@@ -79,7 +79,8 @@ impl World {
         let (along, facing) = if hit.normal[0] == 0.0 { (0, 1) } else { (1, 0) };
         let (metres, bay) = (hit.point[along] as f32, hit.square[along] / BAY);
         let across = metres - (bay as f32 + 0.5) * BAY as f32 * SQUARE as f32;
-        // Only a flat bay gets a fitting, so that no corner cuts one in half.
+        // A bay gets a door, window or poster only if its wall is straight, so that a corner never cuts one
+        // in half.
         let flat = (0..BAY).all(|i| {
             let mut square = hit.square;
             square[along] = bay * BAY + i;
@@ -96,7 +97,8 @@ impl World {
         }
     }
 
-    /// Light fades with depth, and at dusk lies in pools.
+    /// The illumination of a point. It falls with distance from the camera, and at dusk it is a pattern of
+    /// bright and dark patches.
     fn light(&self, [x, y]: [f32; 2], depth: f32) -> f32 {
         let ridge = |phase: f32| (2.0 * fraction(phase) - 1.0).abs();
         let lamps = if self.dusk { 0.3 + 0.55 * ridge(x / 7.3) * ridge(y / 5.9) } else { 1.05 };

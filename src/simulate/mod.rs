@@ -58,7 +58,7 @@ impl World {
         Ok(Self { seed, plan, route: Route::through(&rooms), dusk: false })
     }
 
-    /// The same world in dim, uneven light. Only the camera can tell.
+    /// The same world in dim, uneven light. Only camera images change.
     pub fn at_dusk(self) -> Self {
         Self { dusk: true, ..self }
     }
@@ -68,13 +68,14 @@ impl World {
         self.route.length()
     }
 
-    /// Evenly spaced poses once round the loop. Each seed strays a little differently, sideways and in heading.
+    /// Evenly spaced poses for one lap of the loop. The seed sets small deviations from the route, sideways
+    /// and in heading.
     pub fn lap(&self, frames: usize, seed: u64) -> Vec<Pose> {
         self.route.lap(frames, &mut Rng::with_seed(seed))
     }
 
-    /// The position and heading of a sensor that stands on open floor.
-    fn stand(&self, pose: Pose) -> Result<([f64; 2], f64), Error> {
+    /// The position and heading of `pose`, or an error if it is not on open floor.
+    fn sensor_pose(&self, pose: Pose) -> Result<([f64; 2], f64), Error> {
         let ([x, y, _], heading) = (pose.position, pose.heading.unwrap_or(0.0));
         if (x + y + heading).is_finite() && self.plan.cell(plan::square_of([x, y])) == Cell::Open {
             Ok(([x, y], heading))

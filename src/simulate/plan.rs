@@ -27,7 +27,7 @@ pub(super) struct Hit {
     pub square: [i32; 2],
     pub point: [f64; 2],
     pub normal: [f64; 2],
-    /// From the ray's origin to `point`, in lengths of its direction.
+    /// The distance from the ray's origin to `point`, as a multiple of the length of its direction vector.
     pub distance: f64,
     /// The same, to where the ray leaves the square.
     pub exit: f64,
@@ -59,7 +59,7 @@ impl Plan {
         for &room in &rooms {
             plan.furnish(room, rng);
         }
-        // Corridors come last, so that nothing stands in the way.
+        // Corridors are cleared last, so that no pillar or furniture blocks the route.
         for (from, to) in rooms.iter().zip(rooms.iter().cycle().skip(1)) {
             let low = [0, 1].map(|a| from[a].min(to[a]) - LANE - i32::from(rng.u8(..4) == 0));
             plan.fill(low, [0, 1].map(|a| from[a].max(to[a]) + LANE), Cell::Open);
@@ -67,7 +67,8 @@ impl Plan {
         (plan, rooms.iter().map(|room| room.map(|squares| f64::from(squares) * SQUARE)).collect())
     }
 
-    /// Opens two overlapping rectangles, which makes alcoves, and scatters things in them.
+    /// Makes a room from two overlapping rectangles, which gives it alcoves, and places pillars and furniture
+    /// in it at random.
     fn furnish(&mut self, centre: [i32; 2], rng: &mut Rng) {
         for _ in 0..2 {
             let low = centre.map(|middle| middle - rng.i32(1..self.pitch / 2));
@@ -113,7 +114,7 @@ impl Plan {
                 normal[axis] = -direction[axis].signum();
                 match cell {
                     Cell::Open => continue,
-                    Cell::Pillar => match meet_pillar(square, from, direction) {
+                    Cell::Pillar => match intersect_pillar(square, from, direction) {
                         Some(met) => (distance, normal) = met,
                         None => continue,
                     },
@@ -138,7 +139,7 @@ pub(super) fn dot(a: [f64; 2], b: [f64; 2]) -> f64 {
 }
 
 /// The distance and normal at which a ray meets the pillar on a square.
-fn meet_pillar(square: [i32; 2], from: [f64; 2], direction: [f64; 2]) -> Option<(f64, [f64; 2])> {
+fn intersect_pillar(square: [i32; 2], from: [f64; 2], direction: [f64; 2]) -> Option<(f64, [f64; 2])> {
     const RADIUS: f64 = 0.4 * SQUARE;
     let offset = [0, 1].map(|a| from[a] - (f64::from(square[a]) + 0.5) * SQUARE);
     let (a, b) = (dot(direction, direction), dot(offset, direction));

@@ -9,7 +9,7 @@ use super::{Error, World, gain, noise};
 use crate::input::{Pose, Scan, Waveform};
 
 /// Metres.
-const LASER_REACH: f64 = 16.0;
+const LASER_RANGE: f64 = 16.0;
 /// Metres a second.
 const SPEED_OF_SOUND: f64 = 343.0;
 /// Hertz.
@@ -18,14 +18,14 @@ const TONE: f64 = 10_000.0;
 /// The samples in a ping, and in its tone burst.
 const SAMPLES: usize = 4096;
 const BURST: usize = 32;
-/// The sonar's beam, in radians, and the rays that stand for it.
+/// The width of the sonar's beam in radians, and the number of rays that simulate it.
 const BEAM: f64 = 2.4;
 const RAYS: u32 = 720;
 
 impl World {
     /// A laser scan over `field_of_view` radians, centred on the heading, out to 16 m. The seed gives 1 cm of noise.
     pub fn scan(&self, pose: Pose, beams: usize, field_of_view: f64, seed: u64) -> Result<Scan, Error> {
-        let (from, heading) = self.stand(pose)?;
+        let (from, heading) = self.sensor_pose(pose)?;
         if beams > Scan::MAX_BEAMS {
             return Err(Error(format!(
                 "the scan has {beams} beams; it must have at most {}",
@@ -41,7 +41,7 @@ impl World {
         let mut rng = Rng::with_seed(seed);
         let range = |beam: usize| {
             let (sin, cos) = (heading + first + step * beam as f64).sin_cos();
-            let hit = self.plan.cast(from, [cos, sin], LASER_REACH).next();
+            let hit = self.plan.cast(from, [cos, sin], LASER_RANGE).next();
             hit.map_or(f32::INFINITY, |hit| hit.distance as f32 + 0.01 * noise(&mut rng))
         };
         Ok(Scan::new(first, step, (0..beams).map(range).collect())?)
@@ -50,14 +50,14 @@ impl World {
     /// One ping of a wide-beam sonar in air: a 10 kHz burst and its echoes, as 4,096 samples from -1 to 1 at 48 kHz.
     /// The seed gives its noise and gain.
     pub fn echo(&self, pose: Pose, seed: u64) -> Result<Waveform, Error> {
-        let (from, heading) = self.stand(pose)?;
+        let (from, heading) = self.sensor_pose(pose)?;
         let burst: [f64; BURST] = std::array::from_fn(|i| (PI * i as f64 / BURST as f64).sin().powi(2));
         // Rough surfaces scatter with random phase, so echoes add in power.
         let mut power = vec![0.0; SAMPLES + BURST];
-        let mut arrive = |delay: usize, strength: f64| {
+        let mut add_echo = |delay: usize, strength: f64| {
             power.iter_mut().skip(delay).zip(burst).for_each(|(sum, shape)| *sum += strength * shape);
         };
-        arrive(0, 0.5);
+        add_echo(0, 0.5);
         let metres_a_sample = SPEED_OF_SOUND / SAMPLE_RATE / 2.0;
         for ray in 0..RAYS {
             let off_axis = (f64::from(ray) + 0.5) / f64::from(RAYS) - 0.5;
@@ -65,7 +65,7 @@ impl World {
             if let Some(hit) = self.plan.cast(from, [cos, sin], SAMPLES as f64 * metres_a_sample).next() {
                 let reflected = 0.15 + dot(hit.normal, [cos, sin]).powi(8);
                 let strength = 0.01 * (PI * off_axis).cos() * reflected / hit.distance.powi(2).max(1.0);
-                arrive((hit.distance / metres_a_sample).round() as usize, strength);
+                add_echo((hit.distance / metres_a_sample).round() as usize, strength);
             }
         }
         let mut rng = Rng::with_seed(seed);

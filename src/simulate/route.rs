@@ -1,4 +1,4 @@
-//! The way round the loop, and a robot's imperfect laps of it.
+//! The route round the loop, and laps that deviate slightly from it, as a real robot's would.
 
 use std::f64::consts::TAU;
 
@@ -18,7 +18,7 @@ fn between(from: [f64; 2], to: [f64; 2], share: f64) -> [f64; 2] {
     [0, 1].map(|a| from[a] + share * (to[a] - from[a]))
 }
 
-/// Replaces each segment of a closed line by the points at these shares of it.
+/// Replaces each segment of a closed line by the points at these fractions of its length.
 fn subdivide(points: &[[f64; 2]], shares: &[f64]) -> Vec<[f64; 2]> {
     let segments = points.iter().zip(points.iter().cycle().skip(1));
     segments.flat_map(|(&from, &to)| shares.iter().map(move |&share| between(from, to, share))).collect()
@@ -51,7 +51,7 @@ impl Route {
     }
 
     pub fn lap(&self, frames: usize, rng: &mut Rng) -> Vec<Pose> {
-        let (sideways, yaw, start) = (self.wobble(rng), self.wobble(rng), rng.f64());
+        let (sideways, yaw, start) = (self.smooth_noise(rng), self.smooth_noise(rng), rng.f64());
         let pose = |frame: usize| {
             let metres = (frame as f64 + start) / frames as f64 * self.length();
             let [behind, [x, y], ahead] = [-0.5, 0.0, 0.5].map(|offset| self.point(metres + offset));
@@ -63,8 +63,9 @@ impl Route {
         (0..frames).map(pose).collect()
     }
 
-    /// A smooth function of the metres travelled, from -1 to 1, that joins up after a lap.
-    fn wobble(&self, rng: &mut Rng) -> impl Fn(f64) -> f64 + use<> {
+    /// A smooth random function of the metres travelled, from -1 to 1. Its period is one lap, so it has no
+    /// jump at the start.
+    fn smooth_noise(&self, rng: &mut Rng) -> impl Fn(f64) -> f64 + use<> {
         let waves = [4.0, 9.0].map(|wavelength| {
             let cycles = (self.length() / (wavelength * (1.0 + rng.f64()))).ceil();
             (TAU * cycles / self.length(), TAU * rng.f64())

@@ -1,17 +1,18 @@
-//! How bright surfaces are, from 0 to 1. Each look is drawn from a hash of its place, so none repeats.
+//! The brightness of surfaces, from 0 to 1. Each surface's pattern comes from a hash of its position, so that
+//! different places look different.
 
-/// Stirs a number into a key.
+/// Hashes a key and a number into a new key.
 pub(super) fn mix(key: u64, number: i32) -> u64 {
-    let stirred = (key ^ u64::from(number.cast_unsigned())).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-    (stirred ^ (stirred >> 29)).wrapping_mul(0xBF58_476D_1CE4_E5B9).rotate_left(32)
+    let mixed = (key ^ u64::from(number.cast_unsigned())).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    (mixed ^ (mixed >> 29)).wrapping_mul(0xBF58_476D_1CE4_E5B9).rotate_left(32)
 }
 
-/// One of a key's eight independent choices, from `low` to `high`.
+/// A pseudo-random value from `low` to `high`, taken from byte `choice` (0 to 7) of the key.
 pub(super) fn choose(key: u64, choice: usize, low: f32, high: f32) -> f32 {
     low + (high - low) / 255.0 * f32::from(key.to_le_bytes()[choice])
 }
 
-/// The part after the point of a positive number; much quicker than `f32::fract` on baseline x86-64.
+/// The fractional part of a positive number; much quicker than `f32::fract` on baseline x86-64.
 pub(super) fn fraction(number: f32) -> f32 {
     number - number as i32 as f32
 }

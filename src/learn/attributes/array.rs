@@ -1,4 +1,4 @@
-//! Attributes on a grid small enough to hold as an array, last axis fastest.
+//! Attributes on a grid that is small enough to store as an array, in row-major order.
 
 use std::ops::Range;
 
@@ -40,11 +40,14 @@ fn average(layer: &Layer, bag: &Bag) -> Vec<f64> {
     sweep(layer, shares)
 }
 
-/// Shows each point to the boxes around it: its weight for each unit of radius, and what is left of the radius.
+/// Calls `include` for each point and each box that contains it. The arguments are the box's accumulator, the
+/// point's scaled weight divided by the radius, and the radius minus the point's distance from the box's
+/// centre.
 fn scatter<T: Clone + Default>(layer: &Layer, bag: &Bag, include: impl Fn(&mut T, f64, f64)) -> Vec<T> {
     let mut sums = vec![T::default(); layer.volume()];
     let Some((&last_axis, outer_axes)) = layer.axes.split_last() else { return sums };
-    // The rows of boxes around a point: the number of each, and what is left of the radius there.
+    // The rows of boxes around a point: each row's index, and the radius minus the distance along the axes so
+    // far.
     let (mut rows, mut next) = (Vec::new(), Vec::new());
     for (point, share) in bag.shares() {
         rows.clear();
@@ -77,11 +80,12 @@ fn centres_near(axis: Axis, p: u32) -> impl Iterator<Item = (usize, f64)> {
         .map(move |c| ((c + size * (i64::from(c < 0) - i64::from(c >= size))) as usize, (c - p).abs() as f64))
 }
 
-/// `scale · Σ_p values[p] mu(c, p)` for every centre `c`. Membership is symmetric, so this turns a bag
-/// into attributes and weights into a look-up table alike.
+/// `scale · Σ_p values[p] mu(c, p)` for every centre `c`, where `mu` is the membership. Membership is
+/// symmetric, so the same sum turns a bag into attributes and turns weights into a look-up table.
 ///
-/// `mu` is a sum of one term for each axis, so two separable sums give it: a flat one, and a tent that
-/// loses each axis's distances in turn.
+/// `mu` has one term for each axis, so the sum can be computed one axis at a time, with two arrays. `flat` is
+/// the plain sum over the box. `tent` is the sum weighted by the radius minus the distance; each pass
+/// subtracts the distances along one axis.
 pub(crate) fn sweep(layer: &Layer, mut flat: Vec<f64>) -> Vec<f64> {
     let unit = layer.scale / layer.radius;
     flat.iter_mut().for_each(|value| *value *= unit);
@@ -118,7 +122,9 @@ pub(crate) fn sweep(layer: &Layer, mut flat: Vec<f64>) -> Vec<f64> {
     tent
 }
 
-/// The contiguous moves that shift a slab along `axis` by each distance: the distance, the target and the source's start.
+/// The contiguous ranges to add in order to shift a slab (the part of the array that spans `axis` and all
+/// later axes) by each distance along `axis`. Each item is the distance, the target range and the start of
+/// the source range.
 fn shifts(axis: Axis, stride: usize) -> impl Iterator<Item = (f64, Range<usize>, usize)> {
     let slab = axis.size as usize * stride;
     (1..=axis.reach() as usize).flat_map(move |distance| {

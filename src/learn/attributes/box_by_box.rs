@@ -6,14 +6,14 @@ use crate::learn::error::{Budget, Error};
 use crate::learn::geometry::{Affine, Axis, Corner, Layer, Piece, Region};
 use crate::learn::{Aggregation, Bag};
 
-/// What one box has seen of a bag so far.
+/// One box's aggregate over the points processed so far.
 #[derive(Clone, Copy, Default)]
-struct Tally {
+struct Accumulator {
     points: usize,
     value: f64,
 }
 
-impl Tally {
+impl Accumulator {
     fn include(&mut self, aggregation: Aggregation, share: f64, membership: f64) {
         self.value = match aggregation {
             Aggregation::Average => self.value + share * membership,
@@ -28,16 +28,23 @@ impl Tally {
     }
 }
 
-/// The attribute of every box of a small `layer`, last axis fastest.
+/// The attribute of every box of a small `layer`, in row-major order.
 pub(super) fn array(layer: &Layer, bag: &Bag, aggregation: Aggregation) -> Vec<f64> {
-    let (grid, mut tallies) = (layer.grid(), vec![Tally::default(); layer.volume()]);
+    let (grid, mut accumulators) = (layer.grid(), vec![Accumulator::default(); layer.volume()]);
     for (point, share) in bag.shares() {
         for (position, membership) in boxes_near(layer, point) {
-            tallies[grid.index_of(&position, point.len()) as usize].include(aggregation, share, membership);
+            accumulators[grid.index_of(&position, point.len()) as usize].include(
+                aggregation,
+                share,
+                membership,
+            );
         }
     }
     let points = bag.shares().count();
-    tallies.into_iter().map(|tally| layer.scale * tally.finish(aggregation, points)).collect()
+    accumulators
+        .into_iter()
+        .map(|accumulator| layer.scale * accumulator.finish(aggregation, points))
+        .collect()
 }
 
 /// One piece for each box of `layer` whose attribute is not 0.
@@ -47,20 +54,20 @@ pub(super) fn pieces(
     aggregation: Aggregation,
     budget: Budget,
 ) -> Result<Vec<Piece>, Error> {
-    let mut tallies = BTreeMap::<Corner, Tally>::new();
+    let mut accumulators = BTreeMap::<Corner, Accumulator>::new();
     for (point, share) in bag.shares() {
-        let most = tallies.len().saturating_add(layer.cover());
-        budget.allow(most.saturating_mul(size_of::<(Corner, Tally, Piece)>()))?;
+        let most = accumulators.len().saturating_add(layer.cover());
+        budget.allow(most.saturating_mul(size_of::<(Corner, Accumulator, Piece)>()))?;
         for (position, membership) in boxes_near(layer, point) {
-            tallies.entry(position).or_default().include(aggregation, share, membership);
+            accumulators.entry(position).or_default().include(aggregation, share, membership);
         }
     }
     let points = bag.shares().count();
-    let piece = |(position, tally): (Corner, Tally)| Piece {
+    let piece = |(position, accumulator): (Corner, Accumulator)| Piece {
         region: Region { first: position, last: position },
-        x: Affine { value: layer.scale * tally.finish(aggregation, points), ..Affine::default() },
+        x: Affine { value: layer.scale * accumulator.finish(aggregation, points), ..Affine::default() },
     };
-    Ok(tallies.into_iter().map(piece).filter(|piece| piece.x.value > 0.0).collect())
+    Ok(accumulators.into_iter().map(piece).filter(|piece| piece.x.value > 0.0).collect())
 }
 
 /// Each box that reaches `point`, with the point's membership in it.

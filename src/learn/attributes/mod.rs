@@ -1,10 +1,10 @@
-//! One bag's attributes, addressed by the slots that hold their boxes' weights.
+//! One bag's attributes, each with the slot that holds its box's weight.
 
 mod array;
 mod box_by_box;
+mod envelope;
 mod overlay;
 mod piecewise;
-mod uppermost;
 
 pub(super) use array::sweep;
 
@@ -12,7 +12,7 @@ use super::error::{Budget, Error};
 use super::geometry::{Affine, Corner, Layer, Piece};
 use super::{Aggregation, Bag};
 
-/// Boxes that share one cell of weights.
+/// A piece of attributes that lies within one cell of weights.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Patch {
     /// The cell's first slot.
@@ -30,7 +30,8 @@ pub(super) struct Attributes {
     pub slots: Vec<u32>,
     pub values: Vec<f64>,
     pub patches: Vec<Patch>,
-    /// For each tiled layer, by its place in the view, pieces that the partition has yet to place.
+    /// For each tiled layer, its index in the view and the pieces whose slots the partition has not looked up
+    /// yet.
     pub unplaced: Vec<(usize, Vec<Piece>)>,
     /// `Σ x`
     pub sum: f64,
@@ -38,7 +39,7 @@ pub(super) struct Attributes {
     pub square: f64,
     /// `max x`
     pub peak: f64,
-    /// The bag's own factor, which none of the above includes.
+    /// The bag's gain. The fields above are not multiplied by it.
     pub gain: f64,
 }
 
@@ -67,7 +68,8 @@ impl Attributes {
         Ok(attributes)
     }
 
-    /// The most boxes that `bag` can meet in the layers that are one dense block.
+    /// An upper bound on the number of boxes that contain a point of `bag`, in the layers that are one dense
+    /// block.
     pub fn most_listed(layers: &[Layer], bag: &Bag) -> usize {
         let dense = layers.iter().filter(|layer| layer.block.is_some());
         dense.map(|layer| layer.cover().saturating_mul(bag.len()).min(layer.volume())).sum()
@@ -84,7 +86,8 @@ impl Attributes {
         let end = start + values.iter().filter(|&&x| x > 0.0).count();
         self.slots.resize(end + 1, 0);
         self.values.resize(end + 1, 0.0);
-        // Writing every value and keeping some avoids a branch that cannot be predicted.
+        // Write every value, but advance only past those above 0. This avoids a branch that the processor
+        // cannot predict.
         let (slots, kept, mut next) = (self.slots.as_mut_slice(), self.values.as_mut_slice(), start);
         for (slot, &x) in (block..).zip(values) {
             (slots[next], kept[next]) = (slot, x);

@@ -3,7 +3,8 @@
 use crate::learn::error::{Budget, Error};
 use crate::learn::geometry::Piece;
 
-/// Cuts pieces until any two are apart or coincide, and has each stack that coincides merged into the result.
+/// Cuts pieces until any two have either disjoint or identical regions. Then calls `merge` on each set of
+/// pieces with the same region, to add them to the result.
 pub(super) fn overlay(
     mut pending: Vec<Piece>,
     axes: usize,
@@ -11,7 +12,8 @@ pub(super) fn overlay(
     merge: impl Fn(&[Piece], &mut Vec<Piece>) -> Result<(), Error>,
 ) -> Result<Vec<Piece>, Error> {
     let mut done = Vec::with_capacity(pending.len());
-    // A stack of clusters that cannot meet each other: where each starts in `pending`, and the axis to try first.
+    // A stack of clusters of pieces; different clusters do not overlap. Each entry is the cluster's start in
+    // `pending`, and the axis to try first.
     let mut clusters = vec![(0, 0)];
     while let Some((start, first_axis)) = clusters.pop() {
         let cluster = &mut pending[start..];
@@ -50,7 +52,8 @@ fn separate(cluster: &mut [Piece], start: usize, axis: usize, clusters: &mut Vec
     separated
 }
 
-/// The middle one of the faces inside a cluster, on the axis that has most. `None` if its pieces coincide.
+/// Where to cut a cluster: the median of the piece boundaries inside it, on the axis that has the most
+/// boundaries. `None` if all its pieces have the same region.
 fn median_face(cluster: &[Piece], axes: usize) -> Option<(usize, u32)> {
     let inner_faces = |j: usize| {
         let regions = cluster.iter().map(move |piece| (piece.region.first[j], piece.region.last[j]));
@@ -67,7 +70,7 @@ fn median_face(cluster: &[Piece], axes: usize) -> Option<(usize, u32)> {
     (!faces.is_empty()).then(|| (axis, *faces.select_nth_unstable(middle).1))
 }
 
-/// Splits the pieces from `start` on that lie across the plane before `at`.
+/// Splits each piece in `pieces[start..]` that covers both `at - 1` and `at` on `axis`.
 fn cut(pieces: &mut Vec<Piece>, start: usize, axis: usize, at: u32) {
     for index in start..pieces.len() {
         let lower = &mut pieces[index];

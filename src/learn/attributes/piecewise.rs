@@ -1,12 +1,12 @@
 //! A bag's attributes on a grid of any size, as disjoint affine pieces.
 
+use super::envelope;
 use super::overlay::overlay;
-use super::uppermost;
 use crate::learn::error::{Budget, Error};
 use crate::learn::geometry::{Axis, Layer, Piece};
 use crate::learn::{Aggregation, Bag};
 
-/// The attribute that `bag` gives every box of `layer` that holds any of it.
+/// The attribute of every box of `layer` that contains a point of `bag`.
 pub(super) fn attributes(
     layer: &Layer,
     bag: &Bag,
@@ -32,19 +32,22 @@ fn average(layer: &Layer, bag: &Bag, budget: Budget) -> Result<Vec<Piece>, Error
     })
 }
 
-/// Works at the height of the radius, where values are whole numbers and so ties are exact.
+/// Memberships are multiplied by the radius during the work. That makes them whole numbers, so comparisons
+/// are exact.
 fn max(layer: &Layer, bag: &Bag, budget: Budget) -> Result<Vec<Piece>, Error> {
     let (axes, quadrants) = (layer.axes.len(), quadrants(layer, bag, |_| layer.radius, budget)?);
     let mut pieces =
-        overlay(quadrants, axes, budget, |stack, done| uppermost::push(stack.to_vec(), axes, budget, done))?;
+        overlay(quadrants, axes, budget, |stack, done| envelope::push(stack.to_vec(), axes, budget, done))?;
     pieces.iter_mut().for_each(|piece| piece.x.scale(layer.scale / layer.radius));
     Ok(pieces)
 }
 
-/// The max of the memberships turned upside down, on the boxes that hold every point.
+/// Computes the minimum as minus the maximum of the negated memberships. Only boxes that contain every point
+/// are listed, as the minimum is 0 for the rest.
 fn min(layer: &Layer, bag: &Bag, budget: Budget) -> Result<Vec<Piece>, Error> {
     let axes = layer.axes.len();
-    // Each stack has one region, and the points so far that may be the furthest somewhere in it.
+    // The pieces of a stack share one region. There is one for each point so far that may have the lowest
+    // membership somewhere in that region.
     let mut stacks: Vec<Vec<Piece>> = Vec::new();
     for (index, (point, _)) in bag.shares().enumerate() {
         let (mut quadrants, mut bytes) = (Vec::new(), 0);
@@ -58,7 +61,7 @@ fn min(layer: &Layer, bag: &Bag, budget: Budget) -> Result<Vec<Piece>, Error> {
                 let mut shared: Vec<_> =
                     stack.iter().map(|piece| piece.clipped(&quadrant.region, axes)).collect();
                 shared.push(quadrant.clipped(&stack[0].region, axes));
-                uppermost::drop_hidden(&mut shared, axes);
+                envelope::drop_dominated(&mut shared, axes);
                 bytes += shared.capacity() * size_of::<Piece>();
                 budget.allow(bytes)?;
                 stacks.push(shared);
@@ -66,12 +69,13 @@ fn min(layer: &Layer, bag: &Bag, budget: Budget) -> Result<Vec<Piece>, Error> {
         }
     }
     let mut pieces = Vec::new();
-    stacks.into_iter().try_for_each(|stack| uppermost::push(stack, axes, budget, &mut pieces))?;
+    stacks.into_iter().try_for_each(|stack| envelope::push(stack, axes, budget, &mut pieces))?;
     pieces.iter_mut().for_each(|piece| piece.x.scale(-layer.scale / layer.radius));
     Ok(pieces)
 }
 
-/// The quadrants of every point, at a height that follows from its share of the bag.
+/// The quadrants of every point. `height` maps a point's fraction of the bag's weight to the factor on its
+/// membership.
 fn quadrants(
     layer: &Layer,
     bag: &Bag,
@@ -110,7 +114,8 @@ fn push_quadrants(layer: &Layer, point: &[u32], height: f64, pieces: &mut Vec<Pi
     }
 }
 
-/// The runs of centres on either side of `p`, as first, last, and the image of `p` that they are near.
+/// The ranges of box centres on each side of `p`, as `(first, last, apex)`. The apex is `p`, or on a cyclic
+/// axis `p` shifted by a full turn.
 fn spans(axis: Axis, p: i64) -> impl Iterator<Item = (i64, i64, i64)> {
     let turns = i64::from(axis.cyclic);
     (-turns..=turns)

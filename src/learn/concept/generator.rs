@@ -6,15 +6,16 @@ use super::{Concept, FuzzyBox};
 use crate::learn::error::{Error, accept};
 use crate::learn::{Aggregation, Bag, MAX_SIZE};
 
-/// How far a bag's middle lies from its box's centre, and its points from that middle, in half-widths.
-const WANDER: f64 = 1.0;
-const SCATTER: f64 = 0.3;
+/// The largest distance from a box's centre to a bag's middle, and from that middle to the bag's points, in
+/// half-widths.
+const BAG_OFFSET: f64 = 1.0;
+const POINT_SPREAD: f64 = 0.3;
 const MAX_POINTS: usize = 1 << 20;
 
 /// A seeded source of bags that a [`Concept`] labels.
 ///
-/// Each bag is a small cluster somewhere in one of the concept's boxes, as on a large grid a bag
-/// drawn from anywhere would always miss them.
+/// Each bag is a small cluster in one of the concept's boxes. On a large grid, points drawn uniformly would
+/// almost never fall inside a box.
 #[derive(Debug, Clone)]
 pub struct Generator {
     concept: Concept,
@@ -67,14 +68,14 @@ impl Generator {
             };
             (0..sizes.len()).map(coordinate).collect()
         };
-        let middle = near(rng, centre, WANDER);
+        let middle = near(rng, centre, BAG_OFFSET);
         let (mut clean, mut shown) = (Bag::new(sizes.len()), Bag::new(sizes.len()));
         for _ in 0..self.points {
             // Both are always drawn, so that a seed gives the same clean bags at every level of noise.
-            let point = near(rng, &middle, SCATTER);
-            let stray: Vec<u64> = sizes.iter().map(|&size| rng.u64(1..=size)).collect();
+            let point = near(rng, &middle, POINT_SPREAD);
+            let outlier: Vec<u64> = sizes.iter().map(|&size| rng.u64(1..=size)).collect();
             clean.push(&point, 1.0)?;
-            shown.push(if rng.f64() < self.outliers { &stray } else { &point }, 1.0)?;
+            shown.push(if rng.f64() < self.outliers { &outlier } else { &point }, 1.0)?;
         }
         let label = concept.label(&clean, self.aggregation)? + self.noise * (2.0 * rng.f64() - 1.0);
         Ok((shown, label.clamp(0.0, 1.0)))

@@ -77,7 +77,8 @@ impl Piece {
         let (mut highest, mut mass, mut mean, mut variance) = (f.value, 1.0, self.x.value, 0.0);
         for j in 0..axes {
             let (n, mut slope) = (self.region.len(j), self.x.slopes[j]);
-            // Count from the heavy end, so that every series decays and none overflows.
+            // Start at the end where `f` is largest, so that the terms of each series shrink and cannot
+            // overflow.
             if f.slopes[j] > 0.0 {
                 highest += f.slopes[j] * (n - 1.0);
                 mean += slope * (n - 1.0);
@@ -112,7 +113,8 @@ impl Geometric {
             let (a, b) = (-(1.0 + drop_one) / drop_one, -(1.0 + drop_all) / drop_all);
             return Self { mass, mean: a - n * b, variance: a * (1.0 + a) - n * n * b * (1.0 + b) };
         }
-        // The poles of those terms cancel here, so use the series of 1/expm1(u) - 1/u + 1/2 and its derivative.
+        // For a small span, the formulas above subtract huge and nearly equal terms, which loses precision.
+        // Use the Taylor series of 1/expm1(u) - 1/u + 1/2 and its derivative instead.
         let even =
             |u: f64, terms: [f64; 5]| terms.iter().rev().fold(0.0, |sum, term| sum * u * u + term.recip());
         let f = |u| u * even(u, [12.0, -720.0, 30_240.0, -1_209_600.0, 47_900_160.0]);

@@ -13,7 +13,8 @@ pub(crate) struct Layer {
     pub radius: f64,
     pub scale: f64,
     pub membership: Membership,
-    /// Whether a box's position is its first corner, and each axis's `half` the distance to its last.
+    /// If true, a box's position is its first corner instead of its centre, and each axis's `half` is the
+    /// box's full extent.
     pub by_corner: bool,
     /// The first slot of its weights, if the whole grid is one dense block.
     pub block: Option<u32>,
@@ -58,7 +59,9 @@ impl Layer {
         }
     }
 
-    /// The boxes of one extent that lie wholly on the grid. The digits of `shape` are their membership and extent.
+    /// A layer of an `every_box` view: the boxes of one extent that lie wholly on the grid. `shape` is a
+    /// mixed-radix number: its first digit selects the membership, and the others give the extent on each
+    /// axis.
     fn between_corners(id: u32, view: &View, mut shape: usize) -> Self {
         let mut axes = Vec::new();
         for &size in view.sizes.iter().rev() {
@@ -90,14 +93,14 @@ impl Layer {
         self.by_corner || !self.membership.is_local()
     }
 
-    /// The number of boxes, saturating.
+    /// The number of boxes, or `usize::MAX` if that overflows.
     pub fn volume(&self) -> usize {
         self.axes
             .iter()
             .fold(1, |volume, axis| volume.saturating_mul(axis.size.try_into().unwrap_or(usize::MAX)))
     }
 
-    /// The most boxes that hold one point, saturating.
+    /// The largest number of boxes that contain one point, or `usize::MAX` if that overflows.
     pub fn cover(&self) -> usize {
         if !self.membership.is_local() {
             return self.volume();

@@ -27,7 +27,7 @@ impl Region {
         (0..MAX_AXES).all(|j| self.first[j] <= other.last[j] && other.first[j] <= self.last[j])
     }
 
-    /// Every position, last axis fastest.
+    /// Every position, in row-major order: the last axis changes fastest.
     pub fn positions(self, axes: usize) -> impl Iterator<Item = Corner> {
         std::iter::successors(Some(self.first), move |position| {
             let mut next = *position;

@@ -1,21 +1,23 @@
 //! Which slots hold which boxes' weights. It depends on the bags alone, so all outputs share it.
 //!
-//! A small grid is one dense block. A large one has tiles only where it was trained, each a tree of
-//! affine cells until it is cut so finely that a dense block is cheaper.
+//! A small grid is stored as one dense block. A large grid is divided into tiles, and only the tiles that
+//! were trained are stored. Each tile is a tree of affine cells, until it has so many cells that a dense
+//! block is cheaper.
 
 mod slots;
 mod tree;
 
 use rustc_hash::FxHashMap;
-pub(super) use slots::{BLANK, Split};
-use slots::{Ledger, Slots};
+use slots::{Slots, UndoLog};
+pub(super) use slots::{Split, UNTRAINED};
 pub(super) use tree::{Cell, Node, Tree};
 
 use super::attributes::{Attributes, Patch};
 use super::error::{Budget, Error};
 use super::geometry::{Affine, Corner, Layer, Piece, Region};
 
-/// A tile's entry in the map with the map's spare room, and the start of its tree.
+/// The estimated memory of a new tile: its hash map entry, the map's spare capacity, and its tree's first
+/// allocation.
 const BYTES_PER_TILE: usize = 2 * size_of::<(Key, Tile)>() + 5 * Tree::BYTES_PER_CELL;
 
 /// A layer's id, and a position in its lattice of tiles.
@@ -27,14 +29,15 @@ pub(super) enum Tile {
     Block(u32),
 }
 
-/// Where one box's weight is: a slot, and how far to follow the slopes after it.
+/// Where to read one box's field value: a slot and, in a cell, the box's offset from the first corner. The
+/// offsets multiply the slopes, which are in the following slots.
 #[derive(Debug)]
 pub(super) struct Source {
     pub slot: u32,
     pub offsets: Corner,
 }
 
-/// A tile's cells become a dense block at the end of the slots.
+/// Describes how a tile's cells are replaced by a dense block, which is added after the last slot.
 #[derive(Debug)]
 pub(super) struct Expansion {
     pub block: u32,
@@ -43,22 +46,24 @@ pub(super) struct Expansion {
     pub axes: usize,
 }
 
-/// What one trial did to the partition, so that the fields can follow it or it can be undone.
+/// The changes that one trial made to the partition. They are used to rearrange the fields to match, or to
+/// undo the trial.
 #[derive(Debug)]
 pub(super) struct Changes {
-    pub ledger: Ledger,
+    pub undo_log: UndoLog,
     /// Tiles that would now be cheaper as dense blocks.
-    pub crowded: Vec<Key>,
+    pub to_make_dense: Vec<Key>,
     new_tiles: Vec<Key>,
-    /// Each cell that was cut or given slots: its tile, node and slot, and the tile's cell count until then.
-    carved: Vec<(Key, u32, u32, usize)>,
+    /// For undoing: the tile, node and old slot of each cell that was cut or given slots, and the tile's cell
+    /// count before that.
+    changed_cells: Vec<(Key, u32, u32, usize)>,
 }
 
 #[derive(Debug)]
 pub(super) struct Partition {
     pub tiles: FxHashMap<Key, Tile>,
     pub slots: Slots,
-    /// A tile turns dense once its cells average no more boxes than this.
+    /// A tile becomes a dense block once the mean number of boxes in its cells is at most this.
     boxes_per_cell: f64,
 }
 
@@ -81,13 +86,14 @@ impl Partition {
         self.slots.take_block(boxes, self.tiles.len() * BYTES_PER_TILE)
     }
 
-    /// Finds the weights under the unplaced pieces of `x`, for reading only.
+    /// Looks up the slots for the unplaced pieces of `x` without cutting any cell. The result can be used to
+    /// predict, but not to update.
     pub fn place(&self, layers: &[Layer], x: &mut Attributes) -> Result<(), Error> {
         let (mut cells, axes) = (Vec::new(), x.axes);
         for (layer, pieces) in std::mem::take(&mut x.unplaced) {
             for (key, tile, piece) in by_tile(&layers[layer], &pieces) {
                 match self.tiles.get(&key) {
-                    None => x.patches.push(Patch { slot: BLANK, offsets: Corner::default(), piece }),
+                    None => x.patches.push(Patch { slot: UNTRAINED, offsets: Corner::default(), piece }),
                     Some(&Tile::Block(block)) => list_boxes(block, &tile, &piece, x),
                     Some(Tile::Cells(tree)) => {
                         tree.find(tile, &piece.region, &mut cells);
@@ -107,13 +113,14 @@ impl Partition {
         Ok(())
     }
 
-    /// Cuts cells until every view's unplaced pieces are made of whole ones, and places them. On failure nothing is cut.
+    /// Cuts cells until each unplaced piece covers only whole cells, which an update needs, and looks up
+    /// their slots. On failure the partition is unchanged.
     pub fn refine(&mut self, views: &[Vec<Layer>], frame: &mut [Attributes]) -> Result<Changes, Error> {
         let mut changes = Changes {
-            ledger: self.slots.open_ledger(),
-            crowded: Vec::new(),
+            undo_log: self.slots.start_undo_log(),
+            to_make_dense: Vec::new(),
             new_tiles: Vec::new(),
-            carved: Vec::new(),
+            changed_cells: Vec::new(),
         };
         match views.iter().zip(frame).try_for_each(|(layers, x)| self.refine_view(layers, x, &mut changes)) {
             Ok(()) => Ok(changes),
@@ -144,15 +151,20 @@ impl Partition {
                         tree.find(tile, &piece.region, &mut cells);
                         for cell in &cells {
                             let piece = piece.clipped(&cell.region, axes);
-                            if cell.slot == BLANK || cell.region != piece.region {
-                                changes.carved.push((key, cell.node, cell.slot, tree.cells()));
+                            if cell.slot == UNTRAINED || cell.region != piece.region {
+                                changes.changed_cells.push((key, cell.node, cell.slot, tree.cells()));
                             }
-                            let slot =
-                                self.slots.carve(tree, *cell, &piece.region, axes, &mut changes.ledger);
+                            let slot = self.slots.cut_to_fit(
+                                tree,
+                                *cell,
+                                &piece.region,
+                                axes,
+                                &mut changes.undo_log,
+                            );
                             x.patches.push(Patch { slot, offsets: Corner::default(), piece });
                         }
                         if self.boxes_per_cell * tree.cells() as f64 >= tile.volume(axes) {
-                            changes.crowded.push(key);
+                            changes.to_make_dense.push(key);
                         }
                     }
                 }
@@ -163,7 +175,7 @@ impl Partition {
     }
 
     fn undo(&mut self, changes: Changes) {
-        for (key, node, slot, cells) in changes.carved.into_iter().rev() {
+        for (key, node, slot, cells) in changes.changed_cells.into_iter().rev() {
             if let Some(Tile::Cells(tree)) = self.tiles.get_mut(&key) {
                 tree.truncate(cells);
                 tree.assign(node, slot);
@@ -172,7 +184,7 @@ impl Partition {
         for key in changes.new_tiles {
             self.tiles.remove(&key);
         }
-        self.slots.undo(changes.ledger);
+        self.slots.undo(changes.undo_log);
     }
 
     /// Makes a tile of `layer` a dense block, unless it is one or the budget has no room.
@@ -194,7 +206,8 @@ impl Partition {
         tiles
     }
 
-    /// Every block and tile, as attributes of 1 on each of its boxes.
+    /// For each stored block and tile, attributes that are 1 on all of its boxes. They are used to sum over
+    /// all stored weights.
     pub fn stored(&self, views: &[Vec<Layer>]) -> impl Iterator<Item = Attributes> {
         let layers: Vec<&Layer> = views.iter().flatten().collect();
         let ones = |block: u32, boxes: usize| Attributes {
@@ -227,7 +240,7 @@ impl Partition {
         views.iter().flatten().filter_map(move |layer| Some(ones(layer.block?, layer.volume()))).chain(tiles)
     }
 
-    /// Where the weight is of each box in `region` of a tiled layer, last axis fastest.
+    /// The [`Source`] of each box in `region` of a tiled layer, in row-major order.
     pub fn sources(&self, layer: &Layer, region: Region) -> impl Iterator<Item = Source> {
         let (mut cells, axes) = (Vec::new(), layer.axes.len());
         region.positions(axes).map(move |centre| {
@@ -235,7 +248,7 @@ impl Partition {
             let position = layer.tiles_of(&target).first;
             let (tile, offsets) = (layer.tile(&position), Corner::default());
             match self.tiles.get(&(layer.id, position)) {
-                None => Source { slot: BLANK, offsets },
+                None => Source { slot: UNTRAINED, offsets },
                 Some(Tile::Block(block)) => Source { slot: block + tile.index_of(&centre, axes), offsets },
                 Some(Tile::Cells(tree)) => {
                     tree.find(tile, &target, &mut cells);

@@ -1,15 +1,15 @@
-//! Hands out the slots of the fields to blocks and cells, within the memory budget.
+//! Allocates the slots of the fields to blocks and cells, within the memory budget.
 
 use super::{Cell, Tree};
 use crate::learn::MAX_AXES;
 use crate::learn::error::{Budget, Error, accept};
 use crate::learn::geometry::Region;
 
-/// The first slot of a cell that stays 0, and stands for every region that was never trained.
-pub(crate) const BLANK: u32 = 0;
-const BLANK_SLOTS: usize = 1 + MAX_AXES;
+/// The first slot of a special cell whose values are always 0. All regions that were never trained share it.
+pub(crate) const UNTRAINED: u32 = 0;
+const UNTRAINED_SLOTS: usize = 1 + MAX_AXES;
 
-/// The upper part of a cell moves to slots of its own.
+/// Records that a cell was cut, so that the fields can copy its upper part to new slots.
 #[derive(Debug)]
 pub(crate) struct Split {
     pub from: u32,
@@ -19,9 +19,9 @@ pub(crate) struct Split {
     pub offset: u32,
 }
 
-/// What was handed out during one trial.
+/// The allocations made during one trial, so that they can be undone.
 #[derive(Debug)]
-pub(crate) struct Ledger {
+pub(crate) struct UndoLog {
     pub splits: Vec<Split>,
     /// Cells taken from the free lists, with their number of axes.
     reused: Vec<(usize, u32)>,
@@ -34,27 +34,28 @@ pub(crate) struct Slots {
     pub budget: Budget,
     bytes_per_slot: usize,
     end: usize,
-    /// The forks in all trees.
+    /// The number of forks in all trees.
     pub cuts: usize,
-    /// Cells left behind when their tiles turned dense, by their number of axes. They hold zeros.
+    /// Free lists of cells whose tiles became dense blocks, indexed by their number of axes. Their slots hold
+    /// zeros.
     free: [Vec<u32>; MAX_AXES + 1],
 }
 
 impl Slots {
     pub fn new(bytes_per_slot: usize, budget: Budget) -> Result<Self, Error> {
-        let slots = Self { budget, bytes_per_slot, end: BLANK_SLOTS, cuts: 0, free: Default::default() };
+        let slots = Self { budget, bytes_per_slot, end: UNTRAINED_SLOTS, cuts: 0, free: Default::default() };
         slots.allow(0, 0)?;
         Ok(slots)
     }
 
-    /// One past the last slot handed out.
+    /// One past the last slot allocated.
     pub fn end(&self) -> usize {
         self.end
     }
 
     pub fn in_use(&self) -> usize {
         let free: usize = (1..).zip(&self.free).map(|(slots, cells)| slots * cells.len()).sum();
-        self.end - BLANK_SLOTS - free
+        self.end - UNTRAINED_SLOTS - free
     }
 
     /// Checks that `more` slots would fit, with `other_bytes` beside them.
@@ -75,37 +76,38 @@ impl Slots {
         Ok((self.end - boxes) as u32)
     }
 
-    /// Takes back the cells of a tree that had `cuts` forks.
+    /// Frees the cells of a tree that had `cuts` forks.
     pub fn release(&mut self, cells: &[u32], axes: usize, cuts: usize) {
         self.free[axes].extend(cells);
         self.cuts -= cuts;
     }
 
-    pub fn open_ledger(&self) -> Ledger {
-        Ledger { splits: Vec::new(), reused: Vec::new(), end_before: self.end, cuts_before: self.cuts }
+    pub fn start_undo_log(&self) -> UndoLog {
+        UndoLog { splits: Vec::new(), reused: Vec::new(), end_before: self.end, cuts_before: self.cuts }
     }
 
-    pub fn undo(&mut self, ledger: Ledger) {
-        for (axes, slot) in ledger.reused.into_iter().rev() {
+    pub fn undo(&mut self, undo_log: UndoLog) {
+        for (axes, slot) in undo_log.reused.into_iter().rev() {
             self.free[axes].push(slot);
         }
-        (self.end, self.cuts) = (ledger.end_before, ledger.cuts_before);
+        (self.end, self.cuts) = (undo_log.end_before, undo_log.cuts_before);
     }
 
-    /// Cuts `cell` down to `target`, which it contains, and returns the slot of what is left.
-    pub fn carve(
+    /// Cuts `cell` until one part is exactly `target`, which must lie inside it. Returns that part's first
+    /// slot.
+    pub fn cut_to_fit(
         &mut self,
         tree: &mut Tree,
         mut cell: Cell,
         target: &Region,
         axes: usize,
-        ledger: &mut Ledger,
+        undo_log: &mut UndoLog,
     ) -> u32 {
         let mut split = |cell: &Cell, axis: usize, at: u32| {
-            let mut to = BLANK;
-            if cell.slot != BLANK {
-                to = self.take_cell(axes, ledger);
-                ledger.splits.push(Split {
+            let mut to = UNTRAINED;
+            if cell.slot != UNTRAINED {
+                to = self.take_cell(axes, undo_log);
+                undo_log.splits.push(Split {
                     from: cell.slot,
                     to,
                     axes,
@@ -124,16 +126,16 @@ impl Slots {
                 (cell, _) = split(&cell, axis, target.last[axis] + 1);
             }
         }
-        if cell.slot == BLANK {
-            cell.slot = self.take_cell(axes, ledger);
+        if cell.slot == UNTRAINED {
+            cell.slot = self.take_cell(axes, undo_log);
             tree.assign(cell.node, cell.slot);
         }
         cell.slot
     }
 
-    fn take_cell(&mut self, axes: usize, ledger: &mut Ledger) -> u32 {
+    fn take_cell(&mut self, axes: usize, undo_log: &mut UndoLog) -> u32 {
         if let Some(slot) = self.free[axes].pop() {
-            ledger.reused.push((axes, slot));
+            undo_log.reused.push((axes, slot));
             return slot;
         }
         self.end += 1 + axes;

@@ -1,6 +1,6 @@
 //! A k-d tree that divides one tile into cells.
 
-use super::BLANK;
+use super::UNTRAINED;
 use crate::learn::geometry::Region;
 
 #[derive(Debug, Clone, Copy)]
@@ -35,7 +35,7 @@ impl Tree {
 
     pub fn new() -> Self {
         let mut nodes = Vec::with_capacity(16);
-        nodes.push(Node::Cell { slot: BLANK });
+        nodes.push(Node::Cell { slot: UNTRAINED });
         Self { nodes }
     }
 
@@ -46,7 +46,7 @@ impl Tree {
     /// The slots of the cells that have been trained.
     pub fn slots(&self) -> impl Iterator<Item = u32> {
         self.nodes.iter().filter_map(|node| match *node {
-            Node::Cell { slot } if slot != BLANK => Some(slot),
+            Node::Cell { slot } if slot != UNTRAINED => Some(slot),
             _ => None,
         })
     }
@@ -54,8 +54,9 @@ impl Tree {
     /// Replaces `found` with the cells that meet `target`, in a tree that covers `tile`.
     pub fn find(&self, tile: Region, target: &Region, found: &mut Vec<Cell>) {
         found.clear();
-        found.push(Cell { node: 0, slot: BLANK, region: tile });
-        // Entries from `next` on have yet to descend. Recursion could overflow, as trees are not balanced.
+        found.push(Cell { node: 0, slot: UNTRAINED, region: tile });
+        // `found` is also the work list: entries from `next` on may still be forks. The trees are not
+        // balanced, so recursion could overflow the stack.
         let mut next = 0;
         while let Some(cell) = found.get_mut(next) {
             match self.nodes[cell.node as usize] {
@@ -92,7 +93,8 @@ impl Tree {
         self.nodes[node as usize] = Node::Cell { slot };
     }
 
-    /// Forgets the latest splits, leaving `cells` cells. The nodes that were split must be assigned again.
+    /// Removes the latest splits, leaving `cells` cells. The caller must then `assign` each node that those
+    /// splits had turned into a fork.
     pub fn truncate(&mut self, cells: usize) {
         self.nodes.truncate(2 * cells - 1);
     }

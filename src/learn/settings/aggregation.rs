@@ -16,7 +16,7 @@ pub enum Aggregation {
     Max,
     /// The smallest: every point is in the box. Weights are read as for `Max`.
     Min,
-    /// The paper's stand-in for `Min`: `Max` learns `1 - label`, and its prediction is taken from 1.
+    /// The paper's substitute for `Min`: `Max` learns `1 - label`, and the result is 1 minus its prediction.
     MinComplement,
 }
 

@@ -1,12 +1,12 @@
 //! The settings as the keys of a JSON or TOML file.
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::{Aggregation, Algorithm, Config, Initial, Loss, Membership, Step, Transfer, View};
 use crate::learn::error::{Error, require};
 
-/// A config as it is written: flat, with a lone view's keys at the top.
-#[derive(Default, Serialize, Deserialize)]
+/// The keys of a config file. If there is only one view, its keys may be at the top level.
+#[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table of learner settings")]
 pub(super) struct Keys {
     sizes: Option<Vec<u64>>,
@@ -34,7 +34,7 @@ pub(super) struct Keys {
     memory_mb: Option<u64>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum TransferName {
     Identity,
@@ -56,50 +56,11 @@ fn transfer(name: Option<TransferName>, offset: Option<f64>, floor: Option<f64>)
     }
 }
 
-impl Config {
-    /// The text of a config file that gives exactly these settings.
-    pub(crate) fn to_json(&self) -> Result<String, Error> {
-        let mut keys = Keys {
-            views: Some(self.views.clone()),
-            outputs: Some(self.outputs),
-            aggregation: Some(self.aggregation),
-            algorithm: Some(self.algorithm),
-            loss: Some(self.loss),
-            dead_zone: Some(self.dead_zone),
-            centre: Some(self.centre),
-            unit_norm: Some(self.unit_norm),
-            memory_mb: Some(self.memory_mb),
-            ..Keys::default()
-        };
-        match self.step {
-            Step::Fixed(eta) => keys.eta = Some(eta),
-            Step::Normalised(step) => keys.step = Some(step),
-        }
-        if let Initial::Uniform(weight) = self.initial {
-            keys.initial = Some(weight);
-        }
-        match self.transfer {
-            Transfer::Identity => {}
-            Transfer::Sigmoid { offset } => {
-                (keys.transfer, keys.offset) = (Some(TransferName::Sigmoid), Some(offset))
-            }
-            Transfer::Clamp { offset, floor } => (keys.offset, keys.floor) = (Some(offset), Some(floor)),
-        }
-        let json = serde_json::to_value(keys).ok().and_then(|mut json| {
-            json.as_object_mut()?.retain(|_, value| !value.is_null());
-            Some(json.to_string())
-        });
-        json.filter(|json| serde_json::from_str::<Self>(json).is_ok_and(|read| read == *self)).ok_or_else(
-            || Error::Input("the learner cannot be saved, as no config file can hold its settings".into()),
-        )
-    }
-}
-
 impl TryFrom<Keys> for Config {
     type Error = Error;
 
     fn try_from(keys: Keys) -> Result<Self, Error> {
-        let lone = View {
+        let single = View {
             sizes: keys.sizes.unwrap_or_default(),
             cyclic: keys.cyclic.unwrap_or_default(),
             shapes: keys.shapes.unwrap_or_default(),
@@ -109,11 +70,11 @@ impl TryFrom<Keys> for Config {
             ranges: keys.ranges.unwrap_or_default(),
             half_widths: keys.half_widths.unwrap_or_default(),
         };
-        require(keys.views.is_none() || lone == View::new(Vec::new(), Vec::new()), "views", || {
+        require(keys.views.is_none() || single == View::new(Vec::new(), Vec::new()), "views", || {
             "replaces a lone view's keys, such as `sizes`, `shapes` and `ranges`: move them into a view"
                 .into()
         })?;
-        let mut views = keys.views.unwrap_or_else(|| vec![lone]);
+        let mut views = keys.views.unwrap_or_else(|| vec![single]);
         require(keys.eta.is_none() || keys.step.is_none(), "step", || {
             "replaces `eta`: give only one of them".into()
         })?;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-/// How far a point `p` belongs to the box with centre `c` and half-widths `h`.
+/// The degree to which a point `p` belongs to the box with centre `c` and half-widths `h`.
 /// All but the ramp are 1 at the centre and 0 outside the box.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -21,7 +21,8 @@ pub enum Membership {
 }
 
 impl Membership {
-    /// Takes the distance from the centre and the half-width on each axis, for a point within reach.
+    /// The membership of a point, given its distance from the centre and the half-width on each axis. Except
+    /// for a ramp, the point must be inside the box.
     pub(crate) fn of(self, axes: impl ExactSizeIterator<Item = (f64, f64)>) -> f64 {
         let fall = |(distance, radius): (f64, f64)| if radius > 0.0 { 1.0 - distance / radius } else { 1.0 };
         match self {

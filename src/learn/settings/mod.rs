@@ -30,13 +30,13 @@ pub struct Config {
     pub outputs: usize,
     /// How a box's attribute comes from its points' memberships.
     pub aggregation: Aggregation,
-    /// How weights change.
+    /// The rule that updates the weights.
     pub algorithm: Algorithm,
-    /// What they change to lessen.
+    /// The loss that the updates reduce.
     pub loss: Loss,
-    /// How far they change.
+    /// The size of each update.
     pub step: Step,
-    /// Where they start.
+    /// The initial value of the weights.
     pub initial: Initial,
     /// How the weighted sum becomes a prediction.
     pub transfer: Transfer,

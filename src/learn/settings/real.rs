@@ -1,7 +1,8 @@
 //! Real coordinates, as fixed point on a very fine grid.
 //!
-//! Membership adds distances across axes, which means nothing for metres and degrees. So the grid
-//! gives each axis's widest half-width the same number of steps, and no choice of unit matters.
+//! Membership adds the distances along all axes, but a sum of metres and degrees has no meaning. So each axis
+//! is scaled until its widest half-width has the same number of grid steps as on the other axes. The results
+//! then do not depend on the units.
 
 use super::View;
 use crate::learn::MAX_SIZE;
@@ -70,7 +71,7 @@ impl View {
         !(self.ranges.is_empty() && self.half_widths.is_empty())
     }
 
-    /// Gives a grid to a view that was written with `ranges` in place of one.
+    /// Computes `sizes` and `shapes` for a view that has only `ranges` and `half_widths`.
     pub(super) fn fill_grid(&mut self) -> Result<(), Error> {
         if self.is_real() && self.sizes.is_empty() && self.shapes.is_empty() {
             (self.sizes, self.shapes) = self.fine_grid()?;
@@ -159,7 +160,8 @@ mod tests {
         let (view, mut learner) = (&config.views[0], Learner::new(&config).unwrap());
         learner.learn(&bag(view, [5.0, 0.0]), &[(0, 1.0)]).unwrap();
         let raw = |point| learner.predict(&bag(view, point)).unwrap()[0].raw;
-        // By integration, a membership has the product 1/2 with one a half-width away, and 7/6 with itself.
+        // By integration, the dot product of two points' attributes is 1/2 if they are one half-width apart,
+        // and 7/6 if they are the same.
         for (point, expected) in [([5.0, 0.0], 1.0), ([6.0, 0.0], 3.0 / 7.0), ([5.0, -500.0], 3.0 / 7.0)] {
             assert!((raw(point) - expected).abs() < 1e-3, "{point:?} gives {}", raw(point));
         }

@@ -1,5 +1,6 @@
-//! From a weighted sum to a prediction, and from a label to a step. These only ever choose one number
-//! for each trial, which is why the virtual weights stay exact under all of them.
+//! Turns a weighted sum into a prediction, and a label into a step. The loss, transfer and step rule only
+//! affect one number in each trial, the step. So the compressed (virtual) weights stay exact with all of
+//! them.
 
 use serde::{Deserialize, Serialize};
 
@@ -23,7 +24,7 @@ pub enum Algorithm {
     EgPlusMinus,
 }
 
-/// What a wrong prediction costs. Steps go down its slope.
+/// The cost of a wrong prediction. Each update follows its negative gradient.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -38,7 +39,8 @@ pub enum Loss {
 
 /// How the step `g` follows from the error.
 ///
-/// With another [`Loss`] than the square, or a sigmoid, `error` stands for half of the loss's downward slope in `raw`.
+/// With a [`Loss`] other than the square, or with a sigmoid, `error` means minus half the derivative of the
+/// loss with respect to `raw`.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub enum Step {
@@ -69,7 +71,7 @@ pub enum Transfer {
     },
 }
 
-/// One output's answer for one frame.
+/// One output's prediction for one trial.
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
 #[non_exhaustive]
 pub struct Prediction {
@@ -91,13 +93,14 @@ impl Algorithm {
 }
 
 impl Loss {
-    /// The loss of a prediction's [`value`](Prediction::value). Log loss stops near 36, where a sigmoid rounds to 1.
+    /// The loss of a prediction's [`value`](Prediction::value). Log loss is capped near 36, so that it stays
+    /// finite when a sigmoid rounds to 0 or 1.
     pub fn of(self, label: f64, prediction: f64) -> f64 {
-        let surprise = |chance: f64| -chance.clamp(f64::EPSILON, 1.0).ln();
+        let negative_log = |chance: f64| -chance.clamp(f64::EPSILON, 1.0).ln();
         match self {
             Self::Square => (label - prediction).powi(2),
             Self::Absolute => (label - prediction).abs(),
-            Self::Log => label * surprise(prediction) + (1.0 - label) * surprise(1.0 - prediction),
+            Self::Log => label * negative_log(prediction) + (1.0 - label) * negative_log(1.0 - prediction),
         }
     }
 }
@@ -131,7 +134,8 @@ pub(crate) fn step(config: &Config, prediction: Prediction, label: f64, response
     if error.abs() <= config.dead_zone {
         return 0.0;
     }
-    // A clamp counts as having slope 1 everywhere, or an output beyond it could never come back.
+    // A clamp is treated as having slope 1 everywhere. With its true slope of 0, a clamped output would never
+    // be updated again.
     let slope = match config.transfer {
         Transfer::Sigmoid { .. } => prediction.value * (1.0 - prediction.value),
         Transfer::Identity | Transfer::Clamp { .. } => 1.0,
@@ -139,7 +143,7 @@ pub(crate) fn step(config: &Config, prediction: Prediction, label: f64, response
     let error = match config.loss {
         Loss::Square => error * slope,
         Loss::Absolute => error.signum() * slope / 2.0,
-        // The sigmoid's slope cancels the loss's divisor.
+        // The sigmoid's derivative, `p (1 - p)`, cancels the denominator of the log loss's derivative.
         Loss::Log => error / 2.0,
     };
     match (config.step, config.algorithm) {

@@ -1,4 +1,4 @@
-//! Which boxes there are.
+//! A view: the grid and the box shapes that define a learner's boxes.
 
 use serde::{Deserialize, Serialize};
 
@@ -42,7 +42,8 @@ pub struct View {
 impl View {
     /// A grid whose coordinates run from 1 to each of `sizes`. Each of `shapes` is a half-width for each axis.
     ///
-    /// A label carries over to points within about two half-widths, so wide boxes learn quickly and narrow ones finely.
+    /// Training on a point affects points within about two half-widths of it. Wide boxes therefore need fewer
+    /// trials, and narrow boxes learn finer detail.
     pub fn new(sizes: Vec<u64>, shapes: Vec<Vec<u64>>) -> Self {
         Self {
             sizes,
@@ -64,7 +65,7 @@ impl View {
         spans.product::<f64>() * self.memberships.len().max(1) as f64
     }
 
-    /// The number of shapes, listed or not.
+    /// The number of shapes, including those that `every_box` generates.
     pub(crate) fn layers(&self) -> usize {
         if self.every_box {
             self.grid_points() as usize * self.memberships.len().max(1)

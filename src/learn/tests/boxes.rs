@@ -1,4 +1,4 @@
-//! Holds every aggregation and membership to its definition, and to the loss bounds.
+//! Checks every aggregation and membership against its definition, and against the loss bounds.
 
 use fastrand::Rng;
 
@@ -84,7 +84,7 @@ pub fn attributes(view: &View, aggregation: Aggregation, bag: &Points) -> Vec<f6
     x
 }
 
-/// Points within `spread` of a random place, so that their boxes overlap. Some weigh nothing.
+/// Points within `spread` of a random place, so that their boxes overlap. Some have the weight 0.
 fn cluster(rng: &mut Rng, view: &View, spread: u64) -> Points {
     let place: Vec<u64> = view.sizes.iter().map(|&size| rng.u64(..size)).collect();
     (0..[0, 1, 2, 2, 3, 9][rng.usize(..6)])
@@ -95,7 +95,7 @@ fn cluster(rng: &mut Rng, view: &View, spread: u64) -> Points {
         .collect()
 }
 
-fn teach(learner: &mut Learner, config: &Config, bag: &Points, label: f64) -> Prediction {
+fn update(learner: &mut Learner, config: &Config, bag: &Points, label: f64) -> Prediction {
     let bags = bags(config, std::slice::from_ref(bag));
     let before = learner.predict(&bags).unwrap()[0];
     let answer = learner.learn(&bags, &[(0, label)]).unwrap()[0];
@@ -103,7 +103,7 @@ fn teach(learner: &mut Learner, config: &Config, bag: &Points, label: f64) -> Pr
     answer
 }
 
-/// Trains each kind of storage beside a list of all the weights.
+/// Trains each kind of storage, and compares it with an explicit list of all the weights.
 fn matches_definition(rng: &mut Rng, view: &View, aggregation: Aggregation) {
     let gd = rng.bool();
     let (algorithm, eta) = if gd { (Algorithm::Gd, 0.002) } else { (Algorithm::Egu, 0.3) };
@@ -118,7 +118,7 @@ fn matches_definition(rng: &mut Rng, view: &View, aggregation: Aggregation) {
         let x = attributes(view, aggregation, &bag);
         let raw: f64 = weights.iter().zip(&x).map(|(w, x)| w * x).sum();
         for learner in &mut learners {
-            let answer = teach(learner, &config, &bag, label);
+            let answer = update(learner, &config, &bag, label);
             assert!(
                 (answer.raw - raw).abs() < 1e-12 * (1.0 + raw.abs()),
                 "{answer:?}, not {raw}: {config:?} on {bag:?}"
@@ -197,7 +197,7 @@ fn the_far_end_of_the_largest_grid_learns_like_a_small_one() {
             let (mut learner, mut rng) = (Learner::new(&config).unwrap(), Rng::with_seed(3));
             [(); 8].map(|()| {
                 let bag = (0..3).map(|_| (vec![size - rng.u64(..12), size - rng.u64(..12)], 1.0)).collect();
-                teach(&mut learner, &config, &bag, rng.f64()).raw
+                update(&mut learner, &config, &bag, rng.f64()).raw
             })
         });
         assert!(small.iter().zip(large).all(|(small, large)| *small > 0.0 && (small - large).abs() < 1e-12));
@@ -211,14 +211,15 @@ fn clipping_the_update_keeps_egu_within_its_bound() {
     let all: Points = (1..=400).map(|p| (vec![p], 1.0)).collect();
     let (mut learner, mut loss) = (Learner::new(&config).unwrap(), 0.0);
     for point in all.iter().flat_map(|point| [point; 12]) {
-        loss += (1.0 - teach(&mut learner, &config, &vec![point.clone()], 1.0).value).powi(2);
+        loss += (1.0 - update(&mut learner, &config, &vec![point.clone()], 1.0).value).powi(2);
     }
-    loss += teach(&mut learner, &config, &all, 0.0).value.powi(2);
+    loss += update(&mut learner, &config, &all, 0.0).value.powi(2);
     assert_eq!(loss.round(), 3101.0);
-    assert!((teach(&mut learner, &config, &all[..1].to_vec(), 1.0).raw - 0.491_875).abs() < 1e-6);
+    assert!((update(&mut learner, &config, &all[..1].to_vec(), 1.0).raw - 0.491_875).abs() < 1e-6);
 }
 
-/// Against the weights `1/k` on the `k` boxes of a union, with and without noise on the labels.
+/// The bounds are relative to a learner with the weight `1/k` on each of the `k` boxes of a union. Labels are
+/// tried with and without noise.
 #[test]
 fn max_and_min_keep_the_loss_bounds() {
     let (view, halves) = (View::new(vec![24], vec![vec![4]]), [4]);
@@ -259,7 +260,7 @@ fn max_and_min_keep_the_loss_bounds() {
                 let mut learner = Learner::with_crossover(&config, CELLS).unwrap();
                 let loss: f64 = trials
                     .iter()
-                    .map(|(bag, y)| (y - teach(&mut learner, &config, bag, *y).value).powi(2))
+                    .map(|(bag, y)| (y - update(&mut learner, &config, bag, *y).value).powi(2))
                     .sum();
                 assert!(loss <= bound, "{loss} is over {bound} with noise {noise}: {config:?}");
             }

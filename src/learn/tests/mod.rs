@@ -1,4 +1,5 @@
-//! Holds each kind of storage to the naive learner. These tests are inside the crate because users cannot pick the storage.
+//! Compares each kind of storage with the naive learner. These tests are inside the crate because users
+//! cannot choose the storage.
 
 mod boxes;
 mod heaviest;
@@ -113,8 +114,9 @@ fn raw_by_table(learner: &Learner, config: &Config, frame: &[Points], output: us
         let at = |point| table[grid.iter().position(|p| p == point).unwrap()];
         let ((group, lane), (sum, square)) =
             (learner.weights.output(output), learner.weights.mean.moments(view));
-        let drift = &group.drifts[view];
-        let constant = drift.steps[lane] * square - drift.mean_product[lane] - config.initial_weight() * sum;
+        let centring = &group.centring_sums[view];
+        let constant =
+            centring.steps[lane] * square - centring.mean_product[lane] - config.initial_weight() * sum;
         centred[view].gain * (constant + points.iter().map(|(p, weight)| weight / total * at(p)).sum::<f64>())
     };
     frame.iter().enumerate().map(view_raw).sum()
@@ -154,7 +156,7 @@ fn follows_naive(seed: usize, rng: &mut Rng, config: &Config, crossover: Crossov
 }
 
 fn matches_naive(crossover: Crossover) {
-    // The average, which is the main path, comes round twice.
+    // The average is the most used aggregation, so it is tested twice.
     for seed in 0..150.max(COMBINATIONS) {
         let rng = &mut Rng::with_seed(seed as u64);
         let config = config_for(rng, seed);

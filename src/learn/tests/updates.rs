@@ -2,7 +2,8 @@
 
 use super::*;
 
-/// Labels out of reach drive the total up past the largest float, and then down again by as much.
+/// Labels that the learner cannot reach push the total above the largest float, and then down again by as
+/// much.
 #[test]
 fn the_total_weight_survives_a_long_rise_and_fall() {
     for algorithm in [Algorithm::Eg, Algorithm::EgPlusMinus] {

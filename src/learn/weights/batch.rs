@@ -9,16 +9,16 @@ use crate::learn::{Config, Prediction, Trial};
 /// The most attributes and labels prepared at once, which bounds a batch's working memory near 50 MB.
 const CHUNK_ENTRIES: usize = 1 << 22;
 
-/// What a trial or a label costs of [`CHUNK_ENTRIES`], beyond any attributes.
+/// How many entries a trial and a label count as against [`CHUNK_ENTRIES`], in addition to the attributes.
 const TRIAL_ENTRIES: usize = 64;
 const LABEL_ENTRIES: usize = 4;
 
-/// One label on its way to the group that learns it.
-struct Lesson<'a> {
+/// One output's label in one frame, and where to write the prediction for it.
+struct LabelledOutput<'a> {
     frame: usize,
     lane: usize,
     label: f64,
-    answer: &'a mut Prediction,
+    prediction: &'a mut Prediction,
 }
 
 impl Weights {
@@ -37,41 +37,47 @@ impl Weights {
         fitting.count().max(1)
     }
 
-    /// Takes each group through all of its trials in one task, so that its weights stay in cache and
-    /// the result does not depend on the number of threads. Appends a prediction for each label.
-    pub fn teach(
+    /// Updates the weights with each trial in order, and appends a prediction for each label to `results`.
+    /// One task runs all the trials of one group of outputs, so that the group's weights stay in cache and
+    /// the result does not depend on the number of threads.
+    pub fn update(
         &mut self,
         config: &Config,
         trials: &[Trial],
         frames: &[Vec<Centred>],
-        answers: &mut Vec<Prediction>,
+        results: &mut Vec<Prediction>,
     ) {
-        let start = answers.len();
-        answers.resize(
+        let start = results.len();
+        results.resize(
             start + trials.iter().map(|trial| trial.labels.len()).sum::<usize>(),
             Prediction::default(),
         );
-        let mut courses: Vec<Vec<Lesson>> = self.groups.iter().map(|_| Vec::new()).collect();
+        let mut by_group: Vec<Vec<LabelledOutput>> = self.groups.iter().map(|_| Vec::new()).collect();
         let labels = trials
             .iter()
             .enumerate()
             .flat_map(|(frame, trial)| trial.labels.iter().map(move |label| (frame, label)));
-        for ((frame, &(output, label)), answer) in labels.zip(&mut answers[start..]) {
-            courses[output / self.width].push(Lesson { frame, lane: output % self.width, label, answer });
+        for ((frame, &(output, label)), prediction) in labels.zip(&mut results[start..]) {
+            by_group[output / self.width].push(LabelledOutput {
+                frame,
+                lane: output % self.width,
+                label,
+                prediction,
+            });
         }
         let layout = (&self.partition, self.views.as_slice());
         let busy: Vec<_> =
-            self.groups.iter_mut().zip(courses).filter(|(_, course)| !course.is_empty()).collect();
-        busy.into_par_iter().with_max_len(1).for_each(|(group, mut course)| {
-            for lessons in course.chunk_by_mut(|a, b| a.frame == b.frame) {
+            self.groups.iter_mut().zip(by_group).filter(|(_, labelled)| !labelled.is_empty()).collect();
+        busy.into_par_iter().with_max_len(1).for_each(|(group, mut labelled)| {
+            for same_frame in labelled.chunk_by_mut(|a, b| a.frame == b.frame) {
                 let mut labels = [None; GROUP];
-                lessons
+                same_frame
                     .iter()
-                    .for_each(|lesson| labels[lesson.lane] = Some(config.aggregation.orient(lesson.label)));
-                let predictions = group.learn(config, &frames[lessons[0].frame], labels, layout);
-                lessons
-                    .iter_mut()
-                    .for_each(|lesson| *lesson.answer = config.aggregation.answer(predictions[lesson.lane]));
+                    .for_each(|output| labels[output.lane] = Some(config.aggregation.orient(output.label)));
+                let predictions = group.learn(config, &frames[same_frame[0].frame], labels, layout);
+                same_frame.iter_mut().for_each(|output| {
+                    *output.prediction = config.aggregation.answer(predictions[output.lane])
+                });
             }
         });
     }

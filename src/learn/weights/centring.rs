@@ -1,9 +1,10 @@
-//! Subtracting the mean attributes `μ` and scaling to unit length, without ever listing `x - μ`.
+//! Subtracts the mean attributes `μ` and scales to unit length. `x` is sparse but `x - μ` is not, so `x - μ`
+//! is never stored: only sums and dot products are corrected.
 
 use super::field::{Field, GROUP};
 use crate::learn::attributes::Attributes;
 
-/// Below this share of the squares that it is taken from, `‖x - μ‖²` is rounding error.
+/// If `‖x - μ‖²` is below this fraction of `‖x‖² + ‖μ‖²`, it is only rounding error and is treated as 0.
 const NOISE: f64 = 1e-12;
 
 /// The mean attributes of the frames seen so far, or 0 before any.
@@ -16,7 +17,7 @@ pub(crate) struct Mean {
     pub moments: Vec<(f64, f64)>,
 }
 
-/// One view of a frame as the outputs see it: `gain (x - μ)`.
+/// One view of a frame after centring and scaling. It represents `gain (x - μ)`.
 #[derive(Debug)]
 pub(crate) struct Centred {
     pub x: Attributes,
@@ -46,7 +47,7 @@ impl Mean {
         self.frames += 1;
     }
 
-    /// What turns `total` into `μ`.
+    /// One over the number of frames: `μ` is `total` times this.
     pub fn share(&self) -> f64 {
         (self.frames.max(1) as f64).recip()
     }

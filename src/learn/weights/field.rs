@@ -1,13 +1,13 @@
-//! The numbers in a partition's slots, for a few outputs side by side.
+//! The values stored in a partition's slots, with the values of a few outputs next to each other.
 
 use std::array::from_fn;
 
 use super::loops;
 use crate::learn::attributes::{Attributes, Patch};
 use crate::learn::geometry::{Affine, Piece};
-use crate::learn::partition::{BLANK, Expansion, Source, Split};
+use crate::learn::partition::{Expansion, Source, Split, UNTRAINED};
 
-/// The most outputs in a field: one cache line a slot.
+/// The largest number of outputs in a field. With this many, one slot fills one cache line.
 pub(crate) const GROUP: usize = 8;
 
 /// One number for each of a field's outputs.
@@ -31,7 +31,7 @@ impl Field {
         Self { width, skip: numbers.as_ptr().align_offset(width * size_of::<f64>()).min(width), numbers }
     }
 
-    /// `Σ f x`. Only the lanes that are `wanted` are sure to be right.
+    /// `Σ f x`. The results for lanes that are not `wanted` may be wrong.
     pub fn product(&self, x: &Attributes, wanted: [bool; GROUP]) -> Lanes {
         let numbers = &self.numbers[self.skip..];
         let mut sums = if self.width == GROUP {
@@ -40,14 +40,14 @@ impl Field {
             widen(loops::product(numbers.as_chunks().0, x))
         };
         for lane in (0..self.width).filter(|&lane| wanted[lane]) {
-            for patch in x.patches.iter().filter(|patch| patch.slot != BLANK) {
+            for patch in x.patches.iter().filter(|patch| patch.slot != UNTRAINED) {
                 sums[lane] += patch.piece.product(&self.on(patch, x.axes, lane), x.axes);
             }
         }
         sums
     }
 
-    /// `Σ exp(f) x` and `Σ exp(f) x²`. Only the lanes that are `wanted` are sure to be right.
+    /// `Σ exp(f) x` and `Σ exp(f) x²`. The results for lanes that are not `wanted` may be wrong.
     pub fn exponential_moments(&self, x: &Attributes, wanted: [bool; GROUP]) -> (Lanes, Lanes) {
         let numbers = &self.numbers[self.skip..];
         let (mut firsts, mut seconds) = if self.width == GROUP {
@@ -124,7 +124,8 @@ impl Field {
         }
     }
 
-    /// Follows the partition as it grows to `slots` by making `splits`.
+    /// Grows to `slots`, and copies the upper part of each cell in `splits` to its new slots. No weight
+    /// changes.
     pub fn split(&mut self, slots: usize, splits: &[Split]) {
         self.numbers.resize((slots + 1) * self.width, 0.0);
         for split in splits {
@@ -137,7 +138,7 @@ impl Field {
         }
     }
 
-    /// Follows the partition as it turns a tile's cells into a dense block.
+    /// Writes the values of a tile's cells into its new dense block, and sets the old cells to 0.
     pub fn expand(&mut self, expansion: &Expansion) {
         let block = self.index(expansion.block);
         self.numbers.resize((expansion.block as usize + expansion.sources.len() + 1) * self.width, 0.0);
@@ -156,7 +157,7 @@ impl Field {
         self.skip + slot as usize * self.width
     }
 
-    /// The field on a patch, from the patch's own first corner.
+    /// The field on a patch, as an affine function whose origin is the patch's first corner.
     fn on(&self, patch: &Patch, axes: usize, lane: usize) -> Affine {
         let slopes = from_fn(|j| if j < axes { self.get(patch.slot + 1 + j as u32, lane) } else { 0.0 });
         let cell = Affine { value: self.get(patch.slot, lane), slopes };

@@ -1,16 +1,18 @@
 //! The inner loops over boxes with weights of their own, compiled for each instruction set and chosen at run time.
 //!
-//! None fuses a multiplication with an addition, so every processor gives the same bits.
+//! They do not use fused multiply-add, so every processor gives exactly the same results.
 
 use std::f64::consts::LOG2_E;
 
 use crate::learn::attributes::Attributes;
 use crate::simd::vectorised;
 
-/// Running sums kept apart, so that an addition need not wait for the one before.
+/// The number of independent running sums. With several, the processor need not wait for one addition before
+/// it starts the next.
 const CHAINS: usize = 4;
 
-/// Boxes gathered at a time, so that their exponentials are one flat loop.
+/// The number of boxes copied to a buffer at a time, so that their exponentials are computed in one loop that
+/// vectorises.
 const GATHERED: usize = 32;
 
 /// `Σ f x` in each lane.
@@ -104,7 +106,7 @@ fn exp(x: f64) -> f64 {
     let rounded = x * LOG2_E + ROUNDER;
     let twos = rounded - ROUNDER;
     let rest = x - twos * LN_2.0 - twos * LN_2.1;
-    // Even and odd terms apart halve the chain of dependent operations.
+    // Summing the even and the odd terms separately halves the chain of dependent operations.
     let (square, mut even, mut odd) = (rest * rest, TAYLOR[12], TAYLOR[13]);
     for k in [10, 8, 6, 4, 2, 0] {
         even = even * square + TAYLOR[k];

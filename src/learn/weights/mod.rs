@@ -1,4 +1,4 @@
-//! Everything that a learner stores: the partition, and the fields that follow it.
+//! Everything that a learner stores: the partition, and the fields that it lays out.
 
 mod batch;
 mod centring;
@@ -19,12 +19,12 @@ use super::geometry::Layer;
 use super::partition::Partition;
 use super::{Aggregation, Config};
 
-/// Where dense blocks take over from cells. Only speed and memory depend on it.
+/// The thresholds for storing weights as dense blocks instead of cells. They affect only speed and memory.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Crossover {
     /// A grid of up to this many points is one block from the start.
     pub grid_points: usize,
-    /// A tile turns dense once its cells average no more boxes than this.
+    /// A tile becomes a dense block once the mean number of boxes in its cells is at most this.
     pub boxes_per_cell: f64,
 }
 
@@ -37,7 +37,7 @@ pub(super) struct Weights {
     /// The layers of each view.
     pub views: Vec<Vec<Layer>>,
     pub partition: Partition,
-    /// The outputs in a group.
+    /// The number of outputs in a group.
     pub width: usize,
     pub groups: Vec<Group>,
     pub mean: Mean,
@@ -61,7 +61,8 @@ impl Weights {
                 (0..view.layers()).zip(&mut ids).map(|(shape, id)| Layer::new(id, view, shape)).collect()
             })
             .collect();
-        // Overlapping boxes cut a max or min into far more cells than an average.
+        // Where boxes overlap, max and min need far more cells than an average does, so dense storage is
+        // cheaper for them up to a larger grid.
         let dense = crossover.grid_points * if config.aggregation == Aggregation::Average { 1 } else { 16 };
         for layer in views.iter_mut().flatten().filter(|layer| layer.volume() <= dense || layer.needs_block())
         {
@@ -83,7 +84,8 @@ impl Weights {
         self.views.iter().flatten().any(|layer| layer.block.is_none())
     }
 
-    /// Cuts cells to fit `frame`, lets `update` change the fields, then makes crowded tiles dense.
+    /// Cuts cells to fit `frame`, calls `update` to change the fields, then turns tiles with too many cells
+    /// into dense blocks.
     pub fn refined(
         &mut self,
         mut frame: Vec<Attributes>,
@@ -91,9 +93,9 @@ impl Weights {
     ) -> Result<(), Error> {
         let changes = self.partition.refine(&self.views, &mut frame)?;
         let slots = self.partition.slots();
-        self.fields().for_each(|field| field.split(slots, &changes.ledger.splits));
+        self.fields().for_each(|field| field.split(slots, &changes.undo_log.splits));
         update(self, frame);
-        for (id, position) in changes.crowded {
+        for (id, position) in changes.to_make_dense {
             let layer = self.views.iter().flatten().nth(id as usize);
             if let Some(expansion) = layer.and_then(|layer| self.partition.expand(layer, position)) {
                 self.fields().for_each(|field| field.expand(&expansion));

@@ -1,4 +1,4 @@
-//! A few outputs that predict and learn side by side.
+//! Prediction and updates for a group of outputs that are stored together.
 
 use std::array::from_fn;
 
@@ -10,19 +10,21 @@ use crate::learn::partition::Partition;
 use crate::learn::{Algorithm, Config, Prediction, settings};
 
 /// GD's weights are `w0 + f - β μ`, and EGU's `w0 exp(f)`, where `f` is the field.
-/// EG's are `w0 exp(f)` and EG±'s `w0 sinh(f)`, over their [`Total`].
+/// EG's are `w0 exp(f)` and EG±'s `w0 sinh(f)`, divided by their [`Total`]. `w0` is the initial weight, `μ`
+/// the mean attributes, and `β` the sum of the steps.
 #[derive(Debug)]
 pub(crate) struct Group {
     pub field: Field,
     /// One for each view.
-    pub drifts: Vec<Drift>,
+    pub centring_sums: Vec<CentringSums>,
     /// One for each lane. Only EG and EG± change them.
     pub totals: [Total; GROUP],
 }
 
-/// What centring adds to one view's weights.
+/// Running sums for one view. They apply the `-μ` part of each update, which would otherwise have to change
+/// every weight.
 #[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Drift {
+pub(crate) struct CentringSums {
     /// `β`, the sum of the steps taken.
     pub steps: Lanes,
     /// `f·μ`
@@ -31,22 +33,25 @@ pub(crate) struct Drift {
 
 impl Group {
     pub fn new(field: Field, views: usize) -> Self {
-        Self { field, drifts: vec![Drift::default(); views], totals: [Total::default(); GROUP] }
+        Self { field, centring_sums: vec![CentringSums::default(); views], totals: [Total::default(); GROUP] }
     }
 
-    /// Every number that a lane keeps beside the field, in the order in which they are saved.
+    /// A lane's state apart from the field, in the order in which it is saved.
     pub fn sums(&self, lane: usize) -> impl Iterator<Item = f64> {
-        let Self { field: _, drifts, totals } = self;
-        let drifts = drifts.iter().flat_map(move |drift| [drift.steps[lane], drift.mean_product[lane]]);
-        drifts.chain([totals[lane].log, totals[lane].peak])
+        let Self { field: _, centring_sums, totals } = self;
+        let centring_sums = centring_sums
+            .iter()
+            .flat_map(move |centring| [centring.steps[lane], centring.mean_product[lane]]);
+        centring_sums.chain([totals[lane].log, totals[lane].peak])
     }
 
     pub fn sums_mut(&mut self, lane: usize) -> impl Iterator<Item = &mut f64> {
-        let Self { field: _, drifts, totals } = self;
+        let Self { field: _, centring_sums, totals } = self;
         let Total { log, peak } = &mut totals[lane];
-        let drifts =
-            drifts.iter_mut().flat_map(move |drift| [&mut drift.steps[lane], &mut drift.mean_product[lane]]);
-        drifts.chain([log, peak])
+        let centring_sums = centring_sums
+            .iter_mut()
+            .flat_map(move |centring| [&mut centring.steps[lane], &mut centring.mean_product[lane]]);
+        centring_sums.chain([log, peak])
     }
 
     /// The weight of a box where one lane of the field is `f`, before any centring.
@@ -67,15 +72,16 @@ impl Group {
     ) -> ([Prediction; GROUP], Lanes) {
         let initial = config.initial_weight();
         let (mut raw, mut response) = ([0.0; GROUP], [0.0; GROUP]);
-        for (view, drift) in frame.iter().zip(&self.drifts) {
+        for (view, centring) in frame.iter().zip(&self.centring_sums) {
             let (sums, squares) = match config.algorithm {
                 Algorithm::Gd => {
                     let products = self.field.product(&view.x, wanted);
-                    let drifted = |lane: usize| {
-                        drift.mean_product[lane] + drift.steps[lane] * (view.mean_product - view.mean_square)
+                    let correction = |lane: usize| {
+                        centring.mean_product[lane]
+                            + centring.steps[lane] * (view.mean_product - view.mean_square)
                     };
                     (
-                        from_fn(|lane| initial * view.sum + products[lane] - drifted(lane)),
+                        from_fn(|lane| initial * view.sum + products[lane] - correction(lane)),
                         [view.square; GROUP],
                     )
                 }
@@ -117,12 +123,12 @@ impl Group {
         if steps != [0.0; GROUP] {
             let rescaled = |lane: usize| config.algorithm.keeps_total() && steps[lane] != 0.0;
             let masses: [_; GROUP] = from_fn(|lane| rescaled(lane).then(|| self.mass(config, frame, lane)));
-            for (view, drift) in frame.iter().zip(&mut self.drifts) {
+            for (view, centring) in frame.iter().zip(&mut self.centring_sums) {
                 let steps = steps.map(|step| step * view.gain);
                 self.field.add(&view.x, steps);
                 for (lane, step) in steps.into_iter().enumerate() {
-                    drift.steps[lane] += step;
-                    drift.mean_product[lane] += step * view.mean_product;
+                    centring.steps[lane] += step;
+                    centring.mean_product[lane] += step * view.mean_product;
                 }
             }
             for (lane, before) in masses.into_iter().enumerate() {
@@ -136,7 +142,7 @@ impl Group {
         predictions
     }
 
-    /// The weight of the boxes that a frame meets, for EG and EG±.
+    /// The total weight of the boxes whose attribute in `frame` is not 0, for EG and EG±.
     fn mass(&self, config: &Config, frame: &[Centred], lane: usize) -> f64 {
         frame.iter().map(|view| self.totals[lane].sums(config, &self.field, &view.x, lane).mass).sum()
     }

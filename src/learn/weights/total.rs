@@ -6,7 +6,8 @@ use crate::learn::attributes::Attributes;
 use crate::learn::geometry::Layer;
 use crate::learn::partition::Partition;
 
-/// How far the logarithm may fall before it is counted afresh. Rounding errors grow by `exp` of the fall.
+/// How far `log` may fall below its peak before it is recomputed from all the weights. A fall of `d`
+/// multiplies the relative rounding error by `exp(d)`.
 const MAX_FALL: f64 = 3.0;
 
 /// The mean over all boxes of `exp(f)` for EG, or of `cosh(f)` for EG±.
@@ -14,7 +15,7 @@ const MAX_FALL: f64 = 3.0;
 pub(crate) struct Total {
     /// Its logarithm.
     pub log: f64,
-    /// The highest `log` since every weight was last counted.
+    /// The highest `log` since it was last recomputed from all the weights.
     pub peak: f64,
 }
 
@@ -49,13 +50,14 @@ impl Total {
         signs.iter().map(|sign| sign * (sign * f - self.log).exp()).sum::<f64>() / signs.len() as f64
     }
 
-    /// The total after a step added `gained` to the mass, unless too many digits would cancel.
+    /// The total after a step added `gained` to the mass. `None` if it fell so far that rounding error
+    /// requires [`recounted`](Self::recounted).
     pub fn after(self, config: &Config, gained: f64) -> Option<Self> {
         let log = self.log + (gained / config.boxes()).ln_1p();
         (log >= self.peak - MAX_FALL).then_some(Self { log, peak: self.peak.max(log) })
     }
 
-    /// The total from every weight.
+    /// Recomputes the total by summing all the weights.
     pub fn recounted(
         self,
         config: &Config,

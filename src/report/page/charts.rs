@@ -9,7 +9,7 @@ use super::plot::{Axis, HALF, Plot, Point, WIDE, colour};
 use super::timeline::Column;
 use crate::landmarks::Threshold;
 
-/// More runs than this are not told apart, and their names would not fit.
+/// With more runs than this, their starts are not marked, because the labels would not fit.
 const MAX_RUN_MARKS: usize = 8;
 
 fn frame_axis(report: &Report) -> Axis {
@@ -27,7 +27,7 @@ pub fn over_time(report: &Report) -> String {
         let tops = spans().flat_map(|(from, to, it)| [[from, floor + height(it)], [to, floor + height(it)]]);
         plot.line(class, tops.chain([[timeline.frames as f64 - 0.5, floor], [-0.5, floor]]));
     };
-    steps("truth", 0.0, |column| column.nearness / column.judged.max(1) as f64);
+    steps("truth", 0.0, |column| column.nearness / column.evaluated.max(1) as f64);
     steps("wrong", -0.1, |column| 0.08 * column.wrong as f64 / column.frames as f64);
     plot.line("score", spans().map(|(from, to, column)| [from.midpoint(to), column.mean_score()]));
     if (2..=MAX_RUN_MARKS).contains(&report.runs.len()) {

@@ -1,4 +1,4 @@
-//! The page's words and layout.
+//! The page's text and layout.
 
 use std::io;
 
@@ -56,13 +56,13 @@ fn run_names(report: &Report) -> String {
 }
 
 fn notes(report: &Report, measures: &Measures) -> String {
-    let unjudged = report.unjudged.as_ref().map(|cause| match measures.frames {
+    let why_not_evaluated = report.why_not_evaluated.as_ref().map(|cause| match measures.frames {
         0 => format!("Accuracy and mistakes are left out, as the truth is not known ({cause})."),
-        judged => {
-            format!("Accuracy and mistakes cover only the {judged} frames whose truth is known ({cause}).")
+        evaluated => {
+            format!("Accuracy and mistakes cover only the {evaluated} frames whose truth is known ({cause}).")
         }
     });
-    let notes = report.notes.iter().chain(&unjudged);
+    let notes = report.notes.iter().chain(&why_not_evaluated);
     notes.map(|note| format!("<aside>{}</aside>", encode_text(note))).collect()
 }
 

@@ -10,10 +10,10 @@ const AXES: [&str; 3] = ["x", "y", "z"];
 
 /// Of the landmarks in a square this many pixels wide, only the best-scored is drawn.
 const CELL: f64 = 9.0;
-/// More names than this would hide the run.
+/// With more landmarks than this, their names are left out, because they would cover the run.
 const MAX_NAMES: usize = 16;
 
-/// Without a run to draw, the landmarks take the colour of their highest score.
+/// Draws the map as SVG. If the run has no poses, each landmark is coloured by its highest score instead.
 pub fn draw(report: &Report) -> String {
     let mut landmarks: Vec<_> = (report.model.landmarks().iter().zip(&report.peaks))
         .filter_map(|(landmark, &peak)| Some((&landmark.name, landmark.pose?, f64::from(peak))))
@@ -29,7 +29,7 @@ pub fn draw(report: &Report) -> String {
     let points: Vec<Point> = poses.into_iter().map(flat).collect();
     let mut plot = Plot::to_scale(HALF, axes.map(|axis| AXES[axis]), &points);
 
-    let whereabouts =
+    let coordinates =
         |pose: Pose| axes.map(|axis| format!(", {} {:.3}", AXES[axis], pose.position[axis])).concat();
     for &(frame, pose, column) in &run {
         let score = column.mean_score();
@@ -37,13 +37,13 @@ pub fn draw(report: &Report) -> String {
             "visit",
             flat(pose),
             Some(score),
-            &format!("frame {frame}: {score:.2}{}", whereabouts(pose)),
+            &format!("frame {frame}: {score:.2}{}", coordinates(pose)),
         );
     }
     let mut taken = FxHashSet::default();
     for &(name, pose, peak) in &landmarks {
         if taken.insert(plot.pixel(flat(pose)).map(|pixel| (pixel / CELL) as i32)) {
-            let hint = format!("{name}: at most {peak:.2}{}", whereabouts(pose));
+            let hint = format!("{name}: at most {peak:.2}{}", coordinates(pose));
             plot.dot("landmark", flat(pose), run.is_empty().then_some(peak), &hint);
         }
         if landmarks.len() <= MAX_NAMES {
@@ -53,7 +53,8 @@ pub fn draw(report: &Report) -> String {
     plot.finish()
 }
 
-/// The ground is x and y for most robots, but x and z in a camera's coordinates.
+/// The two axes along which the poses spread most. The ground plane is x and y for most robots, but x and z
+/// in a camera's coordinates.
 fn widest_axes(poses: &[Pose]) -> [usize; 2] {
     let [x, y, z] = [0, 1, 2].map(|axis| {
         let [least, most] = bounds(poses.iter().map(|pose| pose.position[axis]));

@@ -4,43 +4,47 @@ use std::io;
 
 use html_escape::encode_text;
 
+use super::comparison::{Candidate, Comparison};
 use super::thumbnail;
-use super::verdict::{Claim, Verdict};
 use crate::input::{Landmark, Record};
 
-const KEPT: usize = 6;
-/// A score this close to the truth is no mistake, whichever landmark came first.
-const SLACK: f32 = 0.1;
+const MAX_MISTAKES: usize = 6;
+/// A frame whose scores are this close to the true nearness is not listed, even if the wrong landmark scored
+/// highest.
+const SCORE_TOLERANCE: f32 = 0.1;
 #[derive(Debug)]
 struct Mistake {
     run: String,
     record: Record,
-    best: Claim,
-    nearest: Claim,
+    best: Candidate,
+    nearest: Candidate,
     error: f32,
 }
 
-/// The worst first.
+/// The worst mistakes so far, with the largest error first.
 #[derive(Debug, Default)]
 pub struct Mistakes(Vec<Mistake>);
 
 impl Mistakes {
-    pub fn consider(&mut self, run: &str, record: Record, verdict: &Verdict) {
-        let Verdict { best, nearest, is_right, .. } = *verdict;
+    pub fn consider(&mut self, run: &str, record: Record, comparison: &Comparison) {
+        let Comparison { best, nearest, is_right, .. } = *comparison;
         let error = (best.score - best.nearness).max(nearest.nearness - nearest.score);
-        // Frames in a row make the same mistake, and one of them is enough.
+        // Consecutive frames often make the same mistake, so only the worst of them is kept.
         let is_same = |other: &Mistake| {
             other.best.landmark == best.landmark
                 || (other.nearest.landmark == nearest.landmark
                     && nearest.nearness.min(other.nearest.nearness) > 0.0)
         };
-        if is_right || error <= SLACK || self.0.iter().any(|other| is_same(other) && other.error >= error) {
+        if is_right
+            || error <= SCORE_TOLERANCE
+            || self.0.iter().any(|other| is_same(other) && other.error >= error)
+        {
             return;
         }
         self.0.retain(|other| !is_same(other));
         let rank = self.0.partition_point(|other| other.error >= error);
         self.0.insert(rank, Mistake { run: run.into(), record, best, nearest, error });
-        self.0.truncate(KEPT);
+        self.0.truncate(MAX_MISTAKES);
     }
 
     pub fn cards(&self, landmarks: &[Landmark]) -> io::Result<String> {
@@ -58,12 +62,12 @@ impl Mistake {
             Ok(frame) => thumbnail::of(frame)?,
             Err(error) => format!("<p>{}</p>", encode_text(&error.to_string())),
         };
-        let row = |role: &str, claim: Claim, strength: f32| {
+        let row = |role: &str, candidate: Candidate, strength: f32| {
             if strength <= 0.0 {
                 return format!("<tr><th>{role}<td>none<td><td>");
             }
-            let name = encode_text(&landmarks[claim.landmark].name);
-            format!("<tr><th>{role}<td>{name}<td>{:.2}<td>{:.2}", claim.score, claim.nearness)
+            let name = encode_text(&landmarks[candidate.landmark].name);
+            format!("<tr><th>{role}<td>{name}<td>{:.2}<td>{:.2}", candidate.score, candidate.nearness)
         };
         Ok(format!(
             "<figure>{picture}<figcaption><h3>Frame {}</h3><p>{} · {}</p>\

@@ -1,22 +1,22 @@
 //! One self-contained HTML page on how a model scored some runs.
 
 mod charts;
+mod comparison;
 mod html;
 mod map;
 mod mistakes;
 mod plot;
 mod thumbnail;
 mod timeline;
-mod verdict;
 
 use std::io::{self, Write};
 
 use crate::landmarks::{Error, Evaluation, Model, Scored, Truth};
+use comparison::Comparison;
 use mistakes::Mistakes;
 use timeline::Timeline;
-use verdict::Verdict;
 
-/// Gathers scored frames, and writes them up as a page that needs no other file and no script.
+/// Collects scored frames, and writes an HTML page about them that needs no other file and no script.
 ///
 /// Frames and landmarks are binned as they come, so the page stays small however many there are.
 #[derive(Debug)]
@@ -26,8 +26,8 @@ pub struct Report {
     /// Each run's name, and how many frames came before it.
     runs: Vec<(String, usize)>,
     notes: Vec<String>,
-    /// Why the first frame that was not judged could not be.
-    unjudged: Option<String>,
+    /// Why a frame could not be compared with the ground truth. Only the first such frame's reason is kept.
+    why_not_evaluated: Option<String>,
     timeline: Timeline,
     mistakes: Mistakes,
     /// Each landmark's highest score.
@@ -35,7 +35,7 @@ pub struct Report {
 }
 
 impl Report {
-    /// An empty page, whose frames the `evaluation` will judge.
+    /// An empty page. `evaluation` compares the frames that are added with the ground truth.
     pub fn new(evaluation: Evaluation) -> Self {
         let landmarks = evaluation.model.landmarks().len();
         Self {
@@ -43,15 +43,15 @@ impl Report {
             evaluation,
             runs: Vec::new(),
             notes: Vec::new(),
-            unjudged: None,
+            why_not_evaluated: None,
             timeline: Timeline::new(landmarks),
             mistakes: Mistakes::default(),
             peaks: vec![0.0; landmarks],
         }
     }
 
-    /// Adds the next frame of the run of this name. If its truth is missing or cannot be related to the
-    /// model, the frame is drawn but not judged, and the page says why.
+    /// Adds the next frame of the run of this name. If its ground truth is missing or cannot be related to
+    /// the model, the frame is drawn but left out of the accuracy figures, and the page says why.
     ///
     /// # Errors
     /// If there is not one score for each landmark.
@@ -63,12 +63,13 @@ impl Report {
         if self.runs.last().is_none_or(|(last, _)| last != run) {
             self.runs.push((run.into(), self.timeline.frames));
         }
-        let distances = self.judge(run, truth.as_ref(), &scores);
-        let verdict = distances.map(|distances| Verdict::new(&scores, &distances, self.evaluation.limit()));
+        let distances = self.evaluate(run, truth.as_ref(), &scores);
+        let comparison =
+            distances.map(|distances| Comparison::new(&scores, &distances, self.evaluation.limit()));
         self.peaks.iter_mut().zip(&scores).for_each(|(peak, &score)| *peak = peak.max(score));
-        self.timeline.add(&scores, record.pose(), verdict.as_ref());
-        if let Some(verdict) = verdict {
-            self.mistakes.consider(run, record, &verdict);
+        self.timeline.add(&scores, record.pose(), comparison.as_ref());
+        if let Some(comparison) = comparison {
+            self.mistakes.consider(run, record, &comparison);
         }
         Ok(())
     }
@@ -88,14 +89,15 @@ impl Report {
         out.write_all(html::page(self)?.as_bytes())
     }
 
-    /// The frame's distance to each landmark, in radii, if that can be known.
-    fn judge(&mut self, run: &str, truth: Option<&Truth>, scores: &[f32]) -> Option<Vec<f64>> {
+    /// Adds the frame to the evaluation, and returns its true distance to each landmark, in radii. If that is
+    /// not known, records the reason and returns `None`.
+    fn evaluate(&mut self, run: &str, truth: Option<&Truth>, scores: &[f32]) -> Option<Vec<f64>> {
         let cause = match truth.map(|truth| self.evaluation.judge(truth, scores)) {
             Some(Ok(distances)) => return Some(distances),
             Some(Err(error)) => error.to_string(),
             None => "a frame has no pose".into(),
         };
-        self.unjudged.get_or_insert_with(|| format!("{run}: {cause}"));
+        self.why_not_evaluated.get_or_insert_with(|| format!("{run}: {cause}"));
         None
     }
 }

@@ -22,7 +22,7 @@ pub struct Axis {
     name: &'static str,
     from: f64,
     to: f64,
-    /// Counts have no ticks between whole numbers.
+    /// The smallest distance between ticks. It is 1 on an axis of counts, so that ticks are whole numbers.
     least_step: f64,
 }
 
@@ -31,7 +31,7 @@ impl Axis {
         Self { name, from, to, least_step: 0.0 }
     }
 
-    /// From 0, with each number at the middle of its share.
+    /// An axis for the whole numbers `0..count`. Each number is at the middle of an interval of width 1.
     pub fn counting(name: &'static str, count: usize) -> Self {
         Self { name, from: -0.5, to: count as f64 - 0.5, least_step: 1.0 }
     }
@@ -62,7 +62,7 @@ impl Plot {
         plot
     }
 
-    /// A metre is as long across as up, and all the points are in view.
+    /// A plot with the same scale on both axes, large enough to show all the points.
     pub fn to_scale(size: Point, names: [&'static str; 2], points: &[Point]) -> Self {
         let inner = inner(size);
         let bounds = [0, 1].map(|axis| bounds(points.iter().map(|point| point[axis])));
@@ -99,7 +99,7 @@ impl Plot {
         );
     }
 
-    /// Beside a point, on the right if it fits there.
+    /// Writes `text` to the right of a point, or to its left if there is no room.
     pub fn label(&mut self, at: Point, text: &str) {
         let width = LETTER_WIDTH * (text.chars().count() + 2) as f64;
         let ([x, y], text) = (self.pixel(at), html_escape::encode_text(text));

@@ -1,23 +1,23 @@
-//! Any number of frames and landmarks, in a bounded number of columns and rows.
+//! Bins any number of frames and landmarks into a limited number of columns and rows.
 
-use super::verdict::Verdict;
+use super::comparison::Comparison;
 use crate::input::Pose;
 
 /// Even, as columns merge in pairs.
 const MAX_COLUMNS: usize = 800;
 const MAX_ROWS: usize = 300;
 
-/// Frames that follow each other.
+/// A summary of consecutive frames.
 #[derive(Debug, Clone, Default)]
 pub struct Column {
     pub frames: usize,
-    /// Those whose truth is known.
-    pub judged: usize,
-    /// Those near a landmark that scored another best.
+    /// The number of frames whose ground truth is known.
+    pub evaluated: usize,
+    /// The number of frames that are near a landmark, but whose best-scored landmark is wrong.
     pub wrong: usize,
     /// The sum of the frames' best scores.
     pub score: f64,
-    /// The sum of the judged frames' nearness to their nearest landmark.
+    /// The sum of the evaluated frames' nearness to their nearest landmark.
     pub nearness: f64,
     /// The first pose.
     pub pose: Option<Pose>,
@@ -34,7 +34,7 @@ impl Column {
 
     fn merged(mut self, next: &Self) -> Self {
         self.frames += next.frames;
-        self.judged += next.judged;
+        self.evaluated += next.evaluated;
         self.wrong += next.wrong;
         self.score += next.score;
         self.nearness += next.nearness;
@@ -59,18 +59,18 @@ impl Timeline {
         Self { frames: 0, columns: Vec::new(), frames_per_column: 1, landmarks_per_row }
     }
 
-    pub fn add(&mut self, scores: &[f32], pose: Option<Pose>, verdict: Option<&Verdict>) {
+    pub fn add(&mut self, scores: &[f32], pose: Option<Pose>, comparison: Option<&Comparison>) {
         let highest = |values: &[f32]| values.iter().copied().fold(0.0, f32::max);
         let rows = |values: &[f32]| values.chunks(self.landmarks_per_row).map(highest).collect::<Vec<_>>();
         let scores = rows(scores);
         let mut column = Column {
             frames: 1,
-            judged: verdict.is_some().into(),
-            wrong: verdict.is_some_and(|it| it.is_near && !it.is_right).into(),
+            evaluated: comparison.is_some().into(),
+            wrong: comparison.is_some_and(|it| it.is_near && !it.is_right).into(),
             score: highest(&scores).into(),
-            nearness: verdict.map_or(0.0, |it| it.nearest.nearness.into()),
+            nearness: comparison.map_or(0.0, |it| it.nearest.nearness.into()),
             pose,
-            truths: verdict.map_or_else(|| vec![0.0; scores.len()], |it| rows(&it.nearness)),
+            truths: comparison.map_or_else(|| vec![0.0; scores.len()], |it| rows(&it.nearness)),
             scores,
         };
         if self.frames == MAX_COLUMNS * self.frames_per_column {

@@ -14,7 +14,7 @@ pub const LETTER: f32 = get_raster_width(FontWeight::Regular, RasterHeight::Size
 
 #[derive(Debug, Clone)]
 enum Shape {
-    /// With round ends, so that one of no length is a dot.
+    /// A line with round ends, so that a line of length 0 is a dot.
     Line {
         from: Spot,
         to: Spot,
@@ -101,7 +101,8 @@ impl Canvas {
     }
 }
 
-/// The file names its maker, so that the command can tell an earlier picture from a user's frame.
+/// Encodes a PNG whose `Software` field is "nearmark". The command uses that field to tell its own earlier
+/// pictures from a user's frames.
 fn encode(pixels: &[u8], (width, height): (u32, u32), colour: ColorType) -> std::io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let mut encoder = png::Encoder::new(&mut bytes, width, height);
@@ -114,7 +115,7 @@ fn encode(pixels: &[u8], (width, height): (u32, u32), colour: ColorType) -> std:
     Ok(bytes)
 }
 
-/// Covers each pixel by how far it lies inside the line, which smooths the edges.
+/// Draws an anti-aliased line: a pixel's opacity depends on how far inside the line it lies.
 fn stroke(page: &mut RgbImage, from: Spot, to: Spot, width: f32, colour: Colour) {
     let span = |axis: usize, size: u32| {
         (from[axis].min(to[axis]) - width - 1.0) as u32

@@ -1,4 +1,4 @@
-//! Pictures of one frame: its points, and which of them spoke for a landmark.
+//! Pictures of one frame: its points, and which of them raised or lowered a landmark's score.
 
 mod canvas;
 mod scene;
@@ -51,13 +51,14 @@ impl Picture {
         Ok(picture)
     }
 
-    /// The frame, with a dot wherever points spoke for or against the landmark.
+    /// The frame, with a dot wherever points raised or lowered the landmark's score.
     ///
     /// # Errors
     /// As [`of_points`](Self::of_points).
     pub fn of_explanation(explanation: &Explanation) -> Result<Self, Error> {
         let (scene, views) = Scene::new(explanation.stage, explanation.frame)?;
-        // Votes that fall on one spot would hide each other, so they are added up.
+        // Contributions at the same position would cover each other, so they are added up and drawn as one
+        // dot.
         let mut totals = BTreeMap::new();
         for vote in &explanation.votes {
             let spot = scene.locate(&views[vote.view], vote.cell).map(f32::to_bits);
@@ -130,7 +131,8 @@ impl Picture {
         self.0.height += LINE + 14.0;
     }
 
-    /// Adds a titled frame at the foot of the page, with a line left under it for labels.
+    /// Adds an outlined panel with a title at the bottom of the page, and leaves one line under it for
+    /// labels.
     fn panel(&mut self, title: &str, size: [f32; 2]) -> Panel {
         self.write(title);
         let panel = Panel { corner: [MARGIN, self.0.height], size };
@@ -148,7 +150,7 @@ struct Panel {
 }
 
 impl Panel {
-    /// From shares of its width and height.
+    /// The pixel at these fractions of the panel's width and height.
     fn at(&self, shares: [f32; 2]) -> Spot {
         [0, 1].map(|axis| self.corner[axis] + shares[axis] * self.size[axis])
     }
@@ -160,7 +162,8 @@ impl Panel {
     }
 }
 
-/// A view of two axes is a chart, with the derivative upwards. One of three lies as its frame does.
+/// A view with two axes is drawn as a chart, with the derivative on the vertical axis. A view with three axes
+/// is drawn in the frame's own layout, with each point at its position in the image or scan.
 fn draw_points(canvas: &mut Canvas, panel: Panel, scene: &Scene, view: &Points) {
     let (axes, sizes) = (view.axes(), view.sizes());
     let (last, heaviest) = (axes.len() - 1, view.weights().iter().copied().fold(0.0, f32::max));
@@ -171,7 +174,8 @@ fn draw_points(canvas: &mut Canvas, panel: Panel, scene: &Scene, view: &Points) 
     for (cell, weight) in view.weights().iter().enumerate().filter(|(_, weight)| **weight > 0.0) {
         let (size, level) = (weight / heaviest, share(view, cell, last));
         let turns = (cell % sizes[last]) as f32 / sizes[last] as f32;
-        // From `back` to `ahead` pixels along an angle, clockwise from the right.
+        // Draws a line from `back` to `ahead` pixels from a position, in the direction `angle`, which is
+        // clockwise from the right.
         let mut stroke = |shares: [f32; 2], angle: f32, back: f32, ahead: f32| {
             let ([x, y], (sin, cos)) = (panel.at(shares), angle.sin_cos());
             canvas.line(
