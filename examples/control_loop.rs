@@ -24,11 +24,10 @@ pub fn drive(model: &Model, mut arrive: impl FnMut(&str)) -> Result<(), Box<dyn 
 
         let frame = Frame::Scan(Scan::new(-PI / 2.0, PI / 180.0, ranges)?);
         let scores = scorer.score(&frame)?;
-        let best = model.landmarks().iter().zip(scores).max_by(|a, b| a.1.total_cmp(b.1));
-        if let Some((landmark, _)) = best.filter(|&(_, &score)| score > 0.5)
-            && last.replace(landmark) != Some(landmark)
+        if let Some(best) = model.best(scores).filter(|best| best.score > 0.5)
+            && last.replace(best.index) != Some(best.index)
         {
-            arrive(&landmark.name);
+            arrive(&best.landmark.name);
         }
     }
     Ok(())

@@ -1,4 +1,4 @@
-//! Runs the learner on planted concepts, prints the results and plots them. See `docs/experiments.md`.
+//! Runs the learner on planted concepts, prints the results and plots them. See `docs/measurements.md`.
 //!
 //! `cargo run --no-default-features --example experiments -- FOLDER`
 

@@ -67,9 +67,5 @@ const MAX_SIZE: u64 = 1 << 32;
 struct Guide;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/learner.md")]
+#[doc = include_str!("../../docs/reference.md")]
 struct Reference;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/scenes.md")]
-struct Scenes;

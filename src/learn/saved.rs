@@ -1,4 +1,4 @@
-//! A learner as bytes. `docs/learn-command.md` has the layout.
+//! A learner as bytes. `docs/reference.md` has the layout.
 //!
 //! The bytes hold cuts and values, but no slot or node numbers. Loading makes the cuts again,
 //! so storage is free to change, and no file can describe a partition that is not one.

@@ -1,4 +1,4 @@
-//! The model file: a header, then four sections, then a checksum. `docs/model-format.md` has the layout.
+//! The model file: a header, then four sections, then a checksum. `docs/reference.md` has the layout.
 
 use std::fmt::Display;
 use std::fs::File;
