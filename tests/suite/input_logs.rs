@@ -190,3 +190,11 @@ fn no_damaged_line_is_dropped_in_silence() {
         assert!(said(other).is_empty(), "{other}");
     }
 }
+
+#[test]
+fn a_resolution_that_overrides_a_usual_mode_is_warned_of() {
+    let site = crate::common::Site::new();
+    let params = "PARAM robot_front_laser_max inf\nPARAM laser_front_laser_resolution 1.0\n";
+    site.write("a.log", format!("{params}FLASER 361 {}0 0 0 0 0 0 1 host 1\n", "2 ".repeat(361)));
+    crate::common::assert_has(site.exits(0, "info a.log").1, "makes 361 beams span 360 degrees");
+}

@@ -166,3 +166,52 @@ fn a_later_part_finds_its_static_transforms_in_either_naming() {
         }
     }
 }
+
+#[test]
+fn one_robot_may_spread_its_transforms_over_two_namespaces() {
+    for (frames, moving, fixed, other) in [
+        ("/scan", "/a/tf", "/tf_static", "/tf_static"),
+        ("/scan", "/tf", "/a/tf_static", "/a/tf_static"),
+        ("/a/scan", "/a/tf", "/tf_static", "/a/tf_static"),
+        ("/a/scan", "/tf", "/a/tf_static", "/tf_static"),
+    ] {
+        let messages = seconds(2, |time| {
+            vec![
+                transform(fixed, 0.0, "base_link", "laser", place(0.0, 1.0)),
+                transform(other, 0.0, "base_link", "imu", place(0.0, 2.0)),
+                transform(moving, time, "map", "base_link", place(time, 0.0)),
+                sweep(frames, time),
+            ]
+        });
+        for run in [run(&messages), run_with(&messages, &RunOptions::default().pose_topic(moving))] {
+            assert_eq!((xs(&run), turn(&run)), (vec![10.0, 11.0], 1.0), "{frames} {moving} {fixed}");
+        }
+    }
+}
+
+#[test]
+fn a_frame_that_only_corrects_the_pose_is_not_the_body() {
+    let run = run(&seconds(2, |time| {
+        let moving = [link(time, "map", "local", time / 8.0), link(time, "local", "chassis", time)];
+        [vec![mount("chassis", "laser", 1.0), sweep("/scan", time)], moving.into()].concat()
+    }));
+    assert_eq!((xs(&run), turn(&run)), (vec![11.25, 12.375], 1.0));
+}
+
+#[test]
+fn a_map_that_is_briefly_tied_to_the_odometry_costs_no_poses() {
+    let tie = seconds(2, |time| vec![link(time, "map", "odom", 0.0)]);
+    let drive = seconds(5, |time| vec![link(time, "odom", "base_link", time), sweep("/scan", time)]);
+    let run = run(&[tie, drive].concat());
+    assert_eq!((xs(&run), run.origin), (vec![10.0, 11.0, 12.0, 13.0, 14.0], PoseOrigin::Odometry));
+}
+
+#[test]
+fn separate_recordings_with_numbers_in_their_names_share_no_transforms() {
+    for [first, second] in [["lab_20260301.mcap", "lab_20260302.mcap"], ["trial_1.mcap", "trial_2.mcap"]] {
+        let site = Site::new();
+        site.write(first, mcap(&[mount("base_link", "laser", 1.0), sweep("/scan", 1.0)], None));
+        site.write(second, mcap(&[sweep("/scan", 2.0)], None));
+        assert_eq!(turn(&open(&site, second, &RunOptions::default()).unwrap()), 0.0);
+    }
+}

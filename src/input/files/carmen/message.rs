@@ -88,12 +88,12 @@ pub(super) fn fields(line: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
     line.split(|&byte| byte <= b' ').filter(|field| !field.is_empty())
 }
 
-fn number<T: FromStr>(field: Option<&[u8]>) -> Result<T, Error> {
+pub(super) fn number<T: FromStr>(field: Option<&[u8]>) -> Result<T, Error> {
     let field = field.ok_or_else(|| Error::new("the line is cut short").remedy("remove it"))?;
     str::from_utf8(field).ok().and_then(|text| text.parse().ok()).ok_or_else(|| not_a_number(field))
 }
 
-pub(super) fn finite(field: Option<&[u8]>) -> Result<f64, Error> {
+fn finite(field: Option<&[u8]>) -> Result<f64, Error> {
     Some(number::<f64>(field)?)
         .filter(|value| value.is_finite())
         .ok_or_else(|| not_a_number(field.unwrap_or_default()))

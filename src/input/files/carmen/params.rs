@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use super::message::{Geometry, fields, finite};
+use super::message::{Geometry, fields, number};
 use crate::input::files::Error;
 use crate::input::files::notes::Notes;
 
@@ -25,7 +25,9 @@ pub(super) struct Params {
 impl Params {
     /// Mounting and `flipped` are left out, as CARMEN applies them before it writes a scan.
     pub(super) fn read(&mut self, line: &[u8]) -> Result<(), Error> {
-        let value = || finite(fields(line).nth(2)).map(|value| Some(value).filter(|&value| value > 0.0));
+        let value = || {
+            number(fields(line).nth(2)).map(|value: f64| (value > 0.0 && value.is_finite()).then_some(value))
+        };
         let name = fields(line).nth(1).unwrap_or_default();
         let (scanner, key) = match (name, name.strip_prefix(b"laser_laser")) {
             (_, Some([digit @ b'1'..=b'9', b'_', key @ ..])) => (usize::from(digit - b'0'), key),
@@ -67,6 +69,15 @@ impl Params {
             (None, None) => usual.filter(|_| beams <= 401),
         };
         let (view, step) = known.or(usual).unwrap_or(by_view(stated_view.unwrap_or(TAU / 2.0)));
+        let overrides_usual =
+            stated_view.is_none() && beams <= 401 && usual.is_some_and(|usual| (usual.0 - view).abs() > 1e-3);
+        if overrides_usual && !std::mem::replace(&mut self.has_warned, true) {
+            notes.add(format!(
+                "warning: a PARAM line makes {beams} beams span {:.0} degrees, which is unusual; if it is left over \
+                 from another mode of the scanner, remove it",
+                view.to_degrees()
+            ));
+        }
         if known.is_none() && !std::mem::replace(&mut self.has_warned, true) {
             notes.add(format!(
                 "warning: took {beams} beams to span {:.0} degrees, as no PARAM line fits them; give the degrees \

@@ -3,7 +3,7 @@
 //! Poses and scan bearings are given for the body, but a recording does not say which frame that is. The
 //! candidates are the sensor's frame and its ancestors in the tf tree, up to but not including the first frame
 //! that is fixed to the ground (such as `odom` or `map`). The highest candidate that an odometry topic tracks
-//! is the body. Without one, it is the highest candidate that moves, or else the one whose parent is fixed to
+//! is the body. Without one, it is the candidate that travels farthest, or else the one whose parent is fixed to
 //! the ground. If a `base_link` belongs to that frame, the `base_link` is used instead.
 
 use super::frame_names::{is_base, is_ground};
@@ -19,8 +19,11 @@ pub(super) fn find<'a>(survey: &Survey, tree: &'a Tree, sensor: &'a str) -> Opti
     let is_on_ground = |frame: &str| tree.path_to_root(frame).nth(1).is_some_and(is_ground);
     let is_robot =
         |it: &&str| *it == "base_link" || (is_base(it) && (moves_in_world(it) || is_on_ground(it)));
+    let moving = robot_frames.iter().copied().filter(|frame| moves_in_world(frame));
     let top = highest(&|frame| moves_in_world(frame) && is_base(frame))
-        .or_else(|| highest(&moves_in_world))
+        .or_else(|| {
+            moving.max_by(|a, b| tree.links[*a].path_length().total_cmp(&tree.links[*b].path_length()))
+        })
         .or_else(|| highest(&is_on_ground))
         // The sensor may not be linked to the robot at all.
         .or_else(|| tree.links.keys().map(String::as_str).find(is_robot))

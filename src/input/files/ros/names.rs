@@ -6,6 +6,9 @@ use std::path::{Path, PathBuf};
 use super::{Error, Notes};
 use crate::input::files::decode;
 
+/// A larger number in a name is a date or a time.
+const MAX_PARTS: usize = 10_000;
+
 const METADATA: &str = "metadata.yaml";
 
 #[derive(Clone, Copy)]
@@ -84,7 +87,7 @@ fn recorded_files(folder: &Path) -> Vec<(String, PathBuf)> {
 /// `None` unless the name of `file` is that of a later part.
 pub(super) fn earlier_files(file: &Path) -> Option<(Vec<PathBuf>, bool)> {
     let stem = identify(file)?.0;
-    let (name, number) = numbered(&stem).filter(|part| part.1 > 0)?;
+    let (name, number) = numbered(&stem).filter(|part| (1..MAX_PARTS).contains(&part.1))?;
     let mut files = recorded_files(Path::new(".").join(file).parent()?);
     files.retain(|(other, _)| numbered(other).is_some_and(|part| part.0 == name));
     // The folder may hold earlier recordings of the same name.
@@ -92,7 +95,9 @@ pub(super) fn earlier_files(file: &Path) -> Option<(Vec<PathBuf>, bool)> {
         files.chunk_by(|a, b| follows(&a.0, &b.0)).find(|parts| parts.iter().any(|it| it.0 == stem))?;
     let earlier: Vec<_> = parts.iter().take_while(|it| it.0 != stem).map(|it| it.1.clone()).collect();
     let has_all = earlier.len() == number;
-    Some((earlier, has_all))
+    // Runs that a person numbered from 1 are separate recordings. A recorder starts at 0.
+    let has_first = numbered(&parts[0].0).is_some_and(|part| part.1 == 0);
+    Some((if has_first { earlier } else { Vec::new() }, has_all))
 }
 
 /// The files that a recorder split one run into.

@@ -159,22 +159,26 @@ impl Survey {
         let is_named = |topic: &String| name.is_some_and(|name| is_same(topic, name));
         let has_own_poses =
             self.topics.values().any(|it| !it.poses.0.is_empty() && it.shares_namespace(frames));
-        let fits = |space: &str| is_within(&frames.name, space) || (self.trees.len() == 1 && !has_own_poses);
-        let own = self
-            .trees
-            .iter()
-            .filter(|(space, _)| fits(space))
-            .max_by_key(|(space, tree)| (tree.links.contains_key(&frames.frame), space.len()));
-        let mut tree = own.map(|(_, tree)| tree.clone()).unwrap_or_default();
-        // Launch files often move only one of the two topics into the robot's namespace.
-        for (_, other) in self.trees.iter().rev().filter(|(space, _)| fits(space)) {
-            if other.has_static != tree.has_static && other.topic.is_some() != tree.topic.is_some() {
+        // With one namespace of transforms and no sign of a second robot, that namespace is this robot's.
+        let is_one_robot = self.trees.keys().filter(|space| !space.is_empty()).count() == 1 && !has_own_poses;
+        let fitting = self.trees.iter().filter(|(space, _)| is_within(&frames.name, space) || is_one_robot);
+        let nearest = |(space, tree): &(&String, &Tree)| {
+            (is_within(&frames.name, space), tree.links.contains_key(&frames.frame), space.len())
+        };
+        let named = self.trees.values().find(|tree| tree.topic.iter().any(is_named));
+        let own = fitting.clone().max_by_key(nearest).map(|(_, tree)| tree);
+        let mut tree = named.or(own).cloned().unwrap_or_default();
+        // Launch files often move only some of the transforms into the robot's namespace.
+        for (_, other) in fitting.rev() {
+            let is_other_half =
+                other.has_static != tree.has_static && other.topic.is_some() != tree.topic.is_some();
+            let is_placed =
+                |frame| is_ground(frame) || tree.links.get(frame).is_some_and(|link| link.moves_in_world());
+            if is_other_half || !tree.path_to_root(&frames.frame).any(is_placed) {
                 tree.fill_from(other);
             }
         }
-        let named =
-            self.trees.values().find(|other| other.topic != tree.topic && other.topic.iter().any(is_named));
-        named.cloned().unwrap_or(tree)
+        tree
     }
 
     /// The topic that the user named, or the only one with frames.

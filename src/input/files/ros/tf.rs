@@ -34,10 +34,17 @@ impl Link {
         self.moves && !self.timeline.0.is_empty()
     }
 
+    /// How far the frame travels in its parent.
+    pub(super) fn path_length(&self) -> f64 {
+        let steps = self.timeline.0.iter().flat_map(|stretch| stretch.samples.array_windows());
+        steps.map(|[from, to]| from.1.1.pose().distance(&to.1.1.pose())).sum()
+    }
+
     /// The transform at a time. As in tf2, there is none before the first stamp or after the last, and it is
     /// not interpolated across a change of parent.
     fn at(&self, when: StretchTime) -> Option<Placement> {
-        if self.is_constant {
+        // A link that only ever says "the same frame" loses nothing by holding past its stamps.
+        if self.is_constant || !self.moves && self.place.1 == Rigid::IDENTITY {
             return Some(self.place.clone());
         }
         let samples = &self.timeline.0[self.timeline.stretch_at(when)?].samples;
