@@ -1,9 +1,8 @@
 //! What a user may choose about extraction.
 
-use std::ops::RangeInclusive;
-
 use serde::{Deserialize, Serialize};
 
+use super::error::check_range;
 use super::{Chirp, Error, Pulse};
 use crate::input::Sensor;
 
@@ -66,25 +65,30 @@ impl Config {
         ((usual as f64 * self.detail.unwrap_or(1.0)).round() as usize).max(2)
     }
 
+    /// The first setting that would give the same ping another envelope.
+    pub(super) fn envelope_difference(&self, other: &Self) -> Option<&'static str> {
+        let differences = [
+            ("duration", self.duration != other.duration),
+            ("envelope", self.envelope != other.envelope),
+            ("band", self.band != other.band),
+            ("pulse", self.pulse != other.pulse),
+            ("chirp", self.chirp != other.chirp),
+            ("blank", self.blank != other.blank),
+            ("spreading", self.spreading != other.spreading),
+            ("absorption", self.absorption != other.absorption),
+        ];
+        differences.into_iter().find_map(|(key, differs)| differs.then_some(key))
+    }
+
     /// Checks the settings that all sensors share, and refuses those of another sensor.
     pub(super) fn check(&self, sensor: Sensor) -> Result<(), Error> {
-        within("threshold", self.threshold, 0.0..=0.99)?;
-        within("detail", self.detail, 0.25..=4.0)?;
+        check_range("threshold", self.threshold, 0.0..=0.99)?;
+        check_range("detail", self.detail, 0.25..=4.0)?;
         if let Some(key) = self.envelope_difference(&Self::default()) {
             only_for(Sensor::Sonar, sensor, key, true)?;
         }
         only_for(Sensor::Camera, sensor, "colour", self.colour)?;
         only_for(Sensor::Laser, sensor, "reach", self.reach.is_some())
-    }
-}
-
-pub(super) fn within(key: &'static str, value: Option<f64>, range: RangeInclusive<f64>) -> Result<(), Error> {
-    match value.filter(|value| !range.contains(value)) {
-        Some(value) => {
-            let problem = format!("must be from {:?} to {:?}, not {value:?}", range.start(), range.end());
-            Err(Error::Setting { key, problem })
-        }
-        None => Ok(()),
     }
 }
 

@@ -1,4 +1,4 @@
-//! What a sensor's folder gives to the rest of the crate.
+//! What a sensor's folder gives to the rest of the crate. [`Sensor`] names a kind; a [`Device`] is one of that kind.
 
 use std::fmt::Debug;
 
@@ -9,7 +9,7 @@ use crate::input::{Frame, Sensor};
 pub(super) trait Device {
     fn sensor(&self) -> Sensor;
 
-    /// Refuses values of its own, and settings, that are out of range.
+    /// Checks that its fields and its settings are in range.
     fn check(&self, config: &Config) -> Result<(), Error>;
 
     /// Fills in the settings whose defaults come from the frames.

@@ -1,5 +1,7 @@
 //! What can go wrong in turning a frame into points.
 
+use std::ops::RangeInclusive;
+
 use crate::input::Sensor;
 
 /// Why a frame gave no points.
@@ -36,4 +38,18 @@ pub enum Error {
         /// Seconds in the waveform.
         found: f64,
     },
+}
+
+pub(super) fn check_range(
+    key: &'static str,
+    value: Option<f64>,
+    range: RangeInclusive<f64>,
+) -> Result<(), Error> {
+    match value.filter(|value| !range.contains(value)) {
+        Some(value) => {
+            let problem = format!("must be from {:?} to {:?}, not {value:?}", range.start(), range.end());
+            Err(Error::Setting { key, problem })
+        }
+        None => Ok(()),
+    }
 }

@@ -1,7 +1,8 @@
 //! A frame in, sets of points out. No I/O.
 //!
 //! For every sensor, extraction shrinks a frame to a working size, differentiates it, and places a point wherever the
-//! derivative passes a threshold. The derivative is the point's last coordinate.
+//! derivative passes a threshold. The derivative is the point's last coordinate. A scan is
+//! small already, and by default every beam that hits a wall gives a point.
 //!
 //! ```
 //! use nearmark::extract::{Config, Extractor, Stage};
@@ -37,6 +38,7 @@ pub(crate) use device::{Signal, Viewpoint};
 pub use error::Error;
 pub use extractor::Extractor;
 pub use points::Points;
+pub(crate) use points::list_occupied;
 pub use sonar::{Chirp, Pulse};
 pub(crate) use stage::AnyDevice;
 pub use stage::Stage;

@@ -67,23 +67,6 @@ impl Points {
         &self.weights
     }
 
-    /// Writes each point's cell and weight.
-    #[inline(always)]
-    pub(crate) fn list(&self, points: &mut Vec<(usize, f32)>) {
-        points.resize(self.weights.len() + 1, (0, 0.0));
-        let mut count = 0;
-        for (start, chunk) in (0..).step_by(16).zip(self.weights.chunks(16)) {
-            // Most of a scan's grid is empty, so whole chunks are skipped. Within a chunk, a branch would often be mispredicted.
-            if chunk.iter().fold(0, |bits, weight| bits | weight.to_bits()) != 0 {
-                for (cell, &weight) in (start..).zip(chunk) {
-                    points[count] = (cell, weight);
-                    count += usize::from(weight > 0.0);
-                }
-            }
-        }
-        points.truncate(count);
-    }
-
     fn occupied(&self) -> impl Iterator<Item = (usize, f32)> {
         self.weights.iter().copied().enumerate().filter(|&(_, weight)| weight > 0.0)
     }
@@ -107,6 +90,25 @@ impl Points {
         } else {
             let share = total.recip();
             self.weights.iter_mut().for_each(|weight| *weight *= share);
+        }
+    }
+}
+
+/// Writes the index and the weight of each cell whose weight is above 0.
+#[inline(always)]
+pub(crate) fn list_occupied(weights: &[f32], points: &mut Vec<(usize, f32)>) {
+    points.clear();
+    points.reserve(weights.len() + 16);
+    for (start, chunk) in (0..).step_by(16).zip(weights.chunks(16)) {
+        // Most of a scan's grid is empty, so whole chunks are skipped. Within a chunk, a branch would often be mispredicted.
+        if chunk.iter().fold(0, |bits, weight| bits | weight.to_bits()) != 0 {
+            let mut count = points.len();
+            points.extend([(0, 0.0); 16]);
+            for (cell, &weight) in (start..).zip(chunk) {
+                points[count] = (cell, weight);
+                count += usize::from(weight > 0.0);
+            }
+            points.truncate(count);
         }
     }
 }

@@ -7,7 +7,8 @@ use super::estimate::Estimate;
 use super::map::Map;
 use crate::extract::Search;
 
-/// Below this many places, the spread of their raw scores is too noisy to use.
+/// Below this many places, the spread of their raw scores is too noisy to use. A model that is trained
+/// on labels has no poses, so its places never compete.
 const FEW_PLACES: usize = 6;
 
 /// Places less likely than this change no printed score.

@@ -70,17 +70,17 @@ impl LearnerSettings {
         require(suits, || format!("a {} cannot be searched that way", stage.sensor()))
     }
 
-    /// GD learns best on frames of one length. EGU's weights are all positive, so it needs their sum to stay the same.
+    /// GD learns best on inputs of unit norm. EGU's weights are all positive, so it needs their sum to stay the same.
     pub fn normalises(&self) -> bool {
         self.algorithm == Algorithm::Gd
     }
 
-    /// GD starts at 0. EGU starts at this output, and takes it away again, so that a point can also lower a score.
+    /// EGU's weights are positive, so this is subtracted from its output to let a point count against a place.
     pub fn offset(&self) -> f64 {
         if self.algorithm == Algorithm::Gd { 0.0 } else { 4.0 }
     }
 
-    /// The last two passes take shorter steps. Otherwise, of two places that look alike, whichever was shown last would win.
+    /// The last two passes take shorter steps, unless they are among the first two. Otherwise, of two places that look alike, whichever was shown last would win.
     pub fn step_in(&self, pass: u32) -> Step {
         Step::Normalised(
             self.step

@@ -157,7 +157,7 @@ impl Evaluation {
 
     fn location(&self, truth: &Truth) -> Result<Location, Error> {
         let map = &self.model.parts.map;
-        // Labels name their landmarks, so they can add_with_distances any model.
+        // Labels name their landmarks, so they can be used to measure any model.
         truth.check(
             if truth.basis() == Basis::Labels { Basis::Labels } else { map.layout.basis },
             self.aligned,

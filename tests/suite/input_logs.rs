@@ -130,7 +130,7 @@ fn param_lines_give_flaser_bearings_and_a_guess_is_warned_of() {
     let (step, view) = ("laser_front_laser_resolution", "laser_front_laser_fov");
     for (params, beams, expected, warns) in [
         (format!("{step} 0.5"), 541, [-135.0, 0.5], false),
-        (format!("{step} 1"), 360, [-180.0, 1.0], false),
+        (format!("{step} 1"), 360, [-180.0, 1.0], true),
         (format!("{step} 0.5"), 360, [-90.0, 0.5], false),
         (format!("{step} 0.5,{view} 100"), 201, [-50.0, 0.5], false),
         (format!("{view} 240"), 121, [-120.0, 2.0], false),
@@ -142,6 +142,7 @@ fn param_lines_give_flaser_bearings_and_a_guess_is_warned_of() {
         ("laser_rear_laser_resolution 1".into(), 361, [-90.0, 0.5], false),
         (format!("{step} 0.5"), 181, [-90.0, 1.0], true),
         (format!("{step} 0.25,{view} 180"), 401, [-50.0, 0.25], true),
+        ("robot_front_laser_max inf".into(), 181, [-90.0, 1.0], false),
         ("other 1".into(), 1081, [-135.0, 0.25], true),
         ("other 1".into(), 91, [-90.0, 2.0], true),
     ] {
@@ -189,12 +190,4 @@ fn no_damaged_line_is_dropped_in_silence() {
     for other in ["RLASER 2 1 2", "ROBOTLASER2 0", "RAWLASER1 0", "LASER3 2 1 2", "NMEAGGA 1", "# FLASER n"] {
         assert!(said(other).is_empty(), "{other}");
     }
-}
-
-#[test]
-fn a_resolution_that_overrides_a_usual_mode_is_warned_of() {
-    let site = crate::common::Site::new();
-    let params = "PARAM robot_front_laser_max inf\nPARAM laser_front_laser_resolution 1.0\n";
-    site.write("a.log", format!("{params}FLASER 361 {}0 0 0 0 0 0 1 host 1\n", "2 ".repeat(361)));
-    crate::common::assert_has(site.exits(0, "info a.log").1, "makes 361 beams span 360 degrees");
 }

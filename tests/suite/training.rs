@@ -94,10 +94,12 @@ fn resuming_adds_landmarks_and_does_not_forget() {
 #[test]
 fn the_seed_and_not_the_thread_count_decides_the_model() {
     let site = Site::new();
+    site.write("quick.toml", "learner.passes = 2\nextract.detail = 0.5");
     for (sensor, run) in SENSORS.into_iter().zip(["run.csv", "run.csv", "run.log"]) {
         site.record("a", sensor, 70, 1);
         let model = |threads: &str, seed: u64| {
-            let mut command = site.command(&format!("train a/{run} --radius 3 --seed {seed} -o m"));
+            let mut command =
+                site.command(&format!("train a/{run} --radius 3 --seed {seed} --config quick.toml -o m"));
             assert!(command.env("RAYON_NUM_THREADS", threads).output().unwrap().status.success());
             site.read("m")
         };

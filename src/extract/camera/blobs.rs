@@ -1,7 +1,7 @@
 //! A gray picture to points that say what is in it and not where, after Maron and Ratan (1998).
 
 use crate::extract::Error;
-use crate::extract::config::within;
+use crate::extract::error::check_range;
 use crate::extract::resample::Resizer;
 use crate::input::Image;
 
@@ -29,9 +29,9 @@ impl Blobs {
     /// # Errors
     /// Unless each side is from 6 to 1024, and `levels` is from 2 to 256.
     pub fn new(width: usize, height: usize, levels: u32) -> Result<Self, Error> {
-        within("width", Some(width as f64), MIN_SIDE as f64..=MAX_SIDE as f64)?;
-        within("height", Some(height as f64), MIN_SIDE as f64..=MAX_SIDE as f64)?;
-        within("levels", Some(levels.into()), 2.0..=256.0)?;
+        check_range("width", Some(width as f64), MIN_SIDE as f64..=MAX_SIDE as f64)?;
+        check_range("height", Some(height as f64), MIN_SIDE as f64..=MAX_SIDE as f64)?;
+        check_range("levels", Some(levels.into()), 2.0..=256.0)?;
         Ok(Self { width, height, levels })
     }
 

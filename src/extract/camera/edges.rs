@@ -133,7 +133,7 @@ impl Coordinate {
 /// Adds each column's counts to its cell in one row of the grid, and clears them.
 #[inline(always)]
 fn flush_counts(counts: &mut [u64], row: &mut [f32]) {
-    // Every other count, which leaves each room for the sum of 32 columns.
+    // Masks every second count, which gives each 10 bits: enough for the sum of 32 columns.
     const SPACED: u64 = 0x007C_1F07_C1F0_7C1F;
     let (width, cells) = (counts.len(), row.as_chunks_mut::<ANGLES>().0);
     let (count, mut start) = (cells.len(), 0);

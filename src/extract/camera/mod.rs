@@ -6,10 +6,10 @@ mod shifts;
 
 pub use blobs::Blobs;
 pub(crate) use edges::ANGLES;
-pub(crate) use shifts::{BANDS, SHIFTS, shift_cost};
+pub(crate) use shifts::{BANDS, SHIFTS, band_rows, shift_cost};
 
-use super::config::within;
 use super::device::{Device, Pipeline};
+use super::error::check_range;
 use super::resample::Resizer;
 use super::{Config, Error, Points, Search, Signal, Tuning, Viewpoint};
 use crate::input::{Frame, Image, Sensor};
@@ -44,8 +44,8 @@ impl Device for Camera {
     }
 
     fn check(&self, _: &Config) -> Result<(), Error> {
-        within("width", Some(self.width as f64), MIN_SIDE as f64..=MAX_SIZE.0 as f64)?;
-        within("height", Some(self.height as f64), MIN_SIDE as f64..=MAX_SIZE.1 as f64)
+        check_range("width", Some(self.width as f64), MIN_SIDE as f64..=MAX_SIZE.0 as f64)?;
+        check_range("height", Some(self.height as f64), MIN_SIDE as f64..=MAX_SIZE.1 as f64)
     }
 
     fn signal_difference(&self, old: &Config, new: &Config) -> Option<&'static str> {

@@ -27,3 +27,8 @@ pub(crate) const BANDS: usize = 3;
 pub(crate) fn shift_cost((down, across): (isize, isize)) -> f32 {
     0.005 * (down.abs() + across.abs()) as f32
 }
+
+/// Which of a grid's rows a band has.
+pub(crate) fn band_rows(band: usize, rows: usize) -> std::ops::Range<usize> {
+    band * rows / BANDS..(band + 1) * rows / BANDS
+}

@@ -7,8 +7,8 @@ pub(crate) use walls::DIRECTIONS;
 #[cfg(feature = "report")]
 pub(crate) use walls::{wall_cells, wall_middle};
 
-use super::config::within;
 use super::device::{Device, Pipeline};
+use super::error::check_range;
 use super::{Config, Error, Points, Rule, Search, Signal, Tuning, Viewpoint};
 use crate::input::{Frame, Scan, Sensor};
 use crate::simd::vectorised;
@@ -37,8 +37,8 @@ impl Device for Laser {
     }
 
     fn check(&self, config: &Config) -> Result<(), Error> {
-        within("reach", Some(self.reach), 1e-6..=1e9)?;
-        within("reach", config.reach, 1e-6..=1e9)
+        check_range("reach", Some(self.reach), 1e-6..=1e9)?;
+        check_range("reach", config.reach, 1e-6..=1e9)
     }
 
     fn complete(&self, config: &mut Config) {

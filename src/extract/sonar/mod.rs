@@ -11,8 +11,8 @@ mod smoothing;
 use envelope::{Envelope, Window};
 pub use pulse::{Chirp, Pulse};
 
-use super::config::within;
 use super::device::{Device, Pipeline};
+use super::error::check_range;
 use super::{Config, Error, Points, Search, Signal, Tuning, Viewpoint};
 use crate::input::{Frame, Sensor, Waveform};
 use crate::simd::vectorised;
@@ -50,9 +50,9 @@ impl Device for Sonar {
     }
 
     fn check(&self, config: &Config) -> Result<(), Error> {
-        within("sample_rate", Some(self.sample_rate), 1e-3..=1e12)?;
-        within("duration", Some(self.ping_length), 1e-12..=1e12)?;
-        within("duration", config.duration, 1e-12..=1e12)?;
+        check_range("sample_rate", Some(self.sample_rate), 1e-3..=1e12)?;
+        check_range("duration", Some(self.ping_length), 1e-12..=1e12)?;
+        check_range("duration", config.duration, 1e-12..=1e12)?;
         config.check_sonar(self.window(config))
     }
 

@@ -1,26 +1,11 @@
 //! The settings that shape a ping's envelope, and whether they fit the pings.
 
 use super::{Chirp, Pulse, Window, pulse};
-use crate::extract::config::within;
+use crate::extract::error::check_range;
 use crate::extract::{Config, Error};
 use crate::input::Waveform;
 
 impl Config {
-    /// The first setting that would give the same ping another envelope.
-    pub(crate) fn envelope_difference(&self, other: &Self) -> Option<&'static str> {
-        let differences = [
-            ("duration", self.duration != other.duration),
-            ("envelope", self.envelope != other.envelope),
-            ("band", self.band != other.band),
-            ("pulse", self.pulse != other.pulse),
-            ("chirp", self.chirp != other.chirp),
-            ("blank", self.blank != other.blank),
-            ("spreading", self.spreading != other.spreading),
-            ("absorption", self.absorption != other.absorption),
-        ];
-        differences.into_iter().find_map(|(key, differs)| differs.then_some(key))
-    }
-
     /// What the matched filter looks for, once the settings are checked.
     pub(super) fn transmitted(&self) -> Option<Waveform> {
         match &self.pulse {
@@ -32,9 +17,9 @@ impl Config {
     }
 
     pub(super) fn check_sonar(&self, window: Window) -> Result<(), Error> {
-        within("blank", self.blank, 0.0..=0.9 * window.duration)?;
-        within("spreading", self.spreading, 0.0..=80.0)?;
-        within("absorption", self.absorption, 0.0..=200.0 / window.duration)?;
+        check_range("blank", self.blank, 0.0..=0.9 * window.duration)?;
+        check_range("spreading", self.spreading, 0.0..=80.0)?;
+        check_range("absorption", self.absorption, 0.0..=200.0 / window.duration)?;
         let has_filter = self.band.is_some() || self.pulse.is_some() || self.chirp.is_some();
         require("envelope", !(self.envelope && has_filter), || {
             "leaves no tone for `band`, `pulse` or `chirp` to filter; remove one or the other".into()
@@ -59,9 +44,9 @@ fn check_band([low, high]: [f64; 2], window: Window) -> Result<(), Error> {
 }
 
 fn check_chirp(chirp: Chirp, window: Window) -> Result<(), Error> {
-    within("chirp.from", Some(chirp.from), 0.0..=window.sample_rate / 2.0)?;
-    within("chirp.to", Some(chirp.to), 0.0..=window.sample_rate / 2.0)?;
-    within("chirp.duration", Some(chirp.duration), 0.0..=window.duration)?;
+    check_range("chirp.from", Some(chirp.from), 0.0..=window.sample_rate / 2.0)?;
+    check_range("chirp.to", Some(chirp.to), 0.0..=window.sample_rate / 2.0)?;
+    check_range("chirp.duration", Some(chirp.duration), 0.0..=window.duration)?;
     let (cycles, most) =
         (chirp.duration * chirp.highest(), pulse::MAX_SAMPLES as f64 / pulse::SAMPLES_PER_CYCLE);
     require("chirp", (1.0..=most).contains(&cycles), || {

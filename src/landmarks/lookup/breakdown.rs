@@ -3,8 +3,8 @@
 use std::f64::consts::TAU;
 
 use super::kernel::LANES;
-use super::{Matcher, Tables, band_rows};
-use crate::extract::camera::{ANGLES, BANDS, SHIFTS, shift_cost};
+use super::{Matcher, Tables};
+use crate::extract::camera::{ANGLES, BANDS, SHIFTS, band_rows, shift_cost};
 use crate::extract::laser::DIRECTIONS;
 use crate::extract::{Points, Search};
 use crate::landmarks::map::Map;

@@ -1,16 +1,21 @@
 //! The tables against the learner that they came from, and each search against a plain one.
 
+use std::f64::consts::TAU;
+
 use super::*;
-use crate::extract::camera::ANGLES;
-use crate::extract::{self, Extractor, Stage};
+use crate::extract::camera::{ANGLES, BANDS, SHIFTS, shift_cost};
+use crate::extract::laser::DIRECTIONS;
+use crate::extract::{self, Extractor, Points, Stage};
 use crate::input::{Frame, Pose, Sensor};
+use crate::landmarks::estimate::Estimate;
 use crate::landmarks::learner_settings::LearnerSettings;
-use crate::landmarks::map::{Basis, Location};
+use crate::landmarks::map::{Basis, Location, Map};
 use crate::landmarks::train::learning;
 use crate::landmarks::train::schedule::Schedule;
 use crate::landmarks::training_frame::TrainingFrame;
 use crate::landmarks::{LearnerConfig, TrainOptions};
 use crate::learn::{Algorithm, Learner};
+use crate::simd;
 use crate::simulate::World;
 
 struct Fixture {

@@ -23,7 +23,7 @@ pub struct Scored {
 pub struct ScoredRun {
     model: Model,
     parallel: ParallelMap<Scorer, Estimate>,
-    /// The scorers work in parallel, so they have none of their own. This one sees the frames in order.
+    /// Parallel scorers cannot follow a route, so this filter takes their results in order.
     route: Option<RouteFilter>,
 }
 

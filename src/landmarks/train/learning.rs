@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::mean_frame;
 use super::schedule::Schedule;
-use crate::extract::{Extractor, Points, Stage};
+use crate::extract::{Extractor, Points, Stage, list_occupied};
 use crate::landmarks::Error;
 use crate::landmarks::lookup::{Centring, Tables};
 use crate::learn::{Bag, Learner, Trial};
@@ -77,7 +77,9 @@ pub(crate) fn bags(views: &[Points], centring: &Centring) -> Result<Vec<Bag>, Er
 
 fn bag(grid: &Points, weights: &[f32]) -> Result<Bag, Error> {
     let (mut bag, mut point) = (Bag::new(grid.sizes().len()), vec![0; grid.sizes().len()]);
-    for (cell, &weight) in weights.iter().enumerate().filter(|(_, weight)| **weight > 0.0) {
+    let mut occupied = Vec::new();
+    list_occupied(weights, &mut occupied);
+    for (cell, weight) in occupied {
         grid.locate(cell, &mut point);
         bag.push(&point, f64::from(weight))?;
     }

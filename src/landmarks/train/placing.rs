@@ -9,10 +9,10 @@ use crate::landmarks::training_frame::{TrainingFrame, stretches};
 /// Places are this many radii apart unless the user says otherwise.
 pub(crate) const SPACING: f64 = 0.5;
 
-/// About this many landmarks are placed on a run, if that leaves each from 2 to 10 frames.
+/// The default radius aims for this many landmarks on a run, but keeps them from 2 to 10 frames apart.
 const USUAL_LANDMARKS: f64 = 200.0;
 
-/// A frame this share of ``TrainOptions::every`` away gets a landmark, as poses are rounded and interpolated.
+/// A frame at this share of the spacing already gets a landmark, as poses are rounded and interpolated.
 const NEARLY: f64 = 0.99;
 
 /// The most waypoints kept that are near no landmark.

@@ -99,8 +99,8 @@ impl<'a> Schedule<'a> {
         places.filter_map(label).collect()
     }
 
-    /// The places whose target is above the floor, in order, with their distance in radii. A place with
-    /// no distance learns nothing from the example.
+    /// The places whose label is above the lowest, in order, with their distance in radii. `None` means that the
+    /// example is not used for that place.
     fn distances(&self, example: &Example) -> Vec<(usize, Option<f64>)> {
         let (map, location) = (self.map, &example.frame.location);
         let turned = example.heading_error / HEADING_TOLERANCE;

@@ -9,6 +9,8 @@ use crate::simd::vectorised;
 /// How many additions of a vectorised sweep take as long as one scattered addition.
 const SCATTER_COST: usize = 4;
 
+const KEPT_LISTS: usize = 32;
+
 /// The attribute that `bag` gives every box of `layer`.
 pub(super) fn attributes(layer: &Layer, bag: &Bag, aggregation: Aggregation) -> Vec<f64> {
     let unit = layer.scale / layer.radius;
@@ -46,29 +48,48 @@ fn average(layer: &Layer, bag: &Bag) -> Vec<f64> {
 fn scatter<T: Clone + Default>(layer: &Layer, bag: &Bag, include: impl Fn(&mut T, f64, f64)) -> Vec<T> {
     let mut sums = vec![T::default(); layer.volume()];
     let Some((&last_axis, outer_axes)) = layer.axes.split_last() else { return sums };
-    // The rows of boxes around a point: each row's index, and the radius minus the distance along the axes so
-    // far.
-    let (mut rows, mut next) = (Vec::new(), Vec::new());
+    // Away from the edges of the outer axes, the boxes around a point depend only on its last coordinate, up
+    // to an offset. Listing them costs more than using them, so a few lists are kept.
+    let mut lists = vec![(None, Vec::new()); KEPT_LISTS];
+    let (mut at_edge, mut spare) = (Vec::new(), Vec::new());
     for (point, share) in bag.shares() {
-        rows.clear();
-        rows.push((0, layer.radius));
-        for (&axis, &p) in outer_axes.iter().zip(point) {
-            next.clear();
-            for (centre, distance) in centres_near(axis, p) {
-                next.extend(
-                    rows.iter().map(|(row, left)| (row * axis.size as usize + centre, left - distance)),
-                );
+        let corner = outer_axes.iter().zip(point).try_fold(0, |index, (axis, &p)| {
+            let is_inside = (axis.half..axis.size - axis.half).contains(&i64::from(p));
+            is_inside.then(|| index * axis.size as usize + p as usize - axis.half as usize)
+        });
+        let (offset, boxes) = match corner.map(|corner| corner * last_axis.size as usize) {
+            Some(offset) => {
+                let last = point[outer_axes.len()] as usize;
+                let (made_for, boxes) = &mut lists[last % KEPT_LISTS];
+                if made_for.replace(last) != Some(last) {
+                    list_boxes(layer, point, boxes, &mut spare);
+                    boxes.iter_mut().for_each(|(index, _)| *index -= offset);
+                }
+                (offset, &*boxes)
             }
-            std::mem::swap(&mut rows, &mut next);
-        }
-        let height = share * layer.scale / layer.radius;
-        for (centre, distance) in centres_near(last_axis, point[outer_axes.len()]) {
-            for (row, left) in &rows {
-                include(&mut sums[row * last_axis.size as usize + centre], height, left - distance);
+            None => {
+                list_boxes(layer, point, &mut at_edge, &mut spare);
+                (0, &at_edge)
             }
-        }
+        };
+        let (height, sums) = (share * layer.scale / layer.radius, &mut sums[offset..]);
+        boxes.iter().for_each(|&(index, left)| include(&mut sums[index], height, left));
     }
     sums
+}
+
+/// The boxes that contain `point`: each one's index, and the radius minus the point's distance from its centre.
+fn list_boxes(layer: &Layer, point: &[u32], boxes: &mut Vec<(usize, f64)>, spare: &mut Vec<(usize, f64)>) {
+    boxes.clear();
+    boxes.push((0, layer.radius));
+    for (&axis, &p) in layer.axes.iter().zip(point) {
+        spare.clear();
+        for (centre, distance) in centres_near(axis, p) {
+            spare
+                .extend(boxes.iter().map(|(row, left)| (row * axis.size as usize + centre, left - distance)));
+        }
+        std::mem::swap(boxes, spare);
+    }
 }
 
 /// The centres within a half-width of `p`, with their distances from it.

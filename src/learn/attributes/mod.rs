@@ -12,6 +12,9 @@ use super::error::{Budget, Error};
 use super::geometry::{Affine, Corner, Layer, Piece};
 use super::{Aggregation, Bag};
 
+/// The values of a dense block that are checked for zeros together.
+const CHUNK: usize = 16;
+
 /// A piece of attributes that lies within one cell of weights.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Patch {
@@ -46,8 +49,8 @@ pub(super) struct Attributes {
 impl Attributes {
     pub fn new(layers: &[Layer], bag: &Bag, aggregation: Aggregation, budget: Budget) -> Result<Self, Error> {
         let mut attributes = Self { gain: bag.gain, ..Self::default() };
-        attributes.slots.reserve(Self::most_listed(layers, bag) + 1);
-        attributes.values.reserve(Self::most_listed(layers, bag) + 1);
+        attributes.slots.reserve(Self::most_listed(layers, bag) + CHUNK);
+        attributes.values.reserve(Self::most_listed(layers, bag) + CHUNK);
         for (index, layer) in layers.iter().enumerate() {
             attributes.axes = layer.axes.len();
             match (layer.block, layer.is_affine()) {
@@ -83,18 +86,25 @@ impl Attributes {
 
     fn add_block(&mut self, block: u32, values: &[f64]) {
         let start = self.values.len();
-        let end = start + values.iter().filter(|&&x| x > 0.0).count();
-        self.slots.resize(end + 1, 0);
-        self.values.resize(end + 1, 0.0);
-        // Write every value, but advance only past those above 0. This avoids a branch that the processor
-        // cannot predict.
-        let (slots, kept, mut next) = (self.slots.as_mut_slice(), self.values.as_mut_slice(), start);
-        for (slot, &x) in (block..).zip(values) {
-            (slots[next], kept[next]) = (slot, x);
-            next += usize::from(x > 0.0);
+        // Most of a sparse bag's grid is 0, so whole chunks are skipped.
+        for (first, chunk) in (block..).step_by(CHUNK).zip(values.chunks(CHUNK)) {
+            if chunk.iter().fold(0, |bits, x| bits | x.to_bits()) == 0 {
+                continue;
+            }
+            // Write every value, but advance only past those above 0. This avoids a branch that the processor
+            // cannot predict.
+            let (mut slots, mut kept, mut count) = ([0; CHUNK], [0.0; CHUNK], 0_usize);
+            for (at, &x) in chunk.iter().enumerate() {
+                (slots[count % CHUNK], kept[count % CHUNK]) = (first.wrapping_add(at as u32), x);
+                count = count.wrapping_add(usize::from(x > 0.0));
+            }
+            // Copying a fixed length and then cutting it is faster than copying a varying one.
+            let end = self.values.len() + count;
+            self.slots.extend(slots);
+            self.values.extend(kept);
+            self.slots.truncate(end);
+            self.values.truncate(end);
         }
-        self.slots.truncate(end);
-        self.values.truncate(end);
         let (mut sum, mut square, mut peak) = (0.0, 0.0, self.peak);
         for &x in &self.values[start..] {
             sum += x;

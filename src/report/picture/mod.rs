@@ -199,7 +199,9 @@ fn draw_points(canvas: &mut Canvas, panel: Panel, scene: &Scene, view: &Points) 
             (Scene::Plan(plan), "direction") => {
                 stroke(plan.wall(view, cell), -turns * TAU - FRAC_PI_2, -3.0 - 9.0 * size, 3.0 + 9.0 * size);
             }
-            _ => canvas.dot(panel.at([share(view, cell, 0), 1.0 - level]), 1.5 + 4.5 * size, FOR),
+            (Scene::Envelope { .. } | Scene::Plan(_), _) => {
+                canvas.dot(panel.at([share(view, cell, 0), 1.0 - level]), 1.5 + 4.5 * size, FOR)
+            }
         }
     }
 }

@@ -66,6 +66,9 @@ fn frame(message: &Message, mounting: Option<Mounting>, colour: bool) -> Result<
     match message.channel.kind {
         Kind::Scan => scans::decode(&mut fields, mounting).map(Frame::Scan),
         Kind::Image => images::decode_raw(&mut fields, colour).map(Frame::Image),
-        _ => images::decode_compressed(&mut fields, colour).map(Frame::Image),
+        Kind::CompressedImage => images::decode_compressed(&mut fields, colour).map(Frame::Image),
+        Kind::Odometry | Kind::Pose | Kind::Transforms | Kind::Other => {
+            Err(Error::new("the message is not a frame"))
+        }
     }
 }

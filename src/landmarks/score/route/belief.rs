@@ -23,7 +23,7 @@ const BRANCH_AT_END: f32 = 0.8;
 const CARRIED: f32 = 0.02;
 const LEAVE: f32 = 0.01;
 const RETURN: f32 = 0.05;
-/// The least factor on those three, which applies while the frames match the belief.
+/// [`CARRIED`], [`LEAVE`] and [`RETURN`] are multiplied by how badly the frames match the belief, and at least by this.
 const LEAST_MISMATCH: f32 = 1e-12;
 /// The chance of going one stop more, or one less, for each stop moved.
 const SLIP: f32 = 0.1;
@@ -139,7 +139,7 @@ impl Belief {
     }
 }
 
-/// A move of so many stops, as the shares of four whole moves from the first.
+/// Splits a fractional move over four consecutive whole moves. Gives the smallest of them, and their probabilities.
 fn spread(stops: f32) -> (isize, [f32; 4]) {
     let (whole, slip) = (stops.floor(), SLIP * stops.abs().min(2.0));
     let (short, long, hold) = (1.0 - (stops - whole), stops - whole, 1.0 - 2.0 * slip);

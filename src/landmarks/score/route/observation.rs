@@ -9,16 +9,18 @@ use crate::landmarks::estimate::Estimate;
 const NEW_FRAME: f32 = 0.85;
 const LEAST_NOVELTY: f32 = 0.1;
 
-/// A place's running statistics start with the weight of the first number of frames, and then span at most the second.
-const STATISTICS_FRAMES: (f32, f32) = (8.0, 80.0);
+/// A place's running statistics start with the weight of this many frames, and span at most [`WINDOW_FRAMES`].
+const PRIOR_FRAMES: f32 = 8.0;
+const WINDOW_FRAMES: f32 = 80.0;
 
 /// A level is divided by this power of its place's variance. A power of 0.5 would be the standard deviation.
 const VARIANCE_POWER: f32 = 0.35;
 
-/// The greatest gain on relative levels, and how far their threshold is lowered.
-const RELATIVE: (f32, f32) = (1.7, 0.6);
-/// The share of the gain kept on absolute levels, and how far their threshold is lowered.
-const ABSOLUTE: (f32, f32) = (0.8, 0.35);
+/// How the filter weakens the calibration of single frames, for each mode.
+const MAX_RELATIVE_GAIN: f32 = 1.7;
+const RELATIVE_THRESHOLD_DROP: f32 = 0.6;
+const ABSOLUTE_GAIN_SHARE: f32 = 0.8;
+const ABSOLUTE_THRESHOLD_DROP: f32 = 0.35;
 
 /// How sharply a score of [`Mode::Direct`] is compared with a stop's true nearness.
 const DIRECT_GAIN: f32 = 8.0;
@@ -33,6 +35,7 @@ pub(super) struct Likelihood<'a> {
 #[derive(Debug)]
 pub(super) struct ObservationModel {
     pub calibration: Calibration,
+    /// Each place's raw score, standardised in [`Mode::Relative`].
     levels: Vec<f32>,
     previous: Vec<f32>,
     /// For each place, the running mean and variance of its level on this drive. In another light than
@@ -50,7 +53,7 @@ impl ObservationModel {
             levels,
             previous,
             statistics: vec![(0.0, 1.0); places],
-            frames: STATISTICS_FRAMES.0,
+            frames: PRIOR_FRAMES,
             log_odds,
         }
     }
@@ -58,7 +61,7 @@ impl ObservationModel {
     pub fn reset(&mut self) {
         self.previous.clear();
         self.statistics.fill((0.0, 1.0));
-        self.frames = STATISTICS_FRAMES.0;
+        self.frames = PRIOR_FRAMES;
     }
 
     pub fn observe(&mut self, estimate: &Estimate, graph: &Graph) -> Likelihood<'_> {
@@ -71,11 +74,11 @@ impl ObservationModel {
         let (gain, threshold) = match mode {
             Mode::Relative => {
                 self.normalise_by_place(novelty);
-                (gain.min(RELATIVE.0), threshold - RELATIVE.1)
+                (gain.min(MAX_RELATIVE_GAIN), threshold - RELATIVE_THRESHOLD_DROP)
             }
             Mode::Absolute => {
                 self.levels.clone_from(&estimate.raws);
-                (gain * ABSOLUTE.0, threshold - ABSOLUTE.1)
+                (gain * ABSOLUTE_GAIN_SHARE, threshold - ABSOLUTE_THRESHOLD_DROP)
             }
             Mode::Direct => (gain, threshold),
         };
@@ -108,12 +111,12 @@ impl ObservationModel {
     fn normalise_by_place(&mut self, novelty: f32) {
         // Repeated frames get no weight. Otherwise standing at a place would raise its mean until it no longer matched.
         let weight = (novelty - LEAST_NOVELTY).powi(2) / (1.0 - LEAST_NOVELTY).powi(2);
-        self.frames = (self.frames + weight).min(STATISTICS_FRAMES.1);
+        self.frames = (self.frames + weight).min(WINDOW_FRAMES);
         for (level, (mean, variance)) in self.levels.iter_mut().zip(&mut self.statistics) {
             let deviation = *level - *mean;
             *level = deviation / variance.max(0.1).powf(VARIANCE_POWER);
             *mean += weight * deviation / self.frames;
-            *variance += weight * (deviation * deviation - *variance) / (self.frames + STATISTICS_FRAMES.0);
+            *variance += weight * (deviation * deviation - *variance) / (self.frames + PRIOR_FRAMES);
         }
         standardise(&mut self.levels);
     }

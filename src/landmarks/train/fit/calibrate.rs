@@ -1,6 +1,6 @@
 //! Finds the calibration that gives the held-out frames the least squared error.
 
-use super::validation::Validation;
+use super::validation::ValidationSplit;
 use crate::extract::Tuning;
 use crate::landmarks::calibration::{Calibration, Mode};
 use crate::landmarks::estimate::Estimate;
@@ -18,26 +18,27 @@ struct Case {
 }
 
 pub(super) fn calibrate(
-    validation: &Validation,
+    split: &ValidationSplit,
     estimates: &[Estimate],
     default: Calibration,
     tuning: &Tuning,
 ) -> Calibration {
-    let mut cases = cases(validation, estimates, default.mode);
+    let mut cases = cases(split, estimates, default.mode);
     let mut error = |calibration: Calibration| {
         let of_one = |case: &mut Case| {
-            calibration.apply(&mut case.estimate, &validation.map);
+            calibration.apply(&mut case.estimate, &split.map);
             let scores = &case.estimate.scores;
             case.weight * scores.iter().zip(&case.nearness).map(|(a, b)| (a - b) * (a - b)).sum::<f32>()
         };
         cases.iter_mut().map(of_one).sum::<f32>()
     };
-    // If frames vary between runs, a threshold fitted on the training run would reject another run, so it may only fall.
+    // If frames vary between runs, a threshold fitted on the training run would reject another run, so a relative
+    // one may only fall, and a direct one may rise only a little.
     // The training run also has few unseen rooms for a scanner to reject, so an absolute threshold has a floor.
-    let may_be_stricter = validation.is_second_run || !tuning.varies_between_runs;
+    let may_be_stricter = split.is_second_run || !tuning.varies_between_runs;
     let (gains, thresholds) = match default.mode {
         Mode::Direct => ((0.8, 3.0), (0.0, if may_be_stricter { 0.4 } else { 0.1 })),
-        Mode::Absolute => ((8.0, 18.0), (if validation.is_second_run { 0.4 } else { 0.55 }, 0.75)),
+        Mode::Absolute => ((8.0, 18.0), (if split.is_second_run { 0.4 } else { 0.55 }, 0.75)),
         Mode::Relative if may_be_stricter => ((1.0, 5.0), (0.0, 4.0)),
         Mode::Relative => ((default.gain, default.gain), (0.0, default.threshold)),
     };
@@ -64,13 +65,13 @@ fn lesser(a: (f32, Calibration), b: (f32, Calibration)) -> (f32, Calibration) {
 
 /// Each frame as it is, and again with the raw scores of the places around it set to the median. The second
 /// case stands for a frame from an unseen place, whose right scores are all 0.
-fn cases(validation: &Validation, estimates: &[Estimate], mode: Mode) -> Vec<Case> {
-    let (places, mut cases) = (validation.map.places(), Vec::new());
+fn cases(split: &ValidationSplit, estimates: &[Estimate], mode: Mode) -> Vec<Case> {
+    let (places, mut cases) = (split.map.places(), Vec::new());
     for (frame, estimate) in
-        validation.held_out.iter().zip(estimates).filter(|(_, estimate)| !estimate.raws.is_empty())
+        split.held_out.iter().zip(estimates).filter(|(_, estimate)| !estimate.raws.is_empty())
     {
         let around: Vec<_> =
-            validation.map.distances(&frame.location).filter(|(_, apart)| *apart < HORIZON).collect();
+            split.map.distances(&frame.location).filter(|(_, apart)| *apart < HORIZON).collect();
         let mut nearness = vec![0.0; places];
         around.iter().for_each(|&(place, apart)| nearness[place] = (1.0 - apart).max(0.0) as f32);
         cases.push(Case { estimate: estimate.clone(), nearness, weight: 1.0 });

@@ -5,7 +5,7 @@ mod validation;
 
 use calibrate::calibrate;
 use rayon::prelude::*;
-use validation::Validation;
+use validation::ValidationSplit;
 
 use super::progress::{CancelFlag, Monitor};
 use super::schedule::Schedule;
@@ -23,8 +23,10 @@ use crate::landmarks::{Config, Error, Measures, Model};
 const WORTHWHILE_ON_OWN_RUN: f64 = 0.2;
 const WORTHWHILE_ON_SECOND_RUN: f64 = 0.03;
 
-/// An error that is small enough already, as a share of the variance of nearness.
-const SMALL_ERROR: f64 = 0.05;
+/// Errors are shares of the variance of nearness. Below this one, no other setting is tried on the training run.
+const GOOD_ENOUGH: f64 = 0.1;
+/// Added to both errors when they are compared, so that a small gain on a small error does not count.
+const ERROR_SLACK: f64 = 0.05;
 
 /// What is tried, one kind of setting after another.
 const CHOICES: [fn(&Config, &Tuning) -> Vec<Config>; 3] = [details, shapes, steps];
@@ -53,23 +55,23 @@ pub(super) fn fit(
     seed: u64,
     monitor: &Monitor,
 ) -> Result<Option<Fitted>, Error> {
-    let Some(validation) = Validation::new(map, frames, second_run)? else { return Ok(None) };
-    let worthwhile = if validation.is_second_run { WORTHWHILE_ON_SECOND_RUN } else { WORTHWHILE_ON_OWN_RUN };
+    let Some(split) = ValidationSplit::new(map, frames, second_run)? else { return Ok(None) };
+    let worthwhile = if split.is_second_run { WORTHWHILE_ON_SECOND_RUN } else { WORTHWHILE_ON_OWN_RUN };
     let (report, cancel) = (|done| monitor.reached("fitting", done, 1 + CHOICES.len()), monitor.cancel);
     report(0)?;
-    let mut best = try_config(&validation, stage, chosen.clone(), seed, cancel)?;
+    let mut best = try_config(&split, stage, chosen.clone(), seed, cancel)?;
     for (done, vary) in (1..).zip(CHOICES) {
-        if !validation.is_second_run && best.error < 2.0 * SMALL_ERROR {
+        if !split.is_second_run && best.error < GOOD_ENOUGH {
             break;
         }
         report(done)?;
         // A variant that cannot be trained, such as one past the memory budget, is just not chosen.
         let candidates = vary(&best.config, &stage.tuning())
             .into_par_iter()
-            .filter_map(|config| try_config(&validation, stage, config, seed, cancel).ok());
+            .filter_map(|config| try_config(&split, stage, config, seed, cancel).ok());
         let candidate = candidates.collect::<Vec<_>>().into_iter().min_by(|a, b| a.error.total_cmp(&b.error));
         let wins = |candidate: &Fitted| {
-            candidate.error + SMALL_ERROR < (1.0 - worthwhile) * (best.error + SMALL_ERROR)
+            candidate.error + ERROR_SLACK < (1.0 - worthwhile) * (best.error + ERROR_SLACK)
         };
         best = candidate.filter(wins).unwrap_or(best);
     }
@@ -78,7 +80,7 @@ pub(super) fn fit(
 
 /// Trains a small model under one config, then calibrates and measures it on the held-out frames.
 fn try_config(
-    validation: &Validation,
+    split: &ValidationSplit,
     stage: &Stage,
     config: Config,
     seed: u64,
@@ -86,15 +88,15 @@ fn try_config(
 ) -> Result<Fitted, Error> {
     let stage = stage.with_config(config.extract.clone())?;
     let learning = LearnerSettings::new(&stage, &config.learner)?;
-    let schedule = Schedule { map: &validation.map, settings: &learning, frames: &validation.training };
+    let schedule = Schedule { map: &split.map, settings: &learning, frames: &split.training };
     let tables = learning::tables(&stage, &schedule, seed, &|_| cancel.check())?;
-    let (tuning, calibration) = (stage.tuning(), Calibration::default_for(learning.search, &validation.map));
+    let (tuning, calibration) = (stage.tuning(), Calibration::default_for(learning.search, &split.map));
     let settings =
         Settings { chosen: Config::default(), stage, learning, calibration, frames: 0, odometry: false };
-    let model = Model::new(settings, validation.map.clone(), tables, Vec::new());
-    let estimates = measure::look_up(&model, &validation.held_out);
-    let calibration = calibrate(validation, &estimates, calibration, &tuning);
-    let measures = measure::accuracy_with(calibration, &model, &validation.held_out, estimates);
+    let model = Model::new(settings, split.map.clone(), tables, Vec::new());
+    let estimates = measure::look_up(&model, &split.held_out);
+    let calibration = calibrate(split, &estimates, calibration, &tuning);
+    let measures = measure::accuracy_with(calibration, &model, &split.held_out, estimates);
     let error = 1.0 - measures.skill.unwrap_or(0.0);
     Ok(Fitted { config, calibration, measures, error })
 }

@@ -16,7 +16,7 @@ const FEWEST_FRAMES: usize = 12;
 /// One stretch in this many is held out.
 const HELD_OUT: usize = 3;
 
-pub(super) struct Validation<'a> {
+pub(super) struct ValidationSplit<'a> {
     /// Every place is a landmark here, so that even a model of one landmark has enough to be measured on.
     pub map: Map,
     pub training: Vec<&'a TrainingFrame>,
@@ -25,7 +25,7 @@ pub(super) struct Validation<'a> {
     pub is_second_run: bool,
 }
 
-impl<'a> Validation<'a> {
+impl<'a> ValidationSplit<'a> {
     /// `None` if there are too few frames.
     pub fn new(
         map: &Map,
