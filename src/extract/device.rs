@@ -40,7 +40,7 @@ pub(super) trait Pipeline: Debug + Send + Sync {
     fn reduce(&mut self, frame: &Frame, signal: &mut Signal) -> Result<(), Error>;
 
     /// Differentiates a signal that the device [accepts](Device::accepts), and fills the views.
-    fn points(&mut self, signal: &Signal, from: Viewpoint, views: &mut [Points]);
+    fn points(&mut self, signal: &Signal, from: Variation, views: &mut [Points]);
 }
 
 /// A frame at its working size. It is all that the frame's points depend on, so training keeps this and not the frame.
@@ -57,11 +57,14 @@ pub(crate) struct Signal {
     pub step: f64,
 }
 
-/// Where to look from, relative to where the frame was taken. Only a sensor that measures ranges can do that.
+/// How a frame is changed before its points are taken, to make another training example of it.
 #[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Viewpoint {
+pub(crate) struct Variation {
+    /// Where to look from, relative to where the frame was taken. Only a sensor that measures ranges can do that.
     pub ahead: f64,
     pub left: f64,
     /// Radians, anticlockwise.
     pub turn: f64,
+    /// Seeds a random disturbance of a kind that the sensor meets in the field, such as noise or a passer-by.
+    pub disturbance: Option<u64>,
 }

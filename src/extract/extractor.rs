@@ -1,7 +1,7 @@
 //! Turns frame after frame into points, reusing its buffers.
 
 use super::device::Pipeline;
-use super::{Error, Points, Signal, Stage, Viewpoint};
+use super::{Error, Points, Signal, Stage, Variation};
 use crate::input::Frame;
 
 /// Turns frames into points. Once it has seen a frame of a size, it allocates nothing for the next.
@@ -30,7 +30,7 @@ impl Extractor {
     /// If the frame is from another sensor, or is several pings long.
     pub fn extract(&mut self, frame: &Frame) -> Result<&[Points], Error> {
         self.pipeline.reduce(frame, &mut self.signal)?;
-        self.pipeline.points(&self.signal, Viewpoint::default(), &mut self.views);
+        self.pipeline.points(&self.signal, Variation::default(), &mut self.views);
         Ok(&self.views)
     }
 
@@ -46,7 +46,7 @@ impl Extractor {
     }
 
     /// The second half, for a signal that the stage [accepts](Stage::accepts). Training does it in every pass.
-    pub(crate) fn points(&mut self, signal: &Signal, from: Viewpoint) -> &[Points] {
+    pub(crate) fn points(&mut self, signal: &Signal, from: Variation) -> &[Points] {
         self.pipeline.points(signal, from, &mut self.views);
         &self.views
     }

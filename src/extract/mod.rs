@@ -34,7 +34,7 @@ pub(crate) mod sonar;
 
 pub use camera::Blobs;
 pub use config::{Config, Rule};
-pub(crate) use device::{Signal, Viewpoint};
+pub(crate) use device::{Signal, Variation};
 pub use error::Error;
 pub use extractor::Extractor;
 pub use points::Points;

@@ -8,7 +8,7 @@ use super::{Config, Error, Points, Signal, Tuning};
 use crate::input::{Frame, Sensor};
 
 /// The list of sensors.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) enum AnyDevice {
     Camera(Camera),
     Sonar(Sonar),
@@ -64,8 +64,8 @@ impl Stage {
     }
 
     /// What [`new`](Self::new) was given, for saving.
-    pub(crate) fn parts(&self) -> (&Config, AnyDevice) {
-        (&self.config, self.device)
+    pub(crate) fn parts(&self) -> (&Config, &AnyDevice) {
+        (&self.config, &self.device)
     }
 
     /// The kind of device whose frames it takes.
@@ -82,7 +82,7 @@ impl Stage {
 
     /// The same sensor under other settings. Signals that were made before must stay valid, so some cannot change.
     pub(crate) fn with_config(&self, config: Config) -> Result<Self, Error> {
-        let stage = Self::new(config, self.device)?;
+        let stage = Self::new(config, self.device.clone())?;
         if let Some(key) = self.device.get().signal_difference(&self.config(), &stage.config()) {
             let problem =
                 "cannot change once a model is trained; keep what `Model::config` gives, or train a new one";

@@ -20,6 +20,10 @@ pub(crate) struct Tuning {
     pub passes: u32,
     pub margin: f64,
 
+    /// How many times each frame is shown in a pass, and the share of those examples that are disturbed.
+    pub copies: usize,
+    pub disturbed_share: f64,
+
     /// The values of `extract.detail` that fitting tries. The finest keeps a place's tables under 32 kB.
     pub other_details: [f64; 2],
     /// The value of `learner.shapes` that fitting tries.

@@ -11,7 +11,7 @@ pub(crate) use shifts::{BANDS, SHIFTS, band_rows, shift_cost};
 use super::device::{Device, Pipeline};
 use super::error::check_range;
 use super::resample::Resizer;
-use super::{Config, Error, Points, Search, Signal, Tuning, Viewpoint};
+use super::{Config, Error, Points, Search, Signal, Tuning, Variation};
 use crate::input::{Frame, Image, Sensor};
 use crate::simd::vectorised;
 use edges::MAX_SIZE;
@@ -69,6 +69,8 @@ impl Device for Camera {
             shapes: vec![vec![0, 0, 0]],
             passes: 5,
             margin: 0.0,
+            copies: 1,
+            disturbed_share: 0.0,
             other_details: [0.5, 2.0],
             other_shapes: vec![vec![0, 0, 0], vec![1, 2, 1]],
             sees_all_round: false,
@@ -109,7 +111,7 @@ impl Pipeline for Steps {
         Ok(())
     }
 
-    fn points(&mut self, signal: &Signal, _: Viewpoint, views: &mut [Points]) {
+    fn points(&mut self, signal: &Signal, _: Variation, views: &mut [Points]) {
         let (Camera { width, height }, each) = (self.camera, views.len() / channels(&self.config).len());
         for (plane, views) in signal.bytes.chunks_exact(width * height).zip(views.chunks_exact_mut(each)) {
             vectorised(

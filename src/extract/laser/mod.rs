@@ -9,7 +9,7 @@ pub(crate) use walls::{wall_cells, wall_middle};
 
 use super::device::{Device, Pipeline};
 use super::error::check_range;
-use super::{Config, Error, Points, Rule, Search, Signal, Tuning, Viewpoint};
+use super::{Config, Error, Points, Rule, Search, Signal, Tuning, Variation};
 use crate::input::{Frame, Scan, Sensor};
 use crate::simd::vectorised;
 
@@ -68,6 +68,8 @@ impl Device for Laser {
             shapes,
             passes: 5,
             margin,
+            copies: 1,
+            disturbed_share: 0.0,
             other_details: [0.5, 1.5],
             other_shapes: vec![vec![1, 1, 0]],
             sees_all_round: self.full_circle,
@@ -100,7 +102,7 @@ impl Pipeline for Steps {
         Ok(())
     }
 
-    fn points(&mut self, signal: &Signal, from: Viewpoint, views: &mut [Points]) {
+    fn points(&mut self, signal: &Signal, from: Variation, views: &mut [Points]) {
         let beams = Beams { first: signal.start, step: signal.step, ranges: &signal.values };
         vectorised(
             #[inline(always)]

@@ -7,7 +7,7 @@ use std::f32::consts::TAU;
 
 use rustfft::num_complex::Complex32;
 
-use crate::extract::{Config, Points, Rule, Viewpoint, quantise};
+use crate::extract::{Config, Points, Rule, Variation, quantise};
 
 const GRID: (usize, usize) = (24, 20);
 pub(crate) const DIRECTIONS: usize = 24;
@@ -64,7 +64,7 @@ pub(super) struct Scratch {
 
 impl Scratch {
     #[inline(always)]
-    pub fn points(&mut self, config: &Config, reach: f32, beams: Beams, from: Viewpoint, view: &mut Points) {
+    pub fn points(&mut self, config: &Config, reach: f32, beams: Beams, from: Variation, view: &mut Points) {
         view.weights.fill(0.0);
         match config.rule {
             Rule::Tuned => self.walls(reach, beams, from, view),
@@ -74,7 +74,7 @@ impl Scratch {
     }
 
     #[inline(always)]
-    fn walls(&mut self, reach: f32, beams: Beams, from: Viewpoint, view: &mut Points) {
+    fn walls(&mut self, reach: f32, beams: Beams, from: Variation, view: &mut Points) {
         self.place_hits(beams, from);
         let (alongs, outs) = (view.sizes()[0], view.sizes()[1]);
         let (knee, edge) = (KNEE * reach, compress(KNEE.recip()));
@@ -99,7 +99,7 @@ impl Scratch {
     }
 
     #[inline(always)]
-    fn place_hits(&mut self, beams: Beams, from: Viewpoint) {
+    fn place_hits(&mut self, beams: Beams, from: Variation) {
         let fan = (beams.first, beams.step, beams.ranges.len());
         if self.fan != fan {
             self.fan = fan;
@@ -147,7 +147,7 @@ pub(crate) fn wall_cells(scan: &crate::input::Scan, reach: f32, view: &Points) -
     let cell = |(start, ranges): (usize, &[f32])| {
         view.weights.fill(0.0);
         let beams = Beams { first: scan.first_bearing() + step * start as f64, step, ranges };
-        scratch.walls(reach, beams, Viewpoint::default(), &mut view);
+        scratch.walls(reach, beams, Variation::default(), &mut view);
         Some((view.weights.iter().position(|&weight| weight > 0.0)?, start + side))
     };
     scan.ranges().windows(2 * side + 1).enumerate().filter_map(cell).collect()

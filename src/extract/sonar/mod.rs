@@ -13,7 +13,7 @@ pub use pulse::{Chirp, Pulse};
 
 use super::device::{Device, Pipeline};
 use super::error::check_range;
-use super::{Config, Error, Points, Search, Signal, Tuning, Viewpoint};
+use super::{Config, Error, Points, Search, Signal, Tuning, Variation};
 use crate::input::{Frame, Sensor, Waveform};
 use crate::simd::vectorised;
 
@@ -79,6 +79,8 @@ impl Device for Sonar {
             shapes: vec![vec![2, 1], vec![8, 1], vec![32, 1]],
             passes: 10,
             margin: 0.0,
+            copies: 1,
+            disturbed_share: 0.0,
             other_details: [0.5, 2.0],
             other_shapes: vec![vec![0, 0], vec![2, 1], vec![8, 1]],
             sees_all_round: false,
@@ -117,7 +119,7 @@ impl Pipeline for Steps {
         Ok(())
     }
 
-    fn points(&mut self, signal: &Signal, _: Viewpoint, views: &mut [Points]) {
+    fn points(&mut self, signal: &Signal, _: Variation, views: &mut [Points]) {
         vectorised(
             #[inline(always)]
             || self.slopes.points(&self.config, &signal.values, views),

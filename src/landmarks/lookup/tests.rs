@@ -54,7 +54,12 @@ fn fixture(sensor: Sensor, algorithm: Algorithm, search: bool) -> Fixture {
         ..LearnerConfig::default()
     };
     let settings = LearnerSettings::new(&stage, &config).unwrap();
-    let schedule = Schedule { map: &map, settings: &settings, frames: &frames.iter().collect::<Vec<_>>() };
+    let schedule = Schedule {
+        map: &map,
+        settings: &settings,
+        tuning: stage.tuning(),
+        frames: &frames.iter().collect::<Vec<_>>(),
+    };
     let (learner, centring) = learning::trained(&stage, &schedule, 0, &|_| Ok(())).unwrap();
     let offset = settings.offset() + settings.margin;
     let matcher = Matcher::new(

@@ -52,7 +52,7 @@ pub(crate) fn trained(
         for batch in schedule.pass(&mut rng).chunks(BATCH) {
             let prepare = |extractor: &mut Extractor, example| {
                 let labels = schedule.labels(example);
-                Ok((bags(extractor.points(&example.frame.signal, example.viewpoint), &centring)?, labels))
+                Ok((bags(extractor.points(&example.frame.signal, example.variation), &centring)?, labels))
             };
             let prepared =
                 batch.par_iter().with_min_len(16).map_init(|| Extractor::new(stage.clone()), prepare);

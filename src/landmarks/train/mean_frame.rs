@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::extract::{Extractor, Stage, Viewpoint};
+use crate::extract::{Extractor, Stage, Variation};
 use crate::landmarks::learner_settings::LearnerSettings;
 use crate::landmarks::lookup::Centring;
 use crate::landmarks::training_frame::TrainingFrame;
@@ -20,7 +20,7 @@ pub(crate) fn weights(stage: &Stage, frames: &[&TrainingFrame]) -> Vec<Vec<f32>>
     let sum_of = |frames: &[&TrainingFrame]| {
         let (mut extractor, mut sums) = (Extractor::new(stage.clone()), zeros());
         for frame in frames {
-            let views = extractor.points(&frame.signal, Viewpoint::default());
+            let views = extractor.points(&frame.signal, Variation::default());
             sums.iter_mut().zip(views).for_each(|(sum, view)| add(sum, view.weights()));
         }
         sums
@@ -49,7 +49,7 @@ pub(crate) fn centring(
         return centring;
     }
     let of_frame = |it: &mut Extractor, frame: &&TrainingFrame| {
-        centring.correlation(it.points(&frame.signal, Viewpoint::default()))
+        centring.correlation(it.points(&frame.signal, Variation::default()))
     };
     let sample = frames.par_iter().step_by(frames.len() / 200 + 1).with_min_len(16);
     let mut correlations: Vec<f32> = sample.map_init(|| Extractor::new(stage.clone()), of_frame).collect();

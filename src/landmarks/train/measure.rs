@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::extract::{Extractor, Viewpoint};
+use crate::extract::{Extractor, Variation};
 use crate::landmarks::calibration::Calibration;
 use crate::landmarks::estimate::Estimate;
 use crate::landmarks::lookup::Scratch;
@@ -17,7 +17,7 @@ pub(super) fn look_up(model: &Model, frames: &[&TrainingFrame]) -> Vec<Estimate>
     let start = || (Extractor::new(model.stage().clone()), Scratch::default());
     let look_up = |(extractor, scratch): &mut (Extractor, Scratch), frame: &&TrainingFrame| {
         let (points, mut estimate) =
-            (extractor.points(&frame.signal, Viewpoint::default()), Estimate::default());
+            (extractor.points(&frame.signal, Variation::default()), Estimate::default());
         model.parts.matcher.look_up(points, scratch, &mut estimate);
         estimate
     };

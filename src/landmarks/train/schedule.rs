@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 
 use fastrand::Rng;
 
-use crate::extract::{Search, Viewpoint};
+use crate::extract::{Search, Tuning, Variation};
 use crate::input::Pose;
 use crate::landmarks::learner_settings::LearnerSettings;
 use crate::landmarks::map::{Location, Map};
@@ -33,7 +33,7 @@ const SAMPLED_GROUPS: usize = 12;
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Example<'a> {
     pub frame: &'a TrainingFrame,
-    pub viewpoint: Viewpoint,
+    pub variation: Variation,
     /// Radians by which the scan is turned away from heading 0.
     heading_error: f64,
     seed: u64,
@@ -42,6 +42,7 @@ pub(crate) struct Example<'a> {
 pub(crate) struct Schedule<'a> {
     pub map: &'a Map,
     pub settings: &'a LearnerSettings,
+    pub tuning: Tuning,
     pub frames: &'a [&'a TrainingFrame],
 }
 
@@ -49,7 +50,7 @@ impl<'a> Schedule<'a> {
     pub fn pass_length(&self) -> usize {
         match self.settings.search {
             Search::Headings => self.frames.len().max(SCANS_PER_PLACE * self.map.places()).max(500),
-            Search::Fixed | Search::Shifts => self.frames.len(),
+            Search::Fixed | Search::Shifts => self.frames.len() * self.tuning.copies,
         }
     }
 
@@ -66,16 +67,22 @@ impl<'a> Schedule<'a> {
     /// A scan can be redrawn as it would look from a nearby pose, which gives exact new labels.
     fn example(&self, frame: &'a TrainingFrame, rng: &mut Rng) -> Example<'a> {
         let seed = rng.u64(..);
+        let disturbance = (rng.f64() < self.tuning.disturbed_share).then(|| rng.u64(..));
         if self.settings.search != Search::Headings {
-            return Example { frame, viewpoint: Viewpoint::default(), heading_error: 0.0, seed };
+            return Example {
+                frame,
+                variation: Variation { disturbance, ..Variation::default() },
+                heading_error: 0.0,
+                seed,
+            };
         }
         let heading = frame.location.pose().and_then(|pose| pose.heading);
         let widest = if rng.f64() < WRONG_HEADINGS { PI } else { JITTER };
         let farthest = if heading.is_some() { DISPLACEMENT * self.map.layout.scale.radius } else { 0.0 };
         let [heading_error, ahead, left] =
             [widest, farthest, farthest].map(|most| most * (2.0 * rng.f64() - 1.0));
-        let viewpoint = Viewpoint { ahead, left, turn: heading_error - heading.unwrap_or(0.0) };
-        Example { frame, viewpoint, heading_error, seed }
+        let variation = Variation { ahead, left, turn: heading_error - heading.unwrap_or(0.0), disturbance };
+        Example { frame, variation, heading_error, seed }
     }
 
     /// The places that an example updates, each with its label: 1 minus its distance in radii, and at least `-margin`.
@@ -106,7 +113,7 @@ impl<'a> Schedule<'a> {
         let turned = example.heading_error / HEADING_TOLERANCE;
         let mut near: Vec<_> = match (self.settings.search, location) {
             (Search::Headings, Location::At(pose)) => {
-                let from = displaced(pose, example.viewpoint);
+                let from = displaced(pose, example.variation);
                 let distance = |place: usize| {
                     let there = &map.poses[place];
                     let apart = (from.distance(there) / map.layout.scale.radius).hypot(turned);
@@ -126,7 +133,7 @@ impl<'a> Schedule<'a> {
     }
 }
 
-fn displaced(pose: &Pose, Viewpoint { ahead, left, .. }: Viewpoint) -> Pose {
+fn displaced(pose: &Pose, Variation { ahead, left, .. }: Variation) -> Pose {
     let ((sin, cos), [x, y, z]) = (pose.heading.unwrap_or(0.0).sin_cos(), pose.position);
     Pose::at(x + ahead * cos - left * sin, y + ahead * sin + left * cos, z)
 }

@@ -7,7 +7,7 @@ use super::kept_frames;
 use super::options::TrainOptions;
 use super::progress::{Monitor, Progress};
 use super::training::{Trained, Training};
-use crate::extract::{self, Extractor, Signal, Stage, Viewpoint};
+use crate::extract::{self, Extractor, Signal, Stage, Variation};
 use crate::input::{Frame, Landmark};
 use crate::landmarks::error::{Error, require};
 use crate::landmarks::learner_settings::LearnerSettings;
@@ -210,7 +210,7 @@ impl Trainer {
 
     fn drop_blank_frames(&mut self, stage: &Stage) -> Result<(), Error> {
         let has_points = |extractor: &mut Extractor, frame: &TrainingFrame| {
-            !extractor.points(&frame.signal, Viewpoint::default()).iter().all(extract::Points::is_empty)
+            !extractor.points(&frame.signal, Variation::default()).iter().all(extract::Points::is_empty)
         };
         let frames = self.frames.par_iter().with_min_len(32);
         let kept: Vec<bool> = frames.map_init(|| Extractor::new(stage.clone()), has_points).collect();

@@ -59,8 +59,12 @@ impl Training {
         let learning = LearnerSettings::new(&stage, &config.learner)?;
 
         // The real model is then learned from all of the frames.
-        let schedule =
-            Schedule { map: &map, settings: &learning, frames: &frames.iter().collect::<Vec<_>>() };
+        let schedule = Schedule {
+            map: &map,
+            settings: &learning,
+            tuning: stage.tuning(),
+            frames: &frames.iter().collect::<Vec<_>>(),
+        };
         let (done, total) = (Cell::new(0), schedule.pass_length() * learning.passes as usize);
         let tables = learning::tables(&stage, &schedule, seed, &|trials| {
             done.set(done.get() + trials);

@@ -24,7 +24,7 @@ pub(super) fn encode(parts: &Parts) -> Result<(Vec<u8>, Vec<u8>), Error> {
     let (config, device) = stage.parts();
     let settings = types::Settings {
         chosen: chosen.into(),
-        stage: types::Stage { config: config.clone().into(), device: device.into() },
+        stage: types::Stage { config: config.clone().into(), device: device.clone().into() },
         recipe: learning.into(),
         calibration: calibration.into(),
         frames,

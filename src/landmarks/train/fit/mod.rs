@@ -88,7 +88,8 @@ fn try_config(
 ) -> Result<Fitted, Error> {
     let stage = stage.with_config(config.extract.clone())?;
     let learning = LearnerSettings::new(&stage, &config.learner)?;
-    let schedule = Schedule { map: &split.map, settings: &learning, frames: &split.training };
+    let schedule =
+        Schedule { map: &split.map, settings: &learning, tuning: stage.tuning(), frames: &split.training };
     let tables = learning::tables(&stage, &schedule, seed, &|_| cancel.check())?;
     let (tuning, calibration) = (stage.tuning(), Calibration::default_for(learning.search, &split.map));
     let settings =
