@@ -1,6 +1,8 @@
 //! Runs the learner on planted concepts, prints the results and plots them. See `docs/measurements.md`.
 //!
 //! `cargo run --no-default-features --example experiments -- FOLDER`
+//!
+//! With `--sample` in place of the folder, it runs only the experiment on boxes from a sample.
 
 mod explicit;
 mod plot;
@@ -17,12 +19,16 @@ const SEED: u64 = 1;
 
 fn main() -> Result<()> {
     let folder = PathBuf::from(std::env::args_os().nth(1).ok_or("name a folder for the plots")?);
+    if folder.as_os_str() == "--sample" {
+        return boxes_from_a_sample();
+    }
     std::fs::create_dir_all(&folder)?;
     std::fs::write(folder.join("bound.svg"), loss_against_bound()?)?;
     std::fs::write(folder.join("growth.svg"), growing_grid()?)?;
     std::fs::write(folder.join("outliers.svg"), outliers()?)?;
     std::fs::write(folder.join("time.svg"), time_against_size()?)?;
-    read_back()
+    read_back()?;
+    boxes_from_a_sample()
 }
 
 /// A union of disjoint square boxes on a square grid.
@@ -204,4 +210,34 @@ fn read_back() -> Result<()> {
         println!("  {:.3} at {:.0?}{}", found.weight, found.centre, if planted { ", planted" } else { "" });
     }
     Ok(())
+}
+
+fn boxes_from_a_sample() -> Result<()> {
+    const TRIALS: usize = 1000;
+    let task = Task::new(1 << 32, 1 << 29, 1)?;
+    let real = |point: Vec<u64>| point.iter().map(|&c| c as f64 / task.side as f64).collect::<Vec<f64>>();
+    let mut bags = task.bags(Aggregation::Average);
+    let mut draw = |count: usize| (0..count).map(|_| Ok(bags.draw()?)).collect::<Result<Vec<_>>>();
+    let (unlabelled, trials) = (draw(40)?, draw(TRIALS)?);
+    println!("Boxes from a sample: mean loss over the second half of {TRIALS} trials");
+    for size in [5, 10, 20, 40] {
+        let sample = unlabelled[..size].iter().filter_map(|(bag, _)| bag.points().next());
+        let view = View::sampled(vec![[0.0, 1.0]; 2], sample.map(|(point, _)| real(point)).collect())?;
+        let (mut learner, mut losses) = (Learner::new(&Config::new(vec![view.clone()]))?, Vec::new());
+        for (drawn, label) in &trials {
+            let mut bag = Bag::new(2);
+            drawn.points().try_for_each(|(point, weight)| bag.push(&view.locate(&real(point))?, weight))?;
+            losses.push(suffer(&mut learner, (bag, *label))?);
+        }
+        println!("  {size} points, {} boxes: {:.4}", learner.virtual_weights(), mean(&losses[TRIALS / 2..]));
+    }
+    let labels: Vec<f64> = trials[TRIALS / 2..].iter().map(|(_, label)| *label).collect();
+    let constant = mean(&labels);
+    let losses: Vec<f64> = labels.iter().map(|label| (label - constant).powi(2)).collect();
+    println!("  the best constant: {:.4}", mean(&losses));
+    Ok(())
+}
+
+fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
 }

@@ -127,11 +127,9 @@ pub(super) fn write_config(config: &Config) -> Result<String, Error> {
     })
 }
 
-/// Parses and checks the text of [`Saved::config`].
+/// Parses the text of [`Saved::config`]. The caller checks the settings, once a later format has added its own.
 pub(super) fn read_config(json: &str) -> Result<Config, String> {
-    let config = serde_json::from_str::<Settings>(json).map_err(|cause| cause.to_string())?.restore()?;
-    config.check().map_err(|cause| cause.to_string())?;
-    Ok(config)
+    Ok(serde_json::from_str::<Settings>(json).map_err(|cause| cause.to_string())?.restore()?)
 }
 
 impl Settings {
@@ -216,7 +214,8 @@ impl Settings {
 
 impl SavedView {
     fn of(view: View) -> Self {
-        let View { sizes, cyclic, shapes, scales, memberships, every_box, ranges, half_widths } = view;
+        let View { sizes, cyclic, shapes, scales, memberships, every_box, ranges, half_widths, sample: _ } =
+            view;
         let memberships = memberships.into_iter().map(SavedMembership::of).collect();
         Self { sizes, cyclic, shapes, scales, memberships, every_box, ranges, half_widths }
     }
@@ -224,6 +223,6 @@ impl SavedView {
     fn restore(self) -> View {
         let Self { sizes, cyclic, shapes, scales, memberships, every_box, ranges, half_widths } = self;
         let memberships = memberships.into_iter().map(SavedMembership::restore).collect();
-        View { sizes, cyclic, shapes, scales, memberships, every_box, ranges, half_widths }
+        View { sizes, cyclic, shapes, scales, memberships, every_box, ranges, half_widths, sample: None }
     }
 }

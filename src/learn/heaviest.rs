@@ -8,7 +8,7 @@ use std::collections::BinaryHeap;
 use super::error::{Error, accept};
 use super::geometry::{Affine, Corner, Layer, Region};
 use super::partition::{Partition, Tile};
-use super::{Learner, Membership};
+use super::{Learner, Membership, View};
 
 const MAX_COUNT: usize = 1 << 20;
 
@@ -55,19 +55,34 @@ impl Learner {
         let initial = config.initial_weight();
         let describe = |Reverse(Ranked(f, (view, shape, position))): Reverse<Ranked<Place>>| {
             let (grid, layer) = (&config.views[view], &weights.views[view][shape]);
-            let centre =
-                layer.axes.iter().zip(position).map(|(&axis, at)| f64::from(at) + layer.to_centre(axis));
-            let in_steps = || layer.axes.iter().map(|&axis| layer.half_width(axis)).collect();
+            let (centre, half_widths) = measure(grid, shape, layer, position);
             WeightedBox {
                 view,
-                centre: centre.enumerate().map(|(j, place)| grid.coordinate(j, place)).collect(),
-                half_widths: grid.half_widths.get(shape).cloned().unwrap_or_else(in_steps),
+                centre,
+                half_widths,
                 membership: layer.membership,
                 weight: group.weight(config, lane, initial, f),
             }
         };
         Ok(top.kept.into_sorted_vec().into_iter().map(describe).collect())
     }
+}
+
+/// The centre and half-widths of the box at `position`, in the view's units.
+fn measure(view: &View, shape: usize, layer: &Layer, position: Corner) -> (Vec<f64>, Vec<f64>) {
+    if let Some(boxes) = &layer.listed {
+        let region = boxes[position[0] as usize];
+        let axis = |(j, [low, high]): (usize, &[f64; 2])| {
+            (view.coordinate(j, region.centre(j)), region.half_width(j) / view.sizes[j] as f64 * (high - low))
+        };
+        return view.ranges.iter().enumerate().map(axis).unzip();
+    }
+    let centre = layer.axes.iter().zip(position).map(|(&axis, at)| f64::from(at) + layer.to_centre(axis));
+    let in_steps = || layer.axes.iter().map(|&axis| layer.half_width(axis)).collect();
+    (
+        centre.enumerate().map(|(j, place)| view.coordinate(j, place)).collect(),
+        view.half_widths.get(shape).cloned().unwrap_or_else(in_steps),
+    )
 }
 
 /// A box's view, shape and position.

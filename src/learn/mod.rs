@@ -18,8 +18,8 @@
 //! # Ok::<(), nearmark::learn::Error>(())
 //! ```
 //!
-//! [`View::real`] takes points in your own units, [`Learner::to_bytes`] saves, and a [`Generator`] draws bags
-//! from a known [`Concept`].
+//! [`View::real`] takes points in your own units, and [`View::sampled`] also chooses the boxes.
+//! [`Learner::to_bytes`] saves, and a [`Generator`] draws bags from a known [`Concept`].
 //!
 //! # A map of the source
 //!
@@ -32,7 +32,7 @@
 //! | `weights` | the numbers in those slots, and prediction and updates with them |
 //! | `geometry` | the regions, and the sums in closed form, that those three share |
 //! | `heaviest`, `table`, `saved` | exporting a learner: as boxes, as a look-up table, as bytes |
-//! | `format1` | the frozen types of the saved file |
+//! | `format1`, `format2` | the frozen types of the saved file |
 //! | `concept` | known target functions, for experiments |
 //!
 //! # Terms used in the source
@@ -41,7 +41,7 @@
 //! |---|---|
 //! | attribute | one box's input value (feature), aggregated from the memberships of a bag's points |
 //! | frame | the attributes of one trial, for all views |
-//! | layer | all the boxes of one shape in one view |
+//! | layer | all the boxes of one shape in one view, or those of its sample under one membership |
 //! | field | for each box, the sum of the updates so far; the box's weight is computed from it |
 //! | slot | an index into a field's storage |
 //! | block | storage with one slot for each box |
@@ -55,6 +55,7 @@ mod bag;
 mod concept;
 mod error;
 mod format1;
+mod format2;
 mod geometry;
 mod heaviest;
 mod learner;

@@ -2,19 +2,23 @@
 //!
 //! The file stores where each tile is cut and the values of the weights, but no slot or node numbers. Loading
 //! repeats the cuts. So the layout in memory can change between releases, and a damaged file cannot produce
-//! an invalid partition. The serialised types are in `format1`.
+//! an invalid partition. The serialised types are in `format1` and `format2`.
 
 use std::fmt::Display;
 use std::ops::Range;
 
+use serde::Serialize;
+
 use super::format1::{Output, Part, Saved, SavedTile, read_config, write_config};
+use super::format2::{self, Samples};
 use super::geometry::{Corner, Layer, Region};
 use super::partition::{Cell, Node, Partition, Tile, Tree, UNTRAINED};
 use super::weights::{Crossover, Weights};
 use super::{Config, Error, Learner};
 
 const MAGIC: &[u8; 16] = b"nearmark learner";
-const VERSION: u32 = 1;
+/// The newest format. A learner is saved in the oldest that can hold it, so that older releases can read it.
+const VERSION: u32 = 2;
 
 /// A valid learner needs less than this many bytes of memory for each byte of its file.
 const MAX_GROWTH: u64 = 256;
@@ -25,7 +29,13 @@ impl Learner {
     /// # Errors
     /// If a setting is one that no config file can hold, such as an infinite `dead_zone`.
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
-        encode(&Saved::of(self)?)
+        let mut config = self.config.clone();
+        let samples = Samples::take(&mut config);
+        let rest = Saved::of(self, &config)?;
+        match samples {
+            None => encode(1, &rest),
+            Some(samples) => encode(2, &format2::Saved { samples, rest }),
+        }
     }
 
     /// Loads a learner from the output of [`to_bytes`](Self::to_bytes). It predicts and learns exactly as the
@@ -34,18 +44,19 @@ impl Learner {
     /// # Errors
     /// If the bytes are not a saved learner, are damaged, or are from a newer release.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        decode(bytes)?.restore((bytes.len() as u64).saturating_mul(MAX_GROWTH) / 1_000_000 + 1)
+        let (saved, samples) = decode(bytes)?;
+        saved.restore(samples, (bytes.len() as u64).saturating_mul(MAX_GROWTH) / 1_000_000 + 1)
     }
 }
 
-fn encode(saved: &Saved) -> Result<Vec<u8>, Error> {
-    let header = [&MAGIC[..], &VERSION.to_le_bytes()].concat();
+fn encode(version: u32, saved: &impl Serialize) -> Result<Vec<u8>, Error> {
+    let header = [&MAGIC[..], &version.to_le_bytes()].concat();
     let mut bytes = postcard::to_extend(saved, header).map_err(damaged)?;
     bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
     Ok(bytes)
 }
 
-fn decode(bytes: &[u8]) -> Result<Saved, Error> {
+fn decode(bytes: &[u8]) -> Result<(Saved, Option<Samples>), Error> {
     let Some(rest) = bytes.strip_prefix(MAGIC) else {
         return Err(Error::Format("this is not a saved learner; `Learner::to_bytes` makes one".into()));
     };
@@ -59,13 +70,20 @@ fn decode(bytes: &[u8]) -> Result<Saved, Error> {
     let (body, checksum) = rest.split_last_chunk().ok_or_else(|| damaged("it is cut short"))?;
     let summed = &bytes[..bytes.len() - checksum.len()];
     ensure(crc32fast::hash(summed) == u32::from_le_bytes(*checksum), "its checksum is wrong")?;
-    let (saved, spare) = postcard::take_from_bytes(body).map_err(damaged)?;
+    let (saved, spare) = if version == 2 {
+        let (format2::Saved { samples, rest }, spare) = postcard::take_from_bytes(body).map_err(damaged)?;
+        ((rest, Some(samples)), spare)
+    } else {
+        let (saved, spare) = postcard::take_from_bytes(body).map_err(damaged)?;
+        ((saved, None), spare)
+    };
     ensure(version > 0 && spare.is_empty(), "it does not follow its format")?;
     Ok(saved)
 }
 
 impl Saved {
-    fn of(learner: &Learner) -> Result<Self, Error> {
+    /// `config` is the learner's, without what format 1 cannot hold.
+    fn of(learner: &Learner, config: &Config) -> Result<Self, Error> {
         let Weights { views, partition, mean, crossover, .. } = &learner.weights;
         let layers: Vec<&Layer> = views.iter().flatten().collect();
         let mut slots = dense_grid_slots(&learner.weights);
@@ -83,7 +101,7 @@ impl Saved {
             }
         };
         Ok(Self {
-            config: write_config(&learner.config)?,
+            config: write_config(config)?,
             crossover: (crossover.grid_points as u64, crossover.boxes_per_cell),
             trials: learner.trials,
             mean_frames: mean.frames,
@@ -95,8 +113,8 @@ impl Saved {
     }
 
     /// `memory_mb` is the budget while loading, so that a small damaged file cannot cause a huge allocation.
-    fn restore(self, memory_mb: u64) -> Result<Learner, Error> {
-        let config = read_config(&self.config).map_err(|cause| {
+    fn restore(self, samples: Option<Samples>, memory_mb: u64) -> Result<Learner, Error> {
+        let config = whole_config(&self.config, samples).map_err(|cause| {
             Error::Format(format!("the saved learner is damaged or from a newer nearmark ({cause})"))
         })?;
         let fits = self.outputs.len() == config.outputs
@@ -137,6 +155,14 @@ impl Saved {
         learner.set_memory_mb(budget);
         Ok(learner)
     }
+}
+
+/// The checked settings of a file.
+fn whole_config(json: &str, samples: Option<Samples>) -> Result<Config, String> {
+    let mut config = read_config(json)?;
+    samples.map_or(Ok(()), |samples| samples.restore(&mut config))?;
+    config.check().map_err(|cause| cause.to_string())?;
+    Ok(config)
 }
 
 /// The slots of the layers that are stored as one dense block.

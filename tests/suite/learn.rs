@@ -112,6 +112,40 @@ fn too_many_outputs_are_refused_before_they_are_allocated() {
 }
 
 #[test]
+fn a_saved_learner_of_each_format_is_saved_again_with_the_same_bytes() {
+    let read = |name: &str| {
+        std::fs::read(format!("{}/fixtures/learners/{name}.learner", env!("CARGO_MANIFEST_DIR"))).unwrap()
+    };
+    // The settings in `1.learner` leave out `every_box` and `memberships`, which format 1 always writes.
+    for (opened, saved, format) in [("1", "1-resaved", 1), ("1-resaved", "1-resaved", 1), ("2", "2", 2)] {
+        let bytes = Learner::from_bytes(&read(opened)).unwrap().to_bytes().unwrap();
+        assert_eq!(bytes[16..20], [format, 0, 0, 0]);
+        assert!(bytes == read(saved), "{opened}.learner");
+    }
+}
+
+#[test]
+fn the_heaviest_box_of_a_sample_is_the_planted_one() {
+    let sample = [[-3.0, 100.0], [1.0, 300.0], [0.0, 40.0], [4.0, 220.0], [-1.5, 350.0]];
+    let view = View::sampled(vec![[-5.0, 5.0], [0.0, 360.0]], sample.map(Vec::from).into()).unwrap();
+    let (mut learner, mut rng) = (Learner::new(&Config::new(vec![view.clone()])).unwrap(), Rng::with_seed(7));
+    for _ in 0..2000 {
+        let point = [rng.f64() * 10.0 - 5.0, rng.f64() * 360.0];
+        // The box between the first two points of the sample, with distances as shares of the ranges.
+        let (dx, dy) = ((point[0] + 1.0).abs() / 10.0, (point[1] - 200.0).abs() / 360.0);
+        let (hx, hy) = (2.0 / 10.0, 100.0 / 360.0);
+        let label = if dx <= hx && dy <= hy { 1.0 - (dx + dy) / (hx + hy) } else { 0.0 };
+        let mut bag = Bag::new(2);
+        bag.push(&view.locate(&point).unwrap(), 1.0).unwrap();
+        learner.learn(&[bag], &[(0, label)]).unwrap();
+    }
+    let best = learner.heaviest(0, 1).unwrap().remove(0);
+    let found = best.centre.iter().chain(&best.half_widths);
+    assert!(found.zip([-1.0, 200.0, 2.0, 100.0]).all(|(a, b)| (a - b).abs() < 1e-6), "{best:?}");
+    assert!(best.weight > 0.5, "{best:?}");
+}
+
+#[test]
 fn a_bag_takes_any_integers_and_gives_them_back() {
     let mut bag = Bag::of(&[[3, 4]]).unwrap();
     bag.push(&[1_u64 << 32, 1], 0.5).unwrap();

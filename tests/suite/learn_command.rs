@@ -129,6 +129,23 @@ fn a_learner_saved_in_format_1_still_opens() {
 }
 
 #[test]
+fn a_learner_saved_in_format_2_still_opens() {
+    let dir = tempfile::tempdir().unwrap();
+    let config = "ranges = [[-5, 5], [0, 360]]\nmemberships = ['one_norm', { ramp = 4 }]\n\
+        sample = [[-1, 0], [2, 360], [0.25, 20], [2, 0], [0.75, 355.5]]";
+    fs::write(dir.path().join("c.toml"), config).unwrap();
+    // Saved after `FIRST`. It stands for users' files, so it must never be made again.
+    fs::copy(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/learners/2.learner"), dir.path().join("old"))
+        .unwrap();
+    let (resumed, _) = run(dir.path(), SECOND, "--resume old --config c.toml --save old");
+    let (whole, _) = run(dir.path(), &format!("{FIRST}{SECOND}"), "--config c.toml");
+    assert_eq!(resumed.len(), 3);
+    for (resumed, whole) in resumed.iter().zip(&whole[2..]) {
+        assert!((column(resumed, 2) - column(whole, 2)).abs() < 1e-12, "{resumed} against {whole}");
+    }
+}
+
+#[test]
 fn a_failed_run_leaves_the_saved_learner_alone() {
     let dir = tempfile::tempdir().unwrap();
     run(dir.path(), FIRST, "--config c.json --save s");

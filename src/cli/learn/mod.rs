@@ -20,7 +20,7 @@ pub struct Args {
     /// A trial on each line, such as {"bag": [[3, 4], [5, 5]], "label": 0.5}, or with no label to only predict; - for standard input
     #[arg(value_name = "BAGS.jsonl")]
     bags: PathBuf,
-    /// The learner's settings, in a .json or .toml file; it needs `sizes` and `shapes`, or `ranges` and `half_widths`
+    /// The learner's settings, in a .json or .toml file; it needs `sizes` and `shapes`, or `ranges` with `half_widths` or `sample`
     #[arg(long, value_name = "FILE", required_unless_present = "resume")]
     config: Option<PathBuf>,
     /// Start from a saved learner, with its settings

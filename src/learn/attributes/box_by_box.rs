@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::learn::error::{Budget, Error};
 use crate::learn::geometry::{Affine, Axis, Corner, Layer, Piece, Region};
-use crate::learn::{Aggregation, Bag};
+use crate::learn::{Aggregation, Bag, MAX_SIZE, Membership};
 
 /// One box's aggregate over the points processed so far.
 #[derive(Clone, Copy, Default)]
@@ -30,6 +30,9 @@ impl Accumulator {
 
 /// The attribute of every box of a small `layer`, in row-major order.
 pub(super) fn array(layer: &Layer, bag: &Bag, aggregation: Aggregation) -> Vec<f64> {
+    if let Some(boxes) = &layer.listed {
+        return listed(boxes, layer.membership, bag, aggregation);
+    }
     let (grid, mut accumulators) = (layer.grid(), vec![Accumulator::default(); layer.volume()]);
     for (point, share) in bag.shares() {
         for (position, membership) in boxes_near(layer, point) {
@@ -45,6 +48,26 @@ pub(super) fn array(layer: &Layer, bag: &Bag, aggregation: Aggregation) -> Vec<f
         .into_iter()
         .map(|accumulator| layer.scale * accumulator.finish(aggregation, points))
         .collect()
+}
+
+/// The attribute of each of a sample's `boxes`.
+fn listed(boxes: &[Region], membership: Membership, bag: &Bag, aggregation: Aggregation) -> Vec<f64> {
+    // Distances are shares of the range, so that a ramp's slope does not depend on the grid.
+    const STEP: f64 = 1.0 / MAX_SIZE as f64;
+    let points: Vec<_> = bag.shares().collect();
+    let attribute = |region: &Region| {
+        let mut accumulator = Accumulator::default();
+        for &(point, share) in &points {
+            if !membership.is_local() || region.holds(point) {
+                let axes = point.iter().enumerate().map(|(j, &p)| {
+                    ((f64::from(p) - region.centre(j)).abs() * STEP, region.half_width(j) * STEP)
+                });
+                accumulator.include(aggregation, share, membership.of(axes));
+            }
+        }
+        accumulator.finish(aggregation, points.len())
+    };
+    boxes.iter().map(attribute).collect()
 }
 
 /// One piece for each box of `layer` whose attribute is not 0.

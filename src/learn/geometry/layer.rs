@@ -16,6 +16,8 @@ pub(crate) struct Layer {
     /// If true, a box's position is its first corner instead of its centre, and each axis's `half` is the
     /// box's full extent.
     pub by_corner: bool,
+    /// The boxes chosen from a sample, on the view's grid. The layer then has one axis, which indexes this list.
+    pub listed: Option<Vec<Region>>,
     /// The first slot of its weights, if the whole grid is one dense block.
     pub block: Option<u32>,
 }
@@ -38,6 +40,9 @@ impl Axis {
 
 impl Layer {
     pub fn new(id: u32, view: &View, shape: usize) -> Self {
+        if let Some(boxes) = view.sample_boxes() {
+            return Self::of_list(id, boxes, view.memberships.get(shape).copied());
+        }
         if view.every_box {
             return Self::between_corners(id, view, shape);
         }
@@ -55,6 +60,7 @@ impl Layer {
             scale: view.scales.get(shape).copied().unwrap_or(1.0),
             membership: view.memberships.get(shape).copied().unwrap_or(Membership::OneNorm),
             by_corner: false,
+            listed: None,
             block: None,
         }
     }
@@ -71,7 +77,20 @@ impl Layer {
         }
         let membership = view.memberships.get(shape).copied().unwrap_or(Membership::OneNorm);
         let radius = (axes.iter().map(|axis| axis.half).sum::<i64>() as f64 / 2.0).max(0.5);
-        Self { id, axes, radius, scale: 1.0, membership, by_corner: true, block: None }
+        Self { id, axes, radius, scale: 1.0, membership, by_corner: true, listed: None, block: None }
+    }
+
+    fn of_list(id: u32, boxes: Vec<Region>, membership: Option<Membership>) -> Self {
+        Self {
+            id,
+            axes: vec![Axis { size: boxes.len() as i64, half: 0, cyclic: false, tile_bits: 0 }],
+            radius: 1.0,
+            scale: 1.0,
+            membership: membership.unwrap_or(Membership::OneNorm),
+            by_corner: false,
+            listed: Some(boxes),
+            block: None,
+        }
     }
 
     pub fn half_width(&self, axis: Axis) -> f64 {
@@ -85,12 +104,12 @@ impl Layer {
 
     /// Whether its boxes are centred on the grid and have the 1-norm, which sweeps and affine pieces rely on.
     pub fn is_affine(&self) -> bool {
-        self.membership == Membership::OneNorm && !self.by_corner
+        self.membership == Membership::OneNorm && !self.by_corner && self.listed.is_none()
     }
 
     /// Whether every point reaches so many of its boxes that tiles would save nothing.
     pub fn needs_block(&self) -> bool {
-        self.by_corner || !self.membership.is_local()
+        self.by_corner || self.listed.is_some() || !self.membership.is_local()
     }
 
     /// The number of boxes, or `usize::MAX` if that overflows.
@@ -102,7 +121,7 @@ impl Layer {
 
     /// The largest number of boxes that contain one point, or `usize::MAX` if that overflows.
     pub fn cover(&self) -> usize {
-        if !self.membership.is_local() {
+        if self.listed.is_some() || !self.membership.is_local() {
             return self.volume();
         }
         self.axes

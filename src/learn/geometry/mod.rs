@@ -3,7 +3,9 @@
 mod affine;
 mod layer;
 mod region;
+mod subsets;
 
 pub(super) use affine::{Affine, Piece};
 pub(super) use layer::{Axis, Layer};
 pub(super) use region::{Corner, Region};
+pub(super) use subsets::each_subset;

@@ -19,6 +19,18 @@ impl Region {
         f64::from(self.last[axis] - self.first[axis]) + 1.0
     }
 
+    pub fn half_width(&self, axis: usize) -> f64 {
+        f64::from(self.last[axis] - self.first[axis]) / 2.0
+    }
+
+    pub fn centre(&self, axis: usize) -> f64 {
+        f64::from(self.first[axis]) + self.half_width(axis)
+    }
+
+    pub fn holds(&self, point: &[u32]) -> bool {
+        point.iter().enumerate().all(|(j, &p)| self.first[j] <= p && p <= self.last[j])
+    }
+
     pub fn volume(&self, axes: usize) -> f64 {
         (0..axes).map(|j| self.len(j)).product()
     }

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{Aggregation, Algorithm, Config, Initial, Loss, Membership, Step, Transfer, View};
+use super::{Aggregation, Algorithm, Config, Initial, Loss, Membership, Sample, Step, Transfer, View};
 use crate::learn::error::{Error, require};
 
 /// The keys of a config file. If there is only one view, its keys may be at the top level.
@@ -17,6 +17,7 @@ pub(super) struct Keys {
     every_box: Option<bool>,
     ranges: Option<Vec<[f64; 2]>>,
     half_widths: Option<Vec<Vec<f64>>>,
+    sample: Option<Sample>,
     views: Option<Vec<View>>,
     outputs: Option<usize>,
     aggregation: Option<Aggregation>,
@@ -69,6 +70,7 @@ impl TryFrom<Keys> for Config {
             every_box: keys.every_box.unwrap_or_default(),
             ranges: keys.ranges.unwrap_or_default(),
             half_widths: keys.half_widths.unwrap_or_default(),
+            sample: keys.sample,
         };
         require(keys.views.is_none() || single == View::new(Vec::new(), Vec::new()), "views", || {
             "replaces a lone view's keys, such as `sizes`, `shapes` and `ranges`: move them into a view"

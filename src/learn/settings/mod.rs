@@ -4,6 +4,7 @@ mod aggregation;
 mod file;
 mod membership;
 mod real;
+mod sample;
 mod update;
 mod view;
 
@@ -11,6 +12,7 @@ use serde::Deserialize;
 
 pub use aggregation::Aggregation;
 pub use membership::Membership;
+pub(super) use sample::Sample;
 pub(super) use update::step;
 pub use update::{Algorithm, Loss, Prediction, Step, Transfer};
 pub use view::View;

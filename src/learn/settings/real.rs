@@ -71,9 +71,13 @@ impl View {
         !(self.ranges.is_empty() && self.half_widths.is_empty())
     }
 
-    /// Computes `sizes` and `shapes` for a view that has only `ranges` and `half_widths`.
+    /// Computes `sizes` and `shapes` for a view that has only `ranges`, with `half_widths` or a sample.
     pub(super) fn fill_grid(&mut self) -> Result<(), Error> {
-        if self.is_real() && self.sizes.is_empty() && self.shapes.is_empty() {
+        if self.sample.is_some() {
+            if self.sizes.is_empty() {
+                self.sizes = vec![MAX_SIZE; self.ranges.len()];
+            }
+        } else if self.is_real() && self.sizes.is_empty() && self.shapes.is_empty() {
             (self.sizes, self.shapes) = self.fine_grid()?;
         }
         Ok(())
@@ -99,14 +103,18 @@ impl View {
         })
     }
 
+    /// The length of each range.
+    pub(super) fn spans(&self) -> Result<Vec<f64>, Error> {
+        let spans: Vec<f64> = self.ranges.iter().map(|[low, high]| high - low).collect();
+        require(!spans.is_empty() && positive(&spans), "ranges", || {
+            format!("needs a finite [low, high] for each axis, with low under high, not {:?}", self.ranges)
+        })?;
+        Ok(spans)
+    }
+
     /// The sizes and shapes that stand for the ranges and half-widths. Saved learners rely on this staying as it is.
     fn fine_grid(&self) -> Result<(Vec<u64>, Vec<Vec<u64>>), Error> {
-        let Self { ranges, half_widths, .. } = self;
-        let spans: Vec<f64> = ranges.iter().map(|[low, high]| high - low).collect();
-        let positive = |values: &[f64]| values.iter().all(|value| value.is_finite() && *value > 0.0);
-        require(!spans.is_empty() && positive(&spans), "ranges", || {
-            format!("needs a finite [low, high] for each axis, with low under high, not {ranges:?}")
-        })?;
+        let (spans, half_widths) = (self.spans()?, &self.half_widths);
         let whole = half_widths.iter().all(|shape| shape.len() == spans.len() && positive(shape));
         require(!half_widths.is_empty() && whole, "half_widths", || {
             format!(
@@ -130,6 +138,10 @@ impl View {
         };
         Ok((in_steps(&spans)?, half_widths.iter().map(in_steps).collect::<Result<_, _>>()?))
     }
+}
+
+fn positive(values: &[f64]) -> bool {
+    values.iter().all(|value| value.is_finite() && *value > 0.0)
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Membership;
+use super::{Membership, Sample};
 use crate::learn::error::{Error, require};
 use crate::learn::{MAX_AXES, MAX_SIZE};
 
@@ -37,6 +37,9 @@ pub struct View {
     pub(crate) ranges: Vec<[f64; 2]>,
     #[serde(default)]
     pub(crate) half_widths: Vec<Vec<f64>>,
+    /// For a [sampled](Self::sampled) view, the points that its boxes come from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) sample: Option<Sample>,
 }
 
 impl View {
@@ -54,10 +57,14 @@ impl View {
             every_box: false,
             ranges: Vec::new(),
             half_widths: Vec::new(),
+            sample: None,
         }
     }
 
     pub(crate) fn boxes(&self) -> f64 {
+        if let Some(sample) = &self.sample {
+            return sample.subsets() as f64 * self.layers() as f64;
+        }
         if !self.every_box {
             return self.grid_points() * self.shapes.len() as f64;
         }
@@ -65,9 +72,11 @@ impl View {
         spans.product::<f64>() * self.memberships.len().max(1) as f64
     }
 
-    /// The number of shapes, including those that `every_box` generates.
+    /// The number of shapes, including those that `every_box` generates. A sample has one for each membership.
     pub(crate) fn layers(&self) -> usize {
-        if self.every_box {
+        if self.sample.is_some() {
+            self.memberships.len().max(1)
+        } else if self.every_box {
             self.grid_points() as usize * self.memberships.len().max(1)
         } else {
             self.shapes.len()
@@ -86,14 +95,14 @@ impl View {
                     self.boxes()
                 )
             })?;
-        } else {
+        } else if self.sample.is_none() {
             require(!shapes.is_empty(), "shapes", || "needs at least one shape".into())?;
             require(memberships.is_empty() || memberships.len() == shapes.len(), "memberships", || {
                 format!("needs one entry for each of the {} shapes, not {}", shapes.len(), memberships.len())
             })?;
         }
         require(
-            !self.is_real() || memberships.iter().all(|&kind| kind == Membership::OneNorm),
+            self.half_widths.is_empty() || memberships.iter().all(|&kind| kind == Membership::OneNorm),
             "memberships",
             || {
                 "must be \"one_norm\" with `ranges`: the others go box by box, so they need `sizes` and `shapes`".into()
@@ -104,7 +113,7 @@ impl View {
             require(slope.is_finite() && slope > 0.0, "memberships", || {
                 format!("needs a ramp's slope to be finite and above 0, not {slope}")
             })?;
-            require(self.grid_points() <= MAX_LISTED, "memberships", || {
+            require(self.sample.is_some() || self.grid_points() <= MAX_LISTED, "memberships", || {
                 format!(
                     "allows a ramp on at most {MAX_LISTED} grid points, as it reaches far outside its box: use coarser `sizes`"
                 )
@@ -118,7 +127,10 @@ impl View {
     }
 
     pub(super) fn check(&self) -> Result<(), Error> {
-        self.check_units()?;
+        match &self.sample {
+            Some(sample) => self.check_sample(sample)?,
+            None => self.check_units()?,
+        }
         let Self { sizes, cyclic, shapes, scales, .. } = self;
         let axes = sizes.len();
         require((1..=MAX_AXES).contains(&axes), "sizes", || {

@@ -4,6 +4,7 @@
 mod boxes;
 mod heaviest;
 mod naive;
+mod sample;
 mod saving;
 mod updates;
 

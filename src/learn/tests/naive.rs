@@ -1,6 +1,6 @@
 //! The definitions, with every weight and attribute written out.
 
-use super::boxes::attributes;
+use super::{boxes, sample};
 use crate::learn::{Aggregation, Algorithm, Config, Initial, Loss, Step, Transfer, View};
 
 /// A bag as points with weights.
@@ -19,6 +19,13 @@ pub fn grid(view: &View) -> Vec<Vec<u64>> {
     view.sizes.iter().fold(vec![Vec::new()], |heads, &size| {
         heads.iter().flat_map(|head| (1..=size).map(move |c| [head.as_slice(), &[c]].concat())).collect()
     })
+}
+
+fn attributes(view: &View, aggregation: Aggregation, bag: &Points) -> Vec<f64> {
+    match view.sample {
+        Some(_) => sample::attributes(view, aggregation, bag),
+        None => boxes::attributes(view, aggregation, bag),
+    }
 }
 
 fn dot(a: &[f64], b: &[f64]) -> f64 {

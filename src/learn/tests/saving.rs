@@ -38,9 +38,13 @@ fn resumes_bit_for_bit() {
 
 #[test]
 fn damage_is_refused_or_harmless_even_with_a_correct_checksum() {
+    damage(View::new(vec![3], vec![vec![1]]));
+    damage(View::sampled(vec![[0.0, 1.0]], vec![vec![0.0], vec![0.5], vec![0.75]]).unwrap());
+}
+
+fn damage(second_view: View) {
     let rng = &mut Rng::with_seed(1);
-    let config =
-        Config::new(vec![View::new(vec![40, 9], vec![vec![3, 1]]), View::new(vec![3], vec![vec![1]])]);
+    let config = Config::new(vec![View::new(vec![40, 9], vec![vec![3, 1]]), second_view]);
     let mut learner = Learner::with_crossover(&config, MIXED).unwrap();
     let frame = bags(&config, &[vec![(vec![7, 4], 1.0), (vec![8, 5], 1.0)], vec![(vec![2], 1.0)]]);
     learner.learn(&frame, &[(0, 1.0)]).unwrap();
@@ -65,6 +69,6 @@ fn damage_is_refused_or_harmless_even_with_a_correct_checksum() {
 
 #[test]
 fn a_newer_format_asks_for_an_upgrade() {
-    let error = Learner::from_bytes(b"nearmark learner\x02\0\0\0").unwrap_err().to_string();
-    assert!(error.contains("format 2") && error.contains("upgrade"), "{error}");
+    let error = Learner::from_bytes(b"nearmark learner\x03\0\0\0").unwrap_err().to_string();
+    assert!(error.contains("format 3") && error.contains("upgrade"), "{error}");
 }

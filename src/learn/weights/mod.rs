@@ -15,9 +15,9 @@ use outputs::Group;
 
 use super::attributes::Attributes;
 use super::error::{Budget, Error};
-use super::geometry::Layer;
+use super::geometry::{Layer, Region};
 use super::partition::Partition;
-use super::{Aggregation, Config};
+use super::{Aggregation, Config, View};
 
 /// The thresholds for storing weights as dense blocks instead of cells. They affect only speed and memory.
 #[derive(Debug, Clone, Copy)]
@@ -55,6 +55,8 @@ impl Weights {
             budget,
             crossover.boxes_per_cell,
         )?;
+        let sampled = config.views.iter().filter(|view| view.sample.is_some());
+        budget.allow((sampled.map(View::boxes).sum::<f64>() as usize).saturating_mul(size_of::<Region>()))?;
         let mut ids = 0..;
         let mut views: Vec<Vec<Layer>> = (config.views.iter())
             .map(|view| {
