@@ -1,15 +1,23 @@
 //! A sonar: a ping becomes its envelope, and then points `(time, slope)`.
 
+mod alignment;
+mod band;
+mod disturbance;
 mod envelope;
 mod gain;
+mod profile;
 mod pulse;
 mod response;
 mod settings;
 mod slopes;
 mod smoothing;
+mod start;
+mod timing;
 
 use envelope::{Envelope, Window};
+pub(crate) use profile::Profile;
 pub use pulse::{Chirp, Pulse};
+use timing::Timing;
 
 use super::device::{Device, Pipeline};
 use super::error::check_range;
@@ -24,15 +32,25 @@ const LENGTHS: (usize, usize) = (32, 4096);
 const MOST_PING_LENGTHS: f64 = 1.9;
 
 /// The rate and the seconds of the first training ping. A signal's `values` are a ping's envelope.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Sonar {
     pub sample_rate: f64,
     pub ping_length: f64,
+    /// `None` in a model of format 1.
+    pub profile: Option<Profile>,
 }
 
 impl Sonar {
     pub(super) fn of(ping: &Waveform) -> Self {
-        Self { sample_rate: ping.sample_rate(), ping_length: ping.duration() }
+        Self {
+            sample_rate: ping.sample_rate(),
+            ping_length: ping.duration(),
+            profile: Some(Profile::of(ping)),
+        }
+    }
+
+    fn profile(&self, config: &Config) -> Profile {
+        self.profile.as_ref().map(|profile| profile.under(config)).unwrap_or_default()
     }
 
     fn window(&self, config: &Config) -> Window {
@@ -53,6 +71,9 @@ impl Device for Sonar {
         check_range("sample_rate", Some(self.sample_rate), 1e-3..=1e12)?;
         check_range("duration", Some(self.ping_length), 1e-12..=1e12)?;
         check_range("duration", config.duration, 1e-12..=1e12)?;
+        if let Some(profile) = &self.profile {
+            profile.check(self.sample_rate, self.envelope_length(config))?;
+        }
         config.check_sonar(self.window(config))
     }
 
@@ -64,8 +85,19 @@ impl Device for Sonar {
         new.envelope_difference(old)
     }
 
+    fn adapt(&mut self, signals: &[&Signal]) {
+        if let Some(profile) = &mut self.profile {
+            profile.adapt(signals);
+        }
+    }
+
     fn views(&self, config: &Config) -> Vec<Points> {
-        slopes::views(config, self.envelope_length(config))
+        slopes::views(
+            config,
+            &self.profile(config),
+            self.envelope_length(config),
+            self.window(config).duration,
+        )
     }
 
     fn accepts(&self, config: &Config, signal: &Signal) -> bool {
@@ -73,8 +105,8 @@ impl Device for Sonar {
             && signal.values.iter().all(|level| level.is_finite())
     }
 
-    fn tuning(&self, _: &Config) -> Tuning {
-        Tuning {
+    fn tuning(&self, config: &Config) -> Tuning {
+        let usual = Tuning {
             search: Search::Fixed,
             shapes: vec![vec![2, 1], vec![8, 1], vec![32, 1]],
             passes: 10,
@@ -87,12 +119,28 @@ impl Device for Sonar {
             varies_between_runs: false,
             is_sensitive_to_gaps: true,
             remedy_for_one_frame: Some("split a long recording with `RunOptions::ping_period`"),
+        };
+        match self.profile(config) {
+            // Aligned reflections repeat to the cell, and wider boxes only blur them.
+            Profile { is_reverberant: true, .. } => Tuning {
+                shapes: vec![vec![0, 0], vec![4, 1]],
+                other_shapes: vec![vec![2, 1], vec![8, 1]],
+                copies: 2,
+                disturbed_share: 0.5,
+                ..usual
+            },
+            Profile { band: Some(_), .. } => {
+                Tuning { shapes: vec![vec![4, 1], vec![16, 1]], disturbed_share: 0.5, ..usual }
+            }
+            _ => usual,
         }
     }
 
     fn pipeline(&self, config: &Config) -> Box<dyn Pipeline> {
-        let (envelope, slopes) = (Envelope::new(config), slopes::Scratch::default());
-        Box::new(Steps { sonar: *self, config: config.clone(), envelope, slopes })
+        let profile = self.profile(config);
+        let envelope = Envelope::new(&Config { band: config.band.or(profile.band), ..config.clone() });
+        let (timing, slopes) = Default::default();
+        Box::new(Steps { sonar: self.clone(), config: config.clone(), profile, envelope, timing, slopes })
     }
 }
 
@@ -100,7 +148,10 @@ impl Device for Sonar {
 struct Steps {
     sonar: Sonar,
     config: Config,
+    /// The part of the sonar's that applies under the config.
+    profile: Profile,
     envelope: Envelope,
+    timing: Timing,
     slopes: slopes::Scratch,
 }
 
@@ -119,10 +170,13 @@ impl Pipeline for Steps {
         Ok(())
     }
 
-    fn points(&mut self, signal: &Signal, _: Variation, views: &mut [Points]) {
+    fn points(&mut self, signal: &Signal, from: Variation, views: &mut [Points]) {
         vectorised(
             #[inline(always)]
-            || self.slopes.points(&self.config, &signal.values, views),
+            || {
+                let envelope = self.timing.apply(&self.profile, &signal.values, from.disturbance);
+                self.slopes.points(&self.config, &self.profile, envelope, views);
+            },
         );
     }
 }

@@ -16,12 +16,15 @@ impl Config {
         }
     }
 
+    pub(super) fn has_filter(&self) -> bool {
+        self.band.is_some() || self.pulse.is_some() || self.chirp.is_some()
+    }
+
     pub(super) fn check_sonar(&self, window: Window) -> Result<(), Error> {
         check_range("blank", self.blank, 0.0..=0.9 * window.duration)?;
         check_range("spreading", self.spreading, 0.0..=80.0)?;
         check_range("absorption", self.absorption, 0.0..=200.0 / window.duration)?;
-        let has_filter = self.band.is_some() || self.pulse.is_some() || self.chirp.is_some();
-        require("envelope", !(self.envelope && has_filter), || {
+        require("envelope", !(self.envelope && self.has_filter()), || {
             "leaves no tone for `band`, `pulse` or `chirp` to filter; remove one or the other".into()
         })?;
         require("chirp", self.pulse.is_none() || self.chirp.is_none(), || {

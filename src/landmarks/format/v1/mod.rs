@@ -132,7 +132,9 @@ impl From<AnyDevice> for types::Device {
     fn from(device: AnyDevice) -> Self {
         match device {
             AnyDevice::Camera(Camera { width, height }) => Self::Camera { width, height },
-            AnyDevice::Sonar(Sonar { sample_rate, ping_length }) => Self::Sonar { sample_rate, ping_length },
+            AnyDevice::Sonar(Sonar { sample_rate, ping_length, .. }) => {
+                Self::Sonar { sample_rate, ping_length }
+            }
             AnyDevice::Laser(Laser { reach, full_circle }) => Self::Laser { reach, full_circle },
         }
     }
@@ -143,7 +145,7 @@ impl From<types::Device> for AnyDevice {
         match device {
             types::Device::Camera { width, height } => Self::Camera(Camera { width, height }),
             types::Device::Sonar { sample_rate, ping_length } => {
-                Self::Sonar(Sonar { sample_rate, ping_length })
+                Self::Sonar(Sonar { sample_rate, ping_length, profile: None })
             }
             types::Device::Laser { reach, full_circle } => Self::Laser(Laser { reach, full_circle }),
         }
