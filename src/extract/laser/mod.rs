@@ -1,9 +1,15 @@
 //! A laser scanner: a scan becomes points that describe the walls around it.
 
+mod disturb;
+mod limits;
+mod outline;
+#[cfg(test)]
+mod tests;
 mod walls;
 
-use walls::Beams;
+pub(crate) use limits::Limits;
 pub(crate) use walls::DIRECTIONS;
+use walls::{Beams, Walls};
 #[cfg(feature = "report")]
 pub(crate) use walls::{wall_cells, wall_middle};
 
@@ -22,12 +28,18 @@ pub(crate) struct Laser {
     /// The farthest range that the grid covers.
     pub reach: f64,
     pub full_circle: bool,
+    /// `None` in a model of format 1, which takes every range as a wall and each wall as a plain chord.
+    pub limits: Option<Limits>,
 }
 
 impl Laser {
     pub(super) fn of(scan: &Scan) -> Self {
         let reach = walls::reach_of(scan.ranges().iter().copied()).unwrap_or(DEFAULT_REACH);
-        Self { reach, full_circle: scan.is_full_circle() }
+        Self { reach, full_circle: scan.is_full_circle(), limits: Some(Limits::OPEN) }
+    }
+
+    fn walls(&self, config: &Config) -> Walls {
+        Walls::new(config.reach.unwrap_or(self.reach) as f32, self.limits)
     }
 }
 
@@ -37,6 +49,7 @@ impl Device for Laser {
     }
 
     fn check(&self, config: &Config) -> Result<(), Error> {
+        self.limits.map_or(Ok(()), Limits::check)?;
         check_range("reach", Some(self.reach), 1e-6..=1e9)?;
         check_range("reach", config.reach, 1e-6..=1e9)
     }
@@ -46,8 +59,10 @@ impl Device for Laser {
     }
 
     fn adapt(&mut self, signals: &[&Signal]) {
+        let limits = *self.limits.insert(Limits::of(signals));
         let ranges = signals.iter().flat_map(|scan| scan.values.iter().step_by(scan.values.len() / 16 + 1));
-        self.reach = walls::reach_of(ranges.copied()).unwrap_or(self.reach);
+        let ranges = ranges.copied().filter(|&range| limits.contain(range));
+        self.reach = walls::reach_of(ranges).unwrap_or(self.reach);
     }
 
     fn views(&self, config: &Config) -> Vec<Points> {
@@ -59,9 +74,14 @@ impl Device for Laser {
     }
 
     fn tuning(&self, config: &Config) -> Tuning {
-        let (search, shapes, margin) = match config.rule {
-            Rule::Tuned => (Search::Headings, vec![vec![1, 1, 1]], 0.3),
-            Rule::Literal => (Search::Fixed, vec![vec![2, 1], vec![8, 1]], 0.0),
+        let (search, shapes) = match config.rule {
+            Rule::Tuned => (Search::Headings, vec![vec![1, 1, 1]]),
+            Rule::Literal => (Search::Fixed, vec![vec![2, 1], vec![8, 1]]),
+        };
+        let (margin, disturbed_share) = match (config.rule, self.limits) {
+            (Rule::Tuned, Some(_)) => (0.15, 0.5),
+            (Rule::Tuned, None) => (0.3, 0.0),
+            (Rule::Literal, _) => (0.0, 0.0),
         };
         Tuning {
             search,
@@ -69,7 +89,7 @@ impl Device for Laser {
             passes: 5,
             margin,
             copies: 1,
-            disturbed_share: 0.0,
+            disturbed_share,
             other_details: [0.5, 1.5],
             other_shapes: vec![vec![1, 1, 0]],
             sees_all_round: self.full_circle,
@@ -80,16 +100,14 @@ impl Device for Laser {
     }
 
     fn pipeline(&self, config: &Config) -> Box<dyn Pipeline> {
-        let reach = config.reach.unwrap_or(self.reach) as f32;
-        Box::new(Steps { reach, config: config.clone(), walls: walls::Scratch::default() })
+        Box::new(Steps { config: config.clone(), walls: self.walls(config) })
     }
 }
 
 #[derive(Debug)]
 struct Steps {
-    reach: f32,
     config: Config,
-    walls: walls::Scratch,
+    walls: Walls,
 }
 
 impl Pipeline for Steps {
@@ -106,7 +124,7 @@ impl Pipeline for Steps {
         let beams = Beams { first: signal.start, step: signal.step, ranges: &signal.values };
         vectorised(
             #[inline(always)]
-            || self.walls.points(&self.config, self.reach, beams, from, &mut views[0]),
+            || self.walls.points(&self.config, beams, from, &mut views[0]),
         );
     }
 }

@@ -7,6 +7,9 @@ use std::f32::consts::TAU;
 
 use rustfft::num_complex::Complex32;
 
+use super::disturb::disturb;
+use super::limits::Limits;
+use super::outline::Outline;
 use crate::extract::{Config, Points, Rule, Variation, quantise};
 
 const GRID: (usize, usize) = (24, 20);
@@ -33,6 +36,15 @@ pub(super) struct Beams<'a> {
     pub ranges: &'a [f32],
 }
 
+/// A short piece of wall, which gives one point.
+pub(super) struct Piece {
+    pub beam: usize,
+    pub hit: Complex32,
+    /// Its direction, at any length.
+    pub wall: Complex32,
+    pub weight: f32,
+}
+
 pub(super) fn views(config: &Config) -> Vec<Points> {
     vec![match config.rule {
         Rule::Tuned => {
@@ -52,49 +64,78 @@ pub(super) fn reach_of(ranges: impl Iterator<Item = f32>) -> Option<f64> {
     Some((2.5 * f64::from(far)).clamp(1e-6, 1e9))
 }
 
+/// Makes one laser's points, with buffers that it reuses.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Scratch {
+pub(super) struct Walls {
+    reach: f32,
+    limits: Option<Limits>,
     /// The first bearing, step and count that `rays` were made for.
     fan: (f64, f64, usize),
     rays: Vec<Complex32>,
+    kept: Vec<f32>,
     hits: Vec<Complex32>,
+    outline: Outline,
     slopes: Vec<f32>,
     sample: Vec<u32>,
 }
 
-impl Scratch {
+impl Walls {
+    pub fn new(reach: f32, limits: Option<Limits>) -> Self {
+        Self { reach, limits, ..Self::default() }
+    }
+
     #[inline(always)]
-    pub fn points(&mut self, config: &Config, reach: f32, beams: Beams, from: Variation, view: &mut Points) {
+    pub fn points(&mut self, config: &Config, beams: Beams, from: Variation, view: &mut Points) {
         view.weights.fill(0.0);
         match config.rule {
-            Rule::Tuned => self.walls(reach, beams, from, view),
-            Rule::Literal => self.derivative(config.threshold(), reach, beams, view),
+            Rule::Tuned => {
+                let grid = Grid::of(self.reach, view);
+                self.pieces(
+                    beams,
+                    from,
+                    #[inline(always)]
+                    |piece| {
+                        if let Some(cell) = grid.cell(&piece) {
+                            view.weights[cell] += piece.weight;
+                        }
+                    },
+                );
+            }
+            Rule::Literal => self.derivative(config.threshold(), self.reach, beams, view),
         }
         view.merge();
     }
 
     #[inline(always)]
-    fn walls(&mut self, reach: f32, beams: Beams, from: Variation, view: &mut Points) {
+    fn pieces(&mut self, beams: Beams, from: Variation, visit: impl FnMut(Piece)) {
+        let Some(limits) = self.limits else {
+            self.place_hits(beams, from);
+            return self.chords(beams.step, visit);
+        };
+        let mut kept = std::mem::take(&mut self.kept);
+        limits.apply(beams.ranges, &mut kept);
+        if let Some(seed) = from.disturbance {
+            disturb(&mut kept, beams.step as f32, self.reach, seed);
+        }
+        let beams = Beams { ranges: &kept, ..beams };
         self.place_hits(beams, from);
-        let (alongs, outs) = (view.sizes()[0], view.sizes()[1]);
-        let (knee, edge) = (KNEE * reach, compress(KNEE.recip()));
-        let side = beams_aside(beams.step);
-        for window in self.hits.windows(2 * side + 1) {
+        if beams.step > SPARSE_STEP {
+            self.chords(beams.step, visit);
+        } else {
+            self.outline.trace(self.reach, beams, &self.hits, visit);
+        }
+        self.kept = kept;
+    }
+
+    /// Takes each wall as the chord between the beams at a fixed angle to either side.
+    #[inline(always)]
+    fn chords(&self, step: f64, mut visit: impl FnMut(Piece)) {
+        let side = beams_aside(step);
+        for (beam, window) in (side..).zip(self.hits.windows(2 * side + 1)) {
             let hit = window[side];
             // A lone beam is taken to strike its wall squarely, as a sonar's must to return at all.
             let wall = if side == 0 { hit * Complex32::I } else { window[2 * side] - window[0] };
-            let length = wall.norm_sqr().sqrt();
-            let local = hit * wall.conj() / (length * knee);
-            let (along, out) = (compress(local.re) / edge, compress(local.im.abs()) / edge);
-            // A beam with no return has made these NaN.
-            if along.abs() < 1.0 && out < 1.0 {
-                let direction =
-                    quantise::nearest(quantise::turns(wall.re, wall.im) * DIRECTIONS as f32) as usize;
-                let place =
-                    quantise::level_cell(along, alongs) * outs + quantise::level_cell(2.0 * out - 1.0, outs);
-                view.weights[place * DIRECTIONS + direction % DIRECTIONS] +=
-                    (length / reach).min(LONGEST_WALL);
-            }
+            visit(Piece { beam, hit, wall, weight: (wall.norm_sqr().sqrt() / self.reach).min(LONGEST_WALL) });
         }
     }
 
@@ -133,24 +174,54 @@ impl Scratch {
     }
 }
 
+struct Grid {
+    alongs: usize,
+    outs: usize,
+    knee: f32,
+}
+
+impl Grid {
+    fn of(reach: f32, view: &Points) -> Self {
+        Self { alongs: view.sizes()[0], outs: view.sizes()[1], knee: KNEE * reach }
+    }
+
+    #[inline(always)]
+    fn cell(&self, &Piece { hit, wall, .. }: &Piece) -> Option<usize> {
+        let edge = compress(KNEE.recip());
+        let local = hit * wall.conj() / (wall.norm_sqr().sqrt() * self.knee);
+        let (along, out) = (compress(local.re) / edge, compress(local.im.abs()) / edge);
+        // A beam with no return has made these NaN.
+        if !(along.abs() < 1.0 && out < 1.0) {
+            return None;
+        }
+        let direction = quantise::nearest(quantise::turns(wall.re, wall.im) * DIRECTIONS as f32) as usize;
+        let place = quantise::level_cell(along, self.alongs) * self.outs
+            + quantise::level_cell(2.0 * out - 1.0, self.outs);
+        Some(place * DIRECTIONS + direction % DIRECTIONS)
+    }
+}
+
 /// The beams on each side of one that give its wall's direction.
 #[inline(always)]
-fn beams_aside(step: f64) -> usize {
+pub(super) fn beams_aside(step: f64) -> usize {
     if step > SPARSE_STEP { 0 } else { ((HALF_CHORD / step).round() as usize).max(1) }
 }
 
-/// A cell and a beam, for each beam that gives a point by the tuned rule. Slow, and meant for drawing.
+/// A cell and a beam, for each piece of wall that gives a point by the tuned rule.
 #[cfg(feature = "report")]
-pub(crate) fn wall_cells(scan: &crate::input::Scan, reach: f32, view: &Points) -> Vec<(usize, usize)> {
-    let (mut scratch, mut view, step) = (Scratch::default(), view.clone(), scan.bearing_step());
-    let side = beams_aside(step).min(scan.ranges().len());
-    let cell = |(start, ranges): (usize, &[f32])| {
-        view.weights.fill(0.0);
-        let beams = Beams { first: scan.first_bearing() + step * start as f64, step, ranges };
-        scratch.walls(reach, beams, Variation::default(), &mut view);
-        Some((view.weights.iter().position(|&weight| weight > 0.0)?, start + side))
-    };
-    scan.ranges().windows(2 * side + 1).enumerate().filter_map(cell).collect()
+pub(crate) fn wall_cells(
+    stage: &crate::extract::Stage,
+    scan: &crate::input::Scan,
+    view: &Points,
+) -> Vec<(usize, usize)> {
+    let (config, crate::extract::AnyDevice::Laser(laser)) = stage.parts() else { return Vec::new() };
+    let (mut walls, mut cells) = (laser.walls(config), Vec::new());
+    let grid = Grid::of(walls.reach, view);
+    let beams = Beams { first: scan.first_bearing(), step: scan.bearing_step(), ranges: scan.ranges() };
+    walls.pieces(beams, Variation::default(), |piece| {
+        cells.extend(grid.cell(&piece).map(|cell| (cell, piece.beam)));
+    });
+    cells
 }
 
 /// How far ahead and to the left a wall in the middle of this cell is.

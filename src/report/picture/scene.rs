@@ -46,7 +46,7 @@ impl Scene {
         let views = extractor.extract(frame)?.to_vec();
         let scene = match frame {
             Frame::Image(image) => Self::Photo(fitted(image)),
-            Frame::Scan(scan) => Self::Plan(Plan::new(scan, config.reach.unwrap_or(1.0) as f32, &views[0])),
+            Frame::Scan(scan) => Self::Plan(Plan::new(stage, scan, &views[0])),
             Frame::Waveform(ping) => {
                 let levels = &extractor.reduce(frame)?.values;
                 let (low, high) = bounds(levels.iter().copied());
@@ -100,7 +100,8 @@ impl Scene {
 }
 
 impl Plan {
-    fn new(scan: &Scan, reach: f32, view: &Points) -> Self {
+    fn new(stage: &Stage, scan: &Scan, view: &Points) -> Self {
+        let reach = stage.config().reach.unwrap_or(1.0) as f32;
         let hit = |(beam, &range): (usize, &f32)| {
             let bearing = (scan.first_bearing() + scan.bearing_step() * beam as f64) as f32;
             (range < 1.5 * reach).then(|| [range * bearing.cos(), range * bearing.sin()])
@@ -109,7 +110,7 @@ impl Plan {
         let [(back, front), (right, left)] =
             [0, 1].map(|axis| bounds(hits.iter().flatten().map(|hit| hit[axis])));
         let span = 1.15 * (front - back).max((left - right) * TALLEST / PANEL).max(0.01 * reach);
-        let mut struck = if view.is_cyclic() { laser::wall_cells(scan, reach, view) } else { Vec::new() };
+        let mut struck = if view.is_cyclic() { laser::wall_cells(stage, scan, view) } else { Vec::new() };
         struck.sort_unstable();
         let beams = struck.chunk_by(|a, b| a.0 == b.0).map(|same| same[same.len() / 2]).collect();
         Self { hits, beams, reach, centre: [(back + front) / 2.0, (right + left) / 2.0], span }

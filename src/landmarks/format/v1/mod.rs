@@ -133,7 +133,7 @@ impl From<AnyDevice> for types::Device {
         match device {
             AnyDevice::Camera(Camera { width, height }) => Self::Camera { width, height },
             AnyDevice::Sonar(Sonar { sample_rate, ping_length }) => Self::Sonar { sample_rate, ping_length },
-            AnyDevice::Laser(Laser { reach, full_circle }) => Self::Laser { reach, full_circle },
+            AnyDevice::Laser(Laser { reach, full_circle, .. }) => Self::Laser { reach, full_circle },
         }
     }
 }
@@ -145,7 +145,9 @@ impl From<types::Device> for AnyDevice {
             types::Device::Sonar { sample_rate, ping_length } => {
                 Self::Sonar(Sonar { sample_rate, ping_length })
             }
-            types::Device::Laser { reach, full_circle } => Self::Laser(Laser { reach, full_circle }),
+            types::Device::Laser { reach, full_circle } => {
+                Self::Laser(Laser { reach, full_circle, limits: None })
+            }
         }
     }
 }
