@@ -132,10 +132,8 @@ impl From<AnyDevice> for types::Device {
     fn from(device: AnyDevice) -> Self {
         match device {
             AnyDevice::Camera(Camera { width, height }) => Self::Camera { width, height },
-            AnyDevice::Sonar(Sonar { sample_rate, ping_length, .. }) => {
-                Self::Sonar { sample_rate, ping_length }
-            }
-            AnyDevice::Laser(Laser { reach, full_circle }) => Self::Laser { reach, full_circle },
+            AnyDevice::Sonar(Sonar { sample_rate, ping_length, .. }) => Self::Sonar { sample_rate, ping_length },
+            AnyDevice::Laser(Laser { reach, full_circle, .. }) => Self::Laser { reach, full_circle },
         }
     }
 }
@@ -147,7 +145,9 @@ impl From<types::Device> for AnyDevice {
             types::Device::Sonar { sample_rate, ping_length } => {
                 Self::Sonar(Sonar { sample_rate, ping_length, profile: None })
             }
-            types::Device::Laser { reach, full_circle } => Self::Laser(Laser { reach, full_circle }),
+            types::Device::Laser { reach, full_circle } => {
+                Self::Laser(Laser { reach, full_circle, limits: None })
+            }
         }
     }
 }
