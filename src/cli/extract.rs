@@ -8,7 +8,7 @@ use nearmark::landmarks::Model;
 use nearmark::report::Picture;
 
 use super::output::{self, Kind};
-use super::{config, reading, values};
+use super::{config, console, reading, values};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  nearmark extract frame.jpg --model site.nearmark")]
@@ -46,6 +46,9 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
         Some(model) => model.stage().clone(),
         None => Stage::for_frame(&config.extract, &frame)?,
     };
+    if stage.config().steps.is_some() {
+        console::say("these points are on the usual grid, and not on that of `extract.steps`");
+    }
     let mut extractor = Extractor::new(stage.clone());
     let views = extractor.extract(&frame).with_context(|| args.file.display().to_string())?;
     if let Some(path) = &args.plot {

@@ -17,6 +17,10 @@ pub struct Config {
     pub threshold: Option<f64>,
     /// How fine the grid is: 2 has twice the usual cells on each axis of position.
     pub detail: Option<f64>,
+    /// The steps on every axis of a grid that is too fine to store, up to 2^32. A model then learns a frame's
+    /// strongest points, and keeps its learner's virtual weights. An [`Extractor`](super::Extractor) still gives
+    /// the usual grid.
+    pub steps: Option<u64>,
     /// Camera: red, green and blue each give their own points. Read runs with `RunOptions::colour`.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub colour: bool,
@@ -84,6 +88,7 @@ impl Config {
     pub(super) fn check(&self, sensor: Sensor) -> Result<(), Error> {
         check_range("threshold", self.threshold, 0.0..=0.99)?;
         check_range("detail", self.detail, 0.25..=4.0)?;
+        super::fine::check(self)?;
         if let Some(key) = self.envelope_difference(&Self::default()) {
             only_for(Sensor::Sonar, sensor, key, true)?;
         }

@@ -104,7 +104,11 @@ impl Stage {
     }
 
     pub(crate) fn tuning(&self) -> Tuning {
-        self.device.get().tuning(&self.config)
+        let usual = self.device.get().tuning(&self.config);
+        match self.fine_grid() {
+            Some(grid) => grid.tuning(usual),
+            None => usual,
+        }
     }
 
     pub(super) fn pipeline(&self) -> Box<dyn Pipeline> {

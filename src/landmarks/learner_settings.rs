@@ -56,13 +56,14 @@ impl LearnerSettings {
         require((0.0..=1.0).contains(&margin), || {
             format!("setting `learner.margin` must be from 0 to 1, not {margin}")
         })?;
-        let views = stage.views();
-        let fits =
-            |shape: &Vec<u64>| shape.len() == views[0].axes().len() && shape.iter().all(|&half| half <= 256);
+        let (views, widest) = (stage.views(), stage.fine_grid().map_or(256, |grid| grid.steps));
+        let fits = |shape: &Vec<u64>| {
+            shape.len() == views[0].axes().len() && shape.iter().all(|&half| half <= widest)
+        };
         require((1..=16).contains(&self.shapes.len()) && self.shapes.iter().all(fits), || {
             let axes = views[0].axes().join(", ");
             format!(
-                "setting `learner.shapes` needs 1 to 16 shapes, each with a half-width up to 256 for: {axes}"
+                "setting `learner.shapes` needs 1 to 16 shapes, each with a half-width up to {widest} for: {axes}"
             )
         })?;
         let suits = [Search::Fixed, stage.tuning().search].contains(&self.search)

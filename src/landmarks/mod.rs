@@ -11,6 +11,7 @@ mod estimate;
 mod map;
 
 mod calibration;
+mod fine;
 mod learner_settings;
 mod lookup;
 mod training_frame;

@@ -89,6 +89,9 @@ fn a_frozen_format_names_no_type_from_elsewhere_in_the_crate() {
     let format = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/landmarks/format");
     let code = fs::read_to_string(format.join("v1/types.rs")).unwrap();
     assert!(!code.contains("crate::") && !code.contains("super::"));
+    let code = fs::read_to_string(format.join("v2/types.rs")).unwrap();
+    let code = code.replace("use crate::landmarks::format::v1::types as v1;", "");
+    assert!(!code.contains("crate::") && !code.contains("super::"));
 }
 
 #[test]

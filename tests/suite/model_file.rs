@@ -144,6 +144,24 @@ fn a_mutated_model_is_refused_or_scores_within_range() {
 }
 
 #[test]
+fn a_model_keeps_its_format_until_it_is_trained_again() {
+    for name in ["camera", "sonar", "laser", "labels", "order"] {
+        let [full, exported] =
+            ["full", "exported"].map(|kind| fixture(&format!("models/1/{name}-{kind}.nearmark")));
+        let model = Model::from_bytes(&full).unwrap();
+        assert!(
+            model.to_bytes().unwrap() == full && model.export().to_bytes().unwrap() == exported,
+            "{name}"
+        );
+    }
+    let old = Model::from_bytes(&fixture("models/1/labels-full.nearmark")).unwrap();
+    let resumed = nearmark::landmarks::Trainer::resume(&old, Default::default()).unwrap().train(|_| ());
+    let bytes = resumed.unwrap().model.to_bytes().unwrap();
+    assert_eq!(bytes[8..12], 2_u32.to_le_bytes());
+    assert!(Model::from_bytes(&bytes).unwrap().to_bytes().unwrap() == bytes);
+}
+
+#[test]
 fn models_of_format_1_give_their_recorded_scores_and_can_be_resumed() {
     let site = Site::new();
     let scores = |table: &str| -> Vec<f64> {

@@ -10,7 +10,7 @@ const GRID: (usize, usize) = (18, 16);
 pub(crate) const ANGLES: usize = 12;
 
 /// Gradients weaker than this, in gray levels a pixel, are rounding error.
-const FLAT: f32 = 1e-3;
+pub(super) const FLAT: f32 = 1e-3;
 
 pub(super) fn views(config: &Config) -> Vec<Points> {
     let sizes = || vec![config.cells(GRID.0), config.cells(GRID.1), ANGLES];
@@ -156,7 +156,12 @@ fn flush_counts(counts: &mut [u64], row: &mut [f32]) {
 
 /// A Gaussian with a deviation of 0.8 pixels.
 #[inline(always)]
-fn blur<T: Copy + Into<f32>>(gray: &[T], width: usize, line: &mut Vec<f32>, smooth: &mut Vec<f32>) {
+pub(super) fn blur<T: Copy + Into<f32>>(
+    gray: &[T],
+    width: usize,
+    line: &mut Vec<f32>,
+    smooth: &mut Vec<f32>,
+) {
     const TAPS: [f32; 3] = [0.499, 0.2285, 0.022];
     let blend = |a: f32, b: f32, c: f32, d: f32, e: f32| TAPS[0] * c + TAPS[1] * (b + d) + TAPS[2] * (a + e);
     let last = gray.len() / width - 1;
@@ -179,7 +184,7 @@ fn blur<T: Copy + Into<f32>>(gray: &[T], width: usize, line: &mut Vec<f32>, smoo
 }
 
 #[inline(always)]
-fn halve(gray: &[f32], width: usize, half: &mut Vec<f32>) {
+pub(super) fn halve(gray: &[f32], width: usize, half: &mut Vec<f32>) {
     half.resize(gray.len() / width / 2 * (width / 2), 0.0);
     for (pair, out) in gray.chunks_exact(2 * width).zip(half.chunks_exact_mut(width / 2)) {
         let (upper, lower) = pair.split_at(width);

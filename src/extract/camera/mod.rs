@@ -2,6 +2,7 @@
 
 mod blobs;
 mod edges;
+pub(super) mod fine;
 mod shifts;
 
 pub use blobs::Blobs;

@@ -1,5 +1,6 @@
 //! A laser scanner: a scan becomes points that describe the walls around it.
 
+pub(super) mod fine;
 mod walls;
 
 use walls::Beams;

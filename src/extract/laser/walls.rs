@@ -20,10 +20,10 @@ const HALF_CHORD: f64 = 2.0_f64.to_radians();
 const SPARSE_STEP: f64 = 8.0_f64.to_radians();
 
 /// Cells are even out to this share of the reach, and grow with distance beyond it.
-const KNEE: f32 = 0.1;
+pub(super) const KNEE: f32 = 0.1;
 
 /// The most that one beam weighs, as a share of the reach. It keeps a jump in depth from counting as a long wall.
-const LONGEST_WALL: f32 = 0.025;
+pub(super) const LONGEST_WALL: f32 = 0.025;
 
 /// A scan's beams, borrowed from a frame or from a signal.
 #[derive(Clone, Copy)]
@@ -135,7 +135,7 @@ impl Scratch {
 
 /// The beams on each side of one that give its wall's direction.
 #[inline(always)]
-fn beams_aside(step: f64) -> usize {
+pub(super) fn beams_aside(step: f64) -> usize {
     if step > SPARSE_STEP { 0 } else { ((HALF_CHORD / step).round() as usize).max(1) }
 }
 
@@ -171,6 +171,6 @@ pub(crate) fn wall_middle(reach: f32, view: &Points, cell: usize) -> [f32; 2] {
 
 /// Linear near 0 and like a square root far from it.
 #[inline(always)]
-fn compress(distance: f32) -> f32 {
+pub(super) fn compress(distance: f32) -> f32 {
     ((1.0 + 2.0 * distance.abs()).sqrt() - 1.0).copysign(distance)
 }

@@ -1,6 +1,7 @@
 //! A sonar: a ping becomes its envelope, and then points `(time, slope)`.
 
 mod envelope;
+pub(super) mod fine;
 mod gain;
 mod pulse;
 mod response;

@@ -5,10 +5,10 @@ use crate::extract::resample::Resampler;
 use crate::extract::{Config, Points, Rule, quantise};
 
 const LEVELS: usize = 8;
-const SAMPLES_PER_CELL: usize = 2;
+pub(super) const SAMPLES_PER_CELL: usize = 2;
 
 /// Slopes below this share of the envelope's peak, a sample, are rounding error.
-const FLAT: f32 = 1e-6;
+pub(super) const FLAT: f32 = 1e-6;
 
 /// A fine view for the many small reflections of a room, and a coarse one for echoes whose time varies from ping to ping.
 pub(super) fn views(config: &Config, length: usize) -> Vec<Points> {

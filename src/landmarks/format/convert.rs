@@ -3,14 +3,19 @@
 //! Every field and variant is named, so adding one to today's type is a compile error here. It then needs a new format.
 
 /// Implements `From` both ways for two structs. A field may be followed by the expression that converts it.
+///
+/// After `; later` come the fields that only a later format stores, each with its value in a model of this format.
 macro_rules! same_fields {
-    ($live:ident = $module:ident::$frozen:ident: $($field:ident $(= $convert:expr)?),+) => {
-        same_fields!(@from $module::$frozen, $live: $($field $(= $convert)?),+);
-        same_fields!(@from $live, $module::$frozen: $($field $(= $convert)?),+);
-    };
-    (@from $($from:ident)::+, $to:ty: $($field:ident $(= $convert:expr)?),+) => {
-        impl From<$($from)::+> for $to {
-            fn from($($from)::+ { $($field),+ }: $($from)::+) -> Self {
+    ($live:ident = $module:ident::$frozen:ident: $($field:ident $(= $convert:expr)?),+
+        $(; later $($later:ident = $absent:expr),+)?) => {
+        impl From<$module::$frozen> for $live {
+            fn from($module::$frozen { $($field),+ }: $module::$frozen) -> Self {
+                Self { $($field $(: $convert)?,)+ $($($later: $absent),+)? }
+            }
+        }
+
+        impl From<$live> for $module::$frozen {
+            fn from($live { $($field,)+ $($($later: _),+)? }: $live) -> Self {
                 Self { $($field $(: $convert)?),+ }
             }
         }

@@ -5,7 +5,9 @@
 
 mod convert;
 pub(super) mod v1;
+mod v2;
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{Read, Write};
 use std::path::Path;
@@ -13,17 +15,20 @@ use std::path::Path;
 use super::error::{Error, damaged};
 use super::lookup::{LANES, Row};
 use super::map::Map;
-use super::model::Model;
+use super::model::{Format, Model};
 use crate::whole_file;
 
 const MAGIC: &[u8; 8] = b"nearmark";
-const VERSION: u32 = 1;
+const VERSION: u32 = Format::NEWEST as u32;
 
 /// The magic, the version, and the lengths of the sections.
 const HEADER: usize = 8 + 4 + 4 * 8;
 const CHECKSUM: usize = 4;
 
 const MAX_BYTES: u64 = 16 << 30;
+
+/// The settings, the places and the weights.
+type Sections<'a> = (Vec<u8>, Vec<u8>, Cow<'a, [u8]>);
 
 impl Model {
     /// Reads a model file.
@@ -63,13 +68,16 @@ impl Model {
     }
 
     fn write(&self, out: &mut dyn Write) -> Result<(), Error> {
-        let (settings, places) = v1::encode(&self.parts)?;
-        let entries = bytemuck::cast_slice(&self.parts.matcher.tables.entries);
-        let sections: [&[u8]; 4] = [&settings, &places, entries, &self.kept_frames];
+        let (settings, places, weights) = match self.format {
+            Format::V1 => v1::encode(&self.parts)?,
+            Format::V2 => v2::encode(&self.parts)?,
+        };
+        let sections: [&[u8]; 4] = [&settings, &places, &weights, &self.kept_frames];
         let lengths = sections.map(|section| section.len() as u64);
         check_size(lengths)?;
         let header =
-            [&MAGIC[..], &VERSION.to_le_bytes(), lengths.map(u64::to_le_bytes).as_flattened()].concat();
+            [&MAGIC[..], &(self.format as u32).to_le_bytes(), lengths.map(u64::to_le_bytes).as_flattened()]
+                .concat();
         let mut checksum = crc32fast::Hasher::new();
         for bytes in [&header[..]].into_iter().chain(sections) {
             checksum.update(bytes);
@@ -80,18 +88,21 @@ impl Model {
 
     fn read(source: impl Read, size: u64) -> Result<Self, Error> {
         let mut source = Checked { source, checksum: crc32fast::Hasher::new() };
-        let [settings, places, entries, kept_frames] = source.header(size)?;
+        let (format, [settings, places, entries, kept_frames]) = source.header(size)?;
         let (settings, places) = (source.section::<u8>(settings)?, source.section::<u8>(places)?);
         let (entries, kept_frames) = (source.section::<Row>(entries)?, source.section::<u8>(kept_frames)?);
         source.finish()?;
 
-        let (settings, layout, tables) = v1::decode(&settings, &places, entries)?;
+        let (settings, layout, weights) = match format {
+            Format::V1 => v1::decode(&settings, &places, entries)?,
+            Format::V2 => v2::decode(&settings, &places, entries)?,
+        };
         let map = Map::new(layout).map_err(damaged)?;
         settings.learning.check(&settings.stage).map_err(damaged)?;
-        if !tables.are_valid_for(&settings.stage.views(), map.places()) || !settings.calibration.is_valid() {
-            return Err(damaged("its tables do not fit its settings"));
+        if !weights.are_valid_for(&settings, map.places()) || !settings.calibration.is_valid() {
+            return Err(damaged("its weights do not fit its settings"));
         }
-        Ok(Self::new(settings, map, tables, kept_frames))
+        Ok(Self { format, ..Self::new(settings, map, weights, kept_frames) })
     }
 }
 
@@ -102,30 +113,31 @@ struct Checked<R> {
 }
 
 impl<R: Read> Checked<R> {
-    /// The lengths of the sections, which together are no larger than the file.
-    fn header(&mut self, size: u64) -> Result<[usize; 4], Error> {
+    /// The format, and the lengths of the sections, which together are no larger than the file.
+    fn header(&mut self, size: u64) -> Result<(Format, [usize; 4]), Error> {
         let header = self.section::<u8>(size.min(HEADER as u64) as usize)?;
         let Some((version, lengths)) = header.strip_prefix(MAGIC).and_then(|rest| rest.split_first_chunk())
         else {
             return Err(Error::Format("this is not a nearmark model; `Trainer::train` makes one".into()));
         };
-        match u32::from_le_bytes(*version) {
+        let format = match u32::from_le_bytes(*version) {
             0 => return Err(damaged("its format is 0")),
-            1..=VERSION => {}
+            1 => Format::V1,
+            2 => Format::V2,
             newer => {
                 let problem = format!(
                     "the model has format {newer}, newer than this nearmark's {VERSION}; upgrade nearmark"
                 );
                 return Err(Error::Format(problem));
             }
-        }
+        };
         let &[a, b, c, d] = lengths.as_chunks().0 else { return Err(damaged("it is cut short")) };
         let lengths = [a, b, c, d].map(u64::from_le_bytes);
         let expected = check_size(lengths)?;
         if expected != size || !lengths[2].is_multiple_of(LANES as u64) || usize::try_from(size).is_err() {
             return Err(damaged(format_args!("it has {size} bytes, and its header says {expected}")));
         }
-        Ok(lengths.map(|length| length as usize))
+        Ok((format, lengths.map(|length| length as usize)))
     }
 
     fn section<T: bytemuck::Pod>(&mut self, bytes: usize) -> Result<Vec<T>, Error> {

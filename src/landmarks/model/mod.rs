@@ -1,12 +1,15 @@
 //! Everything needed to score frames, and to go on learning.
 
 mod summary;
+mod weights;
 
 use std::sync::Arc;
 
+pub(crate) use weights::Weights;
+
 use super::calibration::Calibration;
 use super::learner_settings::LearnerSettings;
-use super::lookup::{Matcher, Tables};
+use super::lookup::Tables;
 use super::map::Map;
 use super::{Config, LearnerConfig};
 use crate::extract::Stage;
@@ -18,13 +21,25 @@ pub struct Model {
     pub(crate) parts: Arc<Parts>,
     /// Some of the training frames, as the file holds them. They are decoded only if training is resumed.
     pub(crate) kept_frames: Arc<Vec<u8>>,
+    /// The format that it is saved in: the one that it was loaded from, or else the newest.
+    pub(crate) format: Format,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Format {
+    V1 = 1,
+    V2 = 2,
+}
+
+impl Format {
+    pub const NEWEST: Self = Self::V2;
 }
 
 #[derive(Debug)]
 pub(crate) struct Parts {
     pub settings: Settings,
     pub map: Map,
-    pub matcher: Matcher,
+    pub weights: Weights,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -41,15 +56,19 @@ pub(crate) struct Settings {
 }
 
 impl Model {
-    pub(crate) fn new(settings: Settings, map: Map, tables: Tables, kept_frames: Vec<u8>) -> Self {
-        let matcher = Matcher::new(tables, settings.learning.search, &map);
-        Self { parts: Arc::new(Parts { settings, map, matcher }), kept_frames: Arc::new(kept_frames) }
+    pub(crate) fn new(settings: Settings, map: Map, weights: Weights<Tables>, kept_frames: Vec<u8>) -> Self {
+        let weights = weights.prepared(&settings, &map);
+        Self {
+            parts: Arc::new(Parts { settings, map, weights }),
+            kept_frames: Arc::new(kept_frames),
+            format: Format::NEWEST,
+        }
     }
 
     /// The same model without its training frames. It gives the same scores, and cannot be resumed.
     #[must_use]
     pub fn export(&self) -> Self {
-        Self { parts: Arc::clone(&self.parts), kept_frames: Arc::default() }
+        Self { kept_frames: Arc::default(), ..self.clone() }
     }
 
     /// The landmarks, in the order of their scores.

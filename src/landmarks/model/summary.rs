@@ -1,18 +1,13 @@
 //! A model in words.
 
-use super::{Model, Parts};
+use super::{Model, Parts, Weights};
 use crate::extract::Points;
 
 impl Model {
     /// Facts about the model for a person to read, each with a name. Their wording may change.
     pub fn summary(&self) -> Vec<(&'static str, String)> {
-        let Parts { settings, map, matcher } = &*self.parts;
-        let (landmarks, waypoints, cells) =
-            (self.landmarks().len(), map.layout.waypoints.len(), matcher.tables.cells());
-        let grid = |view: &Points| {
-            let axes = view.sizes().iter().zip(view.axes()).map(|(size, axis)| format!("{size} {axis}"));
-            axes.collect::<Vec<_>>().join(" x ")
-        };
+        let Parts { settings, map, .. } = &*self.parts;
+        let (landmarks, waypoints) = (self.landmarks().len(), map.layout.waypoints.len());
         let mut facts = vec![
             ("sensor", self.stage().sensor().to_string()),
             ("landmarks", format!("{landmarks}, and {waypoints} unnamed places between them")),
@@ -27,12 +22,47 @@ impl Model {
                 self.turn().map_or("any".into(), |turn| format!("{:.0} degrees", turn.to_degrees())),
             ));
         }
-        facts.extend(self.stage().views().iter().map(|view| ("view", grid(view))));
+        facts.extend(self.grids().into_iter().map(|grid| ("view", grid)));
+        let (virtual_weights, stored_weights) = self.weight_counts();
         facts.extend([
-            ("virtual weights", (cells * settings.learning.shapes.len() * map.places()).to_string()),
-            ("stored weights", format!("{}, a byte each", cells * map.places())),
+            ("virtual weights", virtual_weights),
+            ("stored weights", stored_weights),
             ("kept to resume", format!("{} kB of frames", self.kept_frames.len().div_ceil(1000))),
+            ("format", (self.format as u32).to_string()),
         ]);
         facts
+    }
+
+    fn grids(&self) -> Vec<String> {
+        let in_words = |view: &Points, steps: Option<u64>| {
+            let axes = view.sizes().iter().zip(view.axes());
+            let axes = axes.map(|(&size, axis)| format!("{} {axis}", steps.unwrap_or(size as u64)));
+            axes.collect::<Vec<_>>().join(" x ")
+        };
+        match self.stage().fine_grid() {
+            Some(grid) => grid.views().iter().map(|view| in_words(view, Some(grid.steps))).collect(),
+            None => self.stage().views().iter().map(|view| in_words(view, None)).collect(),
+        }
+    }
+
+    /// The weights that it stands for, and those that it stores.
+    fn weight_counts(&self) -> (String, String) {
+        let Parts { settings, map, weights } = &*self.parts;
+        match weights {
+            Weights::Tables(matcher) => {
+                let entries = matcher.tables.cells() * map.places();
+                (
+                    (entries * settings.learning.shapes.len()).to_string(),
+                    format!("{entries}, a byte each, in a plain array with an entry for every cell"),
+                )
+            }
+            Weights::Learner(learner) => (
+                format!("{:.3e}", learner.virtual_weights()),
+                format!(
+                    "{}, 8 bytes each, which give every virtual weight exactly",
+                    learner.stored_weights()
+                ),
+            ),
+        }
     }
 }

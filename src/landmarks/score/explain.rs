@@ -5,6 +5,7 @@ use crate::input::Frame;
 use crate::landmarks::error::require;
 use crate::landmarks::estimate::Estimate;
 use crate::landmarks::lookup::Contribution;
+use crate::landmarks::model::Weights;
 use crate::landmarks::{Error, Model};
 
 /// Why a frame got its raw score for one landmark. Made by [`Model::explain`].
@@ -46,8 +47,14 @@ impl Model {
     /// Takes apart the frame's raw score for the landmark of this name, or for the one that scores best.
     ///
     /// # Errors
-    /// If there is no such landmark, or the frame is flat, silent or unfit for the model.
+    /// If there is no such landmark, or the frame is flat, silent or unfit for the model, or the model has
+    /// [`steps`](crate::extract::Config::steps).
     pub fn explain<'a>(&'a self, frame: &'a Frame, landmark: Option<&str>) -> Result<Explanation<'a>, Error> {
+        let Weights::Tables(matcher) = &self.parts.weights else {
+            let problem =
+                "a model with `extract.steps` has no tables to take apart; train one without that setting";
+            return Err(Error::Request(problem.into()));
+        };
         let mut scorer = self.scorer();
         scorer.score(frame)?;
         let Estimate { raws, alignments, scores, .. } = &scorer.estimate;
@@ -61,12 +68,8 @@ impl Model {
                 .unwrap_or(0),
         };
 
-        let (contributions, parts) = self.parts.matcher.breakdown(
-            scorer.extractor.views(),
-            &self.parts.map,
-            place,
-            alignments[place].into(),
-        );
+        let (contributions, parts) =
+            matcher.breakdown(scorer.extractor.views(), &self.parts.map, place, alignments[place].into());
         Ok(Explanation {
             landmark: &self.landmarks()[place].name,
             score: scores[place],

@@ -9,7 +9,8 @@ use crate::landmarks::{Error, Model, lookup};
 
 /// Scores frames against a [`Model`], on the calling thread. Made by [`Model::scorer`].
 ///
-/// Once it has seen a frame of a size, it allocates nothing for the next. Make one for each thread.
+/// Once it has seen a frame of a size, it allocates nothing for the next, unless the model has
+/// [`steps`](crate::extract::Config::steps). Make one for each thread.
 #[derive(Debug)]
 pub struct Scorer {
     model: Model,
@@ -40,9 +41,8 @@ impl Scorer {
     /// # Errors
     /// If the frame is from another sensor, or is several pings long.
     pub fn score(&mut self, frame: &Frame) -> Result<&[f32], Error> {
-        let (Parts { settings, map, matcher }, estimate) = (&*self.model.parts, &mut self.estimate);
-        let points = self.extractor.extract(frame)?;
-        matcher.look_up(points, &mut self.scratch, estimate);
+        let (parts @ Parts { settings, map, .. }, estimate) = (&*self.model.parts, &mut self.estimate);
+        parts.look_up(frame, &mut self.extractor, &mut self.scratch, estimate)?;
         settings.calibration.apply(estimate, map);
         if let Some(route) = &mut self.route {
             route.update(estimate);

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::extract::{Extractor, Variation};
+use crate::extract::Extractor;
 use crate::landmarks::calibration::Calibration;
 use crate::landmarks::estimate::Estimate;
 use crate::landmarks::lookup::Scratch;
@@ -16,10 +16,10 @@ const BATCH: usize = 256;
 pub(super) fn look_up(model: &Model, frames: &[&TrainingFrame]) -> Vec<Estimate> {
     let start = || (Extractor::new(model.stage().clone()), Scratch::default());
     let look_up = |(extractor, scratch): &mut (Extractor, Scratch), frame: &&TrainingFrame| {
-        let (points, mut estimate) =
-            (extractor.points(&frame.signal, Variation::default()), Estimate::default());
-        model.parts.matcher.look_up(points, scratch, &mut estimate);
-        estimate
+        let mut estimate = Estimate::default();
+        // Only a learner can fail, on a frame past its memory budget. That frame counts as blank.
+        let done = model.parts.look_up_signal(&frame.signal, extractor, scratch, &mut estimate);
+        done.map(|()| estimate).unwrap_or_default()
     };
     frames.par_iter().with_min_len(8).map_init(start, look_up).collect()
 }

@@ -4,13 +4,13 @@ use std::cell::Cell;
 
 use super::progress::Monitor;
 use super::schedule::Schedule;
-use super::{fit, kept_frames, learning, measure, notes};
+use super::{fine, fit, kept_frames, learning, measure, notes};
 use crate::extract::Stage;
 use crate::landmarks::calibration::Calibration;
 use crate::landmarks::error::{Error, require};
 use crate::landmarks::learner_settings::LearnerSettings;
 use crate::landmarks::map::Map;
-use crate::landmarks::model::Settings;
+use crate::landmarks::model::{Settings, Weights};
 use crate::landmarks::training_frame::{TrainingFrame, nearest_to_each_place};
 use crate::landmarks::{Config, Measures, Model};
 
@@ -51,6 +51,8 @@ impl Training {
         // Small trial models choose the settings and the calibration.
         let fitted = match chosen.learner.fit {
             Some(false) => None,
+            // On a fine grid, each of them would cost about as much as the real one.
+            _ if stage.fine_grid().is_some() => None,
             _ => fit::fit(&chosen, &stage, &map, (&frames, &validation), seed, monitor)?,
         };
         let config = fitted.as_ref().map_or(&chosen, |fitted| &fitted.config);
@@ -66,20 +68,24 @@ impl Training {
             frames: &frames.iter().collect::<Vec<_>>(),
         };
         let (done, total) = (Cell::new(0), schedule.pass_length() * learning.passes as usize);
-        let tables = learning::tables(&stage, &schedule, seed, &|trials| {
+        let advance = |trials| {
             done.set(done.get() + trials);
             monitor.reached("learning", done.get(), total)
-        })?;
-        require(tables.are_valid_for(&stage.views(), map.places()), || {
-            "the weights diverged; lower `learner.step`".into()
-        })?;
+        };
+        let weights = match stage.fine_grid() {
+            Some(grid) => Weights::Learner(Box::new(fine::trained(&grid, &schedule, seed, &advance)?)),
+            None => Weights::Tables(learning::tables(&stage, &schedule, seed, &advance)?),
+        };
 
         let default = Calibration::default_for(learning.search, &map);
         let calibration = fitted.as_ref().map_or(default, |fitted| fitted.calibration_for(default));
         let nearest = nearest_to_each_place(&frames, &map);
         let kept = kept_frames::encode(&stage, &frames, &nearest)?;
         let settings = Settings { chosen, stage, learning, calibration, frames: frame_count, odometry };
-        let model = Model::new(settings, map, tables, kept);
+        require(weights.are_valid_for(&settings, map.places()), || {
+            "the weights diverged; lower `learner.step`".into()
+        })?;
+        let model = Model::new(settings, map, weights, kept);
 
         notes.extend(notes::look_alikes(&model, &frames, &nearest));
         let measures = (!validation.is_empty()).then(|| measure::accuracy(&model, &validation));

@@ -1,7 +1,10 @@
 //! Converts model format 1 to and from today's types.
 
-mod types;
+pub(super) mod types;
 
+use std::borrow::Cow;
+
+use super::Sections;
 use super::convert::{each, same_fields, same_variants};
 use crate::extract::camera::Camera;
 use crate::extract::laser::Laser;
@@ -14,49 +17,63 @@ use crate::landmarks::error::{Error, damaged};
 use crate::landmarks::learner_settings::LearnerSettings;
 use crate::landmarks::lookup::{Centring, Row, Tables};
 use crate::landmarks::map::{Basis, Layout, Location, Scale, Track};
-use crate::landmarks::model::{Parts, Settings};
+use crate::landmarks::model::{Parts, Settings, Weights};
 use crate::landmarks::training_frame::TrainingFrame;
 use crate::learn::Algorithm;
 
-/// The sections of settings and of places.
-pub(super) fn encode(parts: &Parts) -> Result<(Vec<u8>, Vec<u8>), Error> {
-    let Settings { chosen, stage, learning, calibration, frames, odometry } = parts.settings.clone();
-    let (config, device) = stage.parts();
-    let settings = types::Settings {
-        chosen: chosen.into(),
-        stage: types::Stage { config: config.clone().into(), device: device.clone().into() },
-        recipe: learning.into(),
-        calibration: calibration.into(),
-        frames,
-        odometry,
-    };
-    let Tables { centring, scales, biases, entries: _ } = &parts.matcher.tables;
+pub(super) fn encode(parts: &Parts) -> Result<Sections<'_>, Error> {
+    let Weights::Tables(matcher) = &parts.weights else { return Err(damaged("format 1 holds only tables")) };
+    let Tables { centring, scales, biases, entries } = &matcher.tables;
     let places = types::Places {
         layout: parts.map.layout.clone().into(),
         centring: centring.clone().into(),
         scales: scales.clone(),
         biases: biases.clone(),
     };
-    Ok((serde_json::to_vec(&settings).map_err(damaged)?, postcard::to_stdvec(&places).map_err(damaged)?))
+    let settings = serde_json::to_vec(&freeze(&parts.settings)).map_err(damaged)?;
+    Ok((
+        settings,
+        postcard::to_stdvec(&places).map_err(damaged)?,
+        Cow::Borrowed(bytemuck::cast_slice(entries)),
+    ))
 }
 
 pub(super) fn decode(
     settings: &[u8],
     places: &[u8],
     entries: Vec<Row>,
-) -> Result<(Settings, Layout, Tables), Error> {
-    let types::Settings { chosen, stage, recipe, calibration, frames, odometry } =
-        serde_json::from_slice(settings).map_err(damaged)?;
+) -> Result<(Settings, Layout, Weights<Tables>), Error> {
+    let settings = serde_json::from_slice(settings).map_err(damaged)?;
     let types::Places { layout, centring, scales, biases } = postcard::from_bytes(places).map_err(damaged)?;
-    let settings = Settings {
+    let tables = Tables { centring: centring.into(), scales, biases, entries };
+    Ok((thaw(settings)?, layout.into(), Weights::Tables(tables)))
+}
+
+/// Those of the settings that format 1 stores.
+pub(super) fn freeze(settings: &Settings) -> types::Settings {
+    let Settings { chosen, stage, learning, calibration, frames, odometry } = settings.clone();
+    let (config, device) = stage.parts();
+    types::Settings {
+        chosen: chosen.into(),
+        stage: types::Stage { config: config.clone().into(), device: device.clone().into() },
+        recipe: learning.into(),
+        calibration: calibration.into(),
+        frames,
+        odometry,
+    }
+}
+
+/// The settings of a model of format 1.
+pub(super) fn thaw(settings: types::Settings) -> Result<Settings, Error> {
+    let types::Settings { chosen, stage, recipe, calibration, frames, odometry } = settings;
+    Ok(Settings {
         chosen: chosen.into(),
         stage: Stage::new(stage.config.into(), stage.device.into()).map_err(damaged)?,
         learning: recipe.into(),
         calibration: calibration.into(),
         frames,
         odometry,
-    };
-    Ok((settings, layout.into(), Tables { centring: centring.into(), scales, biases, entries }))
+    })
 }
 
 /// The section of training frames.
@@ -89,7 +106,8 @@ pub(crate) fn decode_frames(section: &[u8]) -> Result<Vec<TrainingFrame>, Error>
 
 same_fields!(Config = types::Config: extract = extract.into(), learner = learner.into());
 same_fields!(ExtractConfig = types::ExtractConfig: rule = rule.into(), threshold, detail, colour, duration, channel,
-    envelope, band, pulse = pulse.map(Into::into), chirp = chirp.map(Into::into), blank, spreading, absorption, reach);
+    envelope, band, pulse = pulse.map(Into::into), chirp = chirp.map(Into::into), blank, spreading, absorption, reach;
+    later steps = None);
 same_fields!(Chirp = types::Chirp: from, to, duration);
 same_fields!(LearnerConfig = types::LearnerConfig: algorithm = algorithm.map(Into::into), shapes, step, passes, margin,
     search, fit, memory_mb);

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Settings {
+pub(crate) struct Settings {
     pub chosen: Config,
     pub stage: Stage,
     pub recipe: Recipe,
@@ -18,14 +18,14 @@ pub(super) struct Settings {
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Config {
+pub(crate) struct Config {
     pub extract: ExtractConfig,
     pub learner: LearnerConfig,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct ExtractConfig {
+pub(crate) struct ExtractConfig {
     pub rule: Rule,
     pub threshold: Option<f64>,
     pub detail: Option<f64>,
@@ -46,21 +46,21 @@ pub(super) struct ExtractConfig {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Rule {
+pub(crate) enum Rule {
     Tuned,
     Literal,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(untagged, deny_unknown_fields)]
-pub(super) enum Pulse {
+pub(crate) enum Pulse {
     File(std::path::PathBuf),
     Samples { sample_rate: f64, samples: Vec<f32> },
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Chirp {
+pub(crate) struct Chirp {
     pub from: f64,
     pub to: f64,
     pub duration: f64,
@@ -68,7 +68,7 @@ pub(super) struct Chirp {
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct LearnerConfig {
+pub(crate) struct LearnerConfig {
     pub algorithm: Option<Algorithm>,
     pub shapes: Option<Vec<Vec<u64>>>,
     pub step: Option<f64>,
@@ -81,7 +81,7 @@ pub(super) struct LearnerConfig {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Algorithm {
+pub(crate) enum Algorithm {
     Gd,
     Egu,
     Eg,
@@ -90,14 +90,14 @@ pub(super) enum Algorithm {
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Stage {
+pub(crate) struct Stage {
     pub config: ExtractConfig,
     pub device: Device,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
-pub(super) enum Device {
+pub(crate) enum Device {
     Camera { width: usize, height: usize },
     Sonar { sample_rate: f64, ping_length: f64 },
     Laser { reach: f64, full_circle: bool },
@@ -105,7 +105,7 @@ pub(super) enum Device {
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Recipe {
+pub(crate) struct Recipe {
     pub algorithm: Algorithm,
     pub shapes: Vec<Vec<u64>>,
     pub step: f64,
@@ -118,7 +118,7 @@ pub(super) struct Recipe {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Search {
+pub(crate) enum Search {
     Fixed,
     Shifts,
     Headings,
@@ -126,7 +126,7 @@ pub(super) enum Search {
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Calibration {
+pub(crate) struct Calibration {
     #[serde(rename = "reading")]
     pub mode: Mode,
     pub gain: f32,
@@ -135,14 +135,14 @@ pub(super) struct Calibration {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Mode {
+pub(crate) enum Mode {
     Direct,
     Absolute,
     Relative,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Places {
+pub(crate) struct Places {
     pub layout: Layout,
     pub centring: Centring,
     pub scales: Vec<[f32; 16]>,
@@ -150,7 +150,7 @@ pub(super) struct Places {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Layout {
+pub(crate) struct Layout {
     pub basis: Basis,
     pub scale: Scale,
     pub every: Option<f64>,
@@ -161,58 +161,58 @@ pub(super) struct Layout {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) enum Basis {
+pub(crate) enum Basis {
     Poses,
     Order,
     Labels,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Scale {
+pub(crate) struct Scale {
     pub radius: f64,
     pub turn: Option<f64>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Landmark {
+pub(crate) struct Landmark {
     pub name: String,
     pub pose: Option<Pose>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Pose {
+pub(crate) struct Pose {
     pub position: [f64; 3],
     pub heading: Option<f64>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Track {
+pub(crate) struct Track {
     pub stops: Vec<Location>,
     pub pace: f32,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) enum Location {
+pub(crate) enum Location {
     At(Pose),
     Near(Vec<(usize, f64)>),
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Centring {
+pub(crate) struct Centring {
     pub means: Vec<Vec<f32>>,
     pub normalise: bool,
     pub familiar: f32,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Frame {
+pub(crate) struct Frame {
     pub signal: Signal,
     pub location: Location,
     pub run: u32,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) enum Signal {
+pub(crate) enum Signal {
     Picture(Vec<u8>),
     Envelope(Vec<f32>),
     Ranges { first: f64, step: f64, ranges: Vec<f32> },

@@ -14,7 +14,7 @@ use crate::extract::{Stage, Tuning};
 use crate::landmarks::calibration::Calibration;
 use crate::landmarks::learner_settings::LearnerSettings;
 use crate::landmarks::map::Map;
-use crate::landmarks::model::Settings;
+use crate::landmarks::model::{Settings, Weights};
 use crate::landmarks::training_frame::TrainingFrame;
 use crate::landmarks::{Config, Error, Measures, Model};
 
@@ -94,7 +94,7 @@ fn try_config(
     let (tuning, calibration) = (stage.tuning(), Calibration::default_for(learning.search, &split.map));
     let settings =
         Settings { chosen: Config::default(), stage, learning, calibration, frames: 0, odometry: false };
-    let model = Model::new(settings, split.map.clone(), tables, Vec::new());
+    let model = Model::new(settings, split.map.clone(), Weights::Tables(tables), Vec::new());
     let estimates = measure::look_up(&model, &split.held_out);
     let calibration = calibrate(split, &estimates, calibration, &tuning);
     let measures = measure::accuracy_with(calibration, &model, &split.held_out, estimates);

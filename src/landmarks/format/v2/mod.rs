@@ -1,0 +1,91 @@
+//! Converts model format 2 to and from today's types. Its training frames are stored as in format 1.
+
+mod types;
+
+use std::borrow::Cow;
+
+use super::{Sections, v1};
+use crate::extract::camera::Camera;
+use crate::extract::laser::Laser;
+use crate::extract::sonar::Sonar;
+use crate::extract::{AnyDevice, Config as ExtractConfig, Stage};
+use crate::landmarks::error::{Error, damaged};
+use crate::landmarks::lookup::{LANES, Row, Tables};
+use crate::landmarks::map::Layout;
+use crate::landmarks::model::{Parts, Settings, Weights};
+use crate::learn::Learner;
+
+pub(super) fn encode(parts: &Parts) -> Result<Sections<'_>, Error> {
+    let settings = types::Settings { base: v1::freeze(&parts.settings), added: added(&parts.settings) };
+    let (weights, bytes) = match &parts.weights {
+        Weights::Tables(matcher) => {
+            let Tables { centring, scales, biases, entries } = &matcher.tables;
+            let (centring, scales, biases) = (centring.clone().into(), scales.clone(), biases.clone());
+            (
+                types::Weights::Tables { centring, scales, biases },
+                Cow::Borrowed(bytemuck::cast_slice(entries)),
+            )
+        }
+        Weights::Learner(learner) => {
+            let mut bytes = learner.to_bytes()?;
+            let length = bytes.len();
+            bytes.resize(length.next_multiple_of(LANES), 0);
+            (types::Weights::Learner { length: length as u64 }, Cow::Owned(bytes))
+        }
+    };
+    let places = types::Places { layout: parts.map.layout.clone().into(), weights };
+    Ok((
+        serde_json::to_vec(&settings).map_err(damaged)?,
+        postcard::to_stdvec(&places).map_err(damaged)?,
+        bytes,
+    ))
+}
+
+pub(super) fn decode(
+    settings: &[u8],
+    places: &[u8],
+    entries: Vec<Row>,
+) -> Result<(Settings, Layout, Weights<Tables>), Error> {
+    let types::Settings { base, added } = serde_json::from_slice(settings).map_err(damaged)?;
+    let types::Places { layout, weights } = postcard::from_bytes(places).map_err(damaged)?;
+    let weights = match weights {
+        types::Weights::Tables { centring, scales, biases } => {
+            Weights::Tables(Tables { centring: centring.into(), scales, biases, entries })
+        }
+        types::Weights::Learner { length } => {
+            let bytes = usize::try_from(length).ok().and_then(|it| bytemuck::cast_slice(&entries).get(..it));
+            let learner = Learner::from_bytes(bytes.ok_or_else(|| damaged("its learner is cut short"))?);
+            Weights::Learner(Box::new(learner.map_err(|cause| Error::Format(cause.to_string()))?))
+        }
+    };
+    Ok((with_added(v1::thaw(base)?, added)?, layout.into(), weights))
+}
+
+/// The settings that format 1 has no place for.
+fn added(settings: &Settings) -> types::Added {
+    let (config, device) = settings.stage.parts();
+    let extract = |config: &ExtractConfig| types::ExtractConfig { steps: config.steps };
+    let device = match device {
+        AnyDevice::Camera(Camera { width: _, height: _ }) => types::Device::Camera {},
+        AnyDevice::Sonar(Sonar { sample_rate: _, ping_length: _ }) => types::Device::Sonar {},
+        AnyDevice::Laser(Laser { reach: _, full_circle: _ }) => types::Device::Laser {},
+    };
+    types::Added { chosen: extract(&settings.chosen.extract), extract: extract(config), device }
+}
+
+/// The reverse of [`added`].
+fn with_added(mut settings: Settings, added: types::Added) -> Result<Settings, Error> {
+    let types::Added { chosen, extract, device } = added;
+    let extended =
+        |base: &ExtractConfig, types::ExtractConfig { steps }| ExtractConfig { steps, ..base.clone() };
+    let (config, base) = settings.stage.parts();
+    let device = match (base.clone(), device) {
+        (AnyDevice::Camera(camera), types::Device::Camera {}) => AnyDevice::Camera(camera),
+        (AnyDevice::Sonar(sonar), types::Device::Sonar {}) => AnyDevice::Sonar(sonar),
+        (AnyDevice::Laser(laser), types::Device::Laser {}) => AnyDevice::Laser(laser),
+        _ => return Err(damaged("its settings are for two sensors")),
+    };
+    settings.stage = Stage::new(extended(config, extract), device).map_err(damaged)?;
+    settings.chosen.extract = extended(&settings.chosen.extract, chosen);
+    Ok(settings)
+}

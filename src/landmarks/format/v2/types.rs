@@ -1,0 +1,59 @@
+//! Model format 2. Once it is released never change this file, and name only format 1's types in it.
+//!
+//! It holds format 1's records, and beside them what it adds. The settings are JSON, so their names are the
+//! format. The rest is postcard, so its order is the format.
+
+use serde::{Deserialize, Serialize};
+
+use crate::landmarks::format::v1::types as v1;
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Settings {
+    pub base: v1::Settings,
+    pub added: Added,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Added {
+    /// Of the `[extract]` table that the user gave.
+    pub chosen: ExtractConfig,
+    /// Of that table after fitting.
+    pub extract: ExtractConfig,
+    pub device: Device,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct ExtractConfig {
+    pub steps: Option<u64>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub(super) enum Device {
+    Camera {},
+    Sonar {},
+    Laser {},
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Places {
+    pub layout: v1::Layout,
+    pub weights: Weights,
+}
+
+/// What the third section holds.
+#[derive(Serialize, Deserialize)]
+pub(super) enum Weights {
+    Tables {
+        centring: v1::Centring,
+        scales: Vec<[f32; 16]>,
+        biases: Vec<[f32; 16]>,
+    },
+    /// A saved learner of this many bytes, and then zeros up to a multiple of 16.
+    Learner {
+        length: u64,
+    },
+}
