@@ -1,6 +1,7 @@
 //! A laser scanner: a scan becomes points that describe the walls around it.
 
 mod disturb;
+pub(super) mod fine;
 mod limits;
 mod outline;
 #[cfg(test)]

@@ -4,6 +4,7 @@ mod alignment;
 mod band;
 mod disturbance;
 mod envelope;
+pub(super) mod fine;
 mod gain;
 mod profile;
 mod pulse;
