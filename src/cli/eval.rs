@@ -65,6 +65,7 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     drop(bar);
     frames.run().check_poses()?;
     console::say_notes(frames.run());
+    frames.misfit().into_iter().for_each(console::say);
     frames.caveat().into_iter().for_each(console::say);
     if unplaced > 0 {
         console::say(format_args!(

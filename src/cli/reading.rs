@@ -43,7 +43,8 @@ pub struct Args {
     /// Read a bare table of traces as scans over this angle
     #[arg(long, value_name = "DEGREES", allow_negative_numbers = true, value_parser = finite)]
     field_of_view: Option<f64>,
-    #[arg(skip)]
+    /// As a new model reads runs, until `follow` is given another.
+    #[arg(skip = RunOptions::default().own_contrast(true))]
     defaults: RunOptions,
 }
 

@@ -5,8 +5,8 @@
 pub(crate) enum Search {
     /// Only as the points are.
     Fixed,
-    /// At each of [`SHIFTS`](super::camera::SHIFTS).
-    Shifts,
+    /// At each of the [`Shifts`](super::camera::Shifts).
+    Shifts { is_tall: bool },
     /// At each of [`DIRECTIONS`](super::laser::DIRECTIONS) headings, by rotating the points along the last axis.
     /// The tables are then learned with the frames turned to heading 0.
     Headings,
@@ -29,6 +29,8 @@ pub(crate) struct Tuning {
     /// The value of `learner.shapes` that fitting tries.
     pub other_shapes: Vec<Vec<u64>>,
 
+    /// Whether training leaves out what a moved camera does to the mean frame.
+    pub ignores_warps: bool,
     /// Whether it sees a full circle, so that by default heading does not count towards nearness.
     pub sees_all_round: bool,
     /// Whether frames differ much more between runs than within one, as a camera's do with the light.

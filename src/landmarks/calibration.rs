@@ -5,6 +5,7 @@
 
 use super::estimate::Estimate;
 use super::map::Map;
+use super::rejection::Rejection;
 use crate::extract::Search;
 
 /// Below this many places, the spread of their raw scores is too noisy to use. A model that is trained
@@ -16,6 +17,14 @@ const NEGLIGIBLE: f32 = 1e-7;
 
 /// How many standard deviations a wholly unfamiliar frame adds to the threshold.
 const UNFAMILIAR_MARGIN: f32 = 5.0;
+
+/// Under [`Rejection::Scan`], the places compete at this share of the gain, and the best is weighed against
+/// elsewhere at a threshold that is this much lower.
+const SCAN_GAIN_SHARE: f32 = 2.0 / 3.0;
+const SCAN_THRESHOLD_DROP: f32 = 0.15;
+
+/// A frame fits nowhere if its scores are held under this, or if elsewhere is likelier than not.
+const LEAST_CEILING: f32 = 0.3;
 
 /// How a frame's raw scores are compared with the threshold.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -34,6 +43,7 @@ pub(crate) struct Calibration {
     pub mode: Mode,
     pub gain: f32,
     pub threshold: f32,
+    pub rejection: Rejection,
 }
 
 impl Calibration {
@@ -42,15 +52,16 @@ impl Calibration {
         let (mode, gain, threshold) = match search {
             _ if map.poses.len() < FEW_PLACES => (Mode::Direct, 1.0, 0.0),
             Search::Headings => (Mode::Absolute, 12.0, 0.6),
-            Search::Fixed | Search::Shifts => {
+            Search::Fixed | Search::Shifts { .. } => {
                 (Mode::Relative, 2.0, (0.45 * (map.places() as f32).ln()).min(2.1))
             }
         };
-        Self { mode, gain, threshold }
+        let rejection = if mode == Mode::Absolute { Rejection::Scan } else { Rejection::None };
+        Self { mode, gain, threshold, rejection }
     }
 
     pub fn is_valid(&self) -> bool {
-        (0.0..1e3).contains(&self.gain) && self.threshold.abs() < 1e3
+        (0.0..1e3).contains(&self.gain) && self.threshold.abs() < 1e3 && self.rejection.is_valid()
     }
 
     /// The level that a place must pass on this frame.
@@ -61,8 +72,9 @@ impl Calibration {
 
     /// Fills in the estimate's posterior and scores from its raw scores.
     pub fn apply(&self, estimate: &mut Estimate, map: &Map) {
-        let threshold = self.threshold_on(estimate);
-        let Estimate { raws, posterior, scores, .. } = estimate;
+        let (threshold, ceiling) = (self.threshold_on(estimate), self.rejection.ceiling(estimate));
+        let Estimate { raws, posterior, scores, fits_nowhere, .. } = estimate;
+        *fits_nowhere = false;
         scores.clear();
         scores.resize(map.layout.landmarks.len(), 0.0);
         posterior.clone_from(raws);
@@ -77,10 +89,7 @@ impl Calibration {
                 .for_each(|(score, level)| *score = level.clamp(0.0, 1.0));
             return;
         }
-        // The log-odds of elsewhere are 0. Taking away the greatest keeps the exponentials finite.
-        let top = posterior.iter().copied().fold(0.0, f32::max);
-        posterior.iter_mut().for_each(|odds| *odds = (*odds - top).exp());
-        let total = posterior.iter().sum::<f32>() + (-top).exp();
+        let total = self.to_odds(posterior);
         for (place, probability) in posterior.iter_mut().enumerate() {
             let near = if *probability > NEGLIGIBLE { map.landmarks_near(place) } else { &[] };
             *probability /= total;
@@ -88,7 +97,26 @@ impl Calibration {
                 scores[landmark as usize] += *probability * nearness;
             }
         }
+        *fits_nowhere = ceiling < LEAST_CEILING || posterior.iter().sum::<f32>() < 0.5;
+        let top = scores.iter().copied().fold(0.0, f32::max);
+        if ceiling < top.min(1.0) {
+            scores.iter_mut().chain(posterior).for_each(|value| *value *= ceiling / top);
+        }
         scores.iter_mut().for_each(|score| *score = score.min(1.0));
+    }
+
+    /// Turns log-odds against elsewhere into odds with a common factor. Returns their total, with those of elsewhere.
+    fn to_odds(self, levels: &mut [f32]) -> f32 {
+        // Taking away the greatest keeps the exponentials finite.
+        if self.rejection == Rejection::Scan {
+            let top = levels.iter().copied().fold(f32::MIN, f32::max);
+            levels.iter_mut().for_each(|level| *level = (SCAN_GAIN_SHARE * (*level - top)).exp());
+            return levels.iter().sum::<f32>()
+                * (1.0 + (-top - self.gain * SCAN_THRESHOLD_DROP).min(60.0).exp());
+        }
+        let top = levels.iter().copied().fold(0.0, f32::max);
+        levels.iter_mut().for_each(|level| *level = (*level - top).exp());
+        levels.iter().sum::<f32>() + (-top).exp()
     }
 }
 

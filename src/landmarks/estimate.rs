@@ -10,11 +10,17 @@ pub(crate) struct Estimate {
     pub alignments: Vec<u8>,
     /// From 0 to 1: how unlike the site as a whole the frame is.
     pub unfamiliarity: f32,
+    /// The frame's correlation with the mean training frame.
+    pub correlation: f32,
+    /// The cosine of the angle between the frame and the best place's table.
+    pub cosine: f32,
 
     // From the calibration.
     /// For each place, the probability that the frame was taken there. What is missing from a total of 1 is the
     /// probability of somewhere else. Empty if the places do not compete.
     pub posterior: Vec<f32>,
+    /// Whether the frame seems to be from none of the places.
+    pub fits_nowhere: bool,
     /// For each landmark, the frame's expected nearness. The route filter may revise these.
     pub scores: Vec<f32>,
 }

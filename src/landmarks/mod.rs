@@ -23,6 +23,7 @@ mod measures;
 #[cfg(feature = "files")]
 mod parallel;
 mod ranking;
+mod rejection;
 mod score;
 
 mod train;

@@ -75,6 +75,7 @@ impl<'a> Batch<'a> {
         drop(bar);
         rows.flush()?;
         console::say_notes(frames.run());
+        frames.misfit().into_iter().for_each(console::say);
         if let Some((report, caveat)) = self.report.as_mut().zip(frames.caveat()) {
             report.note(caveat);
         }

@@ -1,5 +1,7 @@
 //! Counts the strong edges of a gray picture, by cell and angle.
 
+use std::mem::swap;
+
 use crate::extract::{Config, Points, Rule, quantise};
 
 /// The largest working size. Finer detail did not survive a change of light or viewpoint.
@@ -41,11 +43,27 @@ const MOST_COUNTED: usize = (1 << COUNT_BITS) - 1;
 /// Pixels looked at to find the threshold.
 const SAMPLES: usize = 1024;
 
+/// For each of these that a picture's noise passes, it is blurred three times more. Noise is the size of its weak
+/// gradients over that of its strong ones at half the size.
+const NOISE_LEVELS: [f32; 3] = [0.10, 0.14, 0.18];
+
+/// Thinning drops many pixels itself, so the threshold's quantile is lowered by this factor.
+const THINNED_SHARE: f32 = 0.8;
+
+/// The middle tap of a Gaussian and those on one side, for deviations of 0.8 and 1.1 pixels.
+const NARROW: [f32; 3] = [0.499, 0.2285, 0.022];
+const WIDE: [f32; 3] = [0.33, 0.235, 0.1];
+
 #[derive(Debug, Clone, Default)]
 pub(super) struct Scratch {
     line: Vec<f32>,
     half: Vec<f32>,
+    /// The picture being counted, and the one at the other size.
     smooth: Vec<f32>,
+    other: Vec<f32>,
+    spare: Vec<f32>,
+    /// The mean strength of the gradients around each pixel.
+    around: Vec<f32>,
     strengths: Vec<f32>,
     sample: Vec<u32>,
     counts: Vec<u64>,
@@ -53,22 +71,84 @@ pub(super) struct Scratch {
 
 impl Scratch {
     #[inline(always)]
-    pub fn points(&mut self, config: &Config, pixels: &[u8], width: usize, views: &mut [Points]) {
+    pub fn points(
+        &mut self,
+        config: &Config,
+        pixels: &[u8],
+        width: usize,
+        is_tolerant: bool,
+        views: &mut [Points],
+    ) {
+        let threshold = config.threshold();
         blur(pixels, width, &mut self.line, &mut self.smooth);
-        match views {
-            [fine, coarse] => {
-                self.count(config.threshold(), Coordinate::Orientation, width, fine);
-                halve(&self.smooth, width, &mut self.half);
-                blur(&self.half, width / 2, &mut self.line, &mut self.smooth);
-                self.count(config.threshold(), Coordinate::Direction, width / 2, coarse);
-            }
-            _ => self.count(config.threshold(), Coordinate::Derivative, width, &mut views[0]),
+        let [fine, coarse] = views else {
+            return self.count::<false>(threshold, Coordinate::Derivative, width, &mut views[0]);
+        };
+        self.shrink(width);
+        if is_tolerant {
+            self.denoise(width);
+            self.measure_surroundings(width);
+            self.count::<true>(THINNED_SHARE * threshold, Coordinate::Orientation, width, fine);
+        } else {
+            self.count::<false>(threshold, Coordinate::Orientation, width, fine);
+        }
+        swap(&mut self.smooth, &mut self.other);
+        self.count::<false>(threshold, Coordinate::Direction, width / 2, coarse);
+        swap(&mut self.smooth, &mut self.other);
+    }
+
+    #[inline(always)]
+    fn shrink(&mut self, width: usize) {
+        halve(&self.smooth, width, &mut self.half);
+        blur(&self.half, width / 2, &mut self.line, &mut self.other);
+    }
+
+    #[inline(always)]
+    fn denoise(&mut self, width: usize) {
+        let (weak, _) = self.levels(0.2, Coordinate::Direction, width);
+        swap(&mut self.smooth, &mut self.other);
+        let (strong, _) = self.levels(0.95, Coordinate::Direction, width / 2);
+        swap(&mut self.smooth, &mut self.other);
+        let passed = NOISE_LEVELS.iter().filter(|&&level| weak > level * level * strong).count();
+        for _ in 0..3 * passed {
+            blur(&self.smooth, width, &mut self.line, &mut self.spare);
+            swap(&mut self.smooth, &mut self.spare);
+        }
+        if passed > 0 {
+            self.shrink(width);
         }
     }
 
-    /// Counts the strong gradients in each cell of `view`. The outermost pixels have no gradient.
     #[inline(always)]
-    fn count(&mut self, threshold: f32, coordinate: Coordinate, width: usize, view: &mut Points) {
+    fn measure_surroundings(&mut self, width: usize) {
+        let last = self.smooth.len() / width - 1;
+        self.spare.resize(self.smooth.len(), 0.0);
+        for (y, out) in self.spare.chunks_exact_mut(width).enumerate() {
+            if y == 0 || y == last {
+                out.fill(0.0);
+                continue;
+            }
+            let row = |y: usize| &self.smooth[y * width..][..width];
+            let (above, below) = (&row(y - 1)[1..width - 1], &row(y + 1)[1..width - 1]);
+            (out[0], out[width - 1]) = (0.0, 0.0);
+            let (left, right, out) = (&row(y)[..width - 2], &row(y)[2..], &mut out[1..width - 1]);
+            for x in 0..width - 2 {
+                out[x] = Coordinate::Orientation.strength(right[x] - left[x], below[x] - above[x]);
+            }
+        }
+        blur_with(WIDE, &self.spare, width, &mut self.line, &mut self.around);
+    }
+
+    /// Counts the strong gradients in each cell of `view`. The outermost pixels have no gradient. With `THIN` only
+    /// those stronger than their surroundings count, so that a blurred edge weighs as much as a sharp one.
+    #[inline(always)]
+    fn count<const THIN: bool>(
+        &mut self,
+        threshold: f32,
+        coordinate: Coordinate,
+        width: usize,
+        view: &mut Points,
+    ) {
         let (weakest, full_scale) = self.levels(threshold, coordinate, width);
         let (height, grid_rows) = (self.smooth.len() / width, view.sizes()[0]);
         let row_length = view.weights.len() / grid_rows;
@@ -80,9 +160,11 @@ impl Scratch {
             let row = |y: usize| &self.smooth[y * width..][..width];
             let (above, below) = (&row(y - 1)[1..width - 1], &row(y + 1)[1..width - 1]);
             let (left, right, counts) = (&row(y)[..width - 2], &row(y)[2..], &mut self.counts[1..width - 1]);
+            let around = if THIN { &self.around[y * width + 1..][..width - 2] } else { left };
             for x in 0..width - 2 {
                 let (across, down) = (right[x] - left[x], below[x] - above[x]);
-                let is_strong = coordinate.strength(across, down) > weakest;
+                let strength = coordinate.strength(across, down);
+                let is_strong = (strength > weakest) & (!THIN | (strength > around[x]));
                 let shift = coordinate.cell(across, down, full_scale).wrapping_mul(COUNT_BITS as u32);
                 counts[x] = counts[x].wrapping_add(u64::from(is_strong).wrapping_shl(shift));
             }
@@ -162,8 +244,18 @@ pub(super) fn blur<T: Copy + Into<f32>>(
     line: &mut Vec<f32>,
     smooth: &mut Vec<f32>,
 ) {
-    const TAPS: [f32; 3] = [0.499, 0.2285, 0.022];
-    let blend = |a: f32, b: f32, c: f32, d: f32, e: f32| TAPS[0] * c + TAPS[1] * (b + d) + TAPS[2] * (a + e);
+    blur_with(NARROW, gray, width, line, smooth);
+}
+
+#[inline(always)]
+fn blur_with<T: Copy + Into<f32>>(
+    taps: [f32; 3],
+    gray: &[T],
+    width: usize,
+    line: &mut Vec<f32>,
+    smooth: &mut Vec<f32>,
+) {
+    let blend = |a: f32, b: f32, c: f32, d: f32, e: f32| taps[0] * c + taps[1] * (b + d) + taps[2] * (a + e);
     let last = gray.len() / width - 1;
     line.resize(width + 4, 0.0);
     smooth.resize(gray.len(), 0.0);
@@ -211,14 +303,21 @@ mod tests {
             scratch.smooth = (0..width * height).map(|at| (at % width) as f32 + noise * rng.f32()).collect();
             let mut fast = Points::new(&[], vec![rows, columns, ANGLES], true);
             let mut naive = fast.clone();
-            scratch.count(0.1, coordinate, width, &mut fast);
+            let is_thin = noise > 1.0 && rng.bool();
+            scratch.measure_surroundings(width);
+            match is_thin {
+                true => scratch.count::<true>(0.1, coordinate, width, &mut fast),
+                false => scratch.count::<false>(0.1, coordinate, width, &mut fast),
+            }
             let (weakest, full_scale) = scratch.levels(0.1, coordinate, width);
             for (y, x) in (1..height - 1).flat_map(|y| (1..width - 1).map(move |x| (y, x))) {
                 let at = |y: usize, x: usize| scratch.smooth[y * width + x];
                 let (across, down) = (at(y, x + 1) - at(y, x - 1), at(y + 1, x) - at(y - 1, x));
                 let cell = (y * rows / height * columns + x * columns / width) * ANGLES;
-                naive.weights[cell + coordinate.cell(across, down, full_scale) as usize] +=
-                    f32::from(coordinate.strength(across, down) > weakest);
+                naive.weights[cell + coordinate.cell(across, down, full_scale) as usize] += f32::from(
+                    coordinate.strength(across, down)
+                        > weakest.max(f32::from(is_thin) * scratch.around[y * width + x]),
+                );
             }
             naive.merge();
             assert!(fast == naive && !fast.is_empty());

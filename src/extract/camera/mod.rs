@@ -7,12 +7,12 @@ mod shifts;
 
 pub use blobs::Blobs;
 pub(crate) use edges::ANGLES;
-pub(crate) use shifts::{BANDS, SHIFTS, band_rows, shift_cost};
+pub(crate) use shifts::{BANDS, SHIFT_COUNT, Shifts, band_rows};
 
 use super::device::{Device, Pipeline};
 use super::error::check_range;
 use super::resample::Resizer;
-use super::{Config, Error, Points, Search, Signal, Tuning, Variation};
+use super::{Config, Error, Points, Rule, Search, Signal, Tuning, Variation};
 use crate::input::{Frame, Image, Sensor};
 use crate::simd::vectorised;
 use edges::MAX_SIZE;
@@ -25,13 +25,19 @@ const MIN_SIDE: usize = 16;
 pub(crate) struct Camera {
     pub width: usize,
     pub height: usize,
+    /// Whether it allows for noise and for a moved mount. It does not in a model of format 1.
+    pub is_tolerant: bool,
 }
 
 impl Camera {
     /// Tiny frames are enlarged, so that each cell has pixels to count.
     pub(super) fn of(image: &Image) -> Self {
         let side = |pixels: usize, most: usize| (2 * pixels).clamp(MIN_SIDE, most);
-        Self { width: side(image.width(), MAX_SIZE.0), height: side(image.height(), MAX_SIZE.1) }
+        Self {
+            width: side(image.width(), MAX_SIZE.0),
+            height: side(image.height(), MAX_SIZE.1),
+            is_tolerant: true,
+        }
     }
 }
 
@@ -64,9 +70,9 @@ impl Device for Camera {
         signal.bytes.len() == self.width * self.height * channels(config).len()
     }
 
-    fn tuning(&self, _: &Config) -> Tuning {
+    fn tuning(&self, config: &Config) -> Tuning {
         Tuning {
-            search: Search::Shifts,
+            search: Search::Shifts { is_tall: self.is_tolerant },
             shapes: vec![vec![0, 0, 0]],
             passes: 5,
             margin: 0.0,
@@ -74,6 +80,7 @@ impl Device for Camera {
             disturbed_share: 0.0,
             other_details: [0.5, 2.0],
             other_shapes: vec![vec![0, 0, 0], vec![1, 2, 1]],
+            ignores_warps: self.is_tolerant && config.rule == Rule::Tuned,
             sees_all_round: false,
             varies_between_runs: true,
             is_sensitive_to_gaps: false,
@@ -100,7 +107,7 @@ impl Pipeline for Steps {
         let Frame::Image(image) = frame else {
             return Err(Error::Sensor { expected: Sensor::Camera, found: frame.sensor() });
         };
-        let Camera { width, height } = self.camera;
+        let Camera { width, height, .. } = self.camera;
         let planes: &[_] = if self.config.colour { &image.channels() } else { &[image.pixels()] };
         signal.bytes.resize(width * height * planes.len(), 0);
         for (plane, small) in planes.iter().zip(signal.bytes.chunks_exact_mut(width * height)) {
@@ -113,11 +120,12 @@ impl Pipeline for Steps {
     }
 
     fn points(&mut self, signal: &Signal, _: Variation, views: &mut [Points]) {
-        let (Camera { width, height }, each) = (self.camera, views.len() / channels(&self.config).len());
+        let (Camera { width, height, is_tolerant }, each) =
+            (self.camera, views.len() / channels(&self.config).len());
         for (plane, views) in signal.bytes.chunks_exact(width * height).zip(views.chunks_exact_mut(each)) {
             vectorised(
                 #[inline(always)]
-                || self.edges.points(&self.config, plane, width, views),
+                || self.edges.points(&self.config, plane, width, is_tolerant, views),
             );
         }
     }

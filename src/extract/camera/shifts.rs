@@ -2,31 +2,43 @@
 //!
 //! They are constants so that the scoring kernel can keep a sum for each in a register.
 
-/// The rows and columns by which an image is shifted, in cells of the grid. The first is no shift.
-pub(crate) const SHIFTS: [(isize, isize); 13] = [
-    (0, 0),
-    (0, -1),
-    (0, 1),
-    (0, -2),
-    (0, 2),
-    (0, -3),
-    (0, 3),
-    (-1, 0),
-    (-1, -1),
-    (-1, 1),
-    (1, 0),
-    (1, -1),
-    (1, 1),
-];
+pub(crate) const SHIFT_COUNT: usize = 13;
+
+/// A set of shifts.
+pub(crate) struct Shifts {
+    /// The rows and columns by which an image is shifted, in cells of the grid. The first is no shift.
+    pub steps: [(isize, isize); SHIFT_COUNT],
+    cost_per_cell: f32,
+}
+
+impl Shifts {
+    /// With `is_tall` they reach two rows up and down. Without, they reach one, as in a model of format 1.
+    #[rustfmt::skip]
+    pub const fn of(is_tall: bool) -> &'static Self {
+        if is_tall {
+            &Self {
+                steps: [(0, 0), (0, -1), (0, 1), (0, -2), (0, 2), (0, -3), (0, 3),
+                    (-1, 0), (1, 0), (-2, -1), (-2, 1), (2, -1), (2, 1)],
+                cost_per_cell: 0.003,
+            }
+        } else {
+            &Self {
+                steps: [(0, 0), (0, -1), (0, 1), (0, -2), (0, 2), (0, -3), (0, 3),
+                    (-1, 0), (-1, -1), (-1, 1), (1, 0), (1, -1), (1, 1)],
+                cost_per_cell: 0.005,
+            }
+        }
+    }
+
+    /// What a shift takes from a raw score, so that of two equal matches the one with less shift wins.
+    pub fn cost(&self, (down, across): (isize, isize)) -> f32 {
+        self.cost_per_cell * (down.abs() + across.abs()) as f32
+    }
+}
 
 /// An image is also shifted in this many horizontal bands, each on its own. When the robot steps sideways, the
 /// floor moves one way in the image and the ceiling the other.
 pub(crate) const BANDS: usize = 3;
-
-/// What a shift takes from a raw score, so that of two equal matches the one with less shift wins.
-pub(crate) fn shift_cost((down, across): (isize, isize)) -> f32 {
-    0.005 * (down.abs() + across.abs()) as f32
-}
 
 /// Which of a grid's rows a band has.
 pub(crate) fn band_rows(band: usize, rows: usize) -> std::ops::Range<usize> {

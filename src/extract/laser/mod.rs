@@ -93,6 +93,7 @@ impl Device for Laser {
             disturbed_share,
             other_details: [0.5, 1.5],
             other_shapes: vec![vec![1, 1, 0]],
+            ignores_warps: false,
             sees_all_round: self.full_circle,
             varies_between_runs: false,
             is_sensitive_to_gaps: false,

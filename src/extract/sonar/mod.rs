@@ -116,6 +116,7 @@ impl Device for Sonar {
             disturbed_share: 0.0,
             other_details: [0.5, 2.0],
             other_shapes: vec![vec![0, 0], vec![2, 1], vec![8, 1]],
+            ignores_warps: false,
             sees_all_round: false,
             varies_between_runs: false,
             is_sensitive_to_gaps: true,

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use super::decode::{self, picture};
 use super::notes::Notes;
 use super::{Error, PoseOrigin, Record, Run, RunOptions};
+use crate::input::files::options::Decoding;
 use crate::input::{Frame, Image, Scan, Waveform};
 
 /// Large enough for a ping of a few million samples.
@@ -57,7 +58,7 @@ impl<R: BufRead> Iterator for Feed<R> {
         let mut reader = self.reader.take()?;
         let record = loop {
             self.line += 1;
-            let line = match read_item(&mut reader, self.options.colour) {
+            let line = match read_item(&mut reader, self.options.decoding) {
                 Ok(Item::Picture(image)) => break Ok(self.holding(Frame::Image(image))),
                 Ok(Item::Line(line)) if line.is_empty() => return None,
                 Ok(Item::Line(line)) => line,
@@ -132,7 +133,7 @@ enum Item {
 }
 
 /// Takes no byte beyond the item, as the next may not have been sent yet.
-fn read_item(reader: &mut impl BufRead, colour: bool) -> Result<Item, Error> {
+fn read_item(reader: &mut impl BufRead, decoding: Decoding) -> Result<Item, Error> {
     let mut bytes = Vec::new();
     reader.take(4).read_until(b'\n', &mut bytes)?;
     // `P5.png` and `P5 left.png` are paths.
@@ -140,7 +141,7 @@ fn read_item(reader: &mut impl BufRead, colour: bool) -> Result<Item, Error> {
         && let [b'\n'] | [b'#', ..] | [b'\t'..=b'\r' | b' ', b'\t'..=b'\r' | b' ' | b'#' | b'0'..=b'9'] = rest
     {
         let decoder = PnmDecoder::new(bytes.as_slice().chain(reader)).map_err(picture::from_library);
-        let image = decoder.and_then(|decoder| picture::read(decoder, colour));
+        let image = decoder.and_then(|decoder| picture::read(decoder, decoding));
         return image
             .map(Item::Picture)
             .map_err(|error| error.remedy("send whole binary PGM or PPM pictures"));

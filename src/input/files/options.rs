@@ -13,12 +13,19 @@ pub struct RunOptions {
     pub(super) poses: Option<PathBuf>,
     pub(super) time_offset: Option<f64>,
     pub(super) max_time_gap: Option<f64>,
-    pub(super) colour: bool,
+    pub(super) decoding: Decoding,
     pub(super) channel: Option<usize>,
     pub(super) ping_period: Option<PingPeriod>,
     pub(super) ping_length: Option<f64>,
     pub(super) sample_rate: Option<f64>,
     pub(super) field_of_view: Option<f64>,
+}
+
+/// How an image's samples become bytes.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(super) struct Decoding {
+    pub colour: bool,
+    pub own_contrast: bool,
 }
 
 /// Where the pings of a long recording start.
@@ -61,7 +68,14 @@ impl RunOptions {
 
     /// Whether images keep their colour. The default is gray alone, which is faster to decode.
     pub fn colour(self, colour: bool) -> Self {
-        Self { colour, ..self }
+        Self { decoding: Decoding { colour, ..self.decoding }, ..self }
+    }
+
+    /// Whether a 16-bit or floating-point image that uses little of its range, as a thermal camera's does, is
+    /// stretched to fill 8 bits. The default is not to. Set it for training; a model's
+    /// [`run_options`](crate::landmarks::Model::run_options) set it for scoring.
+    pub fn own_contrast(self, own_contrast: bool) -> Self {
+        Self { decoding: Decoding { own_contrast, ..self.decoding }, ..self }
     }
 
     /// The audio channel to read, counting from 0. The default is the first.

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use super::kernel::LANES;
 use super::{Matcher, Tables};
-use crate::extract::camera::{ANGLES, BANDS, SHIFTS, band_rows, shift_cost};
+use crate::extract::camera::{ANGLES, BANDS, SHIFT_COUNT, Shifts, band_rows};
 use crate::extract::laser::DIRECTIONS;
 use crate::extract::{Points, Search};
 use crate::landmarks::map::Map;
@@ -32,7 +32,7 @@ impl Matcher {
         let mut breakdown = Breakdown::new(&self.tables, views, place);
         match self.search {
             Search::Fixed => breakdown.count(1.0, |_, cell| Some(cell)),
-            Search::Shifts => breakdown.count_shifted(alignment),
+            Search::Shifts { is_tall } => breakdown.count_shifted(Shifts::of(is_tall), alignment),
             Search::Headings => {
                 breakdown.count_turned(alignment, |heading| {
                     map.layout.scale.turned(Some(heading), map.facing(place))
@@ -92,20 +92,20 @@ impl<'a> Breakdown<'a> {
     }
 
     /// Each band counts half at the whole picture's best shift, and half at its own.
-    fn count_shifted(&mut self, whole: usize) {
+    fn count_shifted(&mut self, shifts: &Shifts, whole: usize) {
         let views = self.views;
         let shifted = |band: usize, shift: usize| {
             move |view: usize, cell: usize| {
-                let ((down, across), sizes) = (SHIFTS[shift], views[view].sizes());
+                let ((down, across), sizes) = (shifts.steps[shift], views[view].sizes());
                 let row = (cell / ANGLES / sizes[1]).checked_add_signed(-down)?;
                 let column = (cell / ANGLES % sizes[1]).checked_add_signed(-across)?;
                 (band_rows(band, sizes[0]).contains(&row) && column < sizes[1])
                     .then(|| (row * sizes[1] + column) * ANGLES + cell % ANGLES)
             }
         };
-        let cost = |shift: usize| shift_cost(SHIFTS[shift]) / BANDS as f32;
+        let cost = |shift: usize| shifts.cost(shifts.steps[shift]) / BANDS as f32;
         let fit = |band: usize, shift: usize| self.sum(shifted(band, shift)) - cost(shift);
-        let own: [usize; BANDS] = std::array::from_fn(|band| best(SHIFTS.len(), |shift| fit(band, shift)));
+        let own: [usize; BANDS] = std::array::from_fn(|band| best(SHIFT_COUNT, |shift| fit(band, shift)));
         let mut paid = 0.0;
         for (band, own) in own.into_iter().enumerate() {
             for shift in [whole, own] {

@@ -32,11 +32,11 @@ impl Centring {
 
     /// From 0 to 1. The frames of one site and sensor share a layout, such as sky above and a path below. A
     /// frame without it is from somewhere else, however well it happens to fit one place.
-    pub fn unfamiliarity(&self, views: &[Points]) -> f32 {
+    pub fn unfamiliarity(&self, correlation: f32) -> f32 {
         if self.familiar < LEAST_CORRELATION {
             0.0
         } else {
-            (1.0 - self.correlation(views) / self.familiar).clamp(0.0, 1.0)
+            (1.0 - correlation / self.familiar).clamp(0.0, 1.0)
         }
     }
 

@@ -1,6 +1,6 @@
 //! The inner loops of scoring, with places side by side in SIMD lanes.
 
-use crate::extract::camera::{ANGLES, SHIFTS};
+use crate::extract::camera::{ANGLES, SHIFT_COUNT, Shifts};
 use crate::extract::laser::DIRECTIONS;
 use crate::simd::Widen;
 
@@ -14,10 +14,13 @@ pub(crate) type Lanes = [f32; LANES];
 /// The zeros on each side of a row of the grid that let every shift read inside it.
 pub(super) const SIDE: usize = 3 * ANGLES;
 
+/// The rows of zeros above and below the grid.
+pub(super) const TOP: usize = 2;
+
 /// Cells taken between checks of the bounds. It divides [`ANGLES`].
 const STEP: usize = 4;
 
-/// A picture's cells, with a row of zeros above and below and [`SIDE`] zeros at each side.
+/// A picture's cells, with [`TOP`] rows of zeros above and below and [`SIDE`] zeros at each side.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Padded {
     pub values: Vec<f32>,
@@ -27,32 +30,33 @@ pub(super) struct Padded {
 
 /// For each shift, the sum over whole rows of the grid, from `first_row`, of each entry times the picture's cell there.
 #[inline(always)]
-pub(super) fn slide<S: Widen>(
+pub(super) fn slide<S: Widen, const TALL: bool>(
     simd: S,
     rows: &[Row],
     picture: &Padded,
     first_row: usize,
-) -> [Lanes; SHIFTS.len()] {
+) -> [Lanes; SHIFT_COUNT] {
     const WINDOW: usize = 2 * SIDE + STEP;
     let stride = picture.row_length + 2 * SIDE;
-    let mut out = [[0.0; LANES]; SHIFTS.len()];
+    let mut out = [[0.0; LANES]; SHIFT_COUNT];
     // One vector of sums for each shift is all that the registers hold, so with narrow vectors the lanes are done in several passes.
     for lane in (0..LANES).step_by(S::F32_LANES) {
-        let mut sums = [simd.splat_f32s(0.0); SHIFTS.len()];
+        let mut sums = [simd.splat_f32s(0.0); SHIFT_COUNT];
         for (y, entries) in (first_row..).zip(rows.chunks_exact(picture.row_length)) {
             let line = |y: usize| &picture.values[y * stride..][..stride];
-            let (mut above, mut level, mut below) = (line(y), line(y + 1), line(y + 2));
+            let mut lines = [line(y), line(y + 1), line(y + 2), line(y + 3), line(y + 4)];
             for entries in entries.as_chunks::<STEP>().0 {
-                let windows = [&above[..WINDOW], &level[..WINDOW], &below[..WINDOW]];
+                let [a, b, c, d, e] = lines;
+                let windows = [&a[..WINDOW], &b[..WINDOW], &c[..WINDOW], &d[..WINDOW], &e[..WINDOW]];
                 for (at, row) in entries.iter().enumerate() {
                     let entry = simd.widen(row, lane);
-                    for (sum, &(down, across)) in sums.iter_mut().zip(&SHIFTS) {
-                        let value = windows[(1 + down) as usize]
+                    for (sum, &(down, across)) in sums.iter_mut().zip(&Shifts::of(TALL).steps) {
+                        let value = windows[(TOP as isize + down) as usize]
                             [at + (SIDE as isize + across * ANGLES as isize) as usize];
                         *sum = simd.multiply_add(entry, simd.splat_f32s(value), *sum);
                     }
                 }
-                (above, level, below) = (&above[STEP..], &level[STEP..], &below[STEP..]);
+                lines = [&a[STEP..], &b[STEP..], &c[STEP..], &d[STEP..], &e[STEP..]];
             }
         }
         for (out, sum) in out.iter_mut().zip(sums) {
@@ -123,7 +127,7 @@ fn store<S: Widen>(vector: S::f32s, out: &mut Lanes, lane: usize) {
 
 /// The sum of a term for each pair of values.
 #[inline(always)]
-pub(super) fn sum_pairs(a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
+pub(crate) fn sum_pairs(a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
     let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<32>(), b.as_chunks::<32>());
     let mut sums = [0.0; 32];
     for (a, b) in a.iter().zip(b) {

@@ -3,14 +3,14 @@
 use std::array::from_fn;
 use std::f64::consts::TAU;
 
-use crate::extract::camera::{BANDS, SHIFTS, band_rows, shift_cost};
+use crate::extract::camera::{BANDS, SHIFT_COUNT, Shifts, band_rows};
 use crate::extract::laser::DIRECTIONS;
 use crate::extract::{Points, Search, list_occupied};
 use crate::landmarks::estimate::Estimate;
 use crate::landmarks::map::Map;
 use crate::simd::{self, Kernel, Widen};
 
-use super::kernel::{self, LANES, Lanes, Padded, SIDE};
+use super::kernel::{self, LANES, Lanes, Padded, SIDE, TOP};
 use super::tables::Tables;
 
 /// The tables, and what can be worked out from them before any frame comes.
@@ -19,6 +19,8 @@ pub(crate) struct Matcher {
     pub tables: Tables,
     pub(super) search: Search,
     places: usize,
+    /// For each place, the length of its table as a vector.
+    lengths: Vec<f32>,
     /// [`Search::Fixed`]: for each block and view, the mean frame's sum.
     mean_sums: Vec<Lanes>,
     /// [`Search::Headings`]: for each block, the square of each heading's distance from each place's, in radii.
@@ -47,7 +49,7 @@ impl Matcher {
                         )
                     }))
                 }
-                Search::Shifts => {}
+                Search::Shifts { .. } => {}
                 Search::Headings => turns.push(from_fn(|step| {
                     let heading = Some(step as f64 * TAU / DIRECTIONS as f64);
                     from_fn(|lane| {
@@ -56,19 +58,24 @@ impl Matcher {
                 })),
             }
         }
-        Self { tables, search, places: map.places(), mean_sums, turns }
+        Self { lengths: tables.lengths(), tables, search, places: map.places(), mean_sums, turns }
     }
 
-    /// Fills in the estimate's raw scores, alignments and unfamiliarity. This is the costly part of scoring.
+    /// Fills in the estimate's raw scores, alignments and measures of fit. This is the costly part of scoring.
     pub fn look_up(&self, views: &[Points], scratch: &mut Scratch, estimate: &mut Estimate) {
         estimate.raws.clear();
         estimate.alignments.clear();
-        estimate.unfamiliarity = 0.0;
+        (estimate.unfamiliarity, estimate.correlation, estimate.cosine) = (0.0, 0.0, 0.0);
         if !views.iter().all(Points::is_empty) {
             simd::dispatch(Job { matcher: self, views, scratch, estimate });
             estimate.raws.truncate(self.places);
             estimate.alignments.truncate(self.places);
-            estimate.unfamiliarity = self.tables.centring.unfamiliarity(views);
+            if self.search != Search::Headings {
+                estimate.correlation = self.tables.centring.correlation(views);
+                estimate.unfamiliarity = self.tables.centring.unfamiliarity(estimate.correlation);
+                let best = estimate.raws.iter().zip(&self.lengths).max_by(|a, b| a.0.total_cmp(b.0));
+                estimate.cosine = best.map_or(0.0, |(raw, length)| raw / length);
+            }
         }
     }
 
@@ -80,7 +87,7 @@ impl Matcher {
         scratch.points.resize_with(views.len(), Vec::new);
         for (view, points) in views.iter().enumerate() {
             scratch.gains.push(centring.gain(view, points));
-            if self.search == Search::Shifts {
+            if matches!(self.search, Search::Shifts { .. }) {
                 pad(points, &centring.means[view], &mut scratch.pictures[view]);
             } else {
                 list_occupied(points.weights(), &mut scratch.points[view]);
@@ -104,10 +111,10 @@ impl Matcher {
 
     /// The mean of two sums: at the whole picture's best shift, and with each band at its own best shift.
     #[inline(always)]
-    fn at_best_shift<S: Widen>(&self, simd: S, block: usize, scratch: &Scratch) -> Best {
-        let (mut whole, mut by_band) = ([[0.0; LANES]; SHIFTS.len()], [0.0; LANES]);
+    fn at_best_shift<S: Widen, const TALL: bool>(&self, simd: S, block: usize, scratch: &Scratch) -> Best {
+        let (mut whole, mut by_band) = ([[0.0; LANES]; SHIFT_COUNT], [0.0; LANES]);
         for band in 0..BANDS {
-            let sums = self.band(simd, block, band, scratch);
+            let sums = self.band::<S, TALL>(simd, block, band, scratch);
             whole = from_fn(|shift| from_fn(|lane| whole[shift][lane] + sums[shift][lane]));
             let (best, _) = greatest(&sums);
             by_band = from_fn(|lane| by_band[lane] + best[lane]);
@@ -118,13 +125,24 @@ impl Matcher {
 
     /// What one band adds to each place at each shift.
     #[inline(always)]
-    fn band<S: Widen>(&self, simd: S, block: usize, band: usize, scratch: &Scratch) -> [Lanes; SHIFTS.len()] {
-        let mut totals = SHIFTS.map(|shift| [-shift_cost(shift) / BANDS as f32; LANES]);
+    fn band<S: Widen, const TALL: bool>(
+        &self,
+        simd: S,
+        block: usize,
+        band: usize,
+        scratch: &Scratch,
+    ) -> [Lanes; SHIFT_COUNT] {
+        let shifts = Shifts::of(TALL);
+        let mut totals = shifts.steps.map(|shift| [-shifts.cost(shift) / BANDS as f32; LANES]);
         for (view, (picture, gain)) in scratch.pictures.iter().zip(&scratch.gains).enumerate() {
             let (table, length) = (self.tables.block(block, view), picture.row_length);
             let rows = band_rows(band, table.rows.len() / length);
-            let sums =
-                kernel::slide(simd, &table.rows[rows.start * length..rows.end * length], picture, rows.start);
+            let sums = kernel::slide::<S, TALL>(
+                simd,
+                &table.rows[rows.start * length..rows.end * length],
+                picture,
+                rows.start,
+            );
             for (total, sum) in totals.iter_mut().zip(sums) {
                 *total = from_fn(|lane| total[lane] + gain * table.scales[lane] * sum[lane]);
             }
@@ -170,9 +188,9 @@ fn greatest(sums: &[Lanes]) -> Best {
 fn pad(points: &Points, mean: &[f32], picture: &mut Padded) {
     let length = mean.len() / points.sizes()[0];
     picture.row_length = length;
-    picture.values.resize((points.sizes()[0] + 2) * (length + 2 * SIDE), 0.0);
+    picture.values.resize((points.sizes()[0] + 2 * TOP) * (length + 2 * SIDE), 0.0);
     let rows = points.weights().chunks_exact(length).zip(mean.chunks_exact(length));
-    for (padded, (weights, means)) in picture.values.chunks_exact_mut(length + 2 * SIDE).skip(1).zip(rows) {
+    for (padded, (weights, means)) in picture.values.chunks_exact_mut(length + 2 * SIDE).skip(TOP).zip(rows) {
         for (value, (weight, mean)) in padded[SIDE..].iter_mut().zip(weights.iter().zip(means)) {
             *value = weight - mean;
         }
@@ -194,7 +212,8 @@ impl Kernel for Job<'_> {
         for block in 0..matcher.tables.biases.len() {
             let (raws, alignments) = match matcher.search {
                 Search::Fixed => (matcher.in_place(simd, block, scratch), [0; LANES]),
-                Search::Shifts => matcher.at_best_shift(simd, block, scratch),
+                Search::Shifts { is_tall: true } => matcher.at_best_shift::<S, true>(simd, block, scratch),
+                Search::Shifts { is_tall: false } => matcher.at_best_shift::<S, false>(simd, block, scratch),
                 Search::Headings => matcher.at_best_heading(simd, block, scratch),
             };
             estimate.raws.extend(raws);

@@ -14,6 +14,6 @@ mod tests;
 
 pub(crate) use breakdown::Contribution;
 pub(crate) use centring::Centring;
-pub(crate) use kernel::{LANES, Row};
+pub(crate) use kernel::{LANES, Row, sum_pairs};
 pub(crate) use matcher::{Matcher, Scratch};
 pub(crate) use tables::Tables;

@@ -3,15 +3,16 @@
 use std::f64::consts::TAU;
 
 use super::*;
-use crate::extract::camera::{ANGLES, BANDS, SHIFTS, shift_cost};
+use crate::extract::camera::{ANGLES, BANDS, Shifts};
 use crate::extract::laser::DIRECTIONS;
-use crate::extract::{self, Extractor, Points, Stage};
+use crate::extract::{self, Extractor, Points, Search, Stage};
 use crate::input::{Frame, Pose, Sensor};
 use crate::landmarks::estimate::Estimate;
 use crate::landmarks::learner_settings::LearnerSettings;
 use crate::landmarks::map::{Basis, Location, Map};
 use crate::landmarks::train::learning;
 use crate::landmarks::train::schedule::Schedule;
+use crate::landmarks::train::warps::Warps;
 use crate::landmarks::training_frame::TrainingFrame;
 use crate::landmarks::{LearnerConfig, TrainOptions};
 use crate::learn::{Algorithm, Learner};
@@ -103,7 +104,8 @@ fn tables_give_what_the_learner_predicts() {
         for algorithm in [Algorithm::Gd, Algorithm::Egu] {
             let fixture = fixture(sensor, algorithm, false);
             assert_matches(&fixture, 0.005, |views, place| {
-                let bags = learning::bags(views, &fixture.matcher.tables.centring).unwrap();
+                let whole = (sensor == Sensor::Camera && algorithm == Algorithm::Gd).then(Warps::default);
+                let bags = learning::bags(views, &fixture.matcher.tables.centring, whole.as_ref()).unwrap();
                 fixture.learner.predict(&bags).unwrap()[place].raw - fixture.offset
             });
         }
@@ -112,12 +114,19 @@ fn tables_give_what_the_learner_predicts() {
 
 #[test]
 fn shifts_match_a_plain_search() {
-    let fixture = fixture(Sensor::Camera, Algorithm::Gd, true);
+    let mut fixture = fixture(Sensor::Camera, Algorithm::Gd, true);
+    for is_tall in [true, false] {
+        fixture.matcher.search = Search::Shifts { is_tall };
+        assert_matches_shifted(&fixture, Shifts::of(is_tall));
+    }
+}
+
+fn assert_matches_shifted(fixture: &Fixture, shifts: &Shifts) {
     let tables = &fixture.matcher.tables;
-    assert_matches(&fixture, 1e-5, |views, place| {
+    assert_matches(fixture, 1e-5, |views, place| {
         let (rows, columns) = (views[0].sizes()[0], views[0].sizes()[1]);
-        let mut sums = SHIFTS.map(|shift| [-f64::from(shift_cost(shift)) / BANDS as f64; BANDS]);
-        for (sums, (down, across)) in sums.iter_mut().zip(SHIFTS) {
+        let mut sums = shifts.steps.map(|shift| [-f64::from(shifts.cost(shift)) / BANDS as f64; BANDS]);
+        for (sums, (down, across)) in sums.iter_mut().zip(shifts.steps) {
             for (view, points) in views.iter().enumerate() {
                 for (cell, entry) in entries(tables, views, view, place).into_iter().enumerate() {
                     let (row, column) = (cell / ANGLES / columns, cell / ANGLES % columns);

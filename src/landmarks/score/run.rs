@@ -2,10 +2,14 @@
 
 use super::route::RouteFilter;
 use super::scorer::Scorer;
-use crate::input::{Frame, Record, Run, RunOptions};
+use crate::input::{Frame, Record, Run, RunOptions, Sensor};
 use crate::landmarks::estimate::Estimate;
 use crate::landmarks::parallel::ParallelMap;
 use crate::landmarks::{Error, Model, Truth};
+
+/// A run of at least this many frames gets a warning if less than this share of them fit a place.
+const FEW_FRAMES: usize = 10;
+const LEAST_PLACED: f64 = 0.2;
 
 /// One frame of a run, with its scores.
 #[derive(Debug)]
@@ -25,13 +29,17 @@ pub struct ScoredRun {
     parallel: ParallelMap<Scorer, Estimate>,
     /// Parallel scorers cannot follow a route, so this filter takes their results in order.
     route: Option<RouteFilter>,
+    /// The frames scored so far, and those of them that fit some place.
+    frames: usize,
+    placed: usize,
 }
 
 impl Model {
-    /// How to read runs for it: in colour or gray, a sonar's channel, and how much of each ping. Add other options to these.
+    /// How to read runs for it: in colour or gray, at what contrast, a sonar's channel, and how much of each ping. Add other options to these.
     pub fn run_options(&self) -> RunOptions {
         let config = self.stage().config();
-        let options = RunOptions::default().colour(config.colour);
+        let options =
+            RunOptions::default().colour(config.colour).own_contrast(self.stage().wants_own_contrast());
         let Some(duration) = config.duration else { return options };
         config.channel.into_iter().fold(options.ping_length(duration), RunOptions::channel)
     }
@@ -46,6 +54,8 @@ impl Model {
             model: self.clone(),
             parallel: ParallelMap::new(run, || self.scorer(), score),
             route: None,
+            frames: 0,
+            placed: 0,
         }
     }
 }
@@ -62,6 +72,25 @@ impl ScoredRun {
         Truth::caveat(self.run().pose_origin(), self.model.parts.settings.odometry)
     }
 
+    /// A warning with the likely causes, if hardly any of the frames so far fit a place that the model knows.
+    pub fn misfit(&self) -> Option<String> {
+        let (frames, placed) = (self.frames, self.placed);
+        let causes = match self.model.stage().sensor() {
+            Sensor::Camera => "the camera is upside down, mirrored, covered or aimed another way",
+            Sensor::Sonar => "the pulse, the channel or the sample rate differs",
+            Sensor::Laser => {
+                "the ranges are in another unit, or the scanner is upside down or at another height"
+            }
+        };
+        (frames >= FEW_FRAMES && (placed as f64) < LEAST_PLACED * frames as f64).then(|| {
+            format!(
+                "{}: warning: {} of {frames} frames fit nowhere; the run may be from another site, or {causes}",
+                self.run().name(),
+                frames - placed
+            )
+        })
+    }
+
     /// The run that is being read, for its name and notes.
     pub fn run(&self) -> &Run {
         &self.parallel.run
@@ -74,6 +103,8 @@ impl Iterator for ScoredRun {
     fn next(&mut self) -> Option<Self::Item> {
         let (outcome, origin) = (self.parallel.next()?, self.run().pose_origin());
         Some(outcome.map(|(record, mut estimate)| {
+            self.frames += 1;
+            self.placed += usize::from(!estimate.fits_nowhere);
             if let Some(route) = &mut self.route {
                 route.update(&mut estimate);
             }

@@ -3,8 +3,9 @@
 use fastrand::Rng;
 use rayon::prelude::*;
 
-use super::mean_frame;
 use super::schedule::Schedule;
+use super::warps::{Warps, dot};
+use super::{mean_frame, one_place};
 use crate::extract::{Extractor, Points, Stage, list_occupied};
 use crate::landmarks::Error;
 use crate::landmarks::lookup::{Centring, Tables};
@@ -32,9 +33,18 @@ pub(crate) fn trained(
     advance: &dyn Fn(usize) -> Result<(), Error>,
 ) -> Result<(Learner, Centring), Error> {
     let (settings, views) = (schedule.settings, stage.views());
-    let mean = mean_frame::weights(stage, schedule.frames);
-    let mean_bags: Vec<Bag> =
-        views.iter().zip(&mean).map(|(view, mean)| bag(view, mean)).collect::<Result<_, _>>()?;
+    let mut mean = mean_frame::weights(stage, schedule.frames);
+    let is_one_place = one_place::is_all_there_is(schedule.map, schedule.frames.iter().copied());
+    if is_one_place {
+        views.iter().zip(&mut mean).for_each(|(view, mean)| one_place::blur(view, mean));
+    }
+    let ignores_warps = schedule.tuning.ignores_warps && settings.normalises() && !is_one_place;
+    let warps = ignores_warps.then(|| Warps::of(&views, &mean));
+    let centre = |(view, mean): (&Points, &Vec<f32>)| match warps {
+        Some(_) => bag(view, &vec![(mean.len() as f32).recip(); mean.len()]),
+        None => bag(view, mean),
+    };
+    let mean_bags: Vec<Bag> = views.iter().zip(&mean).map(centre).collect::<Result<_, _>>()?;
     let centring = mean_frame::centring(mean, settings, stage, schedule.frames);
 
     // The weight at which the mean frame gives the offset.
@@ -52,7 +62,14 @@ pub(crate) fn trained(
         for batch in schedule.pass(&mut rng).chunks(BATCH) {
             let prepare = |extractor: &mut Extractor, example| {
                 let labels = schedule.labels(example);
-                Ok((bags(extractor.points(&example.frame.signal, example.variation), &centring)?, labels))
+                Ok((
+                    bags(
+                        extractor.points(&example.frame.signal, example.variation),
+                        &centring,
+                        warps.as_ref(),
+                    )?,
+                    labels,
+                ))
             };
             let prepared =
                 batch.par_iter().with_min_len(16).map_init(|| Extractor::new(stage.clone()), prepare);
@@ -66,13 +83,36 @@ pub(crate) fn trained(
     Ok((learner, centring))
 }
 
-pub(crate) fn bags(views: &[Points], centring: &Centring) -> Result<Vec<Bag>, Error> {
+/// With `warps`, the bags are for a learner that is centred on an even weight in every cell.
+pub(crate) fn bags(views: &[Points], centring: &Centring, warps: Option<&Warps>) -> Result<Vec<Bag>, Error> {
+    if let Some(warps) = warps {
+        return bags_without(warps, views, centring);
+    }
     let scaled = |(index, view): (usize, &Points)| {
         let mut bag = bag(view, view.weights())?;
         bag.set_gain(f64::from(centring.gain(index, view)))?;
         Ok(bag)
     };
     views.iter().enumerate().map(scaled).collect()
+}
+
+/// A bag's weights cannot be negative. So what is left of the centred frame is scaled down until it can be added
+/// to the even weight, and the bag's gain scales it up again.
+fn bags_without(warps: &Warps, views: &[Points], centring: &Centring) -> Result<Vec<Bag>, Error> {
+    let mut left = Vec::new();
+    for (view, mean) in views.iter().zip(&centring.means) {
+        left.extend(view.weights().iter().zip(mean).map(|(weight, mean)| weight - mean));
+    }
+    warps.remove_from(&mut left);
+    let of_view = |(view, left): (&Points, &[f32])| {
+        let (even, square) = ((left.len() as f32).recip(), views.len() as f32 * dot(left, left));
+        let scale = even / left.iter().fold(even, |most, value| most.max(-value));
+        let mut bag = bag(view, &left.iter().map(|value| even + scale * value).collect::<Vec<_>>())?;
+        let has_direction = square > 1e-12 && !view.is_empty();
+        bag.set_gain(if has_direction { f64::from(scale * square.sqrt()).recip() } else { 0.0 })?;
+        Ok(bag)
+    };
+    views.iter().zip(left.chunks_exact(left.len() / views.len())).map(of_view).collect()
 }
 
 fn bag(grid: &Points, weights: &[f32]) -> Result<Bag, Error> {

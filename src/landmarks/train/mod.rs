@@ -7,6 +7,7 @@ pub(super) mod learning;
 mod mean_frame;
 mod measure;
 mod notes;
+mod one_place;
 mod options;
 mod placing;
 mod progress;
@@ -15,6 +16,9 @@ mod run;
 pub(super) mod schedule;
 mod trainer;
 mod training;
+mod unknown;
+mod waiting;
+pub(super) mod warps;
 
 pub use options::TrainOptions;
 pub use progress::Progress;

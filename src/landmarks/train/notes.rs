@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::measure;
-use crate::extract::Tuning;
+use crate::extract::{Stage, Tuning};
 use crate::input::Pose;
 use crate::landmarks::error::{Error, require};
 use crate::landmarks::map::{Basis, Layout, Map};
@@ -22,6 +22,9 @@ const ALIKE: f32 = 0.8;
 
 /// Landmarks checked for look-alikes. Each takes as long as scoring a frame.
 const MOST_CHECKED: usize = 500;
+
+/// A radius under this share of a scanner's reach is finer than any scanner can tell.
+const FINEST_RADIUS: f64 = 0.002;
 
 const OTHER_AXES: &str =
     "check that the landmarks and the runs share their axes and units, or raise `TrainOptions::radius`";
@@ -91,6 +94,17 @@ pub(crate) fn mismatch(map: &Map, frames: &[TrainingFrame]) -> Option<String> {
     let first = poses.next()?;
     poses.all(|pose| map.layout.scale.apart(first, pose) < 1.0).then(|| {
         "warning: the whole run is within one radius of its start, so few places can be told apart; lower `TrainOptions::radius`".into()
+    })
+}
+
+/// Warns if a scanner's ranges and the poses seem to be in different units. Training moves scans by parts of the radius.
+pub(crate) fn units(map: &Map, stage: &Stage) -> Option<String> {
+    let (reach, radius) = (stage.config().reach?, map.layout.scale.radius);
+    (map.layout.basis == Basis::Poses && !(FINEST_RADIUS * reach..=reach).contains(&radius)).then(|| {
+        format!(
+            "warning: the radius is {radius} but the scans reach {reach:.3}, so the poses and the ranges may be in \
+             different units; give both in one unit"
+        )
     })
 }
 

@@ -50,7 +50,7 @@ impl<'a> Schedule<'a> {
     pub fn pass_length(&self) -> usize {
         match self.settings.search {
             Search::Headings => self.frames.len().max(SCANS_PER_PLACE * self.map.places()).max(500),
-            Search::Fixed | Search::Shifts => self.frames.len() * self.tuning.copies,
+            Search::Fixed | Search::Shifts { .. } => self.frames.len() * self.tuning.copies,
         }
     }
 

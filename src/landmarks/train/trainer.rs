@@ -3,10 +3,10 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::kept_frames;
 use super::options::TrainOptions;
 use super::progress::{Monitor, Progress};
 use super::training::{Trained, Training};
+use super::{kept_frames, waiting};
 use crate::extract::{self, Extractor, Signal, Stage, Variation};
 use crate::input::{Frame, Landmark};
 use crate::landmarks::error::{Error, require};
@@ -177,6 +177,10 @@ impl Trainer {
         let (Some(basis), Some(extractor)) = (self.basis, self.extractor.take()) else {
             return Err(Error::Request("there are no frames to train on".into()));
         };
+        let waited = if basis == Basis::Poses { waiting::thin(&mut self.frames) } else { 0 };
+        if waited > 0 {
+            self.notes.push(format!("left out {} taken while standing still", counted(waited, "frame")));
+        }
         let mut stage = extractor.stage().clone();
         if self.earlier.is_none() {
             stage.adapt(&self.frames.iter().map(|frame| &frame.signal).collect::<Vec<_>>());

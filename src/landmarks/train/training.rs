@@ -1,10 +1,11 @@
 //! From gathered frames to a model: fit the settings, run the learner, and check the result.
 
 use std::cell::Cell;
+use std::sync::Arc;
 
 use super::progress::Monitor;
 use super::schedule::Schedule;
-use super::{fine, fit, kept_frames, learning, measure, notes};
+use super::{fine, fit, kept_frames, learning, measure, notes, one_place, unknown};
 use crate::extract::Stage;
 use crate::landmarks::calibration::Calibration;
 use crate::landmarks::error::{Error, require};
@@ -47,10 +48,14 @@ impl Training {
         notes.push(notes::choices(&map, frames.len()));
         notes.extend(notes::coverage(&map, &frames)?);
         notes.extend(notes::mismatch(&map, &frames));
+        notes.extend(notes::units(&map, &stage));
+        let is_one_place = one_place::is_all_there_is(&map, frames.iter());
+        notes.extend(is_one_place.then(|| one_place::WARNING.into()));
 
         // Small trial models choose the settings and the calibration.
         let fitted = match chosen.learner.fit {
             Some(false) => None,
+            _ if is_one_place && validation.is_empty() => None,
             // On a fine grid, each of them would cost about as much as the real one.
             _ if stage.fine_grid().is_some() => None,
             _ => fit::fit(&chosen, &stage, &map, (&frames, &validation), seed, monitor)?,
@@ -78,14 +83,24 @@ impl Training {
         };
 
         let default = Calibration::default_for(learning.search, &map);
-        let calibration = fitted.as_ref().map_or(default, |fitted| fitted.calibration_for(default));
+        let calibration = match (&fitted, &weights) {
+            (_, Weights::Tables(tables)) if is_one_place && learning.centre && learning.normalises() => {
+                one_place::calibration(&stage, tables, &frames, default)
+            }
+            (Some(fitted), _) => fitted.calibration_for(default),
+            (None, _) => default,
+        };
         let nearest = nearest_to_each_place(&frames, &map);
         let kept = kept_frames::encode(&stage, &frames, &nearest)?;
         let settings = Settings { chosen, stage, learning, calibration, frames: frame_count, odometry };
         require(weights.are_valid_for(&settings, map.places()), || {
             "the weights diverged; lower `learner.step`".into()
         })?;
-        let model = Model::new(settings, map, weights, kept);
+        let mut model = Model::new(settings, map, weights, kept);
+        let rejection = unknown::rejection(&model, &frames);
+        if let Some(parts) = Arc::get_mut(&mut model.parts) {
+            parts.settings.calibration.rejection = rejection;
+        }
 
         notes.extend(notes::look_alikes(&model, &frames, &nearest));
         let measures = (!validation.is_empty()).then(|| measure::accuracy(&model, &validation));

@@ -28,7 +28,7 @@ pub(super) fn decode(bytes: &[u8], colour: bool) -> Result<(Image, Orientation),
     // The pixels are read strictly, or the decoder would fill in a damaged image with gray.
     decoder.set_options(options.set_strict_mode(true).jpeg_set_out_colorspace(wanted));
     let samples = decoder.decode().map_err(unreadable)?;
-    let planes = if luma_will_do { samples } else { to_planes(&samples, 3, 255.0, colour) };
+    let planes = if luma_will_do { samples } else { to_planes(&samples, 3, [0.0, 255.0], colour) };
     let orientation = decoder.exif().and_then(|exif| Orientation::from_exif_chunk(exif));
     Ok((Image::from_planes(width, height, planes)?, orientation.unwrap_or(Orientation::NoTransforms)))
 }

@@ -55,5 +55,5 @@ pub(super) fn file(path: &Path, options: &RunOptions, notes: &Notes) -> Result<F
         return Err(Error::new(format!("the file has {size} bytes; an image may have {most}"))
             .remedy("scale it down"));
     }
-    Ok(Frame::Image(picture::decode(&std::fs::read(path)?, options.colour)?))
+    Ok(Frame::Image(picture::decode(&std::fs::read(path)?, options.decoding)?))
 }

@@ -10,16 +10,17 @@ use super::picture_error::{check_size, unreadable};
 pub(in crate::input::files) use super::pixels::from_pixels;
 use crate::input::Image;
 use crate::input::files::Error;
+use crate::input::files::options::Decoding;
 
 /// The most bytes in an image, encoded or decoded.
 pub(super) const MAX_BYTES: u64 = 1 << 30;
 
 /// Decodes an image file held in memory. The bytes decide the format.
-pub(in crate::input::files) fn decode(bytes: &[u8], colour: bool) -> Result<Image, Error> {
+pub(in crate::input::files) fn decode(bytes: &[u8], decoding: Decoding) -> Result<Image, Error> {
     let (image, orientation) = if bytes.starts_with(&[0xFF, 0xD8]) {
-        jpeg::decode(bytes, colour)
+        jpeg::decode(bytes, decoding.colour)
     } else {
-        decode_other(bytes, colour)
+        decode_other(bytes, decoding)
     }?;
     if orientation == Orientation::NoTransforms {
         return Ok(image);
@@ -34,7 +35,7 @@ pub(in crate::input::files) fn decode(bytes: &[u8], colour: bool) -> Result<Imag
     Ok(Image::from_planes(turned.width() as usize, turned.height() as usize, planes)?)
 }
 
-fn decode_other(bytes: &[u8], colour: bool) -> Result<(Image, Orientation), Error> {
+fn decode_other(bytes: &[u8], decoding: Decoding) -> Result<(Image, Orientation), Error> {
     let mut reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?;
     if bytes.starts_with(b"II+\0") || bytes.starts_with(b"MM\0+") {
         // BigTIFF, which the library reads but does not recognise.
@@ -46,17 +47,17 @@ fn decode_other(bytes: &[u8], colour: bool) -> Result<(Image, Orientation), Erro
     reader.limits(limits());
     let mut decoder = reader.into_decoder().map_err(from_library)?;
     let orientation = decoder.orientation().map_err(from_library)?;
-    Ok((read(decoder, colour)?, orientation))
+    Ok((read(decoder, decoding)?, orientation))
 }
 
 /// Reads the pixels that follow a header, unless they are too many.
-pub(in crate::input::files) fn read(decoder: impl ImageDecoder, colour: bool) -> Result<Image, Error> {
+pub(in crate::input::files) fn read(decoder: impl ImageDecoder, decoding: Decoding) -> Result<Image, Error> {
     let (width, height) = decoder.dimensions();
     check_size(width as usize, height as usize)?;
     limits()
         .reserve(decoder.total_bytes())
         .map_err(|error| Error::new(error).remedy("scale the image down"))?;
-    from_pixels(DynamicImage::from_decoder(decoder).map_err(from_library)?, colour)
+    from_pixels(DynamicImage::from_decoder(decoder).map_err(from_library)?, decoding)
 }
 
 fn limits() -> Limits {

@@ -7,6 +7,7 @@ use super::fields::Fields;
 use crate::input::Image;
 use crate::input::files::decode::picture;
 use crate::input::files::error::quoted;
+use crate::input::files::options::Decoding;
 
 /// Parts of the names of video formats and message types, in lower case.
 const VIDEO_NAMES: [&str; 10] = ["264", "265", "h26x", "avc", "hevc", "vp8", "vp9", "av1", "mpeg", "theora"];
@@ -71,7 +72,7 @@ impl Layout {
 }
 
 /// Reads the fields of an `Image` after the header.
-pub(super) fn decode_raw(fields: &mut Fields, colour: bool) -> Result<Image, Error> {
+pub(super) fn decode_raw(fields: &mut Fields, decoding: Decoding) -> Result<Image, Error> {
     let (height, width, encoding) = (fields.count()?, fields.count()?, fields.text()?);
     let (big_endian, step, data) = (fields.flag()?, fields.count()?, fields.bytes()?);
     Image::check_size(width, height)?;
@@ -125,11 +126,11 @@ pub(super) fn decode_raw(fields: &mut Fields, colour: bool) -> Result<Image, Err
             _ => ImageBuffer::from_raw(columns, rows, samples).map(DynamicImage::ImageRgba8),
         }
     };
-    picture::from_pixels(pixels.unwrap_or_default(), colour)
+    picture::from_pixels(pixels.unwrap_or_default(), decoding)
 }
 
 /// Reads the fields of a `CompressedImage` after the header.
-pub(super) fn decode_compressed(fields: &mut Fields, colour: bool) -> Result<Image, Error> {
+pub(super) fn decode_compressed(fields: &mut Fields, decoding: Decoding) -> Result<Image, Error> {
     let (format, data) = (fields.text()?, fields.bytes()?);
     if format.contains("compressedDepth") {
         return Err(Error::new("this is a depth image")
@@ -143,14 +144,16 @@ pub(super) fn decode_compressed(fields: &mut Fields, colour: bool) -> Result<Ima
     // For TIFF, image_transport never converts the image.
     let is_bgr = codec.contains("compressed bgr") || codec.contains("tiff") && encoding.starts_with("bgr");
     let swapped = !is_bgr && (encoding.starts_with("rgb") || encoding.starts_with("bgr"));
-    let image = picture::decode(data, colour || swapped).map_err(|error| {
-        let is_read = ["jpeg", "jpg", "png", "tif"].iter().any(|name| codec.contains(name));
-        video_refusal(&format).unwrap_or_else(|| match is_read || codec.is_empty() {
-            true => error,
-            false => Error::new(format!("the image's format is {}", quoted(&format)))
-                .remedy("give a topic in JPEG, PNG or TIFF, or a raw one"),
-        })
-    })?;
+    let image = picture::decode(data, Decoding { colour: decoding.colour || swapped, ..decoding }).map_err(
+        |error| {
+            let is_read = ["jpeg", "jpg", "png", "tif"].iter().any(|name| codec.contains(name));
+            video_refusal(&format).unwrap_or_else(|| match is_read || codec.is_empty() {
+                true => error,
+                false => Error::new(format!("the image's format is {}", quoted(&format)))
+                    .remedy("give a topic in JPEG, PNG or TIFF, or a raw one"),
+            })
+        },
+    )?;
     let (width, height) = (image.width(), image.height());
     let samples = match Layout::of(encoding) {
         Some((layout @ Layout::Bayer(red), _))
@@ -165,7 +168,7 @@ pub(super) fn decode_compressed(fields: &mut Fields, colour: bool) -> Result<Ima
         _ => return Ok(image),
     };
     let pixels = ImageBuffer::from_raw(width as u32, height as u32, samples).unwrap_or_default();
-    picture::from_pixels(DynamicImage::ImageRgb8(pixels), colour)
+    picture::from_pixels(DynamicImage::ImageRgb8(pixels), decoding)
 }
 
 /// An error if this format or message type is a video stream.

@@ -8,6 +8,7 @@ use super::recording::Recording;
 use super::scans::{self, Mounting};
 use super::survey::Survey;
 use super::{Error, Notes, PoseOrigin, body, images, poses};
+use crate::input::files::options::Decoding;
 use crate::input::{Frame, Record, Run, RunOptions};
 
 pub(in crate::input::files) fn open(path: &Path, options: &RunOptions) -> Result<Run, Error> {
@@ -35,12 +36,12 @@ pub(in crate::input::files) fn open(path: &Path, options: &RunOptions) -> Result
         ));
     }
 
-    let (path, count, colour) = (path.to_owned(), topic.count, options.colour);
+    let (path, count, decoding) = (path.to_owned(), topic.count, options.decoding);
     let records = recording
         .messages(&notes)
         .filter(move |message| message.as_ref().map_or(true, |message| topic.holds(message)))
         .enumerate()
-        .map(move |(index, message)| Ok(record(message?, index, mounting, colour, &path)));
+        .map(move |(index, message)| Ok(record(message?, index, mounting, decoding, &path)));
     let mut run = Run::new(records, PoseOrigin::None, notes);
     run.frame_count = Some(count);
     Ok(match poses {
@@ -49,24 +50,30 @@ pub(in crate::input::files) fn open(path: &Path, options: &RunOptions) -> Result
     })
 }
 
-fn record(message: Message, index: usize, mounting: Option<Mounting>, colour: bool, path: &Path) -> Record {
+fn record(
+    message: Message,
+    index: usize,
+    mounting: Option<Mounting>,
+    decoding: Decoding,
+    path: &Path,
+) -> Record {
     let time = Header::of(&message).map_or(message.received, |header| header.time);
     let source = format!("{} message {index}", message.channel.topic);
     let (place, path) = (source.clone(), path.to_owned());
     let mut record = Record::new(source, move || {
-        frame(&message, mounting, colour).map_err(|error| error.at(&place).in_file(&path))
+        frame(&message, mounting, decoding).map_err(|error| error.at(&place).in_file(&path))
     });
     record.time = Some(time);
     record
 }
 
-fn frame(message: &Message, mounting: Option<Mounting>, colour: bool) -> Result<Frame, Error> {
+fn frame(message: &Message, mounting: Option<Mounting>, decoding: Decoding) -> Result<Frame, Error> {
     let mut fields = Fields::of(message)?;
     fields.header()?;
     match message.channel.kind {
         Kind::Scan => scans::decode(&mut fields, mounting).map(Frame::Scan),
-        Kind::Image => images::decode_raw(&mut fields, colour).map(Frame::Image),
-        Kind::CompressedImage => images::decode_compressed(&mut fields, colour).map(Frame::Image),
+        Kind::Image => images::decode_raw(&mut fields, decoding).map(Frame::Image),
+        Kind::CompressedImage => images::decode_compressed(&mut fields, decoding).map(Frame::Image),
         Kind::Odometry | Kind::Pose | Kind::Transforms | Kind::Other => {
             Err(Error::new("the message is not a frame"))
         }

@@ -18,6 +18,7 @@ use crate::landmarks::learner_settings::LearnerSettings;
 use crate::landmarks::lookup::{Centring, Row, Tables};
 use crate::landmarks::map::{Basis, Layout, Location, Scale, Track};
 use crate::landmarks::model::{Parts, Settings, Weights};
+use crate::landmarks::rejection::Rejection;
 use crate::landmarks::training_frame::TrainingFrame;
 use crate::learn::Algorithm;
 
@@ -113,7 +114,7 @@ same_fields!(LearnerConfig = types::LearnerConfig: algorithm = algorithm.map(Int
     search, fit, memory_mb);
 same_fields!(LearnerSettings = types::Recipe: algorithm = algorithm.into(), shapes, step, passes, margin,
     search = search.into(), centre, memory_mb);
-same_fields!(Calibration = types::Calibration: mode = mode.into(), gain, threshold);
+same_fields!(Calibration = types::Calibration: mode = mode.into(), gain, threshold; later rejection = Rejection::None);
 same_fields!(Layout = types::Layout: basis = basis.into(), scale = scale.into(), every, landmarks = each(landmarks),
     waypoints = each(waypoints), has_headings, tracks = each(tracks));
 same_fields!(Scale = types::Scale: radius, turn);
@@ -124,9 +125,28 @@ same_fields!(Centring = types::Centring: means, normalise, familiar);
 
 same_variants!(Rule = types::Rule: Tuned, Literal);
 same_variants!(Algorithm = types::Algorithm: Gd, Egu, Eg, EgPlusMinus);
-same_variants!(Search = types::Search: Fixed, Shifts, Headings);
 same_variants!(Mode = types::Mode: Direct, Absolute, Relative);
 same_variants!(Basis = types::Basis: Poses, Order, Labels);
+
+impl From<Search> for types::Search {
+    fn from(search: Search) -> Self {
+        match search {
+            Search::Fixed => Self::Fixed,
+            Search::Shifts { .. } => Self::Shifts,
+            Search::Headings => Self::Headings,
+        }
+    }
+}
+
+impl From<types::Search> for Search {
+    fn from(search: types::Search) -> Self {
+        match search {
+            types::Search::Fixed => Self::Fixed,
+            types::Search::Shifts => Self::Shifts { is_tall: false },
+            types::Search::Headings => Self::Headings,
+        }
+    }
+}
 
 impl From<Pulse> for types::Pulse {
     fn from(pulse: Pulse) -> Self {
@@ -149,7 +169,7 @@ impl From<types::Pulse> for Pulse {
 impl From<AnyDevice> for types::Device {
     fn from(device: AnyDevice) -> Self {
         match device {
-            AnyDevice::Camera(Camera { width, height }) => Self::Camera { width, height },
+            AnyDevice::Camera(Camera { width, height, .. }) => Self::Camera { width, height },
             AnyDevice::Sonar(Sonar { sample_rate, ping_length, .. }) => {
                 Self::Sonar { sample_rate, ping_length }
             }
@@ -161,7 +181,9 @@ impl From<AnyDevice> for types::Device {
 impl From<types::Device> for AnyDevice {
     fn from(device: types::Device) -> Self {
         match device {
-            types::Device::Camera { width, height } => Self::Camera(Camera { width, height }),
+            types::Device::Camera { width, height } => {
+                Self::Camera(Camera { width, height, is_tolerant: false })
+            }
             types::Device::Sonar { sample_rate, ping_length } => {
                 Self::Sonar(Sonar { sample_rate, ping_length, profile: None })
             }

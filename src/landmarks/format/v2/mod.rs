@@ -4,15 +4,17 @@ mod types;
 
 use std::borrow::Cow;
 
+use super::convert::same_fields;
 use super::{Sections, v1};
 use crate::extract::camera::Camera;
-use crate::extract::laser::Laser;
-use crate::extract::sonar::Sonar;
-use crate::extract::{AnyDevice, Config as ExtractConfig, Stage};
+use crate::extract::laser::{Laser, Limits};
+use crate::extract::sonar::{Profile, Sonar};
+use crate::extract::{AnyDevice, Config as ExtractConfig, Search, Stage};
 use crate::landmarks::error::{Error, damaged};
 use crate::landmarks::lookup::{LANES, Row, Tables};
 use crate::landmarks::map::Layout;
 use crate::landmarks::model::{Parts, Settings, Weights};
+use crate::landmarks::rejection::Rejection;
 use crate::learn::Learner;
 
 pub(super) fn encode(parts: &Parts) -> Result<Sections<'_>, Error> {
@@ -65,27 +67,57 @@ pub(super) fn decode(
 fn added(settings: &Settings) -> types::Added {
     let (config, device) = settings.stage.parts();
     let extract = |config: &ExtractConfig| types::ExtractConfig { steps: config.steps };
-    let device = match device {
-        AnyDevice::Camera(Camera { width: _, height: _ }) => types::Device::Camera {},
-        AnyDevice::Sonar(Sonar { sample_rate: _, ping_length: _ }) => types::Device::Sonar {},
-        AnyDevice::Laser(Laser { reach: _, full_circle: _ }) => types::Device::Laser {},
+    let device = match device.clone() {
+        AnyDevice::Camera(Camera { width: _, height: _, is_tolerant }) => {
+            types::Device::Camera { is_tolerant }
+        }
+        AnyDevice::Sonar(Sonar { sample_rate: _, ping_length: _, profile }) => {
+            types::Device::Sonar { profile: profile.map(Into::into) }
+        }
+        AnyDevice::Laser(Laser { reach: _, full_circle: _, limits }) => {
+            types::Device::Laser { limits: limits.map(Into::into) }
+        }
     };
-    types::Added { chosen: extract(&settings.chosen.extract), extract: extract(config), device }
+    let rejection = match settings.calibration.rejection {
+        Rejection::None => types::Rejection::None,
+        Rejection::Picture { chance, usual } => types::Rejection::Picture { chance, usual },
+        Rejection::Echo { least } => types::Rejection::Echo { least },
+        Rejection::Scan => types::Rejection::Scan,
+    };
+    types::Added { chosen: extract(&settings.chosen.extract), extract: extract(config), device, rejection }
 }
 
 /// The reverse of [`added`].
 fn with_added(mut settings: Settings, added: types::Added) -> Result<Settings, Error> {
-    let types::Added { chosen, extract, device } = added;
+    let types::Added { chosen, extract, device, rejection } = added;
     let extended =
         |base: &ExtractConfig, types::ExtractConfig { steps }| ExtractConfig { steps, ..base.clone() };
     let (config, base) = settings.stage.parts();
     let device = match (base.clone(), device) {
-        (AnyDevice::Camera(camera), types::Device::Camera {}) => AnyDevice::Camera(camera),
-        (AnyDevice::Sonar(sonar), types::Device::Sonar {}) => AnyDevice::Sonar(sonar),
-        (AnyDevice::Laser(laser), types::Device::Laser {}) => AnyDevice::Laser(laser),
+        (AnyDevice::Camera(camera), types::Device::Camera { is_tolerant }) => {
+            if let Search::Shifts { is_tall } = &mut settings.learning.search {
+                *is_tall = is_tolerant;
+            }
+            AnyDevice::Camera(Camera { is_tolerant, ..camera })
+        }
+        (AnyDevice::Sonar(sonar), types::Device::Sonar { profile }) => {
+            AnyDevice::Sonar(Sonar { profile: profile.map(Into::into), ..sonar })
+        }
+        (AnyDevice::Laser(laser), types::Device::Laser { limits }) => {
+            AnyDevice::Laser(Laser { limits: limits.map(Into::into), ..laser })
+        }
         _ => return Err(damaged("its settings are for two sensors")),
     };
     settings.stage = Stage::new(extended(config, extract), device).map_err(damaged)?;
     settings.chosen.extract = extended(&settings.chosen.extract, chosen);
+    settings.calibration.rejection = match rejection {
+        types::Rejection::None => Rejection::None,
+        types::Rejection::Picture { chance, usual } => Rejection::Picture { chance, usual },
+        types::Rejection::Echo { least } => Rejection::Echo { least },
+        types::Rejection::Scan => Rejection::Scan,
+    };
     Ok(settings)
 }
+
+same_fields!(Profile = types::Profile: band, pulse, is_reverberant);
+same_fields!(Limits = types::Limits: nearest, farthest);

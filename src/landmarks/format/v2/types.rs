@@ -22,6 +22,7 @@ pub(super) struct Added {
     /// Of that table after fitting.
     pub extract: ExtractConfig,
     pub device: Device,
+    pub rejection: Rejection,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -33,9 +34,33 @@ pub(super) struct ExtractConfig {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub(super) enum Device {
-    Camera {},
-    Sonar {},
-    Laser {},
+    Camera { is_tolerant: bool },
+    Sonar { profile: Option<Profile> },
+    Laser { limits: Option<Limits> },
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Profile {
+    pub band: Option<[f64; 2]>,
+    pub pulse: Vec<f32>,
+    pub is_reverberant: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Limits {
+    pub nearest: f32,
+    pub farthest: f32,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub(super) enum Rejection {
+    None,
+    Picture { chance: f32, usual: f32 },
+    Echo { least: f32 },
+    Scan,
 }
 
 #[derive(Serialize, Deserialize)]
