@@ -9,6 +9,7 @@ mod common;
 mod embedding;
 mod explain;
 mod extract;
+mod field;
 mod fine_grid;
 mod fit;
 #[cfg(unix)]
