@@ -72,15 +72,16 @@ impl Calibration {
 
     /// Fills in the estimate's posterior and scores from its raw scores.
     pub fn apply(&self, estimate: &mut Estimate, map: &Map) {
-        let (threshold, ceiling) = (self.threshold_on(estimate), self.rejection.ceiling(estimate));
-        let Estimate { raws, posterior, scores, fits_nowhere, .. } = estimate;
-        *fits_nowhere = false;
+        let threshold = self.threshold_on(estimate);
+        let Estimate { raws, posterior, scores, fits_nowhere, cosine, correlation, .. } = estimate;
+        *fits_nowhere = raws.is_empty();
         scores.clear();
         scores.resize(map.layout.landmarks.len(), 0.0);
         posterior.clone_from(raws);
         if self.mode == Mode::Relative {
             standardise(posterior);
         }
+        let ceiling = self.rejection.ceiling(*cosine, *correlation, posterior);
         posterior.iter_mut().for_each(|level| *level = self.gain * (*level - threshold));
         if self.mode == Mode::Direct {
             scores

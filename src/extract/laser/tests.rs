@@ -1,6 +1,5 @@
 use super::*;
 use crate::extract::{AnyDevice, Extractor, Stage};
-use crate::simulate::World;
 
 fn stage(limits: Option<Limits>) -> Stage {
     Stage::new(Config::default(), AnyDevice::Laser(Laser { reach: 20.0, full_circle: false, limits }))
@@ -11,11 +10,13 @@ fn points(limits: Option<Limits>, scan: &Scan) -> Points {
     Extractor::new(stage(limits)).extract(&Frame::Scan(scan.clone())).unwrap()[0].clone()
 }
 
+/// Walls 6 ahead, 2 to the left and 4 to the right.
 fn room(change: impl Fn(f32) -> f32) -> Scan {
-    let world = World::new(3, 30.0).unwrap();
-    let scan = world.scan(world.lap(24, 1)[0], 181, 3.1, 0).unwrap();
-    let ranges = scan.ranges().iter().copied().map(change).collect();
-    Scan::new(scan.first_bearing(), scan.bearing_step(), ranges).unwrap()
+    let range = |beam: u8| {
+        let (left, ahead) = (f32::from(beam) - 90.0).to_radians().sin_cos();
+        1.0 / (ahead / 6.0).max(left / 2.0).max(-left / 4.0)
+    };
+    Scan::new(-90_f64.to_radians(), 1_f64.to_radians(), (0..=180).map(range).map(change).collect()).unwrap()
 }
 
 #[test]

@@ -9,7 +9,7 @@ use crate::landmarks::{Error, Model, Truth};
 
 /// A run of at least this many frames gets a warning if less than this share of them fit a place.
 const FEW_FRAMES: usize = 10;
-const LEAST_PLACED: f64 = 0.2;
+const LEAST_PLACED: f64 = 0.12;
 
 /// One frame of a run, with its scores.
 #[derive(Debug)]
