@@ -91,12 +91,6 @@ impl Stage {
         Ok(stage)
     }
 
-    /// Whether images are to be read with `RunOptions::own_contrast`.
-    #[cfg(feature = "files")]
-    pub(crate) fn wants_own_contrast(&self) -> bool {
-        matches!(self.device, AnyDevice::Camera(Camera { is_tolerant: true, .. }))
-    }
-
     pub(crate) fn adapt(&mut self, signals: &[&Signal]) {
         self.device.get_mut().adapt(signals);
     }

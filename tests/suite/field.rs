@@ -109,7 +109,7 @@ fn photos_of_one_place_alone_give_a_model_that_knows_it() {
 }
 
 #[test]
-fn only_a_new_model_reads_a_thermal_frame_at_its_own_contrast() {
+fn a_model_reads_a_thermal_frame_at_the_contrast_that_it_was_trained_at() {
     let site = Site::new();
     let thermal = ImageBuffer::from_fn(100, 20, |x, _| Luma([7900 + x as u16]));
     thermal.save(site.path("thermal.png")).unwrap();
@@ -119,7 +119,10 @@ fn only_a_new_model_reads_a_thermal_frame_at_its_own_contrast() {
         [0, 33, 99].map(|column| image.pixels()[column])
     };
     let released = Model::from_bytes(&fixture("models/1/camera-full.nearmark")).unwrap();
-    assert_eq!(levels(usual_model(Sensor::Camera).run_options()), [0, 85, 255]);
+    site.record("a", Sensor::Camera, 4, 1);
+    site.ok("train a/run.csv --radius 4 -o m");
+    assert_eq!(levels(Model::load(site.path("m")).unwrap().run_options()), [0, 84, 255]);
+    assert_eq!(levels(usual_model(Sensor::Camera).run_options()), [123, 123, 125]);
     assert_eq!(levels(released.run_options()), [123, 123, 125]);
     assert_eq!(levels(RunOptions::default()), [123, 123, 125]);
 }

@@ -162,6 +162,23 @@ fn a_model_keeps_its_format_until_it_is_trained_again() {
 }
 
 #[test]
+fn models_of_format_2_give_their_recorded_scores() {
+    let site = Site::new();
+    let scores = |text: &str| -> Vec<f64> {
+        table(text)[1..].iter().flat_map(|row| &row[4..]).map(|cell| cell.parse().unwrap()).collect()
+    };
+    for (name, run) in [("camera", "frame.jpg"), ("sonar", "echo.wav"), ("laser", "laser-test.log")] {
+        site.write(run, fixture(run));
+        site.write("m", fixture(&format!("models/2/{name}-exported.nearmark")));
+        assert!(Model::load(site.path("m")).unwrap().to_bytes().unwrap() == site.read("m"), "{name}");
+        let recorded = scores(&String::from_utf8(fixture(&format!("models/2/{name}.csv"))).unwrap());
+        let found = scores(&site.ok(&format!("score m {run} --matrix")));
+        assert!(recorded.iter().any(|&score| score > 0.05) && found.len() == recorded.len(), "{name}");
+        assert!(found.iter().zip(&recorded).all(|(a, b)| (a - b).abs() < 0.005), "{name}");
+    }
+}
+
+#[test]
 fn models_of_format_1_give_their_recorded_scores_and_can_be_resumed() {
     let site = Site::new();
     let scores = |table: &str| -> Vec<f64> {

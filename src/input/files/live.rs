@@ -24,7 +24,7 @@ impl Run {
         let notes = Notes::default();
         let feed = Feed { reader: Some(reader), line: 0, options: options.clone(), notes: notes.clone() };
         let mut run = Self::new(feed, PoseOrigin::None, notes).named("-".into());
-        run.is_live = true;
+        (run.is_live, run.own_contrast) = (true, options.decoding.own_contrast);
         run
     }
 }

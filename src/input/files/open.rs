@@ -48,6 +48,8 @@ impl Run {
             ))),
         };
         let run = run.and_then(|run| poses::attach(run, options));
-        Ok(run.map_err(|error| error.in_file(path))?.named(path.display().to_string()))
+        let mut run = run.map_err(|error| error.in_file(path))?.named(path.display().to_string());
+        run.own_contrast = options.decoding.own_contrast;
+        Ok(run)
     }
 }

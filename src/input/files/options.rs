@@ -72,7 +72,7 @@ impl RunOptions {
     }
 
     /// Whether a 16-bit or floating-point image that uses little of its range, as a thermal camera's does, is
-    /// stretched to fill 8 bits. The default is not to. Set it for training; a model's
+    /// stretched to fill 8 bits. The default is not to. A model remembers how its training runs were read, and its
     /// [`run_options`](crate::landmarks::Model::run_options) set it for scoring.
     pub fn own_contrast(self, own_contrast: bool) -> Self {
         Self { decoding: Decoding { own_contrast, ..self.decoding }, ..self }

@@ -48,6 +48,8 @@ pub struct Run {
     has_ended: bool,
     pub(super) frame_count: Option<usize>,
     pub(super) is_live: bool,
+    /// Whether it was opened with `RunOptions::own_contrast`.
+    pub(crate) own_contrast: bool,
     pub(super) pose_origin: PoseOrigin,
 }
 
@@ -70,6 +72,7 @@ impl Run {
             has_ended: false,
             frame_count,
             is_live: false,
+            own_contrast: false,
             pose_origin,
         }
     }

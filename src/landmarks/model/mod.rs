@@ -53,6 +53,8 @@ pub(crate) struct Settings {
     pub frames: u64,
     /// Whether any of their poses were odometry, which another run's need not match.
     pub odometry: bool,
+    /// Whether its images were read at their own contrast, as later ones must then be.
+    pub own_contrast: bool,
 }
 
 impl Model {

@@ -39,7 +39,7 @@ impl Model {
     pub fn run_options(&self) -> RunOptions {
         let config = self.stage().config();
         let options =
-            RunOptions::default().colour(config.colour).own_contrast(self.stage().wants_own_contrast());
+            RunOptions::default().colour(config.colour).own_contrast(self.parts.settings.own_contrast);
         let Some(duration) = config.duration else { return options };
         config.channel.into_iter().fold(options.ping_length(duration), RunOptions::channel)
     }

@@ -8,11 +8,11 @@ use crate::extract::Stage;
 use crate::extract::{Extractor, Points, Variation};
 use crate::landmarks::calibration::Calibration;
 use crate::landmarks::lookup::Tables;
-use crate::landmarks::map::{Basis, Map};
+use crate::landmarks::map::Map;
 use crate::landmarks::training_frame::TrainingFrame;
 
 pub(super) const WARNING: &str = "warning: every frame is of one landmark, so its threshold is a guess; add frames \
-                                  from elsewhere with a label of 0";
+                                  from elsewhere, with a label of 0 if they have labels";
 
 /// The mean is blurred over this share of each axis, each way.
 const BLUR_SHARE: usize = 8;
@@ -27,9 +27,7 @@ const RAMP: f32 = 0.03;
 const MOST_COMPARED: usize = 24;
 
 pub(super) fn is_all_there_is<'a>(map: &Map, mut frames: impl Iterator<Item = &'a TrainingFrame>) -> bool {
-    map.layout.basis == Basis::Labels
-        && map.places() == 1
-        && frames.all(|frame| map.distances(&frame.location).any(|(_, apart)| apart < 0.5))
+    map.places() == 1 && frames.all(|frame| map.distances(&frame.location).any(|(_, apart)| apart < 0.5))
 }
 
 /// Averages a view's mean along every axis but that of the derivative.

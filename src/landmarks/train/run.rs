@@ -33,6 +33,7 @@ impl Trainer {
         }
         self.odometry |= origin == PoseOrigin::Odometry && purpose == Purpose::Training;
         let frame = first.decode()?;
+        self.own_contrast |= run.own_contrast && matches!(frame, Frame::Image(_));
         let extractor = self.extractor_for(&frame)?;
         let signal = extractor.reduce(&frame).map_err(|cause| in_frame(&name, &first, cause.into()))?.clone();
         let stage = extractor.stage().clone();

@@ -42,6 +42,7 @@ pub struct Trainer {
     run: u32,
     new_frames: u64,
     pub(super) odometry: bool,
+    pub(super) own_contrast: bool,
     pub(super) notes: Vec<String>,
 }
 
@@ -78,6 +79,7 @@ impl Trainer {
             validation: Vec::new(),
             new_frames: 0,
             odometry: earlier.is_some_and(|model| model.parts.settings.odometry),
+            own_contrast: earlier.is_some_and(|model| model.parts.settings.own_contrast),
             notes: Vec::new(),
             options,
         };
@@ -196,6 +198,7 @@ impl Trainer {
             validation,
             new_frames,
             odometry,
+            own_contrast,
             notes,
             ..
         } = self;
@@ -208,8 +211,19 @@ impl Trainer {
             &frames,
         )?)?;
         let frame_count = earlier.map_or(0, |parts| parts.settings.frames).saturating_add(new_frames);
-        Training { chosen, stage, map, frames, validation, seed: options.seed, frame_count, odometry, notes }
-            .run(&Monitor { report: &progress, cancel: &options.cancel })
+        Training {
+            chosen,
+            stage,
+            map,
+            frames,
+            validation,
+            seed: options.seed,
+            frame_count,
+            odometry,
+            own_contrast,
+            notes,
+        }
+        .run(&Monitor { report: &progress, cancel: &options.cancel })
     }
 
     fn drop_blank_frames(&mut self, stage: &Stage) -> Result<(), Error> {

@@ -39,12 +39,24 @@ pub(super) struct Training {
     /// Including the frames of earlier trainings.
     pub frame_count: u64,
     pub odometry: bool,
+    pub own_contrast: bool,
     pub notes: Vec<String>,
 }
 
 impl Training {
     pub fn run(self, monitor: &Monitor) -> Result<Trained, Error> {
-        let Self { chosen, stage, map, frames, validation, seed, frame_count, odometry, mut notes } = self;
+        let Self {
+            chosen,
+            stage,
+            map,
+            frames,
+            validation,
+            seed,
+            frame_count,
+            odometry,
+            own_contrast,
+            mut notes,
+        } = self;
         notes.push(notes::choices(&map, frames.len()));
         notes.extend(notes::coverage(&map, &frames)?);
         notes.extend(notes::mismatch(&map, &frames));
@@ -92,7 +104,8 @@ impl Training {
         };
         let nearest = nearest_to_each_place(&frames, &map);
         let kept = kept_frames::encode(&stage, &frames, &nearest)?;
-        let settings = Settings { chosen, stage, learning, calibration, frames: frame_count, odometry };
+        let settings =
+            Settings { chosen, stage, learning, calibration, frames: frame_count, odometry, own_contrast };
         require(weights.are_valid_for(&settings, map.places()), || {
             "the weights diverged; lower `learner.step`".into()
         })?;

@@ -8,26 +8,44 @@ use crate::landmarks::training_frame::{TrainingFrame, stretches};
 const RADIUS_SHARE: f64 = 0.04;
 const TURN: f64 = 0.8;
 
-/// A stretch with over twice the frames that it may keep is a wait. Returns how many frames were left out.
+/// The farthest poses that do not count towards the width, since they may be glitches.
+const OUTLIERS: usize = 5;
+
+/// A robot that stands ends up nearer to where it began than this share of the length of its poses' jitter.
+const MOST_PROGRESS: f64 = 0.2;
+
+/// A wait keeps about twice the frames of a usual stretch. Returns how many frames were left out.
 pub(super) fn thin(frames: &mut Vec<TrainingFrame>) -> usize {
-    let poses = || frames.iter().filter_map(|frame| frame.location.pose());
-    let farthest = |from: &Pose| poses().max_by(|a, b| from.distance(a).total_cmp(&from.distance(b)));
-    let end = poses().next().and_then(farthest);
-    let width = end.and_then(|end| Some(end.distance(farthest(end)?))).unwrap_or(0.0);
+    let Some(middle) = frames.get(frames.len() / 2).and_then(|frame| frame.location.pose()) else { return 0 };
+    let mut distances: Vec<f64> = poses(frames).map(|pose| middle.distance(pose)).collect();
+    distances.sort_unstable_by(f64::total_cmp);
+    let width = distances.iter().nth_back(OUTLIERS).copied().unwrap_or(0.0);
     if width == 0.0 {
         return 0;
     }
     let scale = Scale { radius: RADIUS_SHARE * width, turn: Some(TURN) };
     let runs = frames.chunk_by(|a, b| a.run == b.run);
-    let lengths: Vec<usize> = runs.flat_map(|run| stretches(run, scale)).map(<[_]>::len).collect();
-    let most = 2 * *lengths.clone().select_nth_unstable(lengths.len() / 2).1 + 2;
-    let mut kept = lengths.into_iter().flat_map(|length| {
-        let stride = if length > 2 * most { length.div_ceil(most) } else { 1 };
+    let found: Vec<_> =
+        runs.flat_map(|run| stretches(run, scale)).map(|it| (it.len(), is_still(it))).collect();
+    let most = 2 * found.clone().select_nth_unstable(found.len() / 2).1.0 + 2;
+    let mut kept = found.into_iter().flat_map(|(length, is_still)| {
+        let stride = if is_still && length > 2 * most { length.div_ceil(most) } else { 1 };
         (0..length).map(move |at| at % stride == 0)
     });
     let before = frames.len();
     frames.retain(|_| kept.next() == Some(true));
     before - frames.len()
+}
+
+fn poses(frames: &[TrainingFrame]) -> impl Iterator<Item = &Pose> {
+    frames.iter().filter_map(|frame| frame.location.pose())
+}
+
+/// Judged on the middle half, since the robot may arrive and leave within the stretch.
+fn is_still(stretch: &[TrainingFrame]) -> bool {
+    let middle = &stretch[stretch.len() / 4..stretch.len() - stretch.len() / 4];
+    let path: f64 = poses(middle).zip(poses(middle).skip(1)).map(|(a, b)| a.distance(b)).sum();
+    poses(middle).next().zip(poses(middle).last()).is_some_and(|(a, b)| a.distance(b) <= MOST_PROGRESS * path)
 }
 
 #[cfg(test)]
@@ -52,6 +70,8 @@ mod tests {
         assert_eq!(left_of((0..1000).map(|at| f64::from(at % 3) * 1e-3).chain(drive(50))), 54);
         assert_eq!(left_of(drive(5000)), 5000);
         assert_eq!(left_of(drive(20).flat_map(|x| [x; 30])), 600);
+        assert_eq!(left_of([1e6].into_iter().chain(drive(200)).chain([1e6])), 202);
+        assert_eq!(left_of(drive(200).chain(drive(100).map(|x| 200.0 + x / 100.0))), 300);
         assert_eq!(left_of([1.0; 40].into_iter()), 40);
     }
 }

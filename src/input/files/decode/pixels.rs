@@ -9,8 +9,8 @@ use crate::input::frame::LUMA;
 
 /// The most samples looked at to find an image's range.
 const SAMPLES: usize = 4096;
-/// One sample in this many at each end is let go to black or white, so that a hot pixel does not set the range.
-const CLIPPED: usize = 500;
+/// One sample in this many at each end is let go to black or white, so that a small hot spot does not set the range.
+const CLIPPED: usize = 100;
 
 pub(in crate::input::files) fn from_pixels(image: DynamicImage, decoding: Decoding) -> Result<Image, Error> {
     let colour = decoding.colour;
@@ -49,7 +49,7 @@ fn range<T: Copy + Into<f32>>(samples: &[T], channels: usize, white: f32, decodi
     let mut values: Vec<f32> = values.filter(|value: &f32| value.is_finite()).collect();
     values.sort_unstable_by(f32::total_cmp);
     match values[values.len() / CLIPPED..values.len() - values.len() / CLIPPED] {
-        [low, .., high] if low < high && high - low < white / 2.0 => [low, high],
+        [low, .., high] if low < high && (low < 0.0 || high - low < white / 2.0) => [low, high],
         _ => [0.0, white],
     }
 }

@@ -52,7 +52,8 @@ pub(super) fn decode(
 
 /// Those of the settings that format 1 stores.
 pub(super) fn freeze(settings: &Settings) -> types::Settings {
-    let Settings { chosen, stage, learning, calibration, frames, odometry } = settings.clone();
+    let Settings { chosen, stage, learning, calibration, frames, odometry, own_contrast: _ } =
+        settings.clone();
     let (config, device) = stage.parts();
     types::Settings {
         chosen: chosen.into(),
@@ -74,6 +75,7 @@ pub(super) fn thaw(settings: types::Settings) -> Result<Settings, Error> {
         calibration: calibration.into(),
         frames,
         odometry,
+        own_contrast: false,
     })
 }
 

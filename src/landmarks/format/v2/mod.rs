@@ -84,12 +84,19 @@ fn added(settings: &Settings) -> types::Added {
         Rejection::Echo { least } => types::Rejection::Echo { least },
         Rejection::Scan => types::Rejection::Scan,
     };
-    types::Added { chosen: extract(&settings.chosen.extract), extract: extract(config), device, rejection }
+    types::Added {
+        chosen: extract(&settings.chosen.extract),
+        extract: extract(config),
+        device,
+        rejection,
+        own_contrast: settings.own_contrast,
+    }
 }
 
 /// The reverse of [`added`].
 fn with_added(mut settings: Settings, added: types::Added) -> Result<Settings, Error> {
-    let types::Added { chosen, extract, device, rejection } = added;
+    let types::Added { chosen, extract, device, rejection, own_contrast } = added;
+    settings.own_contrast = own_contrast;
     let extended =
         |base: &ExtractConfig, types::ExtractConfig { steps }| ExtractConfig { steps, ..base.clone() };
     let (config, base) = settings.stage.parts();

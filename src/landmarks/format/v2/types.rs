@@ -23,6 +23,7 @@ pub(super) struct Added {
     pub extract: ExtractConfig,
     pub device: Device,
     pub rejection: Rejection,
+    pub own_contrast: bool,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -92,8 +92,15 @@ fn try_config(
         Schedule { map: &split.map, settings: &learning, tuning: stage.tuning(), frames: &split.training };
     let tables = learning::tables(&stage, &schedule, seed, &|_| cancel.check())?;
     let (tuning, calibration) = (stage.tuning(), Calibration::default_for(learning.search, &split.map));
-    let settings =
-        Settings { chosen: Config::default(), stage, learning, calibration, frames: 0, odometry: false };
+    let settings = Settings {
+        chosen: Config::default(),
+        stage,
+        learning,
+        calibration,
+        frames: 0,
+        odometry: false,
+        own_contrast: false,
+    };
     let model = Model::new(settings, split.map.clone(), Weights::Tables(tables), Vec::new());
     let estimates = measure::look_up(&model, &split.held_out);
     let calibration = calibrate(split, &estimates, calibration, &tuning);
