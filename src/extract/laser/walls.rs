@@ -38,6 +38,7 @@ pub(super) struct Beams<'a> {
 
 /// A short piece of wall, which gives one point.
 pub(super) struct Piece {
+    #[cfg_attr(not(feature = "report"), allow(dead_code))]
     pub beam: usize,
     pub hit: Complex32,
     /// Its direction, at any length.
