@@ -12,7 +12,7 @@ use crate::learn::Algorithm;
 use crate::simulate::World;
 
 fn recorded(name: &str) -> impl Iterator<Item = (Frame, Option<Pose>)> {
-    let path = format!("{}/fixtures/{name}", env!("CARGO_MANIFEST_DIR"));
+    let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(name);
     let run = Run::open(path, &RunOptions::default()).unwrap().map(Result::unwrap);
     run.map(|record| (record.decode().unwrap(), record.pose()))
 }
@@ -71,4 +71,13 @@ fn pings_score_as_the_learner_predicts() {
 fn scans_score_as_the_learner_predicts() {
     let frames = recorded("laser-train.log").step_by(2).take(6).map(|(frame, pose)| (frame, pose.unwrap()));
     scores_as_its_learner(1 << 32, Algorithm::Gd, &frames.collect::<Vec<_>>(), "laser-test.log");
+}
+
+#[test]
+#[ignore = "needs NEARMARK_RUNS: the absolute path of a folder with train.csv and test.csv, which have poses"]
+fn real_frames_score_as_the_learner_predicts() {
+    let folder = std::env::var("NEARMARK_RUNS").unwrap();
+    let training = format!("{folder}/train.csv");
+    let frames = recorded(&training).take(8).map(|(frame, pose)| (frame, pose.unwrap()));
+    scores_as_its_learner(1 << 16, Algorithm::Gd, &frames.collect::<Vec<_>>(), &format!("{folder}/test.csv"));
 }
