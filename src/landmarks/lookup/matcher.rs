@@ -2,6 +2,7 @@
 
 use std::array::from_fn;
 use std::f64::consts::TAU;
+use std::sync::OnceLock;
 
 use crate::extract::camera::{BANDS, SHIFT_COUNT, Shifts, band_rows};
 use crate::extract::laser::DIRECTIONS;
@@ -19,8 +20,8 @@ pub(crate) struct Matcher {
     pub tables: Tables,
     pub(super) search: Search,
     places: usize,
-    /// For each place, the length of its table as a vector.
-    lengths: Vec<f32>,
+    /// For each block, the lengths of its tables. Each is found when first needed, so that loading need not read every entry.
+    lengths: Vec<OnceLock<Lanes>>,
     /// [`Search::Fixed`]: for each block and view, the mean frame's sum.
     mean_sums: Vec<Lanes>,
     /// [`Search::Headings`]: for each block, the square of each heading's distance from each place's, in radii.
@@ -58,7 +59,8 @@ impl Matcher {
                 })),
             }
         }
-        Self { lengths: tables.lengths(), tables, search, places: map.places(), mean_sums, turns }
+        let lengths = vec![OnceLock::new(); tables.biases.len()];
+        Self { lengths, tables, search, places: map.places(), mean_sums, turns }
     }
 
     /// Fills in the estimate's raw scores, alignments and measures of fit. This is the costly part of scoring.
@@ -73,10 +75,15 @@ impl Matcher {
             if self.search != Search::Headings {
                 estimate.correlation = self.tables.centring.correlation(views);
                 estimate.unfamiliarity = self.tables.centring.unfamiliarity(estimate.correlation);
-                let best = estimate.raws.iter().zip(&self.lengths).max_by(|a, b| a.0.total_cmp(b.0));
-                estimate.cosine = best.map_or(0.0, |(raw, length)| raw / length);
+                let best = estimate.raws.iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1));
+                estimate.cosine = best.map_or(0.0, |(place, raw)| raw / self.length(place));
             }
         }
+    }
+
+    fn length(&self, place: usize) -> f32 {
+        let block = place / LANES;
+        self.lengths[block].get_or_init(|| self.tables.lengths(block))[place % LANES]
     }
 
     #[inline(always)]

@@ -78,23 +78,19 @@ impl Tables {
             && means.iter().flatten().all(|mean| (0.0..=1.0).contains(mean))
     }
 
-    /// For each place, the length of its table as a vector. A raw score over that is a cosine.
-    pub fn lengths(&self) -> Vec<f32> {
-        let of_block = |block: usize| {
-            let mut squares = [0.0; LANES];
-            for Block { rows, scales } in (0..self.centring.means.len()).map(|view| self.block(block, view)) {
-                let mut sums = [0.0; LANES];
-                for row in rows {
-                    sums.iter_mut()
-                        .zip(row)
-                        .for_each(|(sum, &entry)| *sum += f32::from(entry) * f32::from(entry));
-                }
-                squares =
-                    std::array::from_fn(|lane| squares[lane] + sums[lane] * scales[lane] * scales[lane]);
+    /// For each place of a block, the length of its table as a vector. A raw score over that is a cosine.
+    pub fn lengths(&self, block: usize) -> Lanes {
+        let mut squares = [0.0; LANES];
+        for Block { rows, scales } in (0..self.centring.means.len()).map(|view| self.block(block, view)) {
+            let mut sums = [0.0; LANES];
+            for row in rows {
+                sums.iter_mut()
+                    .zip(row)
+                    .for_each(|(sum, &entry)| *sum += f32::from(entry) * f32::from(entry));
             }
-            squares.map(|square: f32| square.sqrt().max(1e-12))
-        };
-        (0..self.biases.len()).flat_map(of_block).collect()
+            squares = std::array::from_fn(|lane| squares[lane] + sums[lane] * scales[lane] * scales[lane]);
+        }
+        squares.map(|square: f32| square.sqrt().max(1e-12))
     }
 
     pub fn cells(&self) -> usize {

@@ -65,7 +65,7 @@ pub(super) fn calibration(
     let sample: Vec<Vec<f32>> =
         frames.iter().step_by(frames.len().div_ceil(MOST_COMPARED)).map(centred).collect();
     let least = sample.iter().flat_map(|a| sample.iter().map(|b| dot(a, b))).fold(1.0, f32::min);
-    let length = tables.lengths()[0];
+    let length = tables.lengths(0)[0];
     let (middle, gain) = (CHANCE + SHARE * least.max(0.0), (2.0 * RAMP * length).recip());
     Some(Calibration { gain, threshold: (middle - RAMP) * length, ..usual })
         .filter(Calibration::is_valid)

@@ -18,7 +18,7 @@ const NEARLY: f64 = 0.99;
 /// The most waypoints kept that are near no landmark.
 const REMOTE_WAYPOINTS: usize = 400;
 
-fn poses(frames: &[TrainingFrame]) -> impl Iterator<Item = &Pose> {
+pub(super) fn poses(frames: &[TrainingFrame]) -> impl Iterator<Item = &Pose> {
     frames.iter().filter_map(|frame| frame.location.pose())
 }
 

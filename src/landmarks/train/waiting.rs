@@ -1,6 +1,6 @@
 //! Thins the frames of a robot that stood still. Otherwise its dock would set the radius and be the mean frame.
 
-use crate::input::Pose;
+use super::placing::poses;
 use crate::landmarks::map::Scale;
 use crate::landmarks::training_frame::{TrainingFrame, stretches};
 
@@ -37,10 +37,6 @@ pub(super) fn thin(frames: &mut Vec<TrainingFrame>) -> usize {
     before - frames.len()
 }
 
-fn poses(frames: &[TrainingFrame]) -> impl Iterator<Item = &Pose> {
-    frames.iter().filter_map(|frame| frame.location.pose())
-}
-
 /// Judged on the middle half, since the robot may arrive and leave within the stretch.
 fn is_still(stretch: &[TrainingFrame]) -> bool {
     let middle = &stretch[stretch.len() / 4..stretch.len() - stretch.len() / 4];
@@ -51,6 +47,7 @@ fn is_still(stretch: &[TrainingFrame]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::input::Pose;
     use crate::landmarks::map::Location;
 
     fn left_of(xs: impl Iterator<Item = f64>) -> usize {
