@@ -2,7 +2,7 @@
 //!
 //!     cargo bench --bench speed -- [PART...] [TRAINING_RUN SCORED_RUN]
 //!
-//! The parts are `run`, `frame`, `kernel`, `threads` and `scale`. The default is all but `scale`, which takes minutes.
+//! The parts are `run`, `frame`, `kernel`, `cloud`, `threads` and `scale`. The default is all but `scale`, which takes minutes.
 //! `run` and `threads` use the two runs if they are given, and simulated ones otherwise.
 
 #[path = "../../tests/suite/record.rs"]
@@ -24,7 +24,7 @@ type Result<T = ()> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 fn main() -> Result {
     let words = std::env::args().skip(1).filter(|word| !word.starts_with("--"));
     let (parts, paths): (Vec<_>, Vec<_>) =
-        words.partition(|word| ["run", "frame", "kernel", "threads", "scale"].contains(&&**word));
+        words.partition(|word| ["run", "frame", "kernel", "cloud", "threads", "scale"].contains(&&**word));
     let wanted = |part: &str| parts.iter().any(|word| word == part) || parts.is_empty() && part != "scale";
     let dir = tempfile::tempdir()?;
     let runs = || match &paths[..] {
@@ -40,6 +40,9 @@ fn main() -> Result {
     }
     if wanted("kernel") {
         kernel()?;
+    }
+    if wanted("cloud") {
+        cloud(dir.path())?;
     }
     if wanted("threads") {
         threads(&runs()?)?;
@@ -154,6 +157,26 @@ fn kernel() -> Result {
     let [large, small] =
         race(100, [&mut || Ok(large.score(&frame).map(drop)?), &mut || Ok(small.score(&frame).map(drop)?)])?;
     println!("kernel: {:.4} ms a frame for 992 landmarks, 6912 cells and 13 shifts", 1e3 * (large - small));
+    Ok(())
+}
+
+fn cloud(dir: &Path) -> Result {
+    let world = World::new(1, 1000.0)?;
+    let poses = world.lap(1000, 1);
+    let named = poses.iter().enumerate().map(|(at, pose)| Landmark::new(format!("L{at}"), *pose));
+    let mut trainer =
+        Trainer::new(TrainOptions::default().landmarks(named.collect()).radius(2.0).config(plain()))?;
+    for pose in poses {
+        trainer.add_frame(&Frame::Cloud(world.cloud(pose, 16, 180, 1)?), Truth::Pose(pose))?;
+    }
+    let (mut scorer, path) = (trainer.train(|_| ())?.model.scorer(), dir.join("cloud.bin"));
+    record::write_kitti(&path, &world.cloud(world.lap(7, 2)[3], 64, 1875, 2)?)?;
+    let record = open(&path)?.next().ok_or("no frame")??;
+    let mut score = || Ok(scorer.score(&record.decode()?).map(drop)?);
+    show(
+        "cloud: 120,000 points, 1,000 landmarks / reading its file",
+        race(100, [&mut score, &mut || Ok(record.decode().map(drop)?)])?,
+    );
     Ok(())
 }
 

@@ -37,7 +37,7 @@ pub struct Args {
 pub fn run(mut args: Args) -> anyhow::Result<()> {
     output::check(
         args.report.iter().map(|path| (path, Kind::Page)),
-        [&args.model, &args.run].into_iter().chain(&args.reading.poses),
+        [&args.model, &args.run].into_iter().chain(&args.reading.poses).chain(&args.reading.labels),
     )?;
     let model = Model::load(&args.model)?;
     args.reading.follow(&model);

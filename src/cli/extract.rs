@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use nearmark::extract::{Extractor, Stage};
+use nearmark::input::Sensor;
 use nearmark::landmarks::Model;
 use nearmark::report::Picture;
 
@@ -13,7 +14,7 @@ use super::{config, console, reading, values};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  nearmark extract frame.jpg --model site.nearmark")]
 pub struct Args {
-    /// An image, a ping, or a run to take one frame from
+    /// An image, a ping, a cloud, or a run to take one frame from
     file: PathBuf,
     /// Which frame of a run, counting from 0
     #[arg(long, value_name = "N", default_value = "0")]
@@ -56,10 +57,11 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     }
     output::print(|out| {
         // The views of a stage differ only in what their last axis holds.
-        let positions =
-            views.first().and_then(|view| view.axes().split_last()).map_or(&[][..], |(_, rest)| rest);
+        let axes = views.first().map_or(&[][..], |view| view.axes());
+        let (last, positions) = axes.split_last().unwrap_or((&"", &[]));
+        let last = if stage.sensor() == Sensor::Lidar { last } else { "derivative" };
         let channel = if stage.config().colour { ",channel" } else { "" };
-        writeln!(out, "view,weight,{},derivative{channel}", positions.join(","))?;
+        writeln!(out, "view,weight,{},{last}{channel}", positions.join(","))?;
         for (view, points) in views.iter().enumerate() {
             for (point, weight) in points.iter() {
                 let coordinates: Vec<String> =

@@ -15,7 +15,8 @@ pub struct Args {
     /// Runs without poses correspond frame for frame
     #[arg(long)]
     pub aligned: bool,
-    /// The ROS topic of the frames, if there are several
+    /// The ROS topic of the frames, if there are several. For a ring of Range topics, a list such as
+    /// /left,/right or '/sonar/*'
     #[arg(long, value_name = "NAME")]
     pub topic: Option<String>,
     /// The ROS topic of the poses [default: the best there is]
@@ -25,13 +26,16 @@ pub struct Args {
     /// once for each run, in order
     #[arg(long, value_name = "FILE")]
     pub poses: Vec<PathBuf>,
-    /// Added to a frame's time to give the time on the poses' clock
+    /// A table of `start,end,landmark` in seconds, or an Audacity label track. Give it once for each run, in order
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["poses", "pose_topic"])]
+    pub labels: Vec<PathBuf>,
+    /// Added to a frame's time to give the time on the clock of the poses or labels
     #[arg(long, value_name = "SECONDS", allow_negative_numbers = true, value_parser = finite)]
     time_offset: Option<f64>,
     /// A frame farther than this from every pose has none
     #[arg(long, value_name = "SECONDS", value_parser = limit)]
     max_time_gap: Option<f64>,
-    /// The audio channel, counting from 0 [default: the model's, or 0]
+    /// The audio channel, counting from 0 [default: the model's, or all]
     #[arg(long, value_name = "N")]
     pub channel: Option<usize>,
     /// Split a long recording into pings: every so many seconds, or at each transmit pulse
@@ -44,7 +48,7 @@ pub struct Args {
     #[arg(long, value_name = "DEGREES", allow_negative_numbers = true, value_parser = finite)]
     field_of_view: Option<f64>,
     /// As a new model reads runs, until `follow` is given another.
-    #[arg(skip = RunOptions::default().own_contrast(true))]
+    #[arg(skip = RunOptions::default().own_contrast(true).all_channels(true))]
     defaults: RunOptions,
 }
 
@@ -78,11 +82,16 @@ impl Args {
 
     /// Pairs each run with its options.
     pub fn sources(&self, paths: &[PathBuf]) -> anyhow::Result<Vec<Source>> {
-        let (runs, files) = (paths.len(), self.poses.len());
-        if files != 0 && files != runs {
-            return Err(super::usage(format!(
-                "give --poses once for each run, in order: {runs} here, not {files}"
-            )));
+        let runs = paths.len();
+        for (flag, files) in [("--poses", self.poses.len()), ("--labels", self.labels.len())] {
+            if files != 0 && files != runs {
+                return Err(super::usage(format!(
+                    "give {flag} once for each run, in order: {runs} here, not {files}"
+                )));
+            }
+        }
+        if !self.labels.is_empty() && paths.iter().any(|path| path == "-") {
+            return Err(super::usage("--labels needs a recorded run, and not live frames"));
         }
         let source =
             |(index, path): (usize, &PathBuf)| Source { path: path.clone(), options: self.options(index) };
@@ -99,6 +108,7 @@ impl Args {
         options = given(options, self.topic.as_ref(), RunOptions::topic);
         options = given(options, self.pose_topic.as_ref(), RunOptions::pose_topic);
         options = given(options, self.poses.get(run), RunOptions::poses);
+        options = given(options, self.labels.get(run), RunOptions::labels);
         options = given(options, self.time_offset, RunOptions::time_offset);
         options = given(options, self.max_time_gap, RunOptions::max_time_gap);
         options = given(options, self.channel, RunOptions::channel);

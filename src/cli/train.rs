@@ -58,7 +58,8 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
             .chain(&args.landmarks)
             .chain(&args.config)
             .chain(&args.validate)
-            .chain(&args.reading.poses),
+            .chain(&args.reading.poses)
+            .chain(&args.reading.labels),
     )?;
     let earlier = args.resume.as_ref().map(Model::load).transpose()?;
     earlier.iter().for_each(|model| args.reading.follow(model));

@@ -1,15 +1,17 @@
 //! The library's messages name Rust methods. This puts the matching flag or command in their place.
 
-const FLAGS: [(&str, &str); 23] = [
+const FLAGS: [(&str, &str); 25] = [
     ("`RunOptions::topic`", "--topic"),
     ("`RunOptions::pose_topic`", "--pose-topic"),
     ("`RunOptions::poses`", "--poses"),
+    ("`RunOptions::labels`", "--labels"),
     ("`RunOptions::time_offset`", "--time-offset"),
     ("`RunOptions::max_time_gap`", "--max-time-gap"),
     ("`RunOptions::channel`", "--channel"),
     ("`RunOptions::ping_period`", "--ping-period"),
     ("`RunOptions::sample_rate`", "--sample-rate"),
     ("`RunOptions::field_of_view`", "--field-of-view"),
+    ("`Run::live`", "nearmark score MODEL -"),
     ("`TrainOptions::every`", "--every"),
     ("`TrainOptions::radius`", "--radius"),
     ("`TrainOptions::turn`", "--turn"),

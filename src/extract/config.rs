@@ -43,7 +43,7 @@ pub struct Config {
     pub spreading: Option<f64>,
     /// Sonar: gain in decibels for each second.
     pub absorption: Option<f64>,
-    /// Laser: the farthest range to use.
+    /// Laser and lidar: the farthest range to use.
     pub reach: Option<f64>,
 }
 
@@ -67,6 +67,18 @@ impl Config {
     /// The cells on an axis that usually has `usual`.
     pub(super) fn cells(&self, usual: usize) -> usize {
         ((usual as f64 * self.detail.unwrap_or(1.0)).round() as usize).max(2)
+    }
+
+    /// The first setting that asks for a derivative along one axis, which only images, envelopes and scans have.
+    pub(super) fn needs_plain_derivative(&self) -> Option<&'static str> {
+        (self.rule != Rule::Tuned).then_some("rule").or(self.steps.map(|_| "steps"))
+    }
+
+    /// Refuses those settings. `frames` says what the points are made of.
+    pub(super) fn refuse_plain_derivative(&self, frames: &str) -> Result<(), Error> {
+        self.needs_plain_derivative().map_or(Ok(()), |key| {
+            Err(Error::Setting { key, problem: format!("does not apply to {frames}; remove it") })
+        })
     }
 
     /// The first setting that would give the same ping another envelope.
@@ -93,7 +105,7 @@ impl Config {
             only_for(Sensor::Sonar, sensor, key, true)?;
         }
         only_for(Sensor::Camera, sensor, "colour", self.colour)?;
-        only_for(Sensor::Laser, sensor, "reach", self.reach.is_some())
+        only_for(Sensor::Laser, sensor, "reach", self.reach.is_some() && sensor != Sensor::Lidar)
     }
 }
 

@@ -23,6 +23,9 @@ pub(super) trait Device {
     /// Revises what the first frame showed, once the whole training run is known.
     fn adapt(&mut self, _signals: &[&Signal]) {}
 
+    /// Converts a signal of the device that this one took the place of.
+    fn convert(&self, _signal: &mut Signal) {}
+
     /// The grids that a frame's points go on, still empty.
     fn views(&self, config: &Config) -> Vec<Points>;
 

@@ -38,6 +38,18 @@ pub enum Error {
         /// Seconds in the waveform.
         found: f64,
     },
+    /// A ping has fewer channels than the model was trained on.
+    #[error(
+        "the model was trained on {expected} channels, but the ping has {found}; \
+         give it all of them, or train on one with `RunOptions::channel`"
+    )]
+    #[non_exhaustive]
+    Channels {
+        /// Channels in the training pings.
+        expected: usize,
+        /// Channels in this ping.
+        found: usize,
+    },
 }
 
 pub(super) fn check_range(

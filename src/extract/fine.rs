@@ -41,8 +41,9 @@ impl Stage {
         let steps = config.steps?;
         let plan = match device {
             AnyDevice::Camera(_) => camera::fine::plan(self.views()),
-            AnyDevice::Sonar(_) => sonar::fine::plan(self.views()),
+            AnyDevice::Sonar(sonar) => sonar::fine::plan(self.views(), sonar.channels),
             AnyDevice::Laser(_) => laser::fine::plan(self.views()),
+            AnyDevice::Echoes(_) | AnyDevice::Ring(_) | AnyDevice::Lidar(_) => return None,
         };
         Some(FineGrid { steps, stage: self, plan })
     }
@@ -59,10 +60,12 @@ impl FineGrid<'_> {
         let (config, device) = self.stage.parts();
         let (candidates, threshold) = match device {
             AnyDevice::Camera(camera) => (camera::fine::candidates(camera, signal), config.threshold()),
-            AnyDevice::Sonar(_) => {
-                (vec![sonar::fine::candidates(signal, &self.plan.views[0])], config.threshold())
+            AnyDevice::Sonar(sonar) => {
+                let of_channel = |envelope| sonar::fine::candidates(envelope, &self.plan.views[0]);
+                (sonar.envelopes(signal).map(of_channel).collect(), config.threshold())
             }
             AnyDevice::Laser(laser) => (vec![laser::fine::candidates(laser, config, signal)], 0.0),
+            AnyDevice::Echoes(_) | AnyDevice::Ring(_) | AnyDevice::Lidar(_) => (Vec::new(), 0.0),
         };
         candidates
             .into_iter()

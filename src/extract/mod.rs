@@ -2,7 +2,8 @@
 //!
 //! For every sensor, extraction shrinks a frame to a working size, differentiates it, and places a point wherever the
 //! derivative passes a threshold. The derivative is the point's last coordinate. A scan is
-//! small already, and by default every beam that hits a wall gives a point.
+//! small already, and by default every beam that hits a wall gives a point. A cloud is seen from above, and gives
+//! points where its height steps.
 //!
 //! ```
 //! use nearmark::extract::{Config, Extractor, Stage};
@@ -30,7 +31,10 @@ mod tuning;
 
 // A folder for each sensor.
 pub(crate) mod camera;
+pub(crate) mod echoes;
 pub(crate) mod laser;
+pub(crate) mod lidar;
+pub(crate) mod ring;
 pub(crate) mod sonar;
 
 pub use camera::Blobs;
@@ -41,7 +45,8 @@ pub use extractor::Extractor;
 pub(crate) use fine::FineGrid;
 pub use points::Points;
 pub(crate) use points::list_occupied;
+pub(crate) use quantise::{quantile, turns};
 pub use sonar::{Chirp, Pulse};
 pub(crate) use stage::AnyDevice;
 pub use stage::Stage;
-pub(crate) use tuning::{Search, Tuning};
+pub(crate) use tuning::{Alternatives, Search, Tuning};

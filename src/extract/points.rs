@@ -28,7 +28,7 @@ impl Points {
         Self { channel, ..self }
     }
 
-    /// What each axis measures. The last is the derivative.
+    /// What each axis measures. The last is the derivative, or for a cloud the bearing.
     pub fn axes(&self) -> &[&'static str] {
         self.axes
     }
@@ -83,6 +83,12 @@ impl Points {
     #[inline(always)]
     pub(super) fn merge(&mut self) {
         self.weights.iter_mut().for_each(|weight| *weight = weight.sqrt());
+        self.normalise();
+    }
+
+    /// Scales the sum to 1.
+    #[inline(always)]
+    pub(super) fn normalise(&mut self) {
         let total = super::quantise::sum(&self.weights);
         self.is_empty = !total.is_normal();
         if self.is_empty {
@@ -92,6 +98,17 @@ impl Points {
             self.weights.iter_mut().for_each(|weight| *weight *= share);
         }
     }
+}
+
+/// The three cells nearest to a share of an axis, each with its part of a point. A point that is spread so changes
+/// smoothly as it moves, which a grid of few cells needs.
+#[inline(always)]
+pub(super) fn spread(share: f32, cells: usize, width: f32) -> impl Iterator<Item = (usize, f32)> + Clone {
+    let at = share.clamp(0.0, 1.0) * (cells - 1) as f32;
+    let middle = (at + 0.5) as usize;
+    let part = |cell: usize| (-0.5 * ((cell as f32 - at) / width).powi(2)).exp();
+    let parts = [middle.wrapping_sub(1), middle, middle + 1].map(|cell| (cell, part(cell)));
+    parts.into_iter().filter(move |&(cell, _)| cell < cells)
 }
 
 /// Writes the index and the weight of each cell whose weight is above 0.

@@ -20,9 +20,16 @@ pub(super) fn quantiles(values: &[f32], shares: [f32; 2], scratch: &mut Vec<u32>
     [*scratch[..=high].select_nth_unstable(low).1, upper].map(f32::from_bits)
 }
 
+/// The value that this share of the others lie below, or `None` if there are none.
+pub(crate) fn quantile(values: impl IntoIterator<Item = f32>, share: f32) -> Option<f32> {
+    let mut values: Vec<f32> = values.into_iter().collect();
+    let at = ((values.len() as f32 * share) as usize).min(values.len().checked_sub(1)?);
+    Some(*values.select_nth_unstable_by(at, f32::total_cmp).1)
+}
+
 /// The angle of `(x, y)` in turns, from 0 to 1, within a thousandth of a turn.
 #[inline(always)]
-pub(super) fn turns(x: f32, y: f32) -> f32 {
+pub(crate) fn turns(x: f32, y: f32) -> f32 {
     let (across, up) = (x.abs(), y.abs());
     let steep = up > across;
     let ratio = if steep { across } else { up } / (if steep { up } else { across } + f32::MIN_POSITIVE);

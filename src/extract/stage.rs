@@ -2,7 +2,10 @@
 
 use super::camera::Camera;
 use super::device::{Device, Pipeline};
+use super::echoes::Echoes;
 use super::laser::Laser;
+use super::lidar::Lidar;
+use super::ring::Ring;
 use super::sonar::Sonar;
 use super::{Config, Error, Points, Signal, Tuning};
 use crate::input::{Frame, Sensor};
@@ -12,7 +15,12 @@ use crate::input::{Frame, Sensor};
 pub(crate) enum AnyDevice {
     Camera(Camera),
     Sonar(Sonar),
+    /// A sonar that training found to be moving among separate echoes.
+    Echoes(Echoes),
     Laser(Laser),
+    /// A laser that training found to have only a few beams.
+    Ring(Ring),
+    Lidar(Lidar),
 }
 
 impl AnyDevice {
@@ -21,6 +29,7 @@ impl AnyDevice {
             Frame::Image(image) => Self::Camera(Camera::of(image)),
             Frame::Waveform(ping) => Self::Sonar(Sonar::of(ping)),
             Frame::Scan(scan) => Self::Laser(Laser::of(scan)),
+            Frame::Cloud(cloud) => Self::Lidar(Lidar::of(cloud)),
         }
     }
 
@@ -28,7 +37,10 @@ impl AnyDevice {
         match self {
             Self::Camera(camera) => camera,
             Self::Sonar(sonar) => sonar,
+            Self::Echoes(echoes) => echoes,
             Self::Laser(laser) => laser,
+            Self::Ring(ring) => ring,
+            Self::Lidar(lidar) => lidar,
         }
     }
 
@@ -36,7 +48,10 @@ impl AnyDevice {
         match self {
             Self::Camera(camera) => camera,
             Self::Sonar(sonar) => sonar,
+            Self::Echoes(echoes) => echoes,
             Self::Laser(laser) => laser,
+            Self::Ring(ring) => ring,
+            Self::Lidar(lidar) => lidar,
         }
     }
 }
@@ -91,8 +106,33 @@ impl Stage {
         Ok(stage)
     }
 
-    pub(crate) fn adapt(&mut self, signals: &[&Signal]) {
+    /// Revises what the first frame showed, and may find that the sensor is of a more particular kind. `neighbours`
+    /// are pairs of signals about a quarter of a radius apart. Earlier signals must then be [converted](Self::convert).
+    pub(crate) fn adapt(&mut self, signals: &[&Signal], neighbours: &[[&Signal; 2]]) {
         self.device.get_mut().adapt(signals);
+        let particular = match &self.device {
+            _ if self.config.needs_plain_derivative().is_some() => None,
+            AnyDevice::Sonar(sonar) => Echoes::of(sonar, &self.config, neighbours).map(AnyDevice::Echoes),
+            AnyDevice::Laser(laser) => Ring::of(laser, signals).map(AnyDevice::Ring),
+            AnyDevice::Camera(_) | AnyDevice::Echoes(_) | AnyDevice::Ring(_) | AnyDevice::Lidar(_) => None,
+        };
+        if let Some(device) = particular.filter(|it| it.get().check(&self.config).is_ok()) {
+            self.device = device;
+        }
+    }
+
+    /// Makes a signal from before [`adapt`](Self::adapt) into the one that its frame would give now.
+    pub(crate) fn convert(&self, signal: &mut Signal) {
+        self.device.get().convert(signal);
+    }
+
+    /// The channels of a ping that it uses.
+    #[cfg(feature = "files")]
+    pub(crate) fn channels(&self) -> usize {
+        match &self.device {
+            AnyDevice::Sonar(sonar) | AnyDevice::Echoes(Echoes { sonar, .. }) => sonar.channels,
+            AnyDevice::Camera(_) | AnyDevice::Laser(_) | AnyDevice::Ring(_) | AnyDevice::Lidar(_) => 1,
+        }
     }
 
     pub(crate) fn views(&self) -> Vec<Points> {

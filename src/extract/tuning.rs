@@ -19,15 +19,19 @@ pub(crate) struct Tuning {
     pub shapes: Vec<Vec<u64>>,
     pub passes: u32,
     pub margin: f64,
+    pub step: f64,
+
+    /// Whether the mean frame is subtracted, if headings are not searched.
+    pub centres: bool,
+    /// Labels fall to 0 this many times as fast as nearness does.
+    pub sharpness: f64,
 
     /// How many times each frame is shown in a pass, and the share of those examples that are disturbed.
     pub copies: usize,
     pub disturbed_share: f64,
 
-    /// The values of `extract.detail` that fitting tries. The finest keeps a place's tables under 32 kB.
-    pub other_details: [f64; 2],
-    /// The value of `learner.shapes` that fitting tries.
-    pub other_shapes: Vec<Vec<u64>>,
+    /// `None` if fitting only calibrates.
+    pub alternatives: Option<Alternatives>,
 
     /// Whether training leaves out what a moved camera does to the mean frame.
     pub ignores_warps: bool,
@@ -38,6 +42,41 @@ pub(crate) struct Tuning {
     pub varies_between_runs: bool,
     /// Whether a frame changes so much with a small move that held-out frames can match worse than another run's.
     pub is_sensitive_to_gaps: bool,
+    /// Whether a frame has so few points that most places get the same raw score. Their spread then says nothing.
+    pub is_sparse: bool,
     /// The likely remedy if training is given a single frame.
     pub remedy_for_one_frame: Option<&'static str>,
+}
+
+/// What fitting tries in place of the defaults.
+#[derive(Debug, Clone)]
+pub(crate) struct Alternatives {
+    /// Values of `extract.detail`. The finest keeps a place's tables under 32 kB.
+    pub details: [f64; 2],
+    /// A value of `learner.shapes`.
+    pub shapes: Vec<Vec<u64>>,
+}
+
+/// What suits a sensor that has nothing to say of a setting. It must give its own shapes.
+impl Default for Tuning {
+    fn default() -> Self {
+        Self {
+            search: Search::Fixed,
+            shapes: Vec::new(),
+            passes: 10,
+            margin: 0.0,
+            step: 0.5,
+            centres: true,
+            sharpness: 1.0,
+            copies: 1,
+            disturbed_share: 0.0,
+            alternatives: None,
+            ignores_warps: false,
+            sees_all_round: false,
+            varies_between_runs: false,
+            is_sensitive_to_gaps: false,
+            is_sparse: false,
+            remedy_for_one_frame: None,
+        }
+    }
 }

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::Cloud;
+
 /// The kind of device that took a frame.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -15,6 +17,8 @@ pub enum Sensor {
     Sonar,
     /// Takes [`Scan`]s.
     Laser,
+    /// Takes [`Cloud`]s. An imaging sonar's detections count as a lidar's.
+    Lidar,
 }
 
 impl fmt::Display for Sensor {
@@ -23,6 +27,7 @@ impl fmt::Display for Sensor {
             Self::Camera => "camera",
             Self::Sonar => "sonar",
             Self::Laser => "laser",
+            Self::Lidar => "lidar",
         })
     }
 }
@@ -37,6 +42,8 @@ pub enum Frame {
     Waveform(Waveform),
     /// One sweep of a range finder.
     Scan(Scan),
+    /// One point cloud.
+    Cloud(Cloud),
 }
 
 impl Frame {
@@ -46,6 +53,7 @@ impl Frame {
             Self::Image(_) => Sensor::Camera,
             Self::Waveform(_) => Sensor::Sonar,
             Self::Scan(_) => Sensor::Laser,
+            Self::Cloud(_) => Sensor::Lidar,
         }
     }
 }
@@ -55,7 +63,7 @@ impl Frame {
 #[error("{0}")]
 pub struct FrameError(String);
 
-fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), FrameError> {
+pub(super) fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), FrameError> {
     if holds { Ok(()) } else { Err(FrameError(otherwise())) }
 }
 
@@ -154,16 +162,21 @@ impl fmt::Debug for Image {
     }
 }
 
-/// The samples of one ping, starting when it was sent.
+/// The samples of one ping, starting when it was sent, from one or more receivers.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Waveform {
     sample_rate: f64,
+    /// The samples in each channel.
+    length: usize,
+    /// One channel after another.
     samples: Vec<f32>,
 }
 
 impl Waveform {
     /// The most samples in a ping.
     pub(crate) const MAX_SAMPLES: usize = 1 << 24;
+    /// The most channels in a ping.
+    pub(crate) const MAX_CHANNELS: usize = 16;
 
     /// Takes samples on any scale, at `sample_rate` a second.
     pub fn new(sample_rate: f64, samples: Vec<f32>) -> Result<Self, FrameError> {
@@ -175,8 +188,25 @@ impl Waveform {
         })?;
         match samples.iter().position(|sample| !sample.is_finite()) {
             Some(at) => Err(FrameError(format!("sample {at} is {}; samples must be finite", samples[at]))),
-            None => Ok(Self { sample_rate, samples }),
+            None => Ok(Self { sample_rate, length: samples.len(), samples }),
         }
+    }
+
+    /// Takes 1 to 16 channels of one length, each as for [`new`](Self::new), on a common scale.
+    pub fn with_channels(sample_rate: f64, channels: Vec<Vec<f32>>) -> Result<Self, FrameError> {
+        let count = channels.len();
+        require((1..=Self::MAX_CHANNELS).contains(&count), || {
+            format!("the ping has {count} channels; it must have 1 to {}", Self::MAX_CHANNELS)
+        })?;
+        let mut channels = channels.into_iter();
+        let mut ping = Self::new(sample_rate, channels.next().unwrap_or_default())?;
+        for samples in channels {
+            require(samples.len() == ping.length, || {
+                format!("the channels have {} and {} samples; make them equal", ping.length, samples.len())
+            })?;
+            ping.samples.extend(Self::new(sample_rate, samples)?.samples);
+        }
+        Ok(ping)
     }
 
     /// Samples a second.
@@ -184,19 +214,25 @@ impl Waveform {
         self.sample_rate
     }
 
-    /// All finite.
+    /// Those of the first channel. All finite.
     pub fn samples(&self) -> &[f32] {
-        &self.samples
+        &self.samples[..self.length]
     }
 
-    /// Gives the samples' buffer back, to fill with the next ping.
-    pub fn into_samples(self) -> Vec<f32> {
+    /// The samples of each channel.
+    pub fn channels(&self) -> impl ExactSizeIterator<Item = &[f32]> {
+        self.samples.chunks_exact(self.length)
+    }
+
+    /// Gives the first channel's buffer back, to fill with the next ping.
+    pub fn into_samples(mut self) -> Vec<f32> {
+        self.samples.truncate(self.length);
         self.samples
     }
 
     /// The length in seconds.
     pub fn duration(&self) -> f64 {
-        self.samples.len() as f64 / self.sample_rate
+        self.length as f64 / self.sample_rate
     }
 }
 

@@ -1,10 +1,12 @@
 //! Files in, frames and poses out. Knows formats, and nothing of learning.
 
+mod cloud;
 #[cfg(feature = "files")]
 mod files;
 mod frame;
 mod pose;
 
+pub use cloud::Cloud;
 #[cfg(feature = "files")]
 pub use files::{Error, PingPeriod, PoseFile, PoseOrigin, Record, Run, RunOptions, read_landmarks};
 #[cfg(feature = "ros")]

@@ -6,7 +6,7 @@
 use super::estimate::Estimate;
 use super::map::Map;
 use super::rejection::Rejection;
-use crate::extract::Search;
+use crate::extract::{Search, Stage};
 
 /// Below this many places, the spread of their raw scores is too noisy to use. A model that is trained
 /// on labels has no poses, so its places never compete.
@@ -48,15 +48,20 @@ pub(crate) struct Calibration {
 
 impl Calibration {
     /// The calibration to use when none has been fitted.
-    pub fn default_for(search: Search, map: &Map) -> Self {
+    pub fn default_for(search: Search, stage: &Stage, map: &Map) -> Self {
         let (mode, gain, threshold) = match search {
             _ if map.poses.len() < FEW_PLACES => (Mode::Direct, 1.0, 0.0),
             Search::Headings => (Mode::Absolute, 12.0, 0.6),
+            Search::Fixed if stage.tuning().is_sparse => (Mode::Absolute, 8.0, 0.5),
             Search::Fixed | Search::Shifts { .. } => {
                 (Mode::Relative, 2.0, (0.45 * (map.places() as f32).ln()).min(2.1))
             }
         };
-        let rejection = if mode == Mode::Absolute { Rejection::Scan } else { Rejection::None };
+        let rejection = if mode == Mode::Absolute && search == Search::Headings {
+            Rejection::Scan
+        } else {
+            Rejection::None
+        };
         Self { mode, gain, threshold, rejection }
     }
 

@@ -26,16 +26,16 @@ pub(crate) struct LearnerSettings {
 
 impl LearnerSettings {
     pub fn new(stage: &Stage, config: &LearnerConfig) -> Result<Self, Error> {
-        let Tuning { search, shapes, passes, margin, .. } = stage.tuning();
+        let Tuning { search, shapes, passes, margin, step, centres, .. } = stage.tuning();
         let search = if config.search == Some(false) { Search::Fixed } else { search };
         let settings = Self {
             algorithm: config.algorithm.unwrap_or(Algorithm::Gd),
             shapes: config.shapes.clone().unwrap_or(shapes),
-            step: config.step.unwrap_or(0.5),
+            step: config.step.unwrap_or(step),
             passes: config.passes.unwrap_or(passes),
             margin: config.margin.unwrap_or(margin),
             search,
-            centre: search != Search::Headings,
+            centre: centres && search != Search::Headings,
             memory_mb: config.memory_mb.unwrap_or(6000),
         };
         settings.check(stage)?;

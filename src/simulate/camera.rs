@@ -9,7 +9,7 @@ use crate::input::{Image, Pose};
 
 /// Heights in metres.
 const CAMERA_HEIGHT: f32 = 1.25;
-const CEILING: f32 = 2.7;
+pub(super) const CEILING: f32 = 2.7;
 /// The farthest that the camera sees, in metres.
 const MAX_DEPTH: f64 = 60.0;
 /// The width of a bay, in squares. A bay is a stretch of wall that can hold one door, window or poster.

@@ -1,4 +1,4 @@
-//! A simulated building with a camera, a sonar and a laser, for demonstrations and tests.
+//! A simulated building with a camera, a sonar, a laser and a lidar, for demonstrations and tests.
 //!
 //! ```
 //! use nearmark::simulate::World;
@@ -12,9 +12,9 @@
 //! ```
 
 mod camera;
+mod lidar;
 mod plan;
 mod ranging;
-
 mod route;
 #[cfg(test)]
 mod tests;

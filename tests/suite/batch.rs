@@ -159,9 +159,11 @@ fn live_lines_carry_scans_and_pings_and_a_bad_one_spoils_only_itself() {
 
 #[test]
 fn a_mutated_feed_ends() {
+    let nested =
+        b"{\"points\": [[1, 2, 3], [4, 5, 6, 7]]}\n{\"samples\": [[1, 2], [3, 4]], \"sample_rate\": 8}\n";
     let mut rng = fastrand::Rng::with_seed(1);
-    for _ in 0..2000 {
-        let mut feed = FEED.to_vec();
+    for clean in [FEED; 2000].into_iter().chain([&nested[..]; 1000]) {
+        let mut feed = clean.to_vec();
         for _ in 0..rng.usize(1..4) {
             let at = rng.usize(..feed.len());
             feed.splice(

@@ -112,7 +112,7 @@ fn wrong_usage_exits_with_2_and_failure_with_1() {
 fn what_info_prints_trains_the_same_model() {
     let site = Site::new();
     site.write("mine.toml", "extract.threshold = 0.7\nlearner.passes = 2");
-    for (sensor, run) in SENSORS.into_iter().zip(["a/run.csv", "a/run.csv", "a/run.log"]) {
+    for (sensor, run) in SENSORS.into_iter().zip(["a/run.csv", "a/run.csv", "a/run.log", "a/run.csv"]) {
         site.record("a", sensor, 24, 1);
         site.ok(&format!("train {run} --radius 3 --config mine.toml -o m"));
         site.write("full.toml", site.ok("info m --config"));

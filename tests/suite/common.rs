@@ -10,8 +10,13 @@ use nearmark::input::{Frame, Pose, Sensor};
 use nearmark::landmarks::{Evaluation, Measures, Model, TrainOptions, Trainer, Truth};
 use nearmark::simulate::World;
 
-pub const SENSORS: [Sensor; 3] = [Sensor::Camera, Sensor::Sonar, Sensor::Laser];
+pub const SENSORS: [Sensor; 4] = [Sensor::Camera, Sensor::Sonar, Sensor::Laser, Sensor::Lidar];
 pub const LAP_FRAMES: usize = 80;
+
+/// The values of `extract.rule` that a sensor has.
+pub fn rules(sensor: Sensor) -> &'static [&'static str] {
+    if sensor == Sensor::Lidar { &["tuned"] } else { &["tuned", "literal"] }
+}
 
 pub fn world() -> World {
     World::new(1, 20.0).unwrap()
@@ -21,6 +26,7 @@ pub fn sense(world: &World, sensor: Sensor, pose: Pose, seed: u64) -> Frame {
     match sensor {
         Sensor::Camera => Frame::Image(world.image(pose, 64, 36, seed).unwrap()),
         Sensor::Sonar => Frame::Waveform(world.echo(pose, seed).unwrap()),
+        Sensor::Lidar => Frame::Cloud(world.cloud(pose, 16, 120, seed).unwrap()),
         _ => Frame::Scan(world.scan(pose, 181, PI, seed).unwrap()),
     }
 }

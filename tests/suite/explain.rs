@@ -4,7 +4,7 @@ use nearmark::extract::Stage;
 use nearmark::input::{Frame, Image, Scan, Sensor, Waveform};
 use nearmark::report::Picture;
 
-use crate::common::{SENSORS, Site, assert_has, lap, options, train};
+use crate::common::{SENSORS, Site, assert_has, lap, options, rules, train};
 
 #[test]
 fn parts_add_up_to_the_matchers_raw_score() {
@@ -15,7 +15,10 @@ fn parts_add_up_to_the_matchers_raw_score() {
             "learner = { passes = 1, algorithm = 'gd' }",
             "learner = { passes = 1, algorithm = 'egu' }",
             "learner = { passes = 1, search = false }\nextract.rule = 'literal'",
-        ] {
+        ]
+        .into_iter()
+        .take(1 + rules(sensor).len())
+        {
             let model = train(options(config), &frames);
             for (frame, _) in unseen.iter().step_by(37) {
                 let scores = model.scorer().score(frame).unwrap().to_vec();
@@ -56,13 +59,15 @@ fn every_sensor_and_rule_is_plotted_and_a_blank_frame_has_no_points() {
         Frame::Image(Image::gray(1, 1, vec![0]).unwrap()),
         Frame::Waveform(Waveform::new(8000.0, vec![0.0; 64]).unwrap()),
         Frame::Scan(Scan::new(0.0, 0.1, vec![f32::INFINITY; 8]).unwrap()),
+        Frame::Cloud(nearmark::input::Cloud::new(Vec::new()).unwrap()),
     ];
     for (sensor, blank) in SENSORS.into_iter().zip(blanks) {
         let world = crate::common::world();
         let frame = crate::common::sense(&world, sensor, world.lap(1, 1)[0], 0);
-        for rule in ["", "rule = 'literal'"] {
+        for rule in rules(sensor) {
             let plot = |frame: &Frame| {
-                let stage = Stage::for_frame(&toml::from_str(rule).unwrap(), frame).unwrap();
+                let stage =
+                    Stage::for_frame(&toml::from_str(&format!("rule = '{rule}'")).unwrap(), frame).unwrap();
                 blue_pixels(&Picture::of_points(&stage, frame).unwrap().png().unwrap())
             };
             assert!(plot(&frame) > 100, "{sensor} {rule}");

@@ -1,10 +1,10 @@
-//! The three stages, under both rules.
+//! The stages, under both rules.
 
 use std::collections::BTreeMap;
 use std::f64::consts::PI;
 
 use nearmark::extract::{Config, Error, Extractor, Points, Stage};
-use nearmark::input::{Frame, Image, Pose, Scan, Sensor, Waveform};
+use nearmark::input::{Cloud, Frame, Image, Pose, Scan, Sensor, Waveform};
 
 use crate::common::*;
 
@@ -79,6 +79,7 @@ fn other_device(frame: &Frame, pose: Pose) -> Frame {
             let doubled = echo.samples().windows(2).flat_map(|pair| [pair[0], (pair[0] + pair[1]) / 2.0]);
             ping(2.0 * echo.sample_rate(), doubled.collect())
         }
+        Frame::Cloud(_) => Frame::Cloud(world().cloud(pose, 24, 200, 7).unwrap()),
         _ => Frame::Scan(world().scan(pose, 361, PI, 7).unwrap()),
     }
 }
@@ -87,6 +88,7 @@ fn blank(sensor: Sensor) -> Vec<Frame> {
     match sensor {
         Sensor::Camera => [0, 77, 255].map(|gray| image(50, 31, vec![gray; 50 * 31])).into(),
         Sensor::Sonar => [0.0, 0.3].map(|level| ping(48e3, vec![level; 4096])).into(),
+        Sensor::Lidar => vec![Frame::Cloud(Cloud::new(vec![[f32::NAN; 3]]).unwrap())],
         _ => [f32::INFINITY, f32::NAN].map(|range| scan(-1.0, 0.01, vec![range; 200])).into(),
     }
 }
@@ -96,7 +98,7 @@ fn other_devices_score_alike_and_blank_frames_score_zero() {
     let mut differences = Vec::new();
     for sensor in SENSORS {
         let frames = lap(sensor, 1);
-        for rule in RULES {
+        for &rule in rules(sensor) {
             let mut scorer = train(options(&format!("extract.rule = '{rule}'")), &frames).scorer();
             let (mut moved, mut total) = (0.0, 0.0);
             for (frame, pose) in frames.iter().step_by(8) {

@@ -13,19 +13,19 @@ use crate::common::*;
 
 /// One test, as the demo takes a while and each guide starts from it.
 #[test]
-
 fn the_demo_and_the_guides_work() {
     let site = Site::new();
     demo(&site);
     robot(&site);
     sonar(&site);
+    assert_recalls(&follow(&site, "lidar"), 1);
     embedded_scorer(&site);
     learner(&site);
 }
 
 fn demo(site: &Site) {
     let out = site.ok("demo");
-    assert_recalls(&out, 3);
+    assert_recalls(&out, 4);
     let last = out.lines().rev().find_map(|line| line.strip_prefix("$ nearmark eval")).unwrap();
     assert!(out.ends_with(&site.ok(&format!("eval {last}"))), "a printed command can be typed again");
 }

@@ -1,7 +1,8 @@
 //! WAV and FLAC files as users have them.
 
-use nearmark::input::{Frame, RunOptions, Waveform};
+use nearmark::input::{Error, Frame, PingPeriod, Run, RunOptions, Waveform};
 
+use crate::common::{Site, assert_has};
 use crate::input_frames::{assert_refused, read, read_with};
 
 fn sound(frame: Frame) -> Waveform {
@@ -14,13 +15,13 @@ fn chunk(id: &[u8], body: &[u8]) -> Vec<u8> {
 }
 
 /// The body of a `fmt ` chunk at 8 kHz.
-fn format(encoding: u16, channels: u16, bits: u16) -> Vec<u8> {
+pub fn format(encoding: u16, channels: u16, bits: u16) -> Vec<u8> {
     let block = channels * bits.div_ceil(8);
     let words = [encoding, channels, 8000, 0, 8000u16.wrapping_mul(block), 0, block, bits];
     words.into_iter().flat_map(u16::to_le_bytes).collect()
 }
 
-fn wav(format: &[u8], data: &[u8]) -> Vec<u8> {
+pub fn wav(format: &[u8], data: &[u8]) -> Vec<u8> {
     let others = [chunk(b"note", b"odd"), chunk(b"fact", &[9; 8]), chunk(b"LIST", b"INFOx")].concat();
     chunk(b"RIFF", &[b"WAVE".to_vec(), chunk(b"fmt ", format), others, chunk(b"data", data)].concat())
 }
@@ -176,4 +177,62 @@ fn id3_tags_around_the_audio_change_nothing() {
         }
     }
     assert_refused("a.flac", &long[..100], "cut short");
+}
+
+#[test]
+fn every_channel_is_kept_if_asked_for_unless_one_is_chosen() {
+    let (stereo, all) =
+        (wav(&format(1, 2, 8), &[192, 64, 160, 96]), RunOptions::default().all_channels(true));
+    let (frame, notes) = read_with("a.wav", &stereo, &all).unwrap();
+    assert_eq!(
+        (sound(frame).channels().collect::<Vec<_>>(), notes.len()),
+        (vec![&[0.5, 0.25][..], &[-0.5, -0.25]], 0)
+    );
+    let (frame, _) = read_with("a.wav", &stereo, &all.clone().channel(1)).unwrap();
+    assert_eq!(sound(frame).channels().collect::<Vec<_>>(), [[-0.5, -0.25]]);
+    let (frame, notes) =
+        read_with("a.wav", &wav(&format(1, 20, 8), &Vec::from_iter(128..148)), &all).unwrap();
+    assert!(sound(frame).channels().map(|samples| samples[0] * 128.0).eq((0..16_u8).map(f32::from)));
+    assert_eq!(notes, ["took the first 16 of 20 channels"]);
+    let site = Site::new();
+    site.write("a.wav", stereo);
+    assert_has(site.ok("info a.wav"), "2 channels of 2 samples");
+}
+
+#[test]
+fn the_channels_of_a_long_recording_are_cut_at_the_same_samples() {
+    // The first channel has a pulse every 3,000 samples, and the second counts them.
+    let pulse = |at: usize| if (100..140).contains(&(at % 3000)) { [20_000, -20_000][at % 2] } else { 0 };
+    let data: Vec<_> = (0..30_000).flat_map(|at| [pulse(at), at as i16]).flat_map(i16::to_le_bytes).collect();
+    let site = Site::new();
+    site.write("a.wav", wav(&format(1, 2, 16), &data));
+    for period in [PingPeriod::Auto, PingPeriod::Seconds(0.375)] {
+        let run =
+            Run::open(site.path("a.wav"), &RunOptions::default().all_channels(true).ping_period(period));
+        let records: Vec<_> = run.unwrap().map(Result::unwrap).collect();
+        assert_eq!(records.len(), 10);
+        for record in records {
+            let (start, ping) =
+                ((record.time().unwrap() * 8000.0).round() as usize, sound(record.decode().unwrap()));
+            let expected = (start..).take(ping.samples().len()).map(|at| (f32::from(pulse(at)), at as f32));
+            let channels: Vec<_> =
+                ping.channels().map(|it| it.iter().map(|sample| sample * 32768.0)).collect();
+            assert!(channels[0].clone().zip(channels[1].clone()).eq(expected), "{start}");
+        }
+    }
+}
+
+#[test]
+fn a_live_ping_may_have_a_list_for_each_channel() {
+    let live = |samples: &str, options: RunOptions| {
+        let line = std::io::Cursor::new(format!(r#"{{"samples": {samples}, "sample_rate": 8}}"#));
+        let ping = sound(Run::live(line, &options).next().unwrap()?.decode()?);
+        Ok::<_, Error>(ping.channels().map(<[f32]>::to_vec).collect::<Vec<_>>())
+    };
+    let all = || RunOptions::default().all_channels(true);
+    assert_eq!(live("[ [1, 2], [3, 4]]", all()).unwrap(), [[1.0, 2.0], [3.0, 4.0]]);
+    assert_eq!(live("[[1, 2], [3, 4]]", RunOptions::default()).unwrap(), [[1.0, 2.0]]);
+    assert_eq!(live("[[1, 2], [3, 4]]", all().channel(1)).unwrap(), [[3.0, 4.0]]);
+    assert_has(live("[[1, 2], [3]]", all()).unwrap_err(), "make them equal");
+    assert_has(live(&format!("{:?}", [[1, 2]; 17]), all()).unwrap_err(), "a list for each channel");
 }

@@ -5,7 +5,8 @@ use std::path::Path;
 use fastrand::Rng;
 use nearmark::input::{Error, PoseFile, Run, RunOptions, read_landmarks};
 
-use crate::common::Site;
+use crate::common::{Site, fixture};
+use crate::input_clouds::{OPEN3D_FILES, big_endian_ply, kitti, ply};
 use crate::traces::npy;
 
 const ROUNDS: usize = 1000;
@@ -111,5 +112,36 @@ fn traces() {
         for order in ["False", "True"] {
             survives("t.npy", npy("<i2", order, "4, 3", 0..24), |path| decode_all(path, &options));
         }
+    }
+}
+
+#[test]
+fn clouds() {
+    let read = |path: &Path| decode_all(path, &RunOptions::default());
+    for name in OPEN3D_FILES {
+        survives(name, fixture(&format!("clouds/{name}")), read);
+    }
+    survives("mesh.ply", big_endian_ply(), read);
+    survives("mesh.ply", ply("ascii", "2 0 1\n9 3 1 -2\n9 6 -4 5\n"), read);
+    survives("a.bin", kitti(), read);
+    for order in ["False", "True"] {
+        survives("a.npy", npy("<f4", order, "2, 4", kitti()), read);
+    }
+}
+
+#[test]
+fn labels() {
+    let site = Site::new();
+    site.write("run.csv", "file,time\na.png,0\nb.png,1\nc.png,2\n");
+    for text in
+        ["start,end,landmark\n0,1.5,door\n2,2,\"b, c\"\n", "0,5\t1,5\tdoor\n\\\t1,0\t2,0\n2\t2\thall\n"]
+    {
+        survives("labels.txt", text, |path| {
+            // Spans that miss every frame are told in the run's name, and only at its end.
+            let records: Vec<_> =
+                Run::open(site.path("run.csv"), &RunOptions::default().labels(path))?.collect();
+            assert!(records.len() <= 4 && records[..3].iter().all(Result::is_ok));
+            Ok(())
+        });
     }
 }

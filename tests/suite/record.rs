@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use image::ExtendedColorType;
 use image::codecs::jpeg::JpegEncoder;
-use nearmark::input::{Image, Pose, Scan, Sensor, Waveform};
+use nearmark::input::{Cloud, Image, Pose, Scan, Sensor, Waveform};
 use nearmark::simulate::World;
 use rayon::prelude::*;
 
@@ -23,10 +23,16 @@ pub fn record(world: &World, dir: &Path, sensor: Sensor, poses: &[Pose], seed: u
     let line = |(frame, &pose): (usize, &Pose)| {
         let (seed, time) = (seed << 32 | frame as u64, frame as f64 * SECONDS_A_FRAME);
         let ([x, y, _], heading) = (pose.position, pose.heading.unwrap_or(0.0));
-        let file = format!("{frame:05}.{}", if sensor == Sensor::Camera { "jpg" } else { "wav" });
+        let ending = match sensor {
+            Sensor::Camera => "jpg",
+            Sensor::Lidar => "bin",
+            _ => "wav",
+        };
+        let file = format!("{frame:05}.{ending}");
         match sensor {
             Sensor::Camera => write_jpeg(&dir.join(&file), &world.image(pose, 320, 180, seed)?)?,
             Sensor::Sonar => write_wav(&dir.join(&file), &world.echo(pose, seed)?)?,
+            Sensor::Lidar => write_kitti(&dir.join(&file), &world.cloud(pose, 16, 120, seed)?)?,
             _ => return Ok(flaser(&world.scan(pose, 181, PI, seed)?, [x, y, heading], time)),
         }
         Ok(format!("{file},{time:.1},{x:.3},{y:.3},{heading:.4}\n"))
@@ -52,6 +58,11 @@ fn write_wav(path: &Path, echo: &Waveform) -> Result<()> {
         writer.write_sample((sample * f32::from(i16::MAX)).round() as i16)?;
     }
     Ok(writer.finalize()?)
+}
+
+pub fn write_kitti(path: &Path, cloud: &Cloud) -> Result<()> {
+    let values = cloud.points().iter().flat_map(|&[x, y, z]| [x, y, z, 0.5]);
+    Ok(fs::write(path, values.flat_map(f32::to_le_bytes).collect::<Vec<_>>())?)
 }
 
 fn flaser(scan: &Scan, [x, y, heading]: [f64; 3], time: f64) -> String {

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::common::*;
 
 const READING: &str = "--aligned --topic= --pose-topic= --poses= --time-offset= --max-time-gap= --channel= \
-                       --ping-period= --sample-rate= --field-of-view=";
+                       --ping-period= --sample-rate= --field-of-view= --labels=";
 
 /// Each command, whether it reads runs, and its own flags. Those that take a value end in `=`.
 const COMMANDS: [(&str, bool, &str); 9] = [

@@ -95,7 +95,7 @@ fn resuming_adds_landmarks_and_does_not_forget() {
 fn the_seed_and_not_the_thread_count_decides_the_model() {
     let site = Site::new();
     site.write("quick.toml", "learner.passes = 2\nextract.detail = 0.5");
-    for (sensor, run) in SENSORS.into_iter().zip(["run.csv", "run.csv", "run.log"]) {
+    for (sensor, run) in SENSORS.into_iter().zip(["run.csv", "run.csv", "run.log", "run.csv"]) {
         site.record("a", sensor, 70, 1);
         let model = |threads: &str, seed: u64| {
             let mut command =

@@ -50,9 +50,9 @@ impl<'a> Drive<'a> {
 }
 
 /// JPEG frames named by their times, and a TUM trajectory.
-pub fn folder(drive: &Drive, path: &Path) -> anyhow::Result<Recorded> {
-    let (width, height, trajectory) = (320, 180, path.with_extension("tum"));
-    let record = |&Moment { pose, seconds, seed }: &Moment| {
+pub fn images(drive: &Drive, path: &Path) -> anyhow::Result<Recorded> {
+    let (width, height) = (320, 180);
+    folder(drive, path, "jpg", |&Moment { pose, seed, .. }| {
         let (image, mut jpeg) = (drive.world.image(pose, width as usize, height as usize, seed)?, Vec::new());
         JpegEncoder::new_with_quality(&mut jpeg, 85).encode(
             image.pixels(),
@@ -60,8 +60,34 @@ pub fn folder(drive: &Drive, path: &Path) -> anyhow::Result<Recorded> {
             height,
             ExtendedColorType::L8,
         )?;
+        Ok(jpeg)
+    })
+}
+
+/// PCD files named by their times, and a TUM trajectory.
+pub fn clouds(drive: &Drive, path: &Path) -> anyhow::Result<Recorded> {
+    folder(drive, path, "pcd", |&Moment { pose, seed, .. }| {
+        let cloud = drive.world.cloud(pose, 16, 180, seed)?;
+        let count = cloud.points().len();
+        let header = format!(
+            "VERSION 0.7\nFIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nCOUNT 1 1 1\nWIDTH {count}\nHEIGHT 1\n\
+             VIEWPOINT 0 0 0 1 0 0 0\nPOINTS {count}\nDATA binary\n"
+        );
+        let points = cloud.points().as_flattened().iter().flat_map(|value| value.to_le_bytes());
+        Ok(header.bytes().chain(points).collect())
+    })
+}
+
+fn folder(
+    drive: &Drive,
+    path: &Path,
+    ending: &str,
+    encode: impl Fn(&Moment) -> anyhow::Result<Vec<u8>> + Sync,
+) -> anyhow::Result<Recorded> {
+    let trajectory = path.with_extension("tum");
+    let record = |moment @ &Moment { pose, seconds, .. }: &Moment| {
         let (time, [x, y, z], [.., qz, qw]) = (drive.start + seconds, pose.position, quaternion(pose));
-        write(&path.join(format!("{time:.3}.jpg")), jpeg)?;
+        write(&path.join(format!("{time:.3}.{ending}")), encode(moment)?)?;
         Ok(format!("{time:.3} {x:.3} {y:.3} {z} 0 0 {qz:.6} {qw:.6}\n"))
     };
     let lines: String = drive.moments.par_iter().map(record).collect::<anyhow::Result<_>>()?;

@@ -42,8 +42,12 @@ pub fn run(Args { dir }: Args) -> anyhow::Result<()> {
         "A robot drives a loop of {:.0} m on Monday, and again at dusk on Tuesday.",
         day.length()
     )?;
-    let recorders: [(_, Recorder); 3] =
-        [("camera", files::folder), ("sonar", files::recording), ("laser", files::bag)];
+    let recorders: [(_, Recorder); 4] = [
+        ("camera", files::images),
+        ("sonar", files::recording),
+        ("lidar", files::clouds),
+        ("laser", files::bag),
+    ];
     for (sensor, record) in recorders {
         let dir = dir.join(sensor);
         let (first, second) =

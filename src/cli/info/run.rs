@@ -10,21 +10,34 @@ use crate::words::counted;
 /// A ROS recording's topics are listed even if it is not clear which of them is the run.
 pub fn facts(source: &Source, has_topic: bool) -> anyhow::Result<Facts> {
     let Some(contents) = RosContents::read(&source.path)? else { return describe(source.open()?) };
-    let with_frames = contents.topics.iter().filter(|topic| topic.has_frames());
-    let choices: Vec<_> = with_frames.map(|topic| format!("--topic {}", topic.name())).collect();
-    let mut facts = if choices.len() == 1 || has_topic {
-        describe(source.open()?)?
-    } else {
-        contents
-            .notes
-            .iter()
-            .for_each(|note| console::say(format_args!("{}: {note}", source.path.display())));
-        let frames =
-            if choices.is_empty() { "none".into() } else { format!("choose {}", choices.join(" or ")) };
-        vec![("frames", frames)]
+    let is_scan_or_image =
+        |topic: &Topic| topic.has_frames() && !topic.message_type().ends_with("PointCloud2");
+    let mut facts = match &contents.default_topics[..] {
+        _ if has_topic => describe(source.open()?)?,
+        [_] if contents.topics.iter().any(is_scan_or_image) => describe(source.open()?)?,
+        // Clouds and ranges may have been recorded by the way, so a fault in them does not hide the topics.
+        [_] => source.open().and_then(describe).unwrap_or_else(|error| {
+            console::say(format_args!("{error:#}"));
+            vec![("frames", "none".into())]
+        }),
+        names => {
+            contents
+                .notes
+                .iter()
+                .for_each(|note| console::say(format_args!("{}: {note}", source.path.display())));
+            let choices: Vec<_> = names.iter().map(|name| topic_flag(name)).collect();
+            let frames =
+                if choices.is_empty() { "none".into() } else { format!("choose {}", choices.join(" or ")) };
+            vec![("frames", frames)]
+        }
     };
     facts.extend(topic_lines(&contents.topics).map(|line| ("topic", line)));
     Ok(facts)
+}
+
+/// Quoted where a shell would expand it.
+fn topic_flag(name: &str) -> String {
+    if name.contains('*') { format!("--topic '{name}'") } else { format!("--topic {name}") }
 }
 
 fn topic_lines(topics: &[Topic]) -> impl Iterator<Item = String> {
@@ -43,7 +56,7 @@ fn describe(mut run: Run) -> anyhow::Result<Facts> {
             first = Some(record.decode()?);
         }
         frames += 1;
-        labelled += usize::from(record.labels().is_some());
+        labelled += usize::from(record.labels().is_some_and(|labels| !labels.is_empty()));
         if let Some(time) = record.time() {
             times = Some(times.map_or((time, time), |(start, end)| (start.min(time), end.max(time))));
         }
@@ -68,7 +81,11 @@ fn size(frame: &Frame) -> String {
     match frame {
         Frame::Image(image) => format!("{} x {} pixels", image.width(), image.height()),
         Frame::Waveform(ping) => format!(
-            "{} samples at {} Hz, which is {:.4} s",
+            "{}{} samples at {} Hz, which is {:.4} s",
+            match ping.channels().len() {
+                1 => String::new(),
+                count => format!("{count} channels of "),
+            },
             ping.samples().len(),
             ping.sample_rate(),
             ping.duration()
@@ -76,6 +93,10 @@ fn size(frame: &Frame) -> String {
         Frame::Scan(scan) => {
             let sweep = scan.bearing_step() * (scan.ranges().len() - 1) as f64;
             format!("{} beams over {:.0} degrees", scan.ranges().len(), sweep.to_degrees())
+        }
+        Frame::Cloud(cloud) => {
+            let ranges = cloud.points().iter().map(|&[x, y, z]| x.hypot(y).hypot(z));
+            format!("{}, out to {:.2}", counted(cloud.points().len(), "point"), ranges.fold(0.0, f32::max))
         }
         // `Frame` is non-exhaustive outside the library.
         _ => String::new(),

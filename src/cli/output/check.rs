@@ -10,7 +10,8 @@ use crate::cli::console;
 use crate::whole_file;
 
 /// The endings of files that a robot wrote. An existing one is refused, as `-o week/*.bag` has forgotten a name.
-const RECORDINGS: &str = "bag active db3 mcap zstd wav flac log clf carmen gz npy tum kitti png jpg jpeg tif tiff bmp pgm ppm pbm pnm";
+const RECORDINGS: &str = "bag active db3 mcap zstd wav flac log clf carmen gz npy tum kitti png jpg jpeg tif tiff bmp pgm ppm pbm pnm \
+                          pcd ply bin mp4 m4v mkv mov avi webm mpg mpeg wmv flv mts m2ts 3gp ogv h264 h265 mjpeg";
 
 /// Refuses an output that cannot be written, or would replace an input, a recording or another output.
 pub fn check<'a>(
@@ -30,8 +31,11 @@ pub fn check<'a>(
         );
         ensure!(taken.insert(absolute), "{name}: two outputs have this name; change one");
         let is_recording = output.is_file() && RECORDINGS.split(' ').any(|ending| ends_in(output, ending));
+        // Models are often named `.bin` too.
+        let is_replaceable = ends_in(output, "bin")
+            && (kind.recognises(output) || output.metadata().is_ok_and(|file| file.len() == 0));
         ensure!(
-            !is_recording || matches!(kind, Kind::Picture),
+            !is_recording || is_replaceable || matches!(kind, Kind::Picture),
             "{name}: the output would replace a recording; give it another name"
         );
         let Some(target) = whole_file::target(output)? else { continue };

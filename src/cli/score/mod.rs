@@ -71,7 +71,10 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     let outputs = (args.output.iter().chain(tables.iter().flatten()).map(|path| (path, scores)))
         .chain(args.visits.iter().map(|path| (path, Kind::Visits)))
         .chain(args.report.iter().map(|path| (path, Kind::Page)));
-    output::check(outputs, args.runs.iter().chain([&args.model]).chain(&args.reading.poses))?;
+    output::check(
+        outputs,
+        args.runs.iter().chain([&args.model]).chain(&args.reading.poses).chain(&args.reading.labels),
+    )?;
 
     let model = model?;
     args.reading.follow(&model);

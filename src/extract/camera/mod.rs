@@ -12,7 +12,7 @@ pub(crate) use shifts::{BANDS, SHIFT_COUNT, Shifts, band_rows};
 use super::device::{Device, Pipeline};
 use super::error::check_range;
 use super::resample::Resizer;
-use super::{Config, Error, Points, Rule, Search, Signal, Tuning, Variation};
+use super::{Alternatives, Config, Error, Points, Rule, Search, Signal, Tuning, Variation};
 use crate::input::{Frame, Image, Sensor};
 use crate::simd::vectorised;
 use edges::MAX_SIZE;
@@ -75,16 +75,13 @@ impl Device for Camera {
             search: Search::Shifts { is_tall: self.is_tolerant },
             shapes: vec![vec![0, 0, 0]],
             passes: 5,
-            margin: 0.0,
-            copies: 1,
-            disturbed_share: 0.0,
-            other_details: [0.5, 2.0],
-            other_shapes: vec![vec![0, 0, 0], vec![1, 2, 1]],
+            alternatives: Some(Alternatives {
+                details: [0.5, 2.0],
+                shapes: vec![vec![0, 0, 0], vec![1, 2, 1]],
+            }),
             ignores_warps: self.is_tolerant && config.rule == Rule::Tuned,
-            sees_all_round: false,
             varies_between_runs: true,
-            is_sensitive_to_gaps: false,
-            remedy_for_one_frame: None,
+            ..Tuning::default()
         }
     }
 

@@ -33,13 +33,13 @@ impl Limits {
         Self { nearest, farthest }
     }
 
-    pub(super) fn check(self) -> Result<(), Error> {
+    pub(crate) fn check(self) -> Result<(), Error> {
         let [nearest, farthest] = [self.nearest, self.farthest].map(f64::from);
         check_range("farthest", Some(farthest), f64::MIN_POSITIVE..=f64::from(f32::MAX))?;
         check_range("nearest", Some(nearest), 0.0..=farthest.next_down())
     }
 
-    pub(super) fn contain(self, range: f32) -> bool {
+    pub(crate) fn contain(self, range: f32) -> bool {
         self.nearest < range && range < self.farthest
     }
 

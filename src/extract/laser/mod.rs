@@ -10,13 +10,14 @@ mod walls;
 
 pub(crate) use limits::Limits;
 pub(crate) use walls::DIRECTIONS;
+pub(super) use walls::SPARSE_STEP;
 use walls::{Beams, Walls};
 #[cfg(feature = "report")]
 pub(crate) use walls::{wall_cells, wall_middle};
 
 use super::device::{Device, Pipeline};
 use super::error::check_range;
-use super::{Config, Error, Points, Rule, Search, Signal, Tuning, Variation};
+use super::{Alternatives, Config, Error, Points, Rule, Search, Signal, Tuning, Variation};
 use crate::input::{Frame, Scan, Sensor};
 use crate::simd::vectorised;
 
@@ -89,15 +90,10 @@ impl Device for Laser {
             shapes,
             passes: 5,
             margin,
-            copies: 1,
             disturbed_share,
-            other_details: [0.5, 1.5],
-            other_shapes: vec![vec![1, 1, 0]],
-            ignores_warps: false,
+            alternatives: Some(Alternatives { details: [0.5, 1.5], shapes: vec![vec![1, 1, 0]] }),
             sees_all_round: self.full_circle,
-            varies_between_runs: false,
-            is_sensitive_to_gaps: false,
-            remedy_for_one_frame: None,
+            ..Tuning::default()
         }
     }
 

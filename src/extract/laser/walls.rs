@@ -20,7 +20,7 @@ const LITERAL_GRID: (usize, usize) = (72, 16);
 const HALF_CHORD: f64 = 2.0_f64.to_radians();
 
 /// Beams farther apart than this rarely strike one wall, as in a ring of sonars.
-const SPARSE_STEP: f64 = 8.0_f64.to_radians();
+pub(crate) const SPARSE_STEP: f64 = 8.0_f64.to_radians();
 
 /// Cells are even out to this share of the reach, and grow with distance beyond it.
 pub(super) const KNEE: f32 = 0.1;

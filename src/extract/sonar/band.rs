@@ -48,9 +48,8 @@ fn pooled_power(samples: &[f32]) -> [f64; BINS] {
 
 /// `band` is in cycles a sample.
 fn is_pulsed(samples: &[f32], band: [f64; 2]) -> bool {
-    let Ok(ping) = Waveform::new(1.0, samples.to_vec()) else { return false };
-    let (window, mut levels) = (Window { duration: ping.duration(), sample_rate: 1.0 }, [0.0; 2 * BINS]);
-    Envelope::new(&Config { band: Some(band), ..Config::default() }).trace(&ping, window, &mut levels);
+    let (window, mut levels) = (Window { duration: samples.len() as f64, sample_rate: 1.0 }, [0.0; 2 * BINS]);
+    Envelope::new(&Config { band: Some(band), ..Config::default() }).trace(samples, 1.0, window, &mut levels);
     levels.sort_unstable_by(f32::total_cmp);
     levels[2 * BINS - 1] > LEAST_CREST * levels[BINS]
 }

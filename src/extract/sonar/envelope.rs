@@ -9,7 +9,6 @@ use super::gain::Gain;
 use super::response::Response;
 use crate::extract::Config;
 use crate::extract::resample::Resampler;
-use crate::input::Waveform;
 
 /// The stretch of a ping that a stage uses, and the rate that it was trained at.
 #[derive(Debug, Clone, Copy)]
@@ -49,10 +48,9 @@ impl Envelope {
     }
 
     /// Fills `out` with the envelope over the window. Time stays in seconds: a ping is cut or padded, never stretched.
-    pub fn trace(&mut self, ping: &Waveform, window: Window, out: &mut [f32]) {
-        let rate = ping.sample_rate();
+    pub fn trace(&mut self, samples: &[f32], rate: f64, window: Window, out: &mut [f32]) {
         let span = (window.duration * rate).round().max(1.0);
-        let samples = &ping.samples()[..ping.samples().len().min(span as usize)];
+        let samples = &samples[..samples.len().min(span as usize)];
         let blanked = ((self.blank * rate).round() as usize).min(samples.len() - 1);
         self.magnitude.clear();
         self.magnitude.resize(blanked, 0.0);
@@ -146,7 +144,8 @@ mod tests {
         };
         let mut out = [0.0; 900];
         Envelope::new(&Config { pulse: Some(pulse), ..Config::default() }).trace(
-            &Waveform::new(48e3, samples.clone()).unwrap(),
+            &samples,
+            48e3,
             Window { duration: 900.0 / 48e3, sample_rate: 48e3 },
             &mut out,
         );
@@ -165,10 +164,12 @@ mod tests {
         let outline = |time: f64| (-((time - 0.004) / 0.001).powi(2)).exp();
         for rate in [48_000.0, 96_000.0, 30_000.0] {
             let sample = |time: f64| (3.0 + outline(time) * (time * 5e4).sin()) as f32;
-            let samples = (0..(0.009 * rate) as usize).map(|at| sample((at as f64 + 0.5) / rate)).collect();
-            let (ping, mut out) = (Waveform::new(rate, samples).unwrap(), [0.0; 200]);
+            let samples: Vec<_> =
+                (0..(0.009 * rate) as usize).map(|at| sample((at as f64 + 0.5) / rate)).collect();
+            let mut out = [0.0; 200];
             Envelope::new(&Config::default()).trace(
-                &ping,
+                &samples,
+                rate,
                 Window { duration: 0.01, sample_rate: 48_000.0 },
                 &mut out,
             );

@@ -4,19 +4,18 @@ use super::slopes::{FLAT, SAMPLES_PER_CELL};
 use super::smoothing::{self, REACH};
 use crate::extract::fine::{Candidate, Plan};
 use crate::extract::resample::Resampler;
-use crate::extract::{Points, Signal, quantise};
+use crate::extract::{Points, quantise};
 
-/// It refines the first view, which has the finer time.
-pub(in crate::extract) fn plan(mut usual: Vec<Points>) -> Plan {
-    usual.truncate(1);
-    Plan { views: usual, points: 64, half_widths: &[2.0, 1.0] }
+/// It refines each channel's first view, which has the finer time.
+pub(in crate::extract) fn plan(usual: Vec<Points>, channels: usize) -> Plan {
+    Plan { views: vec![usual[0].clone(); channels], points: 64, half_widths: &[2.0, 1.0] }
 }
 
-pub(in crate::extract) fn candidates(signal: &Signal, view: &Points) -> Vec<Candidate> {
+pub(in crate::extract) fn candidates(envelope: &[f32], view: &Points) -> Vec<Candidate> {
     let (length, mut resampler) = (view.sizes()[0] * SAMPLES_PER_CELL, Resampler::default());
     let [mut padded, mut smooth, mut slopes] = [length + 2 * REACH, length, length].map(|it| vec![0.0; it]);
-    resampler.prepare(signal.values.len(), length);
-    resampler.apply(&signal.values, &mut padded[REACH..REACH + length]);
+    resampler.prepare(envelope.len(), length);
+    resampler.apply(envelope, &mut padded[REACH..REACH + length]);
     smoothing::smooth(&smoothing::gaussian(1.5), &mut padded, &mut smooth);
     smoothing::differentiate(&smooth, &mut slopes);
 

@@ -13,6 +13,7 @@ mod settings;
 mod slopes;
 mod smoothing;
 mod start;
+mod sweep;
 mod timing;
 
 use envelope::{Envelope, Window};
@@ -22,7 +23,7 @@ use timing::Timing;
 
 use super::device::{Device, Pipeline};
 use super::error::check_range;
-use super::{Config, Error, Points, Search, Signal, Tuning, Variation};
+use super::{Alternatives, Config, Error, Points, Signal, Tuning, Variation};
 use crate::input::{Frame, Sensor, Waveform};
 use crate::simd::vectorised;
 
@@ -32,11 +33,12 @@ const LENGTHS: (usize, usize) = (32, 4096);
 /// A waveform this many times as long as a ping holds more than one.
 const MOST_PING_LENGTHS: f64 = 1.9;
 
-/// The rate and the seconds of the first training ping. A signal's `values` are a ping's envelope.
+/// The rate and the seconds of the first training ping. A signal's `values` are the envelope of each channel in turn.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Sonar {
     pub sample_rate: f64,
     pub ping_length: f64,
+    pub channels: usize,
     /// `None` in a model of format 1.
     pub profile: Option<Profile>,
 }
@@ -46,8 +48,19 @@ impl Sonar {
         Self {
             sample_rate: ping.sample_rate(),
             ping_length: ping.duration(),
+            channels: ping.channels().len(),
             profile: Some(Profile::of(ping)),
         }
+    }
+
+    pub(crate) fn envelopes<'a>(&self, signal: &'a Signal) -> impl Iterator<Item = &'a [f32]> + use<'a> {
+        signal.values.chunks_exact((signal.values.len() / self.channels).max(1))
+    }
+
+    /// Whether its envelopes come from a matched filter, and still hold the transmit pulse.
+    pub(super) fn compresses_pulse(&self, config: &Config) -> bool {
+        (config.transmitted().is_some() || !self.profile(config).sweep.is_empty())
+            && config.blank.is_none_or(|blank| blank == 0.0)
     }
 
     fn profile(&self, config: &Config) -> Profile {
@@ -72,6 +85,7 @@ impl Device for Sonar {
         check_range("sample_rate", Some(self.sample_rate), 1e-3..=1e12)?;
         check_range("duration", Some(self.ping_length), 1e-12..=1e12)?;
         check_range("duration", config.duration, 1e-12..=1e12)?;
+        check_range("channels", Some(self.channels as f64), 1.0..=Waveform::MAX_CHANNELS as f64)?;
         if let Some(profile) = &self.profile {
             profile.check(self.sample_rate, self.envelope_length(config))?;
         }
@@ -87,46 +101,36 @@ impl Device for Sonar {
     }
 
     fn adapt(&mut self, signals: &[&Signal]) {
+        let firsts: Vec<_> = signals.iter().filter_map(|signal| self.envelopes(signal).next()).collect();
         if let Some(profile) = &mut self.profile {
-            profile.adapt(signals);
+            profile.adapt(&firsts);
         }
     }
 
     fn views(&self, config: &Config) -> Vec<Points> {
-        slopes::views(
-            config,
-            &self.profile(config),
-            self.envelope_length(config),
-            self.window(config).duration,
-        )
+        let (length, duration) = (self.envelope_length(config), self.window(config).duration);
+        vec![slopes::views(config, &self.profile(config), length, duration); self.channels].concat()
     }
 
     fn accepts(&self, config: &Config, signal: &Signal) -> bool {
-        signal.values.len() == self.envelope_length(config)
+        signal.values.len() == self.channels * self.envelope_length(config)
             && signal.values.iter().all(|level| level.is_finite())
     }
 
     fn tuning(&self, config: &Config) -> Tuning {
+        let alternatives = |shapes| Some(Alternatives { details: [0.5, 2.0], shapes });
         let usual = Tuning {
-            search: Search::Fixed,
             shapes: vec![vec![2, 1], vec![8, 1], vec![32, 1]],
-            passes: 10,
-            margin: 0.0,
-            copies: 1,
-            disturbed_share: 0.0,
-            other_details: [0.5, 2.0],
-            other_shapes: vec![vec![0, 0], vec![2, 1], vec![8, 1]],
-            ignores_warps: false,
-            sees_all_round: false,
-            varies_between_runs: false,
+            alternatives: alternatives(vec![vec![0, 0], vec![2, 1], vec![8, 1]]),
             is_sensitive_to_gaps: true,
             remedy_for_one_frame: Some("split a long recording with `RunOptions::ping_period`"),
+            ..Tuning::default()
         };
         match self.profile(config) {
             // Aligned reflections repeat to the cell, and wider boxes only blur them.
             Profile { is_reverberant: true, .. } => Tuning {
                 shapes: vec![vec![0, 0], vec![4, 1]],
-                other_shapes: vec![vec![2, 1], vec![8, 1]],
+                alternatives: alternatives(vec![vec![2, 1], vec![8, 1]]),
                 copies: 2,
                 disturbed_share: 0.5,
                 ..usual
@@ -140,7 +144,9 @@ impl Device for Sonar {
 
     fn pipeline(&self, config: &Config) -> Box<dyn Pipeline> {
         let profile = self.profile(config);
-        let envelope = Envelope::new(&Config { band: config.band.or(profile.band), ..config.clone() });
+        let sweep = Pulse::Samples { sample_rate: self.sample_rate, samples: profile.sweep.clone() };
+        let pulse = if profile.sweep.is_empty() { config.pulse.clone() } else { Some(sweep) };
+        let envelope = Envelope::new(&Config { band: config.band.or(profile.band), pulse, ..config.clone() });
         let (timing, slopes) = Default::default();
         Box::new(Steps { sonar: self.clone(), config: config.clone(), profile, envelope, timing, slopes })
     }
@@ -167,8 +173,14 @@ impl Pipeline for Steps {
         if ping.duration() > MOST_PING_LENGTHS * expected {
             return Err(Error::TooLong { expected, found: ping.duration() });
         }
-        signal.values.resize(self.sonar.envelope_length(&self.config), 0.0);
-        self.envelope.trace(ping, window, &mut signal.values);
+        if ping.channels().len() < self.sonar.channels {
+            return Err(Error::Channels { expected: self.sonar.channels, found: ping.channels().len() });
+        }
+        let length = self.sonar.envelope_length(&self.config);
+        signal.values.resize(self.sonar.channels * length, 0.0);
+        for (samples, levels) in ping.channels().zip(signal.values.chunks_exact_mut(length)) {
+            self.envelope.trace(samples, ping.sample_rate(), window, levels);
+        }
         Ok(())
     }
 
@@ -176,8 +188,13 @@ impl Pipeline for Steps {
         vectorised(
             #[inline(always)]
             || {
-                let envelope = self.timing.apply(&self.profile, &signal.values, from.disturbance);
-                self.slopes.points(&self.config, &self.profile, envelope, views);
+                let of_channels = views.chunks_exact_mut(views.len() / self.sonar.channels);
+                // The channels share a trigger, so the first one times them all.
+                let mut delay = None;
+                for (envelope, views) in self.sonar.envelopes(signal).zip(of_channels) {
+                    let envelope = self.timing.apply(&self.profile, envelope, from.disturbance, &mut delay);
+                    self.slopes.points(&self.config, &self.profile, envelope, views);
+                }
             },
         );
     }

@@ -1,7 +1,7 @@
 //! What training showed of a sonar's pings, beyond their rate and length.
 
-use super::{band, start};
-use crate::extract::{Config, Error, Signal};
+use super::{band, start, sweep};
+use crate::extract::{Config, Error};
 use crate::input::Waveform;
 
 /// The default changes nothing about a ping.
@@ -9,6 +9,8 @@ use crate::input::Waveform;
 pub(crate) struct Profile {
     /// The hertz that the first ping's pulses lay between, if that was a narrow band.
     pub band: Option<[f64; 2]>,
+    /// The samples of the first ping's transmit pulse, if a matched filter shortens it. Otherwise it is empty.
+    pub sweep: Vec<f32>,
     /// The envelope that every ping starts with, as shares of the ping's peak. Empty if they share none.
     pub pulse: Vec<f32>,
     /// Whether pings are long reverberations with no fixed pulse, which are timed from their first sound.
@@ -17,22 +19,25 @@ pub(crate) struct Profile {
 
 impl Profile {
     pub(super) fn of(ping: &Waveform) -> Self {
-        Self { band: band::of(ping), ..Self::default() }
+        match sweep::of(ping) {
+            Some(sweep) => Self { sweep, ..Self::default() },
+            None => Self { band: band::of(ping), ..Self::default() },
+        }
     }
 
-    pub(super) fn adapt(&mut self, signals: &[&Signal]) {
-        let envelopes: Vec<_> = signals.iter().map(|signal| &signal.values[..]).collect();
-        self.pulse = start::fixed_pulse(&envelopes).unwrap_or_default();
-        self.is_reverberant = self.pulse.is_empty() && start::is_reverberant(&envelopes);
+    pub(super) fn adapt(&mut self, envelopes: &[&[f32]]) {
+        self.pulse = start::fixed_pulse(envelopes).unwrap_or_default();
+        self.is_reverberant = self.pulse.is_empty() && start::is_reverberant(envelopes);
     }
 
-    /// The part that applies. The user's own filter replaces the band, and a blank hides how a ping starts.
+    /// The part that applies. The user's own filter replaces the band and the sweep, and a blank hides how a ping starts.
     pub(super) fn under(&self, config: &Config) -> Self {
-        let band = self.band.filter(|_| !config.envelope && !config.has_filter());
+        let filters = !config.envelope && !config.has_filter();
+        let (band, sweep) = if filters { (self.band, self.sweep.clone()) } else { Default::default() };
         if config.blank.is_some_and(|blank| blank > 0.0) {
-            Self { band, ..Self::default() }
+            Self { band, sweep, ..Self::default() }
         } else {
-            Self { band, ..self.clone() }
+            Self { band, sweep, ..self.clone() }
         }
     }
 
@@ -42,6 +47,9 @@ impl Profile {
             |key| Err(Error::Setting { key, problem: "that training found does not fit the pings".into() });
         if !self.band.is_none_or(|[low, high]| 0.0 < low && low < high && high <= sample_rate / 2.0) {
             return refusal("band");
+        }
+        if self.sweep.len() > sweep::LENGTHS.1 || !self.sweep.iter().all(|sample| sample.abs() <= 1.0) {
+            return refusal("chirp");
         }
         let is_sound =
             self.pulse.len() <= length / 8 && self.pulse.iter().all(|level| (0.0..=1.0).contains(level));
@@ -57,7 +65,7 @@ mod tests {
     use super::*;
 
     fn sound() -> Profile {
-        Profile { band: Some([9e3, 11e3]), pulse: vec![0.5, 1.0], is_reverberant: false }
+        Profile { band: Some([9e3, 11e3]), pulse: vec![0.5, 1.0], ..Profile::default() }
     }
 
     #[test]

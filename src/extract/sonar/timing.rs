@@ -13,22 +13,28 @@ pub(super) struct Timing {
 }
 
 impl Timing {
+    /// `delay` is measured and filled in, unless an earlier channel of the ping has done so.
     #[inline(always)]
-    pub fn apply(&mut self, profile: &Profile, envelope: &[f32], seed: Option<u64>) -> &[f32] {
+    pub fn apply(
+        &mut self,
+        profile: &Profile,
+        envelope: &[f32],
+        seed: Option<u64>,
+        delay: &mut Option<isize>,
+    ) -> &[f32] {
         let mut rng = seed.map(Rng::with_seed);
         self.aligned.clear();
         self.aligned.extend_from_slice(envelope);
-        let delay = if profile.is_reverberant {
-            // Alignment cannot bring back a first sound that was not recorded, so that is learned.
-            if let Some(rng) = &mut rng {
-                disturbance::lose_start(&mut self.aligned, rng);
-            }
-            alignment::first_sound(&self.aligned).unwrap_or(0)
-        } else if profile.pulse.is_empty() {
-            0
-        } else {
-            self.finder.delay(&profile.pulse, envelope)
-        };
+        // Alignment cannot bring back a first sound that was not recorded, so that is learned.
+        if let Some(rng) = rng.as_mut().filter(|_| profile.is_reverberant) {
+            disturbance::lose_start(&mut self.aligned, rng);
+        }
+        let delay = *delay.insert(match *delay {
+            Some(delay) => delay,
+            None if profile.is_reverberant => alignment::first_sound(&self.aligned).unwrap_or(0),
+            None if profile.pulse.is_empty() => 0,
+            None => self.finder.delay(&profile.pulse, envelope),
+        });
         alignment::advance(&mut self.aligned, delay);
         let Some(rng) = &mut rng else { return &self.aligned };
         disturbance::hasten(&self.aligned, disturbance::speed(rng), &mut self.hastened);
@@ -45,13 +51,14 @@ mod tests {
         let ping =
             |delay: usize| (0..100).map(|at| f32::from(at == delay || at == delay + 50)).collect::<Vec<_>>();
         let (mut timing, plain) = (Timing::default(), Profile::default());
-        assert_eq!(timing.apply(&plain, &ping(3), None), ping(3));
+        assert_eq!(timing.apply(&plain, &ping(3), None, &mut None), ping(3));
         for profile in
             [Profile { pulse: vec![1.0], ..plain.clone() }, Profile { is_reverberant: true, ..plain }]
         {
-            assert_eq!(timing.apply(&profile, &ping(3), None), ping(0));
+            assert_eq!(timing.apply(&profile, &ping(3), None, &mut None), ping(0));
+            assert_eq!(timing.apply(&profile, &ping(5), None, &mut Some(3)), ping(2));
             for seed in 0..20 {
-                assert_eq!(timing.apply(&profile, &[0.0; 32], Some(seed)), [0.0; 32]);
+                assert_eq!(timing.apply(&profile, &[0.0; 32], Some(seed), &mut None), [0.0; 32]);
             }
         }
     }

@@ -44,22 +44,25 @@ pub(super) fn run_of(
     options: &RunOptions,
     notes: Notes,
 ) -> Result<Run, Error> {
-    let first_from =
-        |sensor| entries.iter().map(|entry| &entry.file).find(|file| sensor_of(file) == Some(sensor));
-    match (first_from(Sensor::Camera), first_from(Sensor::Sonar)) {
-        (Some(image), Some(sound)) => {
-            let (image, sound) = (image.display(), sound.display());
+    let first_from = |sensor| {
+        Some((sensor, entries.iter().map(|entry| &entry.file).find(|file| sensor_of(file) == Some(sensor))?))
+    };
+    let mut sensors = [Sensor::Camera, Sensor::Sonar, Sensor::Lidar].into_iter().filter_map(first_from);
+    match (sensors.next(), sensors.next()) {
+        (Some((sensor, file)), Some((other_sensor, other_file))) => {
+            let (file, other_file) = (file.display(), other_file.display());
             return Err(Error::new(format!(
-                "the run mixes camera frames ({image}) with sonar frames ({sound})"
+                "the run mixes {sensor} frames ({file}) with {other_sensor} frames ({other_file})"
             ))
             .remedy("give each sensor its own folder or manifest"));
         }
-        (Some(_), None) if options.channel.is_some() => {
-            notes.add("`RunOptions::channel` has no effect on images".into())
-        }
         // Decode the first file now, so that the note about the chosen channel appears before any work starts.
         // An error is ignored here, as it occurs again when the frame is read.
-        (None, Some(sound)) => drop(decode::file(&folder.join(sound), options, &notes)),
+        (Some((Sensor::Sonar, sound)), _) => drop(decode::file(&folder.join(sound), options, &notes)),
+        (Some((sensor, _)), _) if options.channel.is_some() => {
+            let frames = if sensor == Sensor::Camera { "images" } else { "clouds" };
+            notes.add(format!("`RunOptions::channel` has no effect on {frames}"));
+        }
         _ => {}
     }
     if options.ping_period.is_some() {

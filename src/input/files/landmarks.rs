@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::error::{Error, quoted};
-use super::table::{Row, Table};
+use super::table::Table;
 use crate::input::Landmark;
 
 const SUMMARIES: [&str; 6] = ["total", "totals", "subtotal", "grand total", "sum", "average"];
@@ -31,7 +31,7 @@ fn read(path: &Path) -> Result<Vec<Landmark>, Error> {
             let cause = format!("{} looks like a spreadsheet's summary of the rows above", quoted(name));
             return Err(row.error(cause, "remove the row, or rename the landmark"));
         }
-        if !add_name(name, &mut names, &row)? {
+        if !add_name(name, &mut names).map_err(|error| error.at_line(row.line()))? {
             return Err(
                 row.error(format!("an earlier landmark is also named {}", quoted(name)), "rename one")
             );
@@ -56,18 +56,17 @@ pub(super) fn unescaped(name: &str) -> &str {
 }
 
 /// Adds a landmark's name to those seen, if it is allowed. Returns whether it is new.
-pub(super) fn add_name(name: &str, names: &mut HashSet<String>, row: &Row) -> Result<bool, Error> {
+pub(super) fn add_name(name: &str, names: &mut HashSet<String>) -> Result<bool, Error> {
     if names.contains(name) {
         return Ok(false);
     }
     if Landmark::RESERVED_NAMES.iter().any(|reserved| reserved.eq_ignore_ascii_case(name)) {
-        return Err(
-            row.error(format!("{} is the name of a column of scores", quoted(name)), "rename the landmark")
-        );
+        return Err(Error::new(format!("{} is the name of a column of scores", quoted(name)))
+            .remedy("rename the landmark"));
     }
     if names.len() == Landmark::MAX_COUNT {
         let cause = format!("there are more than {} landmarks", Landmark::MAX_COUNT);
-        return Err(row.error(cause, "split them among several models"));
+        return Err(Error::new(cause).remedy("split them among several models"));
     }
     Ok(names.insert(name.into()))
 }

@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 
 use image::codecs::pnm::PnmDecoder;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::value::RawValue;
 
 use super::decode::{self, picture};
 use super::notes::Notes;
-use super::{Error, PoseOrigin, Record, Run, RunOptions};
+use super::{Error, PoseOrigin, Record, Run, RunOptions, channels};
 use crate::input::files::options::Decoding;
-use crate::input::{Frame, Image, Scan, Waveform};
+use crate::input::{Cloud, Frame, Image, Scan, Waveform};
 
 /// Large enough for a ping of a few million samples.
 const MAX_LINE_BYTES: u64 = 1 << 26;
@@ -18,8 +20,8 @@ const MAX_LINE_BYTES: u64 = 1 << 26;
 impl Run {
     /// Reads frames as they come, and never waits for the next before giving one.
     ///
-    /// A line is a file's path, or a JSON object with `file`, `ranges` or `samples`. Binary PGM or PPM pictures,
-    /// as `ffmpeg` writes them, may stand in place of lines. The run's name is `-`.
+    /// A line is a file's path, or a JSON object with `file`, `ranges`, `samples` or `points`. Binary PGM or PPM
+    /// pictures, as `ffmpeg` writes them, may stand in place of lines. The run's name is `-`.
     pub fn live(reader: impl BufRead + Send + 'static, options: &RunOptions) -> Self {
         let notes = Notes::default();
         let feed = Feed { reader: Some(reader), line: 0, options: options.clone(), notes: notes.clone() };
@@ -39,7 +41,7 @@ struct Feed<R> {
 
 /// Other keys are ignored, so that a ROS message can be sent whole.
 #[derive(Deserialize, Default)]
-struct Message {
+struct Message<'a> {
     time: Option<f64>,
     file: Option<PathBuf>,
     ranges: Option<Vec<Option<f32>>>,
@@ -47,9 +49,19 @@ struct Message {
     angle_increment: Option<f64>,
     range_min: Option<f32>,
     range_max: Option<f32>,
-    samples: Option<Vec<f32>>,
+    /// A list of samples, or one for each channel.
+    #[serde(borrow)]
+    samples: Option<&'a RawValue>,
     sample_rate: Option<f64>,
+    /// Read only if the object holds no other frame.
+    #[serde(borrow)]
+    points: Option<&'a RawValue>,
 }
+
+/// `x`, `y`, `z`, and perhaps an intensity.
+#[derive(Deserialize)]
+#[serde(expecting = "[x, y, z]")]
+struct Point(Option<f32>, Option<f32>, Option<f32>, #[serde(default)] IgnoredAny);
 
 impl<R: BufRead> Iterator for Feed<R> {
     type Item = Result<Record, Error>;
@@ -82,10 +94,8 @@ impl<R: BufRead> Iterator for Feed<R> {
 
 impl<R> Feed<R> {
     fn parse(&self, json: &str) -> Result<Record, Error> {
-        let message: Message = serde_json::from_str(&with_nulls(json)).map_err(|error| {
-            Error::new(format!("this is not a frame ({error})"))
-                .remedy("write one JSON object a line, whose samples are finite numbers")
-        })?;
+        let json = with_nulls(json);
+        let message: Message = from_json(&json)?;
         let needs =
             |keys: &str| Error::new("the object is not a whole frame").remedy(format!("give it {keys}"));
         let mut record = match (message.file, message.ranges, message.samples) {
@@ -105,12 +115,30 @@ impl<R> Feed<R> {
             (None, None, Some(samples)) => {
                 let rate =
                     message.sample_rate.or(self.options.sample_rate).ok_or_else(|| needs("`sample_rate`"))?;
-                self.holding(Frame::Waveform(Waveform::new(rate, samples)?))
+                self.holding(Frame::Waveform(Waveform::with_channels(rate, self.channels(samples.get())?)?))
             }
-            _ => return Err(needs("exactly one of `file`, `ranges` and `samples`")),
+            (None, None, None) if let Some(points) = message.points => {
+                let points: Vec<Point> = from_json(points.get())?;
+                let point = |Point(x, y, z, _)| [x, y, z].map(|value| value.unwrap_or(f32::NAN));
+                self.holding(Frame::Cloud(Cloud::new(points.into_iter().map(point).collect())?))
+            }
+            _ => return Err(needs("exactly one of `file`, `ranges`, `samples` and `points`")),
         };
         record.time = message.time;
         Ok(record)
+    }
+
+    fn channels(&self, samples: &str) -> Result<Vec<Vec<f32>>, Error> {
+        if !samples.strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with('[')) {
+            return Ok(vec![from_json(samples)?]);
+        }
+        let mut all: Vec<Vec<f32>> = from_json(samples)?;
+        let (count, length) = (all.len(), all.first().map_or(0, Vec::len));
+        if count > length.max(Waveform::MAX_CHANNELS) {
+            return Err(Error::new(format!("`samples` has {count} lists of {length}"))
+                .remedy("give a list for each channel, and not for each moment"));
+        }
+        Ok(all.drain(channels::chosen(count, &self.options, &self.notes)?).collect())
     }
 
     fn file(&self, path: PathBuf) -> Record {
@@ -124,6 +152,14 @@ impl<R> Feed<R> {
     fn placed(&self, error: Error) -> Error {
         error.at_line(self.line).in_file(Path::new("standard input"))
     }
+}
+
+fn from_json<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, Error> {
+    serde_json::from_str(json).map_err(|error| {
+        Error::new(format!("this is not a frame ({error})")).remedy(
+            "write one JSON object a line, whose samples are finite numbers and whose points are [x, y, z]",
+        )
+    })
 }
 
 enum Item {

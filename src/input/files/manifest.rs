@@ -34,10 +34,7 @@ pub(super) fn open(path: &Path, options: &RunOptions) -> Result<Run, Error> {
         }
     };
     let notes = Notes::default();
-    let others: Vec<_> = table.other_columns().map(quoted).collect();
-    if !others.is_empty() {
-        notes.add(format!("ignored these columns: {}", others.join(", ")));
-    }
+    table.note_other_columns(&notes);
 
     let mut entries = Vec::new();
     let mut rows = 0;
@@ -68,7 +65,7 @@ fn file(row: &Row) -> Result<PathBuf, Error> {
     let file = PathBuf::from(text.replace('\\', "/"));
     if decode::sensor_of(&file).is_none() {
         let remedy = format!("a frame's name ends in one of {}", decode::endings());
-        return Err(row.error(format!("{} is not an image or audio file", quoted(text)), remedy));
+        return Err(row.error(format!("{} is not an image, audio or cloud file", quoted(text)), remedy));
     }
     Ok(file)
 }
@@ -97,7 +94,7 @@ impl Labelling {
         }
         let labels = entries[frame].labels.get_or_insert_default();
         let Some((name, label)) = self.label(row)? else { return Ok(()) };
-        landmarks::add_name(name, &mut self.names, row)?;
+        landmarks::add_name(name, &mut self.names).map_err(|error| error.at_line(row.line()))?;
         match self.given.insert((frame, name.into()), label) {
             None => labels.push((name.into(), label)),
             Some(earlier) if earlier == label => {}

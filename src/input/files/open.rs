@@ -6,12 +6,13 @@ use super::paths::{extension, not_a_file};
 #[cfg(feature = "ros")]
 use super::ros;
 use super::{
-    Error, Run, RunOptions, carmen, decode, file_list, folder, long_recording, manifest, poses, traces,
+    Error, Run, RunOptions, carmen, decode, file_list, folder, labels, long_recording, manifest, poses,
+    traces, video,
 };
 
 impl Run {
-    /// Opens an image, a WAV or FLAC file, a folder of those, a manifest, a table or array of traces, a CARMEN log
-    /// or, with the feature `ros`, a ROS recording.
+    /// Opens an image, a WAV or FLAC file, a point cloud, a folder of those, a folder of such folders, a manifest,
+    /// a table or array of traces, a CARMEN log or, with the feature `ros`, a ROS recording.
     ///
     /// ```no_run
     /// use nearmark::input::{Run, RunOptions};
@@ -32,8 +33,18 @@ impl Run {
             "wav" | "flac" if let Some(period) = options.ping_period => {
                 long_recording::open(path, period, options)
             }
+            "npy" if traces::are_asked_for(options) || !decode::cloud::holds_points(path) => {
+                traces::open(path, options)
+            }
+            "npy" => file_list::of_one(path, options).inspect(|run| {
+                run.notes.add(
+                    "read the array as one cloud; for a ping or scan in each row, give \
+                     `RunOptions::sample_rate` or `RunOptions::field_of_view`"
+                        .into(),
+                );
+            }),
             _ if decode::sensor_of(path).is_some() => file_list::of_one(path, options),
-            "npy" => traces::open(path, options),
+            _ if video::is_video(path) => Err(video::refusal(path)),
             "csv" | "tsv" | "txt" if traces::are_asked_for(options) => traces::open(path, options),
             "csv" | "tsv" => manifest::open(path, options),
             "log" | "clf" | "carmen" | "gz" => carmen::open(path),
@@ -47,7 +58,9 @@ impl Run {
                 decode::endings()
             ))),
         };
-        let run = run.and_then(|run| poses::attach(run, options));
+        let run = run
+            .and_then(|run| poses::attach(run, options))
+            .and_then(|run| labels::attach(run, path, options));
         let mut run = run.map_err(|error| error.in_file(path))?.named(path.display().to_string());
         run.own_contrast = options.decoding.own_contrast;
         Ok(run)

@@ -10,11 +10,15 @@ pub struct RunOptions {
     pub(super) topic: Option<String>,
     #[cfg(feature = "ros")]
     pub(super) pose_topic: Option<String>,
+    #[cfg_attr(not(feature = "ros"), allow(dead_code))]
+    pub(super) preferred_topic: Option<String>,
     pub(super) poses: Option<PathBuf>,
+    pub(super) labels: Option<PathBuf>,
     pub(super) time_offset: Option<f64>,
     pub(super) max_time_gap: Option<f64>,
     pub(super) decoding: Decoding,
     pub(super) channel: Option<usize>,
+    pub(super) all_channels: bool,
     pub(super) ping_period: Option<PingPeriod>,
     pub(super) ping_length: Option<f64>,
     pub(super) sample_rate: Option<f64>,
@@ -39,10 +43,16 @@ pub enum PingPeriod {
 }
 
 impl RunOptions {
-    /// The ROS topic of the frames. It is needed only if there are several.
+    /// The ROS topic of the frames. It is needed only if there are several. A ring of `Range` topics is named
+    /// by a list with commas, in which `*` stands for any text: `/sonar/*` or `/left,/front,/right`.
     #[cfg(feature = "ros")]
     pub fn topic(self, topic: impl Into<String>) -> Self {
         Self { topic: Some(topic.into()), ..self }
+    }
+
+    /// The topic to take if none is given and the recording has frames on it.
+    pub(crate) fn preferred_topic(self, topic: String) -> Self {
+        Self { preferred_topic: Some(topic), ..self }
     }
 
     /// The ROS topic of the poses. The default is the best that the recording has.
@@ -56,7 +66,14 @@ impl RunOptions {
         Self { poses: Some(poses.into()), ..self }
     }
 
-    /// Seconds added to a frame's time to give the time on the poses' clock.
+    /// A table of `start,end,landmark` in seconds, or an Audacity label track, used in place of the run's own
+    /// labels and poses. A frame in no span is near no landmark. If no frame is in any, the run ends with an
+    /// error. It does not apply to [live frames](super::Run::live).
+    pub fn labels(self, labels: impl Into<PathBuf>) -> Self {
+        Self { labels: Some(labels.into()), ..self }
+    }
+
+    /// Seconds added to a frame's time to give the time on the clock of the poses or labels.
     pub fn time_offset(self, time_offset: f64) -> Self {
         Self { time_offset: Some(time_offset), ..self }
     }
@@ -81,6 +98,12 @@ impl RunOptions {
     /// The audio channel to read, counting from 0. The default is the first.
     pub fn channel(self, channel: usize) -> Self {
         Self { channel: Some(channel), ..self }
+    }
+
+    /// Whether pings keep every channel, up to 16, unless one [`channel`](Self::channel) is chosen. The default is
+    /// not to.
+    pub fn all_channels(self, all_channels: bool) -> Self {
+        Self { all_channels, ..self }
     }
 
     /// Splits a long recording into pings.

@@ -50,6 +50,8 @@ pub struct Run {
     pub(super) is_live: bool,
     /// Whether it was opened with `RunOptions::own_contrast`.
     pub(crate) own_contrast: bool,
+    /// The topic of a ROS recording's frames, or the name of its ring, as `RunOptions::topic` takes it.
+    pub(crate) topic: Option<String>,
     pub(super) pose_origin: PoseOrigin,
 }
 
@@ -73,6 +75,7 @@ impl Run {
             frame_count,
             is_live: false,
             own_contrast: false,
+            topic: None,
             pose_origin,
         }
     }
@@ -93,6 +96,11 @@ impl Run {
     /// Looks only at the first frame. If that frame cannot be read, the run is assumed to have times.
     pub(super) fn has_times(&mut self) -> bool {
         !matches!(self.records().peek(), Some(Ok(Record { time: None, .. })))
+    }
+
+    /// The time of the frame that comes next, if it can be read and has one.
+    pub(super) fn next_time(&mut self) -> Option<f64> {
+        self.records().peek()?.as_ref().ok()?.time
     }
 
     /// The path it was opened by.

@@ -33,6 +33,7 @@ fn fixture(sensor: Sensor, algorithm: Algorithm, search: bool) -> Fixture {
         Sensor::Camera => Frame::Image(world.image(pose, 64, 36, 0).unwrap()),
         Sensor::Sonar => Frame::Waveform(world.echo(pose, 0).unwrap()),
         Sensor::Laser => Frame::Scan(world.scan(pose, 91, 3.1, 0).unwrap()),
+        Sensor::Lidar => Frame::Cloud(world.cloud(pose, 16, 90, 0).unwrap()),
     };
     let poses = world.lap(24, 1);
     let stage = Stage::for_frame(&extract::Config::default(), &frame(poses[0])).unwrap();
@@ -55,12 +56,8 @@ fn fixture(sensor: Sensor, algorithm: Algorithm, search: bool) -> Fixture {
         ..LearnerConfig::default()
     };
     let settings = LearnerSettings::new(&stage, &config).unwrap();
-    let schedule = Schedule {
-        map: &map,
-        settings: &settings,
-        tuning: stage.tuning(),
-        frames: &frames.iter().collect::<Vec<_>>(),
-    };
+    let all: Vec<_> = frames.iter().collect();
+    let schedule = Schedule::new(&stage, &map, &settings, &all);
     let (learner, centring) = learning::trained(&stage, &schedule, 0, &|_| Ok(())).unwrap();
     let offset = settings.offset() + settings.margin;
     let matcher = Matcher::new(
@@ -100,7 +97,7 @@ fn entries(tables: &Tables, views: &[Points], view: usize, place: usize) -> Vec<
 
 #[test]
 fn tables_give_what_the_learner_predicts() {
-    for sensor in [Sensor::Camera, Sensor::Sonar, Sensor::Laser] {
+    for sensor in [Sensor::Camera, Sensor::Sonar, Sensor::Laser, Sensor::Lidar] {
         for algorithm in [Algorithm::Gd, Algorithm::Egu] {
             let fixture = fixture(sensor, algorithm, false);
             assert_matches(&fixture, 0.005, |views, place| {
@@ -165,7 +162,7 @@ fn headings_match_a_plain_search() {
 
 #[test]
 fn every_set_of_instructions_extracts_learns_and_scores_alike() {
-    for sensor in [Sensor::Camera, Sensor::Sonar, Sensor::Laser] {
+    for sensor in [Sensor::Camera, Sensor::Sonar, Sensor::Laser, Sensor::Lidar] {
         let results = simd::with_each_set(|| {
             let Fixture { matcher, unseen, .. } = fixture(sensor, Algorithm::Gd, true);
             let Estimate { mut raws, unfamiliarity, .. } = estimate(&matcher, &unseen[0]);

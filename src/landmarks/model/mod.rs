@@ -51,10 +51,18 @@ pub(crate) struct Settings {
     pub calibration: Calibration,
     /// How many frames it has been trained on.
     pub frames: u64,
+    pub origin: Origin,
+}
+
+/// How the training frames were recorded and read.
+#[derive(Debug, Clone, PartialEq, Default)]
+pub(crate) struct Origin {
     /// Whether any of their poses were odometry, which another run's need not match.
     pub odometry: bool,
-    /// Whether its images were read at their own contrast, as later ones must then be.
+    /// Whether images were read at their own contrast, as later ones must then be.
     pub own_contrast: bool,
+    /// The ROS topic of the latest run, which is preferred in later ones.
+    pub topic: Option<String>,
 }
 
 impl Model {

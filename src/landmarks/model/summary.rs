@@ -13,6 +13,7 @@ impl Model {
             ("landmarks", format!("{landmarks}, and {waypoints} unnamed places between them")),
             ("trained on", format!("{} frames with {}", settings.frames, map.layout.basis.name())),
         ];
+        facts.extend(settings.origin.topic.clone().map(|topic| ("topic", topic)));
         if !map.poses.is_empty() {
             facts.push(("radius", self.radius().to_string()));
         }

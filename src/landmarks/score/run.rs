@@ -35,11 +35,13 @@ pub struct ScoredRun {
 }
 
 impl Model {
-    /// How to read runs for it: in colour or gray, at what contrast, a sonar's channel, and how much of each ping. Add other options to these.
+    /// How to read runs for it: in colour or gray, at what contrast, a sonar's channels, how much of each ping, and
+    /// which ROS topic to prefer. Add other options to these.
     pub fn run_options(&self) -> RunOptions {
-        let config = self.stage().config();
-        let options =
-            RunOptions::default().colour(config.colour).own_contrast(self.parts.settings.own_contrast);
+        let (config, origin) = (self.stage().config(), &self.parts.settings.origin);
+        let options = RunOptions::default().colour(config.colour).own_contrast(origin.own_contrast);
+        let options = options.all_channels(self.stage().channels() > 1);
+        let options = origin.topic.clone().into_iter().fold(options, RunOptions::preferred_topic);
         let Some(duration) = config.duration else { return options };
         config.channel.into_iter().fold(options.ping_length(duration), RunOptions::channel)
     }
@@ -69,7 +71,7 @@ impl ScoredRun {
 
     /// What to tell a user who measures accuracy by this run's poses.
     pub fn caveat(&self) -> Option<&'static str> {
-        Truth::caveat(self.run().pose_origin(), self.model.parts.settings.odometry)
+        Truth::caveat(self.run().pose_origin(), self.model.parts.settings.origin.odometry)
     }
 
     /// A warning with the likely causes, if hardly any of the frames so far fit a place that the model knows.
@@ -78,7 +80,7 @@ impl ScoredRun {
         let causes = match self.model.stage().sensor() {
             Sensor::Camera => "the camera is upside down, mirrored, covered or aimed another way",
             Sensor::Sonar => "the pulse, the channel or the sample rate differs",
-            Sensor::Laser => {
+            Sensor::Laser | Sensor::Lidar => {
                 "the ranges are in another unit, or the scanner is upside down or at another height"
             }
         };

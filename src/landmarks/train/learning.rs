@@ -59,7 +59,8 @@ pub(crate) fn trained(
     let mut rng = Rng::with_seed(seed);
     for pass in 0..settings.passes {
         learner.set_step(settings.step_in(pass));
-        for batch in schedule.pass(&mut rng).chunks(BATCH) {
+        let simulated = schedule.simulated(&mut rng);
+        for batch in schedule.pass(&simulated, &mut rng).chunks(BATCH) {
             let prepare = |extractor: &mut Extractor, example| {
                 let labels = schedule.labels(example);
                 Ok((

@@ -11,6 +11,7 @@ mod one_place;
 mod options;
 mod placing;
 mod progress;
+mod rings;
 #[cfg(feature = "files")]
 mod run;
 pub(super) mod schedule;

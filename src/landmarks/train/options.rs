@@ -81,6 +81,17 @@ impl TrainOptions {
         Ok(())
     }
 
+    pub(super) fn radius_for(
+        &self,
+        earlier: Option<&Layout>,
+        frames: &[TrainingFrame],
+        landmarks: &[Landmark],
+    ) -> f64 {
+        (self.radius.or(earlier.map(|layout| layout.scale.radius)))
+            .or(self.every.map(|every| every / placing::SPACING))
+            .unwrap_or_else(|| placing::radius(frames, landmarks))
+    }
+
     /// Completes the landmarks, and chooses what these options and an `earlier` layout leave open.
     pub(crate) fn layout(
         &self,
@@ -90,9 +101,7 @@ impl TrainOptions {
         stage: &Stage,
         frames: &[TrainingFrame],
     ) -> Result<Layout, Error> {
-        let radius = (self.radius.or(earlier.map(|layout| layout.scale.radius)))
-            .or(self.every.map(|every| every / placing::SPACING))
-            .unwrap_or_else(|| placing::radius(frames, &landmarks));
+        let radius = self.radius_for(earlier, frames, &landmarks);
         let turn = match (self.turn, earlier) {
             (Some(turn), _) => turn.is_finite().then_some(turn),
             (None, Some(layout)) => layout.scale.turn,

@@ -28,12 +28,16 @@ impl Trainer {
     fn read(&mut self, mut run: Run, purpose: Purpose, progress: &dyn Fn(Progress)) -> Result<(), Error> {
         let (name, origin, total) = (run.name().to_owned(), run.pose_origin(), run.frame_count());
         let first = run.next().ok_or_else(|| Error::Request(format!("{name}: the run has no frames")))??;
-        if let Some(caveat) = Truth::caveat(origin, self.odometry).filter(|_| !self.frames.is_empty()) {
+        if let Some(caveat) = Truth::caveat(origin, self.origin.odometry).filter(|_| !self.frames.is_empty())
+        {
             self.notes.push(format!("{name}: {caveat}"));
         }
-        self.odometry |= origin == PoseOrigin::Odometry && purpose == Purpose::Training;
+        self.origin.odometry |= origin == PoseOrigin::Odometry && purpose == Purpose::Training;
         let frame = first.decode()?;
-        self.own_contrast |= run.own_contrast && matches!(frame, Frame::Image(_));
+        self.origin.own_contrast |= run.own_contrast && matches!(frame, Frame::Image(_));
+        if purpose == Purpose::Training && run.topic.is_some() {
+            self.origin.topic.clone_from(&run.topic);
+        }
         let extractor = self.extractor_for(&frame)?;
         let signal = extractor.reduce(&frame).map_err(|cause| in_frame(&name, &first, cause.into()))?.clone();
         let stage = extractor.stage().clone();

@@ -4,7 +4,8 @@ use std::f64::consts::PI;
 
 use fastrand::Rng;
 
-use crate::extract::{Search, Tuning, Variation};
+use super::rings::RingSimulator;
+use crate::extract::{Search, Stage, Tuning, Variation};
 use crate::input::Pose;
 use crate::landmarks::learner_settings::LearnerSettings;
 use crate::landmarks::map::{Location, Map};
@@ -44,28 +45,48 @@ pub(crate) struct Schedule<'a> {
     pub settings: &'a LearnerSettings,
     pub tuning: Tuning,
     pub frames: &'a [&'a TrainingFrame],
+    rings: Option<RingSimulator>,
 }
 
 impl<'a> Schedule<'a> {
+    pub fn new(
+        stage: &Stage,
+        map: &'a Map,
+        settings: &'a LearnerSettings,
+        frames: &'a [&'a TrainingFrame],
+    ) -> Self {
+        Self { map, settings, tuning: stage.tuning(), frames, rings: RingSimulator::new(stage, map, frames) }
+    }
+
+    /// The examples in a pass.
     pub fn pass_length(&self) -> usize {
+        self.recorded_examples() + self.rings.as_ref().map_or(0, |rings| rings.count(self.map))
+    }
+
+    fn recorded_examples(&self) -> usize {
         match self.settings.search {
             Search::Headings => self.frames.len().max(SCANS_PER_PLACE * self.map.places()).max(500),
             Search::Fixed | Search::Shifts { .. } => self.frames.len() * self.tuning.copies,
         }
     }
 
-    /// One shuffled pass over the frames.
-    pub fn pass(&self, rng: &mut Rng) -> Vec<Example<'a>> {
+    /// The frames that are made up for one pass.
+    pub fn simulated(&self, rng: &mut Rng) -> Vec<TrainingFrame> {
+        self.rings.as_ref().map(|rings| rings.frames(self.map, rng)).unwrap_or_default()
+    }
+
+    /// One shuffled pass over the recorded frames and the `simulated` ones.
+    pub fn pass<'b>(&'b self, simulated: &'b [TrainingFrame], rng: &mut Rng) -> Vec<Example<'b>> {
         let mut order = self.frames.to_vec();
         rng.shuffle(&mut order);
-        let mut pass: Vec<_> =
-            order.iter().cycle().take(self.pass_length()).map(|frame| self.example(frame, rng)).collect();
+        let frames = order.into_iter().cycle().take(self.recorded_examples()).chain(simulated);
+        let mut pass: Vec<_> = frames.map(|frame| self.example(frame, rng)).collect();
         rng.shuffle(&mut pass);
         pass
     }
 
     /// A scan can be redrawn as it would look from a nearby pose, which gives exact new labels.
-    fn example(&self, frame: &'a TrainingFrame, rng: &mut Rng) -> Example<'a> {
+    fn example<'b>(&self, frame: &'b TrainingFrame, rng: &mut Rng) -> Example<'b> {
         let seed = rng.u64(..);
         let disturbance = (rng.f64() < self.tuning.disturbed_share).then(|| rng.u64(..));
         if self.settings.search != Search::Headings {
@@ -88,6 +109,8 @@ impl<'a> Schedule<'a> {
     /// The places that an example updates, each with its label: 1 minus its distance in radii, and at least `-margin`.
     pub fn labels(&self, example: &Example) -> Vec<(usize, f64)> {
         let floor = -self.settings.margin;
+        // The user's own labels are learned as they are.
+        let sharpness = if self.map.poses.is_empty() { 1.0 } else { self.tuning.sharpness };
         let near = self.distances(example);
         let mut groups: Vec<usize> = near.iter().map(|(place, _)| place / GROUP).collect();
         let count = self.map.places().div_ceil(GROUP);
@@ -100,7 +123,7 @@ impl<'a> Schedule<'a> {
         let places =
             groups.into_iter().flat_map(|group| group * GROUP..self.map.places().min((group + 1) * GROUP));
         let label = |place: usize| match near.binary_search_by_key(&place, |&(place, _)| place) {
-            Ok(at) => near[at].1.map(|apart| (place, (1.0 - apart).max(floor))),
+            Ok(at) => near[at].1.map(|apart| (place, (1.0 - sharpness * apart).max(floor))),
             Err(_) => Some((place, floor)),
         };
         places.filter_map(label).collect()

@@ -11,8 +11,9 @@ use crate::extract::{self, Extractor, Signal, Stage, Variation};
 use crate::input::{Frame, Landmark};
 use crate::landmarks::error::{Error, require};
 use crate::landmarks::learner_settings::LearnerSettings;
-use crate::landmarks::map::{Basis, Location, Map, is_finite};
-use crate::landmarks::training_frame::TrainingFrame;
+use crate::landmarks::map::{Basis, Location, Map, Scale, is_finite};
+use crate::landmarks::model::Origin;
+use crate::landmarks::training_frame::{TrainingFrame, stretches};
 use crate::landmarks::{Config, Model, Truth};
 use crate::words::counted;
 
@@ -41,8 +42,7 @@ pub struct Trainer {
     validation: Vec<TrainingFrame>,
     run: u32,
     new_frames: u64,
-    pub(super) odometry: bool,
-    pub(super) own_contrast: bool,
+    pub(super) origin: Origin,
     pub(super) notes: Vec<String>,
 }
 
@@ -78,8 +78,7 @@ impl Trainer {
             frames,
             validation: Vec::new(),
             new_frames: 0,
-            odometry: earlier.is_some_and(|model| model.parts.settings.odometry),
-            own_contrast: earlier.is_some_and(|model| model.parts.settings.own_contrast),
+            origin: earlier.map(|model| model.parts.settings.origin.clone()).unwrap_or_default(),
             notes: Vec::new(),
             options,
         };
@@ -185,7 +184,7 @@ impl Trainer {
         }
         let mut stage = extractor.stage().clone();
         if self.earlier.is_none() {
-            stage.adapt(&self.frames.iter().map(|frame| &frame.signal).collect::<Vec<_>>());
+            self.adapt(&mut stage);
         }
         LearnerSettings::new(&stage, &self.config.learner)?;
         self.drop_blank_frames(&stage)?;
@@ -197,8 +196,7 @@ impl Trainer {
             frames,
             validation,
             new_frames,
-            odometry,
-            own_contrast,
+            origin,
             notes,
             ..
         } = self;
@@ -211,19 +209,20 @@ impl Trainer {
             &frames,
         )?)?;
         let frame_count = earlier.map_or(0, |parts| parts.settings.frames).saturating_add(new_frames);
-        Training {
-            chosen,
-            stage,
-            map,
-            frames,
-            validation,
-            seed: options.seed,
-            frame_count,
-            odometry,
-            own_contrast,
-            notes,
-        }
-        .run(&Monitor { report: &progress, cancel: &options.cancel })
+        Training { chosen, stage, map, frames, validation, seed: options.seed, frame_count, origin, notes }
+            .run(&Monitor { report: &progress, cancel: &options.cancel })
+    }
+
+    fn adapt(&mut self, stage: &mut Stage) {
+        let scale =
+            Scale { radius: self.options.radius_for(None, &self.frames, &self.landmarks), turn: None };
+        let starts: Vec<_> = stretches(&self.frames, scale).map(|stretch| &stretch[0].signal).collect();
+        let signals: Vec<_> = self.frames.iter().map(|frame| &frame.signal).collect();
+        stage.adapt(&signals, &starts.array_windows().copied().collect::<Vec<_>>());
+        self.frames
+            .par_iter_mut()
+            .chain(&mut self.validation)
+            .for_each(|frame| stage.convert(&mut frame.signal));
     }
 
     fn drop_blank_frames(&mut self, stage: &Stage) -> Result<(), Error> {

@@ -11,7 +11,7 @@ use crate::landmarks::calibration::Calibration;
 use crate::landmarks::error::{Error, require};
 use crate::landmarks::learner_settings::LearnerSettings;
 use crate::landmarks::map::Map;
-use crate::landmarks::model::{Settings, Weights};
+use crate::landmarks::model::{Origin, Settings, Weights};
 use crate::landmarks::training_frame::{TrainingFrame, nearest_to_each_place};
 use crate::landmarks::{Config, Measures, Model};
 
@@ -38,25 +38,13 @@ pub(super) struct Training {
     pub seed: u64,
     /// Including the frames of earlier trainings.
     pub frame_count: u64,
-    pub odometry: bool,
-    pub own_contrast: bool,
+    pub origin: Origin,
     pub notes: Vec<String>,
 }
 
 impl Training {
     pub fn run(self, monitor: &Monitor) -> Result<Trained, Error> {
-        let Self {
-            chosen,
-            stage,
-            map,
-            frames,
-            validation,
-            seed,
-            frame_count,
-            odometry,
-            own_contrast,
-            mut notes,
-        } = self;
+        let Self { chosen, stage, map, frames, validation, seed, frame_count, origin, mut notes } = self;
         notes.push(notes::choices(&map, frames.len()));
         notes.extend(notes::coverage(&map, &frames)?);
         notes.extend(notes::mismatch(&map, &frames));
@@ -78,12 +66,8 @@ impl Training {
         let learning = LearnerSettings::new(&stage, &config.learner)?;
 
         // The real model is then learned from all of the frames.
-        let schedule = Schedule {
-            map: &map,
-            settings: &learning,
-            tuning: stage.tuning(),
-            frames: &frames.iter().collect::<Vec<_>>(),
-        };
+        let all: Vec<_> = frames.iter().collect();
+        let schedule = Schedule::new(&stage, &map, &learning, &all);
         let (done, total) = (Cell::new(0), schedule.pass_length() * learning.passes as usize);
         let advance = |trials| {
             done.set(done.get() + trials);
@@ -94,7 +78,7 @@ impl Training {
             None => Weights::Tables(learning::tables(&stage, &schedule, seed, &advance)?),
         };
 
-        let default = Calibration::default_for(learning.search, &map);
+        let default = Calibration::default_for(learning.search, &stage, &map);
         let calibration = match (&fitted, &weights) {
             (_, Weights::Tables(tables)) if is_one_place && learning.centre && learning.normalises() => {
                 one_place::calibration(&stage, tables, &frames, default)
@@ -104,8 +88,7 @@ impl Training {
         };
         let nearest = nearest_to_each_place(&frames, &map);
         let kept = kept_frames::encode(&stage, &frames, &nearest)?;
-        let settings =
-            Settings { chosen, stage, learning, calibration, frames: frame_count, odometry, own_contrast };
+        let settings = Settings { chosen, stage, learning, calibration, frames: frame_count, origin };
         require(weights.are_valid_for(&settings, map.places()), || {
             "the weights diverged; lower `learner.step`".into()
         })?;

@@ -89,6 +89,13 @@ impl Plot {
         self.marks += &format!(r#"<polyline class="{class}" points="{}"/>"#, points.join(" "));
     }
 
+    /// A small mark at each point.
+    pub fn specks(&mut self, points: impl IntoIterator<Item = Point>) {
+        let path: String =
+            points.into_iter().map(|it| self.pixel(it)).map(|[x, y]| format!("M{x:.0} {y:.0}h0")).collect();
+        self.marks += &format!(r#"<path class="specks" d="{path}"/>"#);
+    }
+
     /// `score` sets the colour, and `hint` shows under the pointer.
     pub fn dot(&mut self, class: &str, at: Point, score: Option<f64>, hint: &str) {
         let ([x, y], hint) = (self.pixel(at), html_escape::encode_text(hint));

@@ -5,10 +5,11 @@ use std::io;
 use image::{DynamicImage, GrayImage, ImageFormat};
 
 use super::plot::{Axis, Plot, Point, bounds, data_uri};
-use crate::input::{Frame, Image, Scan, Waveform};
+use crate::extract::lidar;
+use crate::input::{Cloud, Frame, Image, Scan, Waveform};
 
 const THUMBNAIL: Point = [340.0, 220.0];
-/// The most marks in the picture of a ping or a scan.
+/// The most marks in the picture of a ping, a scan or a cloud.
 const MAX_MARKS: usize = 300;
 
 pub fn of(frame: Frame) -> io::Result<String> {
@@ -16,6 +17,7 @@ pub fn of(frame: Frame) -> io::Result<String> {
         Frame::Image(image) => photo(image),
         Frame::Waveform(ping) => Ok(trace(&ping)),
         Frame::Scan(scan) => Ok(outline(&scan)),
+        Frame::Cloud(cloud) => Ok(from_above(&cloud)),
     }
 }
 
@@ -50,5 +52,15 @@ fn outline(scan: &Scan) -> String {
     let mut plot = Plot::to_scale(THUMBNAIL, ["to the right", "ahead"], &points);
     plot.line("area trace", points);
     plot.dot("chosen", [0.0; 2], None, "the scanner");
+    plot.finish()
+}
+
+fn from_above(cloud: &Cloud) -> String {
+    let columns = lidar::columns(cloud);
+    let sample = columns.iter().step_by(columns.len().div_ceil(MAX_MARKS).max(1));
+    let points: Vec<Point> = sample.map(|at| [-at[1], at[0]].map(f64::from)).chain([[0.0; 2]]).collect();
+    let mut plot = Plot::to_scale(THUMBNAIL, ["to the right", "ahead"], &points);
+    plot.specks(points);
+    plot.dot("chosen", [0.0; 2], None, "the sensor");
     plot.finish()
 }

@@ -1,13 +1,14 @@
 //! Pictures of one frame: its points, and which of them raised or lowered a landmark's score.
 
 mod canvas;
+mod plan;
 mod scene;
 
 use std::collections::BTreeMap;
 use std::f32::consts::{FRAC_PI_2, PI, TAU};
 
 use canvas::{Canvas, Colour, LETTER, Spot, WIDTH};
-use scene::{Scene, share};
+use scene::Scene;
 
 use crate::extract::{Error, Points, Stage};
 use crate::input::Frame;
@@ -23,6 +24,7 @@ const WHITE: Colour = [255; 3];
 
 const MARGIN: f32 = 24.0;
 const PANEL: f32 = WIDTH - 2.0 * MARGIN;
+const TALLEST: f32 = 480.0;
 const LINE: f32 = 22.0;
 const WIDEST_DOT: f32 = 22.0;
 
@@ -199,9 +201,24 @@ fn draw_points(canvas: &mut Canvas, panel: Panel, scene: &Scene, view: &Points) 
             (Scene::Plan(plan), "direction") => {
                 stroke(plan.wall(view, cell), -turns * TAU - FRAC_PI_2, -3.0 - 9.0 * size, 3.0 + 9.0 * size);
             }
+            (Scene::Plan(plan), _) if last > 1 => {
+                let at = plan.locate(view, cell).map(|share| share.clamp(0.0, 1.0));
+                canvas.dot(panel.at(at), 1.5 + 6.5 * size, FOR);
+            }
             (Scene::Envelope { .. } | Scene::Plan(_), _) => {
                 canvas.dot(panel.at([share(view, cell, 0), 1.0 - level]), 1.5 + 4.5 * size, FOR)
             }
         }
     }
+}
+
+/// How far along an axis the middle of a cell is, from 0 to 1.
+fn share(view: &Points, cell: usize, axis: usize) -> f32 {
+    let (size, stride) = (view.sizes()[axis], view.sizes()[axis + 1..].iter().product::<usize>());
+    ((cell / stride % size) as f32 + 0.5) / size as f32
+}
+
+/// The least and the greatest, with 0 between them.
+fn bounds(values: impl Iterator<Item = f32>) -> (f32, f32) {
+    values.fold((0.0, 0.0), |(low, high), value| (low.min(value), high.max(value)))
 }

@@ -133,6 +133,11 @@ fn mutated_recordings_are_read_or_refused_by_name() {
     let mut files = containers(&[&drive(1)[1..], &tree].concat());
     files.extend(containers(&[write::image("mono16", [2, 2, 4], false, &[7; 8])]));
     files.push(("whole.mcap.zstd", write::compress("zstd", &mcap(&drive(1), None))));
+    for messages in
+        [vec![super::clouds::plain("laser"), tree[2].clone()], super::ring::ring(&[0.0, 40.0, 180.0])]
+    {
+        files.extend([("a.bag", bag(&messages, "none")), ("a.db3", sqlite(&messages, ""))]);
+    }
     let (site, mut random, mut outcomes) = (Site::new(), fastrand::Rng::with_seed(3), [0, 0]);
     for (name, clean) in files {
         for _ in 0..200 {

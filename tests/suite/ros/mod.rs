@@ -1,9 +1,11 @@
 //! ROS recordings.
 
+mod clouds;
 mod damage;
 mod images;
 mod interrupted;
 mod other_writers;
+mod ring;
 mod tf;
 mod write;
 

@@ -68,6 +68,40 @@ pub fn compressed_image(format: &str, data: &[u8]) -> Message {
     Message { topic: "/image", type_name: "sensor_msgs/CompressedImage", time: 1.0, fields }
 }
 
+/// Each field is a name, an offset and a datatype.
+pub fn cloud(
+    frame: &str,
+    fields: &[(&str, usize, u8)],
+    [width, height, point_step, row_step]: [usize; 4],
+    big_endian: bool,
+    data: &[u8],
+) -> Message {
+    let byte = |value: u8| Field::Number(vec![value]);
+    let field = |&(name, offset, datatype): &(&str, usize, u8)| {
+        [Field::Text(name.into()), int(offset), byte(datatype), int(1)]
+    };
+    let fields = [
+        header(1.0, frame),
+        vec![int(height), int(width), int(fields.len())],
+        fields.iter().flat_map(field).collect(),
+        vec![byte(big_endian.into()), int(point_step), int(row_step), Field::Bytes(data.into()), byte(0)],
+    ];
+    Message { topic: "/points", type_name: "sensor_msgs/PointCloud2", time: 1.0, fields: fields.concat() }
+}
+
+/// From an infrared sensor with these limits.
+pub fn range(
+    topic: &'static str,
+    frame: &str,
+    time: f64,
+    [nearest, farthest]: [f32; 2],
+    range: f32,
+) -> Message {
+    let fields =
+        [header(time, frame), vec![Field::Number(vec![1])], floats(&[0.1, nearest, farthest, range])];
+    Message { topic, type_name: "sensor_msgs/Range", time, fields: fields.concat() }
+}
+
 pub fn odometry(time: f64, place: [f64; 7]) -> Message {
     odometry_of("/odom", "base_link", time, place)
 }
@@ -111,6 +145,10 @@ fn counted(bytes: impl AsRef<[u8]>) -> Vec<u8> {
 impl Message {
     pub fn of_type(self, type_name: &'static str) -> Self {
         Self { type_name, ..self }
+    }
+
+    pub fn on(self, topic: &'static str) -> Self {
+        Self { topic, ..self }
     }
 
     fn ros1(&self) -> Vec<u8> {

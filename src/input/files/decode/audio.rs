@@ -1,7 +1,8 @@
-//! WAV and FLAC files, one channel at a time.
+//! WAV and FLAC files.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::path::Path;
 
 use symphonia::core::audio::Channels;
@@ -16,8 +17,8 @@ use symphonia::default::formats::FlacReader;
 use super::audio_error::{CONVERT, from_library, is_end_of_file, unreadable};
 use super::wav_header::WavHeader;
 use crate::input::Waveform;
-use crate::input::files::Error;
 use crate::input::files::notes::Notes;
+use crate::input::files::{Error, RunOptions, channels};
 
 const PACKET_BYTES: u64 = 1 << 14;
 
@@ -25,7 +26,7 @@ const PACKET_BYTES: u64 = 1 << 14;
 type Packets = Box<dyn FnMut() -> Result<Option<Packet>, AudioError> + Send>;
 
 /// Reads a whole file as one ping.
-pub(super) fn read_ping(path: &Path, channel: Option<usize>, notes: &Notes) -> Result<Waveform, Error> {
+pub(super) fn read_ping(path: &Path, options: &RunOptions, notes: &Notes) -> Result<Waveform, Error> {
     let too_long = || {
         Error::new(format!(
             "the recording has more than the {} samples that a ping may have",
@@ -33,7 +34,7 @@ pub(super) fn read_ping(path: &Path, channel: Option<usize>, notes: &Notes) -> R
         ))
         .option_remedy("split it into pings with `RunOptions::ping_period`")
     };
-    let mut audio = Audio::open(path, channel, notes)?;
+    let mut audio = Audio::open(path, options, notes)?;
     let promised = audio.promised_samples.unwrap_or(0);
     if promised > Waveform::MAX_SAMPLES as u64 {
         return Err(too_long().option_remedy(format!(
@@ -41,65 +42,54 @@ pub(super) fn read_ping(path: &Path, channel: Option<usize>, notes: &Notes) -> R
              and its header overstates, rewrite it with {CONVERT}"
         )));
     }
-    let mut samples = Vec::with_capacity(promised as usize);
-    while audio.read_more(&mut samples)? {
-        if samples.len() > Waveform::MAX_SAMPLES {
+    let mut channels = vec![Vec::new(); audio.channels.len()];
+    channels[0].reserve(promised as usize);
+    while audio.read_more(&mut channels)? {
+        if channels[0].len() > Waveform::MAX_SAMPLES {
             return Err(too_long());
         }
     }
-    if samples.is_empty() {
+    if channels[0].is_empty() {
         return Err(Error::new("the file has no samples").remedy("copy it again, or leave it out"));
     }
-    Ok(Waveform::new(audio.sample_rate, samples)?)
+    Ok(Waveform::with_channels(audio.sample_rate, channels)?)
 }
 
-/// One channel of an open recording of any length.
+/// The chosen channels of an open recording of any length.
 pub(in crate::input::files) struct Audio {
     pub sample_rate: f64,
     /// `None` for a file that was streamed, whose header was written before its length was known.
     pub promised_samples: Option<u64>,
+    pub channels: Range<usize>,
     samples_read: u64,
     next_timestamp: Option<i64>,
-    channel: usize,
     packets: Packets,
     decoder: Box<dyn AudioDecoder>,
     planes: Vec<Vec<f32>>,
 }
 
 impl Audio {
-    pub fn open(path: &Path, channel: Option<usize>, notes: &Notes) -> Result<Self, Error> {
+    pub fn open(path: &Path, options: &RunOptions, notes: &Notes) -> Result<Self, Error> {
         let (params, promised_samples, packets) = open_format(BufReader::new(File::open(path)?))?;
         let decoder = symphonia::default::get_codecs()
             .make_audio_decoder(&params, &AudioDecoderOptions::default())
             .map_err(from_library)?;
 
-        let channels = params.channels.as_ref().map_or(1, |channels| channels.count());
-        match channel {
-            Some(channel) if channel >= channels => {
-                return Err(Error::new(format!("there is no channel {channel}; the file has {channels}"))
-                    .option_remedy("channels count from 0; choose one with `RunOptions::channel`"));
-            }
-            None if channels > 1 => {
-                notes.add(format!(
-                    "took channel 0, the first of {channels}; choose another with `RunOptions::channel`"
-                ));
-            }
-            _ => {}
-        }
+        let count = params.channels.as_ref().map_or(1, |channels| channels.count());
         Ok(Self {
             sample_rate: params.sample_rate.unwrap_or(0).into(),
             promised_samples,
             next_timestamp: None,
             samples_read: 0,
-            channel: channel.unwrap_or(0),
+            channels: channels::chosen(count, options, notes)?,
             packets,
             decoder,
             planes: Vec::new(),
         })
     }
 
-    /// Appends the next samples, on a scale of -1 to 1. Returns false at the end.
-    pub fn read_more(&mut self, samples: &mut Vec<f32>) -> Result<bool, Error> {
+    /// Appends the next samples of as many channels as are given, on a scale of -1 to 1. Returns false at the end.
+    pub fn read_more(&mut self, channels: &mut [Vec<f32>]) -> Result<bool, Error> {
         let packet = match (self.packets)() {
             Ok(Some(packet)) => packet,
             Ok(None) => return self.check_complete().map(|()| false),
@@ -113,11 +103,13 @@ impl Audio {
             return Err(Error::new(cause).remedy("copy it again"));
         }
         self.decoder.decode(&packet).map_err(from_library)?.copy_to_vecs_planar(&mut self.planes);
-        let plane =
-            self.planes.get(self.channel).ok_or_else(|| unreadable("its channels change part-way"))?;
-        samples.extend_from_slice(plane);
-        self.samples_read += plane.len() as u64;
-        self.next_timestamp = packet.pts.get().checked_add(plane.len() as i64);
+        let planes = self
+            .planes
+            .get(self.channels.clone())
+            .ok_or_else(|| unreadable("its channels change part-way"))?;
+        channels.iter_mut().zip(planes).for_each(|(samples, plane)| samples.extend_from_slice(plane));
+        self.samples_read += planes[0].len() as u64;
+        self.next_timestamp = packet.pts.get().checked_add(planes[0].len() as i64);
         Ok(true)
     }
 

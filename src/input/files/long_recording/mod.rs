@@ -22,7 +22,7 @@ type Starts = Box<dyn Iterator<Item = u64> + Send>;
 
 pub(super) fn open(path: &Path, period: PingPeriod, options: &RunOptions) -> Result<Run, Error> {
     let notes = Notes::default();
-    let open = || Audio::open(path, options.channel, &notes);
+    let open = || Audio::open(path, options, &notes);
     let audio = open()?;
     let rate = audio.sample_rate;
     let wanted = options.ping_length.map(|seconds| ((seconds * rate).round() as u64).max(1));
@@ -58,7 +58,7 @@ pub(super) fn open(path: &Path, period: PingPeriod, options: &RunOptions) -> Res
     };
     let mut pings = Pings {
         path: path.to_owned(),
-        reader: SampleReader { audio, samples: Vec::new(), first: 0 },
+        reader: SampleReader { channels: vec![Vec::new(); audio.channels.len()], audio, first: 0 },
         starts: starts.peekable(),
         length,
         min_length,
@@ -107,7 +107,8 @@ impl Pings {
         };
         let end = (start + self.length).min(self.starts.peek().copied().unwrap_or(u64::MAX));
         let rate = self.reader.audio.sample_rate;
-        let (samples, time) = (self.reader.read(start..end)?, start as f64 / rate);
+        let (channels, time) = (self.reader.read(start..end)?, start as f64 / rate);
+        let samples = &channels[0];
         if (samples.len() as u64) < self.min_length {
             if !samples.is_empty() {
                 self.notes
@@ -121,9 +122,9 @@ impl Pings {
         if let Some(drift) = self.drift.as_mut().filter(|_| samples.len() as u64 == self.length) {
             drift.add(samples);
         }
-        let (samples, path) = (samples.to_vec(), self.path.clone());
+        let path = self.path.clone();
         let mut record = Record::new(format!("sample {start}"), move || {
-            let ping = Waveform::new(rate, samples.clone()).map(Frame::Waveform);
+            let ping = Waveform::with_channels(rate, channels.clone()).map(Frame::Waveform);
             ping.map_err(|cause| {
                 Error::from(cause).in_file(&path).at(format_args!("the ping at {time:.4} s"))
             })
@@ -150,21 +151,22 @@ impl Iterator for Pings {
 /// Reads ranges of samples from a recording. It cannot go back to an earlier range.
 struct SampleReader {
     audio: Audio,
-    samples: Vec<f32>,
-    /// The index in the recording of `samples[0]`.
+    channels: Vec<Vec<f32>>,
+    /// The index in the recording of the first sample in `channels`.
     first: u64,
 }
 
 impl SampleReader {
-    /// The samples in `range`, or fewer if the recording ends first.
-    fn read(&mut self, range: Range<u64>) -> Result<&[f32], Error> {
+    /// Each channel's samples in `range`, or fewer if the recording ends first.
+    fn read(&mut self, range: Range<u64>) -> Result<Vec<Vec<f32>>, Error> {
         loop {
-            let passed = (range.start - self.first).min(self.samples.len() as u64);
-            self.samples.drain(..passed as usize);
+            let passed = (range.start - self.first).min(self.channels[0].len() as u64);
+            self.channels.iter_mut().for_each(|samples| drop(samples.drain(..passed as usize)));
             self.first += passed;
-            let is_whole = self.first + self.samples.len() as u64 >= range.end;
-            if is_whole || !self.audio.read_more(&mut self.samples)? {
-                return Ok(&self.samples[..self.samples.len().min((range.end - range.start) as usize)]);
+            let held = self.channels[0].len();
+            if self.first + held as u64 >= range.end || !self.audio.read_more(&mut self.channels)? {
+                let length = held.min((range.end - range.start) as usize);
+                return Ok(self.channels.iter().map(|samples| samples[..length].to_vec()).collect());
             }
         }
     }

@@ -45,7 +45,8 @@ impl Burst {
     }
 }
 
-/// The first sample of each pulse. Reads the recording twice: for its level, and then for the pulses.
+/// The first sample of each pulse, in the first channel that is read. Reads the recording twice: for its
+/// level, and then for the pulses.
 pub(super) fn find(open: impl Fn() -> Result<Audio, Error>, notes: &Notes) -> Result<Vec<u64>, Error> {
     let Some(peak) = pulse_loudness(open()?) else { return Ok(Vec::new()) };
     let (loud, mut others): (Vec<_>, Vec<_>) =
@@ -122,7 +123,7 @@ fn each_sample(mut audio: Audio, mut visit: impl FnMut(&[f32], f64)) {
     let (mut samples, mut steps, mut previous) = (Vec::new(), Vec::new(), 0.0);
     // A read error only ends the search. It is reported later, when the run reaches it, so that the pings
     // before it can still be used.
-    while audio.read_more(&mut samples).unwrap_or(false) {
+    while audio.read_more(std::slice::from_mut(&mut samples)).unwrap_or(false) {
         steps.drain(..steps.len().saturating_sub(HISTORY));
         let known = steps.len();
         let new = samples.drain(..).map(|sample| (sample - std::mem::replace(&mut previous, sample)).abs());

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::choice;
 use super::recording::Recording;
 use super::survey::{Stream, Survey};
 use super::{Error, Notes, is_recording};
@@ -12,6 +13,9 @@ use super::{Error, Notes, is_recording};
 pub struct RosContents {
     /// The topics that have messages, by name.
     pub topics: Vec<Topic>,
+    /// The names for [`RunOptions::topic`](crate::input::RunOptions::topic) that come into question when none is
+    /// given. If there is exactly one, it is the run.
+    pub default_topics: Vec<String>,
     /// Warnings for the user, such as that the recording is cut short.
     pub notes: Vec<String>,
 }
@@ -24,9 +28,10 @@ impl RosContents {
             return Ok(None);
         }
         let survey = Recording::open(path, &notes).and_then(|recording| Survey::of(&recording, &notes));
-        let topics =
-            survey.map_err(|error| error.in_file(path))?.topics.into_values().map(Topic::of).collect();
-        Ok(Some(Self { topics, notes: notes.lock().clone() }))
+        let survey = survey.map_err(|error| error.in_file(path))?;
+        let default_topics = choice::defaults(&survey).iter().map(|choice| choice.name(&survey)).collect();
+        let topics = survey.topics.into_values().map(Topic::of).collect();
+        Ok(Some(Self { topics, default_topics, notes: notes.lock().clone() }))
     }
 }
 
@@ -60,7 +65,7 @@ impl Topic {
         self.count
     }
 
-    /// Whether its messages are scans or images.
+    /// Whether its messages are scans, images or clouds. A `Range` is only a part of a frame.
     pub fn has_frames(&self) -> bool {
         self.has_frames
     }

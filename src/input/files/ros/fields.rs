@@ -73,8 +73,12 @@ impl<'a> Fields<'a> {
         Ok(number)
     }
 
+    pub(super) fn byte(&mut self) -> Result<u8, Error> {
+        self.number().map(u8::from_le_bytes)
+    }
+
     pub(super) fn flag(&mut self) -> Result<bool, Error> {
-        Ok(self.number()? != [0])
+        Ok(self.byte()? != 0)
     }
 
     pub(super) fn count(&mut self) -> Result<usize, Error> {

@@ -16,13 +16,18 @@ mod sqlite;
 
 // From messages to frames and poses.
 mod body;
+mod choice;
+mod clouds;
 mod contents;
 mod fields;
 mod frame_names;
 mod images;
+mod mounting;
 mod open;
 mod poses;
+mod ranges;
 mod rigid;
+mod ring;
 mod scans;
 mod survey;
 mod tf;

@@ -42,15 +42,14 @@ fn visible_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
     paths.filter(|path| !name_of(path).starts_with('.'))
 }
 
-/// Whether the path is a ROS recording. A folder that holds both a bag and frame files counts as a folder of
+/// Whether the path is a ROS recording. A folder that holds both a bag and images or pings counts as a folder of
 /// frames, unless it has rosbag2's metadata file.
 pub(in crate::input::files) fn is_recording(path: &Path) -> bool {
     if !path.is_dir() {
         return identify(path).is_some();
     }
     visible_files(path).any(|file| identify(&file).is_some())
-        && (path.join(METADATA).exists()
-            || visible_files(path).all(|file| decode::sensor_of(&file).is_none()))
+        && (path.join(METADATA).exists() || visible_files(path).all(|file| !decode::is_image_or_ping(&file)))
 }
 
 /// The recording's name and the part's number, from `NAME_3` or `3_NAME_2026_03_01-10_00_00`.

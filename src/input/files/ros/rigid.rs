@@ -32,13 +32,15 @@ impl Rigid {
         [a, b, c]
     }
 
+    /// Where a point of the inner frame lies in the outer one.
+    pub(super) fn apply(&self, point: [f64; 3]) -> [f64; 3] {
+        let turned = self.rotate(point);
+        from_fn(|axis| self.shift[axis] + turned[axis])
+    }
+
     /// Composes two transforms: `inner` is applied first, and then `self`.
     pub(super) fn then(&self, inner: &Self) -> Self {
-        let shift = self.rotate(inner.shift);
-        Self {
-            shift: from_fn(|axis| self.shift[axis] + shift[axis]),
-            rotation: product(self.rotation, inner.rotation),
-        }
+        Self { shift: self.apply(inner.shift), rotation: product(self.rotation, inner.rotation) }
     }
 
     pub(super) fn inverse(&self) -> Self {

@@ -1,10 +1,8 @@
 //! `LaserScan` messages as frames.
 
 use super::fields::Fields;
-use super::message::Kind;
-use super::survey::Stream;
 use super::tf::Tree;
-use super::{Error, Notes};
+use super::{Error, Notes, mounting};
 use crate::input::Scan;
 
 /// How a scanner sits on the robot.
@@ -15,17 +13,9 @@ pub(super) struct Mounting {
 }
 
 impl Mounting {
-    /// `None` unless `topic` holds scans from a scanner that is rotated or upside down relative to `body`.
-    pub(super) fn find(tree: &Tree, body: &str, topic: &Stream, notes: &Notes) -> Option<Self> {
-        let place = tree.between(body, &topic.frame).filter(|_| topic.kind == Kind::Scan)?;
-        let mut mount = tree
-            .path_to_root(&topic.frame)
-            .take_while(|frame| tree.path_to_root(body).all(|it| it != *frame));
-        if let Some(frame) = mount.find(|&frame| tree.links.get(frame).is_some_and(|link| link.moves)) {
-            notes.add(format!(
-                "warning: {frame} moves on {body}, but all scans are read with its first place"
-            ));
-        }
+    /// `None` unless the scanner is rotated or upside down relative to `body`.
+    pub(super) fn find(tree: &Tree, body: &str, scanner: &str, notes: &Notes) -> Option<Self> {
+        let place = mounting::find(tree, body, scanner, "scans", notes)?;
         let (turn, upside_down) = (place.heading(), place.rotate([0.0, 0.0, 1.0])[2] < 0.0);
         (upside_down || turn.abs() > 1e-4).then(|| {
             let (degrees, way_up) = (turn.to_degrees(), if upside_down { " and upside down" } else { "" });

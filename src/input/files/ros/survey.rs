@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::fields::{Fields, Header, xcdr2};
 use super::frame_names::is_ground;
-use super::images::video_refusal;
 use super::message::{Kind, Message};
+use super::ranges::Ranges;
 use super::recording::Recording;
 use super::tf::Tree;
 use super::timeline::Timeline;
@@ -24,14 +24,15 @@ pub(super) struct Stream {
     pub(super) frame: String,
     /// The coordinate frame that odometry tracks.
     pub(super) child_frame: Option<String>,
-    /// The stamps of its scans or images, in the order of recording.
+    /// The stamps of its frames, in the order of recording.
     pub(super) stamps: Timeline<()>,
     pub(super) poses: Timeline<Pose>,
+    pub(super) ranges: Ranges,
 }
 
 impl Stream {
     pub(super) fn has_frames(&self) -> bool {
-        matches!(self.kind, Kind::Scan | Kind::Image | Kind::CompressedImage)
+        matches!(self.kind, Kind::Scan | Kind::Image | Kind::CompressedImage | Kind::Cloud)
     }
 
     pub(super) fn holds(&self, message: &Message) -> bool {
@@ -105,6 +106,7 @@ impl Survey {
             child_frame: None,
             stamps: Timeline(Vec::new()),
             poses: Timeline(Vec::new()),
+            ranges: Ranges::default(),
         });
         if !topic.holds(message) {
             return Ok(());
@@ -115,6 +117,8 @@ impl Survey {
         }
         if topic.has_frames() {
             topic.stamps.push((number, Header::of(message).map_or(message.received, |it| it.time)), ());
+        } else if topic.kind == Kind::Range {
+            topic.ranges.add(message, number, topic.count - 1);
         } else if matches!(topic.kind, Kind::Odometry | Kind::Pose) {
             topic.add_pose(message, number)?;
         } else if let Some((namespace, is_static)) = tf_namespace(message) {
@@ -128,7 +132,8 @@ impl Survey {
     pub(super) fn add_earlier_parts(&mut self, recording: &Recording, frames: &Stream, notes: &Notes) {
         let is_linked = |tree: &Tree| tree.path_to_root(&frames.frame).any(is_ground);
         let tree = self.tree(frames, None);
-        if (tree.has_static && is_linked(&tree)) || (self.trees.is_empty() && frames.kind != Kind::Scan) {
+        let is_camera = matches!(frames.kind, Kind::Image | Kind::CompressedImage);
+        if (tree.has_static && is_linked(&tree)) || (self.trees.is_empty() && is_camera) {
             return;
         }
         let Some((name, files, mut has_all)) = recording.earlier_files() else { return };
@@ -180,33 +185,10 @@ impl Survey {
         }
         tree
     }
-
-    /// The topic that the user named, or the only one with frames.
-    pub(super) fn frame_topic(&self, name: Option<&str>) -> Result<&Stream, Error> {
-        let candidates: Vec<_> = self.topics.values().filter(|topic| topic.has_frames()).collect();
-        let asked = |topic: &&Stream| name.map_or(candidates.is_empty(), |name| is_same(&topic.name, name));
-        if let Some(error) =
-            self.topics.values().filter(asked).find_map(|topic| video_refusal(&topic.type_name))
-        {
-            return Err(error);
-        }
-        match (name, candidates.as_slice()) {
-            (_, []) => {
-                let all: String = self.topics.values().map(|topic| line("", topic)).collect();
-                Err(Error::new(format!(
-                    "no topic holds a LaserScan, Image or CompressedImage; the recording has{all}"
-                )))
-            }
-            (Some(name), _) => named(name, "`RunOptions::topic` ", "frames", &candidates),
-            (None, [only]) => Ok(only),
-            (None, _) => Err(Error::new("several topics hold frames")
-                .option_remedy(choices("`RunOptions::topic` ", &candidates))),
-        }
-    }
 }
 
 /// The leading slash may be left out.
-fn is_same(topic: &str, name: &str) -> bool {
+pub(super) fn is_same(topic: &str, name: &str) -> bool {
     topic.trim_start_matches('/') == name.trim_start_matches('/')
 }
 
@@ -229,6 +211,6 @@ fn choices(option: &str, topics: &[&Stream]) -> String {
     format!("choose one:{}", topics.iter().map(|topic| line(option, topic)).collect::<String>())
 }
 
-fn line(option: &str, topic: &Stream) -> String {
+pub(super) fn line(option: &str, topic: &Stream) -> String {
     format!("\n  {option}{}  # {} {}", topic.name, topic.count, topic.type_name)
 }

@@ -58,6 +58,15 @@ impl<T> Timeline<T> {
         self.0.iter_mut().for_each(|stretch| stretch.samples.sort_by(|a, b| a.0.1.total_cmp(&b.0.1)));
     }
 
+    /// The same stretches, without their values.
+    pub(super) fn stamps(&self) -> Timeline<()> {
+        let bare = |it: &Stretch<T>| Stretch {
+            messages: it.messages,
+            samples: it.samples.iter().map(|&(stamp, _)| (stamp, ())).collect(),
+        };
+        Timeline(self.0.iter().map(bare).collect())
+    }
+
     /// The times in each stretch.
     pub(super) fn times(&self) -> impl Iterator<Item = impl Iterator<Item = StretchTime>> {
         let is_only_stretch = self.0.len() == 1;

@@ -4,12 +4,12 @@ use std::cell::Cell;
 
 /// Whichever of `.` and `,` the numbers of a file have used so far.
 #[derive(Default)]
-pub(super) struct DecimalMark(Cell<Option<char>>);
+pub(in crate::input::files) struct DecimalMark(Cell<Option<char>>);
 
 impl DecimalMark {
     /// The error is the end of a sentence that starts with the cell's text. Spreadsheets separate cells with
     /// semicolons when they write decimal commas, so a comma is then not ambiguous.
-    pub(super) fn read(&self, cell: &str, has_semicolons: bool) -> Result<f64, &'static str> {
+    pub fn read(&self, cell: &str, has_semicolons: bool) -> Result<f64, &'static str> {
         let value = number(cell).ok_or("is not a number")?;
         let Some(mark) = cell.chars().find(|c| matches!(c, '.' | ',')) else { return Ok(value) };
         match self.0.get() {
@@ -25,7 +25,7 @@ impl DecimalMark {
     }
 }
 
-pub(super) fn number(cell: &str) -> Option<f64> {
+pub(in crate::input::files) fn number(cell: &str) -> Option<f64> {
     cell.parse().or_else(|_| cell.replace(',', ".").replace('\u{2212}', "-").parse()).ok()
 }
 

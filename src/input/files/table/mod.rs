@@ -11,12 +11,15 @@ use std::path::Path;
 use csv::{ByteRecord, Reader};
 
 use super::Error;
+use super::error::quoted;
 use super::lines::Lines;
-use decimals::DecimalMark;
+use super::notes::Notes;
+pub(super) use decimals::{DecimalMark, number};
 use header::Header;
 pub(super) use numbers::Numbers;
 pub(super) use row::Row;
-use text::{column_name, csv_reader, lines};
+pub(super) use text::lines;
+use text::{column_name, csv_reader};
 
 /// The rows under a header, read one at a time.
 pub(super) struct Table {
@@ -52,6 +55,13 @@ impl Table {
     /// The names of the columns that were not wanted.
     pub(super) fn other_columns(&self) -> impl Iterator<Item = &str> {
         self.header.names.iter().map(String::as_str).filter(|name| !name.is_empty() && !self.has(name))
+    }
+
+    pub(super) fn note_other_columns(&self, notes: &Notes) {
+        let others: Vec<_> = self.other_columns().map(quoted).collect();
+        if !others.is_empty() {
+            notes.add(format!("ignored these columns: {}", others.join(", ")));
+        }
     }
 
     /// Skips rows that are blank or repeat the header.

@@ -11,7 +11,7 @@ use crate::input::files::lines::Lines;
 
 const MAX_LINE_BYTES: usize = 1 << 24;
 
-pub(super) fn lines(path: &Path) -> io::Result<Lines> {
+pub(in crate::input::files) fn lines(path: &Path) -> io::Result<Lines> {
     Ok(Lines::new(BufReader::new(File::open(path)?), MAX_LINE_BYTES))
 }
 

@@ -7,7 +7,9 @@ use std::borrow::Cow;
 use super::Sections;
 use super::convert::{each, same_fields, same_variants};
 use crate::extract::camera::Camera;
+use crate::extract::echoes::Echoes;
 use crate::extract::laser::Laser;
+use crate::extract::lidar::Lidar;
 use crate::extract::sonar::Sonar;
 use crate::extract::{AnyDevice, Chirp, Config as ExtractConfig, Pulse, Rule, Search, Signal, Stage};
 use crate::input::{Landmark, Pose, Sensor};
@@ -17,7 +19,7 @@ use crate::landmarks::error::{Error, damaged};
 use crate::landmarks::learner_settings::LearnerSettings;
 use crate::landmarks::lookup::{Centring, Row, Tables};
 use crate::landmarks::map::{Basis, Layout, Location, Scale, Track};
-use crate::landmarks::model::{Parts, Settings, Weights};
+use crate::landmarks::model::{Origin, Parts, Settings, Weights};
 use crate::landmarks::rejection::Rejection;
 use crate::landmarks::training_frame::TrainingFrame;
 use crate::learn::Algorithm;
@@ -52,8 +54,7 @@ pub(super) fn decode(
 
 /// Those of the settings that format 1 stores.
 pub(super) fn freeze(settings: &Settings) -> types::Settings {
-    let Settings { chosen, stage, learning, calibration, frames, odometry, own_contrast: _ } =
-        settings.clone();
+    let Settings { chosen, stage, learning, calibration, frames, origin } = settings.clone();
     let (config, device) = stage.parts();
     types::Settings {
         chosen: chosen.into(),
@@ -61,7 +62,7 @@ pub(super) fn freeze(settings: &Settings) -> types::Settings {
         recipe: learning.into(),
         calibration: calibration.into(),
         frames,
-        odometry,
+        odometry: origin.odometry,
     }
 }
 
@@ -74,8 +75,7 @@ pub(super) fn thaw(settings: types::Settings) -> Result<Settings, Error> {
         learning: recipe.into(),
         calibration: calibration.into(),
         frames,
-        odometry,
-        own_contrast: false,
+        origin: Origin { odometry, ..Origin::default() },
     })
 }
 
@@ -85,7 +85,7 @@ pub(crate) fn encode_frames(sensor: Sensor, frames: &[&TrainingFrame]) -> Result
         let TrainingFrame { signal: Signal { bytes, values, start, step }, location, run } = frame.clone();
         let signal = match sensor {
             Sensor::Camera => types::Signal::Picture(bytes),
-            Sensor::Sonar => types::Signal::Envelope(values),
+            Sensor::Sonar | Sensor::Lidar => types::Signal::Envelope(values),
             Sensor::Laser => types::Signal::Ranges { first: start, step, ranges: values },
         };
         types::Frame { signal, location: location.into(), run }
@@ -168,14 +168,18 @@ impl From<types::Pulse> for Pulse {
     }
 }
 
+/// A device that format 1 lacks gives the record that format 2 adds to.
 impl From<AnyDevice> for types::Device {
     fn from(device: AnyDevice) -> Self {
         match device {
             AnyDevice::Camera(Camera { width, height, .. }) => Self::Camera { width, height },
-            AnyDevice::Sonar(Sonar { sample_rate, ping_length, .. }) => {
+            AnyDevice::Sonar(Sonar { sample_rate, ping_length, .. })
+            | AnyDevice::Echoes(Echoes { sonar: Sonar { sample_rate, ping_length, .. }, .. }) => {
                 Self::Sonar { sample_rate, ping_length }
             }
-            AnyDevice::Laser(Laser { reach, full_circle, .. }) => Self::Laser { reach, full_circle },
+            AnyDevice::Laser(Laser { reach, full_circle, .. })
+            | AnyDevice::Lidar(Lidar { reach, full_circle }) => Self::Laser { reach, full_circle },
+            AnyDevice::Ring(ring) => Self::Laser { reach: ring.reach.into(), full_circle: false },
         }
     }
 }
@@ -187,7 +191,7 @@ impl From<types::Device> for AnyDevice {
                 Self::Camera(Camera { width, height, is_tolerant: false })
             }
             types::Device::Sonar { sample_rate, ping_length } => {
-                Self::Sonar(Sonar { sample_rate, ping_length, profile: None })
+                Self::Sonar(Sonar { sample_rate, ping_length, channels: 1, profile: None })
             }
             types::Device::Laser { reach, full_circle } => {
                 Self::Laser(Laser { reach, full_circle, limits: None })

@@ -7,13 +7,16 @@ use std::borrow::Cow;
 use super::convert::same_fields;
 use super::{Sections, v1};
 use crate::extract::camera::Camera;
+use crate::extract::echoes::Echoes;
 use crate::extract::laser::{Laser, Limits};
+use crate::extract::lidar::Lidar;
+use crate::extract::ring::Ring;
 use crate::extract::sonar::{Profile, Sonar};
 use crate::extract::{AnyDevice, Config as ExtractConfig, Search, Stage};
 use crate::landmarks::error::{Error, damaged};
 use crate::landmarks::lookup::{LANES, Row, Tables};
 use crate::landmarks::map::Layout;
-use crate::landmarks::model::{Parts, Settings, Weights};
+use crate::landmarks::model::{Origin, Parts, Settings, Weights};
 use crate::landmarks::rejection::Rejection;
 use crate::learn::Learner;
 
@@ -71,9 +74,16 @@ fn added(settings: &Settings) -> types::Added {
         AnyDevice::Camera(Camera { width: _, height: _, is_tolerant }) => {
             types::Device::Camera { is_tolerant }
         }
-        AnyDevice::Sonar(Sonar { sample_rate: _, ping_length: _, profile }) => {
-            types::Device::Sonar { profile: profile.map(Into::into) }
+        AnyDevice::Sonar(Sonar { sample_rate: _, ping_length: _, channels, profile }) => {
+            types::Device::Sonar { channels, profile: profile.map(Into::into) }
         }
+        AnyDevice::Echoes(Echoes { sonar: Sonar { channels, profile, .. }, width, span, longest_lag }) => {
+            types::Device::Echoes { channels, profile: profile.map(Into::into), width, span, longest_lag }
+        }
+        AnyDevice::Ring(Ring { bearings, cone, nearest, reach: _ }) => {
+            types::Device::Ring { bearings, cone, nearest }
+        }
+        AnyDevice::Lidar(Lidar { reach: _, full_circle: _ }) => types::Device::Lidar,
         AnyDevice::Laser(Laser { reach: _, full_circle: _, limits }) => {
             types::Device::Laser { limits: limits.map(Into::into) }
         }
@@ -89,14 +99,15 @@ fn added(settings: &Settings) -> types::Added {
         extract: extract(config),
         device,
         rejection,
-        own_contrast: settings.own_contrast,
+        own_contrast: settings.origin.own_contrast,
+        topic: settings.origin.topic.clone(),
     }
 }
 
 /// The reverse of [`added`].
 fn with_added(mut settings: Settings, added: types::Added) -> Result<Settings, Error> {
-    let types::Added { chosen, extract, device, rejection, own_contrast } = added;
-    settings.own_contrast = own_contrast;
+    let types::Added { chosen, extract, device, rejection, own_contrast, topic } = added;
+    settings.origin = Origin { own_contrast, topic, ..settings.origin };
     let extended =
         |base: &ExtractConfig, types::ExtractConfig { steps }| ExtractConfig { steps, ..base.clone() };
     let (config, base) = settings.stage.parts();
@@ -107,8 +118,18 @@ fn with_added(mut settings: Settings, added: types::Added) -> Result<Settings, E
             }
             AnyDevice::Camera(Camera { is_tolerant, ..camera })
         }
-        (AnyDevice::Sonar(sonar), types::Device::Sonar { profile }) => {
-            AnyDevice::Sonar(Sonar { profile: profile.map(Into::into), ..sonar })
+        (AnyDevice::Sonar(sonar), types::Device::Sonar { channels, profile }) => {
+            AnyDevice::Sonar(Sonar { channels, profile: profile.map(Into::into), ..sonar })
+        }
+        (AnyDevice::Sonar(sonar), types::Device::Echoes { channels, profile, width, span, longest_lag }) => {
+            let sonar = Sonar { channels, profile: profile.map(Into::into), ..sonar };
+            AnyDevice::Echoes(Echoes { sonar, width, span, longest_lag })
+        }
+        (AnyDevice::Laser(laser), types::Device::Ring { bearings, cone, nearest }) => {
+            AnyDevice::Ring(Ring { bearings, cone, nearest, reach: laser.reach as f32 })
+        }
+        (AnyDevice::Laser(Laser { reach, full_circle, .. }), types::Device::Lidar) => {
+            AnyDevice::Lidar(Lidar { reach, full_circle })
         }
         (AnyDevice::Laser(laser), types::Device::Laser { limits }) => {
             AnyDevice::Laser(Laser { limits: limits.map(Into::into), ..laser })
@@ -126,5 +147,5 @@ fn with_added(mut settings: Settings, added: types::Added) -> Result<Settings, E
     Ok(settings)
 }
 
-same_fields!(Profile = types::Profile: band, pulse, is_reverberant);
+same_fields!(Profile = types::Profile: band, sweep, pulse, is_reverberant);
 same_fields!(Limits = types::Limits: nearest, farthest);

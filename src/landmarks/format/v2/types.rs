@@ -24,6 +24,7 @@ pub(super) struct Added {
     pub device: Device,
     pub rejection: Rejection,
     pub own_contrast: bool,
+    pub topic: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -36,14 +37,18 @@ pub(super) struct ExtractConfig {
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub(super) enum Device {
     Camera { is_tolerant: bool },
-    Sonar { profile: Option<Profile> },
+    Sonar { channels: usize, profile: Option<Profile> },
+    Echoes { channels: usize, profile: Option<Profile>, width: f32, span: f32, longest_lag: f32 },
     Laser { limits: Option<Limits> },
+    Ring { bearings: Vec<f64>, cone: f64, nearest: f32 },
+    Lidar,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Profile {
     pub band: Option<[f64; 2]>,
+    pub sweep: Vec<f32>,
     pub pulse: Vec<f32>,
     pub is_reverberant: bool,
 }

@@ -11,6 +11,7 @@ use belief::Belief;
 use graph::Graph;
 use observation::ObservationModel;
 
+use crate::extract::Search;
 use crate::landmarks::Model;
 use crate::landmarks::calibration::Mode;
 use crate::landmarks::estimate::Estimate;
@@ -27,6 +28,8 @@ pub(super) struct RouteFilter {
     graph: Graph,
     observation: ObservationModel,
     belief: Belief,
+    /// Whether one frame tells the position better than the tracks can.
+    only_confirms: bool,
     /// For each landmark, its expected nearness under the belief.
     expected: Vec<f32>,
 }
@@ -38,6 +41,8 @@ impl RouteFilter {
         Self {
             observation: ObservationModel::new(map.places(), calibration),
             belief: Belief::new(&graph),
+            only_confirms: calibration.mode == Mode::Absolute
+                && model.parts.settings.learning.search == Search::Headings,
             expected: vec![0.0; map.layout.landmarks.len()],
             graph,
         }
@@ -64,7 +69,7 @@ impl RouteFilter {
                 self.expected[landmark] += chance * nearness;
             }
         }
-        if self.observation.calibration.mode == Mode::Absolute {
+        if self.only_confirms {
             return self.confirm(scores);
         }
         for (score, expected) in scores.iter_mut().zip(&self.expected) {

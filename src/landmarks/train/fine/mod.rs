@@ -34,7 +34,7 @@ pub(super) fn trained(
     let mut rng = Rng::with_seed(seed);
     for pass in 0..settings.passes {
         learner.set_step(settings.step_in(pass));
-        for example in schedule.pass(&mut rng) {
+        for example in schedule.pass(&[], &mut rng) {
             if let Some(bags) = bags(grid, &example.frame.signal)? {
                 learner.learn(&bags, &schedule.labels(&example)).map_err(reworded)?;
             }

@@ -28,8 +28,8 @@ fn scores_as_its_learner(steps: u64, algorithm: Algorithm, frames: &[(Frame, Pos
     assert_eq!(model.parts.settings, original.parts.settings);
 
     let (Parts { settings, map, .. }, kept) = (&*original.parts, kept_frames::decode(&original).unwrap());
-    let (grid, tuning) = (settings.stage.fine_grid().unwrap(), settings.stage.tuning());
-    let schedule = Schedule { map, settings: &settings.learning, tuning, frames: &Vec::from_iter(&kept) };
+    let (grid, all) = (settings.stage.fine_grid().unwrap(), Vec::from_iter(&kept));
+    let schedule = Schedule::new(&settings.stage, map, &settings.learning, &all);
     let learner = trained(&grid, &schedule, 0, &|_| Ok(())).unwrap();
     assert!(learner.config().views.iter().flat_map(|view| &view.sizes).all(|&size| size == steps));
     assert!(learner.virtual_weights() > 1e4 * learner.stored_weights() as f64);

@@ -38,6 +38,8 @@ pub(super) fn calibrate(
     let may_be_stricter = split.is_second_run || !tuning.varies_between_runs;
     let (gains, thresholds) = match default.mode {
         Mode::Direct => ((0.8, 3.0), (0.0, if may_be_stricter { 0.4 } else { 0.1 })),
+        // A higher threshold would suit single frames, and make the route filter lose its place.
+        Mode::Absolute if tuning.is_sparse => ((default.gain, 12.0), (default.threshold, default.threshold)),
         Mode::Absolute if split.is_second_run => ((8.0, 18.0), (0.5, 0.75)),
         Mode::Absolute => ((default.gain, default.gain), (default.threshold, 0.75)),
         Mode::Relative if may_be_stricter => ((1.0, 5.0), (0.0, 4.0)),

@@ -10,11 +10,11 @@ use validation::ValidationSplit;
 use super::progress::{CancelFlag, Monitor};
 use super::schedule::Schedule;
 use super::{learning, measure};
-use crate::extract::{Stage, Tuning};
+use crate::extract::{Alternatives, Stage};
 use crate::landmarks::calibration::Calibration;
 use crate::landmarks::learner_settings::LearnerSettings;
 use crate::landmarks::map::Map;
-use crate::landmarks::model::{Settings, Weights};
+use crate::landmarks::model::{Origin, Settings, Weights};
 use crate::landmarks::training_frame::TrainingFrame;
 use crate::landmarks::{Config, Error, Measures, Model};
 
@@ -29,7 +29,7 @@ const GOOD_ENOUGH: f64 = 0.1;
 const ERROR_SLACK: f64 = 0.05;
 
 /// What is tried, one kind of setting after another.
-const CHOICES: [fn(&Config, &Tuning) -> Vec<Config>; 3] = [details, shapes, steps];
+const CHOICES: [fn(&Config, &Alternatives) -> Vec<Config>; 3] = [details, shapes, steps];
 
 pub(super) struct Fitted {
     pub config: Config,
@@ -60,13 +60,14 @@ pub(super) fn fit(
     let (report, cancel) = (|done| monitor.reached("fitting", done, 1 + CHOICES.len()), monitor.cancel);
     report(0)?;
     let mut best = try_config(&split, stage, chosen.clone(), seed, cancel)?;
+    let Some(alternatives) = stage.tuning().alternatives else { return Ok(Some(best)) };
     for (done, vary) in (1..).zip(CHOICES) {
         if !split.is_second_run && best.error < GOOD_ENOUGH {
             break;
         }
         report(done)?;
         // A variant that cannot be trained, such as one past the memory budget, is just not chosen.
-        let candidates = vary(&best.config, &stage.tuning())
+        let candidates = vary(&best.config, &alternatives)
             .into_par_iter()
             .filter_map(|config| try_config(&split, stage, config, seed, cancel).ok());
         let candidate = candidates.collect::<Vec<_>>().into_iter().min_by(|a, b| a.error.total_cmp(&b.error));
@@ -88,18 +89,17 @@ fn try_config(
 ) -> Result<Fitted, Error> {
     let stage = stage.with_config(config.extract.clone())?;
     let learning = LearnerSettings::new(&stage, &config.learner)?;
-    let schedule =
-        Schedule { map: &split.map, settings: &learning, tuning: stage.tuning(), frames: &split.training };
+    let schedule = Schedule::new(&stage, &split.map, &learning, &split.training);
     let tables = learning::tables(&stage, &schedule, seed, &|_| cancel.check())?;
-    let (tuning, calibration) = (stage.tuning(), Calibration::default_for(learning.search, &split.map));
+    let (tuning, calibration) =
+        (stage.tuning(), Calibration::default_for(learning.search, &stage, &split.map));
     let settings = Settings {
         chosen: Config::default(),
         stage,
         learning,
         calibration,
         frames: 0,
-        odometry: false,
-        own_contrast: false,
+        origin: Origin::default(),
     };
     let model = Model::new(settings, split.map.clone(), Weights::Tables(tables), Vec::new());
     let estimates = measure::look_up(&model, &split.held_out);
@@ -122,14 +122,14 @@ fn variants<T>(
     values.into_iter().filter_map(with).collect()
 }
 
-fn details(config: &Config, tuning: &Tuning) -> Vec<Config> {
-    variants(config, |config| &mut config.extract.detail, tuning.other_details)
+fn details(config: &Config, alternatives: &Alternatives) -> Vec<Config> {
+    variants(config, |config| &mut config.extract.detail, alternatives.details)
 }
 
-fn shapes(config: &Config, tuning: &Tuning) -> Vec<Config> {
-    variants(config, |config| &mut config.learner.shapes, [tuning.other_shapes.clone()])
+fn shapes(config: &Config, alternatives: &Alternatives) -> Vec<Config> {
+    variants(config, |config| &mut config.learner.shapes, [alternatives.shapes.clone()])
 }
 
-fn steps(config: &Config, _: &Tuning) -> Vec<Config> {
+fn steps(config: &Config, _: &Alternatives) -> Vec<Config> {
     variants(config, |config| &mut config.learner.step, [0.2, 1.0])
 }

@@ -1,19 +1,19 @@
 //! Tables and arrays with a row for each ping or scan.
 
-mod npy;
-
 use std::f64::consts::TAU;
+use std::iter;
 use std::path::Path;
 use std::sync::Arc;
-use std::{io, iter};
 
 use super::error::{Error, quoted};
 use super::notes::Notes;
+use super::npy::Array;
 use super::paths::extension;
 use super::table::Numbers;
 use super::{PoseOrigin, Record, Run, RunOptions};
 use crate::input::{Frame, FrameError, Scan, Waveform};
-use npy::ONE_A_ROW;
+
+const ONE_A_ROW: &str = "give a row for each ping or scan, and a column for each sample or beam";
 
 /// Names of columns that must not be read as samples. The empty name is the index column that pandas writes.
 const NOT_SAMPLES: &str = ",time,timestamp,stamp,t,index,id,frame,ping,scan,x,y,z,heading,yaw,label";
@@ -53,10 +53,7 @@ pub(super) fn open(path: &Path, options: &RunOptions) -> Result<Run, Error> {
         }
     };
     let run = if extension(path) == "npy" {
-        let trace = |(row, values): (usize, io::Result<_>)| {
-            Ok(Trace { place: format!("row {row}"), time: None, values: values? })
-        };
-        run_of(npy::rows(path, max_width)?.enumerate().map(trace), kind, path)
+        run_of(array(path, max_width)?, kind, path)
     } else {
         run_of(table(path)?, kind, path)
     };
@@ -68,6 +65,23 @@ pub(super) fn open(path: &Path, options: &RunOptions) -> Result<Run, Error> {
         ));
     }
     Ok(run)
+}
+
+fn array(path: &Path, max_width: usize) -> Result<impl Iterator<Item = Result<Trace, Error>> + use<>, Error> {
+    let array = Array::open(path)?;
+    let (height, width) = match *array.shape() {
+        [width @ (2..)] => (1, width as usize),
+        [height @ (1..), width @ (2..)] => (height as usize, width as usize),
+        ref shape => return Err(Error::new(format!("the array's shape is {shape:?}")).remedy(ONE_A_ROW)),
+    };
+    if width > max_width {
+        return Err(
+            Error::new(format!("a row has {width} numbers; it may have {max_width}")).remedy(ONE_A_ROW)
+        );
+    }
+    array.check_length()?;
+    let rows = array.rows(height, width).enumerate();
+    Ok(rows.map(|(row, values)| Ok(Trace { place: format!("row {row}"), time: None, values: values? })))
 }
 
 fn table(path: &Path) -> Result<impl Iterator<Item = Result<Trace, Error>> + use<>, Error> {
