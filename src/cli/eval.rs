@@ -1,27 +1,41 @@
 //! `nearmark eval`
 
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Context;
-use nearmark::landmarks::{Evaluation, Measures, Model, Threshold, Truth};
+use nearmark::input::Pose;
+use nearmark::landmarks::{Error, Evaluation, Fix, Measures, Model, Scored, Threshold, Truth};
 use nearmark::report::Report;
 
 use super::console::{self, Bar};
-use super::output::{self, Facts, Kind};
-use super::{reading, score};
+use super::locate::pose_fields;
+use super::output::{self, Facts, Format, Kind};
+use super::reading::{self, Source};
+use super::{score, values};
 use crate::words::counted;
+
+/// Those of `--per-frame`, after the time.
+const COLUMNS: &str = "true_x,true_y,true_heading,landmark,score,x,y,heading,confidence,error,heading_error";
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  nearmark eval site.nearmark tuesday.csv")]
 pub struct Args {
     /// A model from `train`
     model: PathBuf,
-    /// A run with poses or labels, other than the one trained on
-    run: PathBuf,
+    /// Runs with poses or labels, other than those trained on
+    #[arg(value_name = "RUN", required = true)]
+    runs: Vec<PathBuf>,
     /// The distance within which a landmark counts as right [default: half the radius]
     #[arg(long, value_name = "DISTANCE")]
     tolerance: Option<f64>,
-    /// Take the run as one drive, and weigh each frame with those before it
+    /// Count a pose only if its confidence is at least this
+    #[arg(long, value_name = "SHARE", default_value_t = Fix::MIN_CONFIDENCE, value_parser = values::probability)]
+    min_confidence: f64,
+    /// Write each frame's truth, best landmark, pose and error: as CSV, or as JSON lines if FILE ends in .jsonl
+    #[arg(long, value_name = "FILE")]
+    per_frame: Option<PathBuf>,
+    /// Take each run as one drive, and weigh each frame with those before it
     #[arg(long)]
     route: bool,
     /// Print the figures as JSON
@@ -35,56 +49,117 @@ pub struct Args {
 }
 
 pub fn run(mut args: Args) -> anyhow::Result<()> {
+    let format = if args.per_frame.as_ref().is_some_and(|path| output::ends_in(path, "jsonl")) {
+        Format::Jsonl
+    } else {
+        Format::Csv
+    };
+    let kind = Kind::Frames(format, COLUMNS);
     output::check(
-        args.report.iter().map(|path| (path, Kind::Page)),
-        [&args.model, &args.run].into_iter().chain(&args.reading.poses).chain(&args.reading.labels),
+        args.report
+            .iter()
+            .map(|path| (path, Kind::Page))
+            .chain(args.per_frame.iter().map(|path| (path, kind))),
+        args.runs.iter().chain([&args.model]).chain(&args.reading.poses).chain(&args.reading.labels),
     )?;
     let model = Model::load(&args.model)?;
     args.reading.follow(&model);
-    let mut evaluation = Evaluation::new(&model).aligned(args.reading.aligned);
-    if let Some(distance) = args.tolerance {
-        evaluation = evaluation.tolerance(distance)?;
-    }
-    let mut report = args.report.is_some().then(|| Report::new(evaluation.clone()));
-    let (mut frames, bar) =
-        (score::frames(&model, args.reading.source(&args.run)?.open()?, args.route), Bar::new());
-    let (mut unplaced, mut has_headings) = (0, false);
-    while let Some(scored) = frames.next().transpose()? {
-        match &scored.truth {
-            Some(truth) => {
-                has_headings |= matches!(truth, Truth::Pose(pose) if pose.heading.is_some());
-                evaluation.add(truth, &scored.scores).with_context(|| args.run.display().to_string())?
+    let evaluation = Evaluation::new(&model).aligned(args.reading.aligned);
+    let evaluation = args.tolerance.into_iter().try_fold(evaluation, Evaluation::tolerance)?;
+    let locates = model.check_locating().is_ok();
+    let report = args.report.is_some().then(|| Report::new(evaluation.clone()));
+    let report = report.map(|report| if locates { report.with_poses() } else { report });
+    let mut job =
+        Job { args: &args, model: &model, locates, format, evaluation, report, has_headings: false };
+    let sources = args.reading.sources(&args.runs)?;
+    match &args.per_frame {
+        Some(path) => output::write(path, kind, |out| {
+            if format == Format::Csv {
+                writeln!(out, "run,frame,source,time,{COLUMNS}")?;
             }
-            None => unplaced += 1,
-        }
-        bar.show("scoring", scored.record.index() + 1, frames.run().frame_count());
-        if let Some(report) = &mut report {
-            report.add(frames.run().name(), scored)?;
-        }
+            sources.iter().try_for_each(|source| job.measure(source, Some(&mut *out)))
+        })?,
+        None => sources.iter().try_for_each(|source| job.measure(source, None))?,
     }
-    drop(bar);
-    frames.run().check_poses()?;
-    console::say_notes(frames.run());
-    frames.misfit().into_iter().for_each(console::say);
-    frames.caveat().into_iter().for_each(console::say);
-    if unplaced > 0 {
-        console::say(format_args!(
-            "{}: left out {} with no pose",
-            args.run.display(),
-            counted(unplaced, "frame")
-        ));
-    }
-    if let Some((path, report)) = args.report.as_ref().zip(report.as_mut()) {
-        frames.caveat().into_iter().for_each(|caveat| report.note(caveat));
+    if let Some((path, report)) = args.report.as_ref().zip(job.report.as_ref()) {
         output::write_page(path, report)?;
     }
-    let counts_heading =
-        has_headings && model.landmarks().iter().any(|it| it.pose.is_some_and(|pose| pose.heading.is_some()));
-    match evaluation.measures() {
+    let counts_heading = job.has_headings
+        && model.landmarks().iter().any(|it| it.pose.is_some_and(|pose| pose.heading.is_some()));
+    match job.evaluation.measures() {
         measures if args.json => {
             output::print(|out| Ok(writeln!(out, "{}", serde_json::to_string(&measures)?)?))
         }
         measures => output::print_facts(&facts(&measures, model.turn().filter(|_| counts_heading))),
+    }
+}
+
+struct Job<'a> {
+    args: &'a Args,
+    model: &'a Model,
+    locates: bool,
+    /// Of the rows for each frame.
+    format: Format,
+    evaluation: Evaluation,
+    report: Option<Report>,
+    has_headings: bool,
+}
+
+impl Job<'_> {
+    fn measure(&mut self, source: &Source, mut rows: Option<&mut dyn Write>) -> anyhow::Result<()> {
+        let mut frames = score::frames(self.model, source.open()?, self.args.route);
+        if self.locates {
+            frames = frames.locating(self.args.min_confidence)?;
+        }
+        let (name, bar, mut unplaced) = (frames.run().name().to_owned(), Bar::new(), 0);
+        while let Some(scored) = frames.next().transpose()? {
+            match &scored.truth {
+                Some(truth) => self.add(truth, &scored).with_context(|| name.clone())?,
+                None => unplaced += 1,
+            }
+            bar.show("scoring", scored.record.index() + 1, frames.run().frame_count());
+            rows.as_mut().map(|out| self.write_row(out, &name, &scored)).transpose()?;
+            self.report.as_mut().map(|report| report.add(&name, scored)).transpose()?;
+        }
+        drop(bar);
+        frames.run().check_poses()?;
+        console::say_notes(frames.run());
+        frames.misfit().into_iter().for_each(console::say);
+        frames.caveat().into_iter().for_each(console::say);
+        if unplaced > 0 {
+            console::say(format_args!("{name}: left out {} with no pose", counted(unplaced, "frame")));
+        }
+        if let Some((report, caveat)) = self.report.as_mut().zip(frames.caveat()) {
+            report.note(caveat);
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, truth: &Truth, scored: &Scored) -> Result<(), Error> {
+        self.has_headings |= matches!(truth, Truth::Pose(pose) if pose.heading.is_some());
+        self.evaluation.add(truth, &scored.scores)?;
+        if self.locates { self.evaluation.add_fix(truth, scored.fix.as_ref()) } else { Ok(()) }
+    }
+
+    fn write_row(&self, out: &mut dyn Write, run: &str, scored: &Scored) -> io::Result<()> {
+        let (Scored { record, fix, .. }, best) = (scored, self.model.best(&scored.scores));
+        let truth = match scored.truth {
+            Some(Truth::Order(index)) => Some(Pose::at(index as f64, 0.0, 0.0)),
+            _ => record.pose(),
+        };
+        let (error, heading_error) = fix.zip(truth).map(|(fix, truth)| fix.error(&truth)).unzip();
+        let number = |value: Option<f64>| value.map(|value| format!("{value:.6}"));
+        let values = [
+            &pose_fields(truth, self.model.axes())[..],
+            &[
+                best.map(|best| self.format.text(&best.landmark.name).into()),
+                number(Some(best.map_or(0.0, |it| it.score.into()))),
+            ],
+            &pose_fields(fix.map(|fix| fix.pose), self.model.axes()),
+            &[self.locates.then_some(scored.confidence), error, heading_error.flatten()].map(number),
+        ];
+        write!(out, "{}", self.format.first_fields(run, record.index(), record.source(), record.time()))?;
+        self.format.last_fields(out, COLUMNS, &values.concat())
     }
 }
 
@@ -99,7 +174,7 @@ fn facts(measures: &Measures, turn: Option<f64>) -> Facts {
     let heading = turn.map_or("does not count".into(), |turn| {
         format!("counts: a difference of {:.0} degrees is as far as the radius", turn.to_degrees())
     });
-    vec![
+    let mut facts = vec![
         ("frames", format!("{frames}, of which {frames_near} are within {tolerance} of a landmark")),
         ("heading", heading),
         ("recall", figure(measures.recall)),
@@ -107,5 +182,15 @@ fn facts(measures: &Measures, turn: Option<f64>) -> Facts {
         ("skill", figure(measures.skill)),
         ("position error", figure(measures.position_error)),
         ("threshold", or_unknown(measures.threshold.map(advice))),
-    ]
+    ];
+    if let Some(pose) = measures.pose {
+        let degrees = pose.heading_error.map(|it| format!(", and {:.1} degrees", it.to_degrees()));
+        facts.extend([
+            ("poses", pose.located.to_string()),
+            ("poses found", figure(pose.found)),
+            ("poses wrong", figure(pose.wrong)),
+            ("pose error", figure(pose.error) + &degrees.unwrap_or_default()),
+        ]);
+    }
+    facts
 }

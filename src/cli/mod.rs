@@ -9,6 +9,7 @@ mod export;
 mod extract;
 mod info;
 mod learn;
+mod locate;
 mod output;
 mod reading;
 mod score;
@@ -29,7 +30,8 @@ use clap::{Parser, Subcommand};
     after_help = "Examples:
   nearmark demo
   nearmark train monday.bag -o site.nearmark
-  nearmark score site.nearmark tuesday.bag"
+  nearmark score site.nearmark tuesday.bag
+  nearmark locate site.nearmark tuesday.bag"
 )]
 struct Cli {
     #[command(subcommand)]
@@ -38,19 +40,21 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Simulates a robot with a camera, a sonar and a laser, trains on one lap and scores another
+    /// Simulates a robot with a camera, a sonar, a lidar and a laser, trains on one lap and scores another
     Demo(demo::Args),
     /// Learns landmarks from recorded runs
     Train(train::Args),
     /// Scores each frame of a run for nearness to each landmark
     Score(score::Args),
+    /// Gives the robot's pose at each frame of a run, where it is sure
+    Locate(locate::Args),
     /// Measures a model's accuracy against a run's poses or labels
     Eval(eval::Args),
     /// Prints a frame's points
     Extract(extract::Args),
     /// Draws which points of a frame spoke for and against a landmark
     Explain(explain::Args),
-    /// Writes a compact model that only scores
+    /// Writes a compact model that scores and locates, but cannot be resumed
     Export(export::Args),
     /// Describes a model or a run
     Info(info::Args),
@@ -74,6 +78,7 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::Demo(args) => demo::run(args),
         Command::Train(args) => train::run(args),
         Command::Score(args) => score::run(args),
+        Command::Locate(args) => locate::run(args),
         Command::Eval(args) => eval::run(args),
         Command::Extract(args) => extract::run(args),
         Command::Explain(args) => explain::run(args),

@@ -17,7 +17,7 @@ use super::{config, values};
   nearmark train monday.wav --ping-period auto --poses monday.csv -o site.nearmark")]
 pub struct Args {
     /// Runs of one sensor: bags, folders of frames, manifests, laser logs or long recordings
-    #[arg(value_name = "RUN", required = true)]
+    #[arg(value_name = "RUN", required_unless_present = "resume")]
     runs: Vec<PathBuf>,
     /// The model file to write
     #[arg(short, long, value_name = "MODEL")]

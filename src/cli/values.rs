@@ -24,8 +24,12 @@ pub fn limit(text: &str) -> Checked<f64> {
     number(text, |&value| value > 0.0, "a number above 0, or inf")
 }
 
+pub fn probability(text: &str) -> Checked<f64> {
+    number(text, |value| (0.0..=1.0).contains(value), "a number from 0 to 1")
+}
+
 pub fn share(text: &str) -> Checked<f32> {
-    number(text, |value| (0.0..=1.0).contains(value), "a number from 0 to 1").map(|value| value as f32)
+    probability(text).map(|value| value as f32)
 }
 
 pub fn ping_period(text: &str) -> Checked<PingPeriod> {

@@ -2,6 +2,8 @@
 
 use std::fmt::Debug;
 
+use rustfft::num_complex::Complex32;
+
 use super::{Config, Error, Points, Tuning};
 use crate::input::{Frame, Sensor};
 
@@ -35,6 +37,41 @@ pub(super) trait Device {
     fn tuning(&self, config: &Config) -> Tuning;
 
     fn pipeline(&self, config: &Config) -> Box<dyn Pipeline>;
+
+    /// `None` unless its frames show where the walls are.
+    fn ranging(&self, _config: &Config) -> Option<Ranging> {
+        None
+    }
+
+    /// How far ahead and to the left each piece of wall in a signal is.
+    fn hits(&self, _signal: &Signal) -> Vec<Complex32> {
+        Vec::new()
+    }
+
+    /// A frame that shows a person what a signal holds.
+    #[cfg(feature = "report")]
+    fn likeness(&self, config: &Config, signal: &Signal) -> Option<Frame>;
+}
+
+/// How finely a sensor sees walls.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Ranging {
+    pub reach: f64,
+    /// The cells within reach. A cell is about as large as the error of a hit.
+    pub cells: f64,
+    /// The width of what one hit stands for, in cells.
+    pub grain: f64,
+}
+
+impl Ranging {
+    pub fn cell(self) -> f64 {
+        self.reach / self.cells
+    }
+
+    /// Whether a hit is one beam's end, as for a laser.
+    pub fn is_exact(self) -> bool {
+        self.grain == 0.0
+    }
 }
 
 /// The two steps from a frame to its points, with the buffers that they reuse.

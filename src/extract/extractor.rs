@@ -39,6 +39,11 @@ impl Extractor {
         &self.views
     }
 
+    /// The frame that it took last, at its working size.
+    pub(crate) fn signal(&self) -> &Signal {
+        &self.signal
+    }
+
     /// The first half of [`extract`](Self::extract). Training does it once for each frame.
     pub(crate) fn reduce(&mut self, frame: &Frame) -> Result<&Signal, Error> {
         self.pipeline.reduce(frame, &mut self.signal)?;

@@ -39,7 +39,7 @@ pub(crate) mod sonar;
 
 pub use camera::Blobs;
 pub use config::{Config, Rule};
-pub(crate) use device::{Signal, Variation};
+pub(crate) use device::{Ranging, Signal, Variation};
 pub use error::Error;
 pub use extractor::Extractor;
 pub(crate) use fine::FineGrid;

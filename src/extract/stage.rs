@@ -151,6 +151,19 @@ impl Stage {
         }
     }
 
+    pub(crate) fn ranging(&self) -> Option<super::Ranging> {
+        self.device.get().ranging(&self.config)
+    }
+
+    pub(crate) fn hits(&self, signal: &Signal) -> Vec<rustfft::num_complex::Complex32> {
+        self.device.get().hits(signal)
+    }
+
+    #[cfg(feature = "report")]
+    pub(crate) fn likeness(&self, signal: &Signal) -> Option<Frame> {
+        self.device.get().likeness(&self.config(), signal)
+    }
+
     pub(super) fn pipeline(&self) -> Box<dyn Pipeline> {
         self.device.get().pipeline(&self.config)
     }

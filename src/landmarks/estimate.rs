@@ -1,5 +1,7 @@
 //! All that scoring has found out about one frame.
 
+use super::walls::{Fit, Outline};
+
 /// Each step of [`Scorer::score`](super::Scorer::score) fills in its part, and hands the value on to the next.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Estimate {
@@ -23,4 +25,9 @@ pub(crate) struct Estimate {
     pub fits_nowhere: bool,
     /// For each landmark, the frame's expected nearness. The route filter may revise these.
     pub scores: Vec<f32>,
+
+    // From the search among the walls, if a pose is wanted.
+    pub outline: Outline,
+    /// The poses at which the outline fits best.
+    pub fits: Vec<Fit>,
 }

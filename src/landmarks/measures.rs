@@ -5,7 +5,8 @@ use serde::Serialize;
 
 use super::error::{Error, require};
 use super::map::{Basis, HORIZON, Location};
-use super::{Model, Truth};
+use super::pose_measures::{PoseErrors, median};
+use super::{Fix, Model, PoseMeasures, Truth};
 
 /// Scores are compared as they are printed, to six decimals. Counting them by level keeps the memory fixed.
 const LEVELS: f64 = 1e6;
@@ -33,6 +34,9 @@ pub struct Measures {
     pub position_error: Option<f64>,
     /// The threshold with the highest F1, which is the harmonic mean of its precision and recall.
     pub threshold: Option<Threshold>,
+    /// The accuracy of the poses, if any frame was [given with one](Evaluation::add_fix).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pose: Option<PoseMeasures>,
 }
 
 /// What comes of taking every pair of frame and landmark that scores above some level as a match.
@@ -69,6 +73,7 @@ pub struct Evaluation {
     squared_error: f64,
     /// The sum of the true nearness, and of its square.
     moments: (f64, f64),
+    poses: Option<PoseErrors>,
 }
 
 impl Evaluation {
@@ -86,6 +91,7 @@ impl Evaluation {
             levels: FxHashMap::default(),
             squared_error: 0.0,
             moments: (0.0, 0.0),
+            poses: None,
         }
     }
 
@@ -115,6 +121,17 @@ impl Evaluation {
     /// If the truth cannot be related to the model's landmarks, or there is not one score for each.
     pub fn add(&mut self, truth: &Truth, scores: &[f32]) -> Result<(), Error> {
         self.add_with_distances(truth, scores).map(drop)
+    }
+
+    /// Adds one frame's pose, or that it got none. A frame that has only labels is left out.
+    ///
+    /// # Errors
+    /// If the truth cannot be related to the model's landmarks.
+    pub fn add_fix(&mut self, truth: &Truth, fix: Option<&Fix>) -> Result<(), Error> {
+        if let Some(truth) = self.location(truth)?.pose() {
+            self.poses.get_or_insert_default().add(&self.model, self.tolerance, truth, fix);
+        }
+        Ok(())
     }
 
     /// Adds a frame, and gives its distance to each landmark, in radii.
@@ -218,8 +235,6 @@ impl Evaluation {
             area += right as f64 * hits as f64 / pairs as f64;
         }
         let variation = self.moments.1 - self.moments.0 * self.moments.0 / pairs as f64;
-        let mut errors = self.errors.clone();
-        errors.sort_unstable_by(f64::total_cmp);
         Measures {
             frames: self.frames,
             frames_near: self.frames_near,
@@ -227,7 +242,8 @@ impl Evaluation {
             recall: (self.frames_near > 0).then(|| self.found / self.frames_near as f64),
             average_precision: (hits > 0).then(|| area / hits as f64),
             skill: (variation > 1e-12).then(|| 1.0 - self.squared_error / variation),
-            position_error: errors.get(errors.len() / 2).copied(),
+            position_error: median(&self.errors),
+            pose: self.poses.as_ref().map(PoseErrors::measures),
             threshold: self.curve().into_iter().max_by(|a, b| a.f1().total_cmp(&b.f1())),
         }
     }

@@ -7,11 +7,14 @@
 // A module uses only those in its own group and in the groups above.
 mod config;
 mod error;
-mod estimate;
 mod map;
+mod walls;
+
+mod estimate;
 
 mod calibration;
 mod fine;
+mod fix;
 mod learner_settings;
 mod lookup;
 mod training_frame;
@@ -22,6 +25,7 @@ mod format;
 mod measures;
 #[cfg(feature = "files")]
 mod parallel;
+mod pose_measures;
 mod ranking;
 mod rejection;
 mod score;
@@ -30,11 +34,15 @@ mod train;
 
 pub use config::{Config, LearnerConfig};
 pub use error::Error;
+pub use fix::Fix;
 pub use map::Truth;
 pub use measures::{Evaluation, Measures, Threshold};
 pub use model::Model;
+pub use pose_measures::PoseMeasures;
 pub use ranking::Match;
 pub use score::{Explanation, Scorer};
 #[cfg(feature = "files")]
 pub use score::{Scored, ScoredRun};
+#[cfg(feature = "report")]
+pub(crate) use train::TrainingFrames;
 pub use train::{Progress, TrainOptions, Trained, Trainer};

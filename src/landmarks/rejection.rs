@@ -45,15 +45,18 @@ impl Rejection {
         let above = match self {
             Self::None | Self::Scan => return 1.0,
             Self::Picture { chance, usual } => {
-                let by_chance = (2.0 * (levels.len().max(1) as f32).ln()).sqrt();
-                let lead = levels.iter().copied().fold(0.0, f32::max) - by_chance;
                 let layout = (correlation / usual).min(MOST_FROM_LAYOUT);
-                (cosine / chance + layout + LEAD_WEIGHT * lead - PICTURE_LINE) / PICTURE_WIDTH
+                (cosine / chance + layout + LEAD_WEIGHT * lead(levels) - PICTURE_LINE) / PICTURE_WIDTH
             }
             Self::Echo { least } => (correlation / least - 1.0) / ECHO_WIDTH,
         };
         (ON_THE_LINE * above.max(SLOW_FALL * above).exp()).min(1.0)
     }
+}
+
+/// By how much the best of these standardised scores stands out more than the best of random ones would.
+pub(crate) fn lead(levels: &[f32]) -> f32 {
+    levels.iter().copied().fold(0.0, f32::max) - (2.0 * (levels.len().max(1) as f32).ln()).sqrt()
 }
 
 #[cfg(test)]

@@ -27,7 +27,10 @@ fn demo(site: &Site) {
     let out = site.ok("demo");
     assert_recalls(&out, 4);
     let last = out.lines().rev().find_map(|line| line.strip_prefix("$ nearmark eval")).unwrap();
-    assert!(out.ends_with(&site.ok(&format!("eval {last}"))), "a printed command can be typed again");
+    assert_has(&out, &site.ok(&format!("eval {last}")));
+    let poses = String::from_utf8(site.read("nearmark-demo/laser/poses.csv")).unwrap();
+    assert!(table(&poses)[1..].iter().filter(|row| !row[4].is_empty()).count() > 290);
+    assert!(out.ends_with(&poses.split_inclusive('\n').take(4).collect::<String>()));
 }
 
 fn robot(site: &Site) {

@@ -17,6 +17,7 @@ mod fit;
 mod guides;
 mod layers;
 mod lidar;
+mod locate;
 mod model_file;
 mod outputs;
 mod record;

@@ -137,6 +137,9 @@ fn a_mutated_model_is_refused_or_scores_within_range() {
             if let Ok(scores) = model.scorer().score(&frames[3].0) {
                 assert!(scores.iter().all(|score| (0.0..=1.0).contains(score)), "{sensor}, round {round}");
             }
+            if let Ok(Some(fix)) = model.scorer().min_confidence(0.0).locate(&frames[3].0) {
+                assert!((0.0..=1.0).contains(&fix.confidence), "{sensor}, round {round}");
+            }
             drop(nearmark::landmarks::Trainer::resume(&model, options("")));
         }
         assert!((100..600).contains(&loaded), "{loaded} loaded");
@@ -167,15 +170,24 @@ fn models_of_format_2_give_their_recorded_scores() {
     let scores = |text: &str| -> Vec<f64> {
         table(text)[1..].iter().flat_map(|row| &row[4..]).map(|cell| cell.parse().unwrap()).collect()
     };
-    for (name, run) in [("camera", "frame.jpg"), ("sonar", "echo.wav"), ("laser", "laser-test.log")] {
+    for (name, run, reading) in [
+        ("camera", "frame.jpg", ""),
+        ("sonar", "echo.wav", ""),
+        ("echoes", "ears.wav", ""),
+        ("ring", "ring.csv", "--field-of-view 360"),
+        ("lidar", "cloud.bin", ""),
+        ("laser", "laser-test.log", ""),
+    ] {
         site.write(run, fixture(run));
         site.write("m", fixture(&format!("models/2/{name}-exported.nearmark")));
         assert!(Model::load(site.path("m")).unwrap().to_bytes().unwrap() == site.read("m"), "{name}");
         let recorded = scores(&String::from_utf8(fixture(&format!("models/2/{name}.csv"))).unwrap());
-        let found = scores(&site.ok(&format!("score m {run} --matrix")));
+        let found = scores(&site.ok(&format!("score m {run} --matrix {reading}")));
         assert!(recorded.iter().any(|&score| score > 0.05) && found.len() == recorded.len(), "{name}");
         assert!(found.iter().zip(&recorded).all(|(a, b)| (a - b).abs() < 0.005), "{name}");
     }
+    let figures: serde_json::Value = site.ok("eval m laser-test.log --json").parse().unwrap();
+    assert!(figures["pose"]["found"].as_f64() > Some(0.8), "the saved walls still locate: {figures}");
 }
 
 #[test]

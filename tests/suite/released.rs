@@ -11,7 +11,7 @@ const READING: &str = "--aligned --topic= --pose-topic= --poses= --time-offset= 
                        --ping-period= --sample-rate= --field-of-view= --labels=";
 
 /// Each command, whether it reads runs, and its own flags. Those that take a value end in `=`.
-const COMMANDS: [(&str, bool, &str); 9] = [
+const COMMANDS: [(&str, bool, &str); 10] = [
     ("demo", false, ""),
     (
         "train",
@@ -24,7 +24,8 @@ const COMMANDS: [(&str, bool, &str); 9] = [
         "-o --output= --route --out-dir= --skip-existing --keep-going --visits= --report= --top= --min-score= \
          --matrix --format=",
     ),
-    ("eval", true, "--tolerance= --route --json --report="),
+    ("locate", true, "-o --output= --min-confidence= --route --format= --keep-going --report="),
+    ("eval", true, "--tolerance= --route --json --report= --min-confidence= --per-frame="),
     ("extract", true, "--frame= --config= --model= --plot="),
     ("explain", true, "-o --output= --landmark= --frame="),
     ("export", false, "-o --output="),
@@ -72,6 +73,7 @@ fn each_output_has_its_columns() {
         site.write(name, fixture(name));
     }
     site.write("m", fixture("models/1/laser-full.nearmark"));
+    site.write("new", fixture("models/2/laser-exported.nearmark"));
     site.write("literal.toml", "extract.rule = 'literal'");
     site.write("colour.toml", "extract.colour = true");
     site.write("grid.toml", "sizes = [9]\nshapes = [[1]]");
@@ -79,6 +81,10 @@ fn each_output_has_its_columns() {
     let first_line = |line: &str| site.ok(line).lines().next().unwrap().to_owned();
     for (line, columns) in [
         ("score m laser-test.log", "run,frame,source,time,landmark,score"),
+        (
+            "locate new laser-test.log",
+            "run,frame,source,time,x,y,heading,confidence,var_x,cov_xy,var_y,var_heading",
+        ),
         ("info m --landmarks", "name,x,y,z,heading"),
         ("extract frame.jpg", "view,weight,row,column,derivative"),
         ("extract frame.jpg --config colour.toml", "view,weight,row,column,derivative,channel"),
@@ -103,6 +109,10 @@ fn each_output_has_its_columns() {
     let figures: Value = first_line("eval m laser-test.log --json").parse().unwrap();
     assert_eq!(keys(&figures), "ap frames frames_near position_error recall skill threshold tolerance");
     assert_eq!(keys(&figures["threshold"]), "min_score precision recall");
+    let figures: Value = first_line("eval new laser-test.log --json --per-frame f.csv").parse().unwrap();
+    assert_eq!(keys(&figures["pose"]), "error found heading_error located wrong");
+    let columns = "true_x,true_y,true_heading,landmark,score,x,y,heading,confidence,error,heading_error";
+    assert!(site.read("f.csv").starts_with(format!("run,frame,source,time,{columns}\n").as_bytes()));
 }
 
 #[test]

@@ -62,6 +62,11 @@ pub fn run(Args { dir }: Args) -> anyhow::Result<()> {
     for (seed, name) in (3..).zip(REST_OF_WEEK) {
         files::bag(&Drive::new(&day, LAP_FRAMES / 2, seed), &dir.join("laser").join("week").join(name))?;
     }
+    let [model, run, poses] =
+        ["model.nearmark", "tuesday.mcap", "poses.csv"].map(|name| dir.join("laser").join(name));
+    writeln!(io::stdout(), "\n== where the robot was on Tuesday ==")?;
+    show(&[&words(&[&"locate", &model, &run, &"--route", &"-o", &poses])])?;
+    std::fs::read_to_string(&poses)?.lines().take(4).try_for_each(|row| writeln!(io::stdout(), "{row}"))?;
 
     files::labelled_bags(&dir.join("learner"))?;
     let report = dir.join("camera").join("report.html");

@@ -31,8 +31,8 @@ pub fn check<'a>(
         );
         ensure!(taken.insert(absolute), "{name}: two outputs have this name; change one");
         let is_recording = output.is_file() && RECORDINGS.split(' ').any(|ending| ends_in(output, ending));
-        // Models are often named `.bin` too.
-        let is_replaceable = ends_in(output, "bin")
+        // Models are often named `.bin` too, and located trajectories `.tum`.
+        let is_replaceable = (ends_in(output, "bin") || matches!(kind, Kind::Trajectory))
             && (kind.recognises(output) || output.metadata().is_ok_and(|file| file.len() == 0));
         ensure!(
             !is_recording || is_replaceable || matches!(kind, Kind::Picture),

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use nearmark::input::Landmark;
 
-use super::{csv_text, ends_in};
+use super::{Format, csv_text, ends_in};
 
 /// Enough of a file's start to recognise it. A row of JSON starts with a run's path.
 const START_BYTES: u64 = 8192;
@@ -18,11 +18,8 @@ const FORMAT_ENDINGS: &str = "csv tsv json jsonl ndjson html htm xml md pdf xls 
 /// The columns of `score --visits`.
 pub const VISITS_HEADER: &str = "run,landmark,first_frame,best_frame,last_frame,start,end,score";
 
-#[derive(clap::ValueEnum, Clone, Copy, PartialEq, Eq)]
-pub enum Format {
-    Csv,
-    Jsonl,
-}
+/// The first line of `locate --format tum`.
+pub const TUM_HEADER: &str = "# nearmark: timestamp tx ty tz qx qy qz qw";
 
 #[derive(Clone, Copy)]
 pub enum Kind<'a> {
@@ -30,6 +27,9 @@ pub enum Kind<'a> {
     Learner,
     /// With the landmarks that a matrix would have as its columns.
     Scores(Format, &'a [Landmark]),
+    /// A row for each frame, with these columns after its time.
+    Frames(Format, &'static str),
+    Trajectory,
     Visits,
     Page,
     Picture,
@@ -58,7 +58,12 @@ impl Kind<'_> {
             // The zeros are the high bytes of the format number. A script may start with the same word.
             Self::Model => start.starts_with(b"nearmark") && start.get(10..12) == Some(&[0, 0]),
             Self::Learner => start.starts_with(b"nearmark learner") && start.get(18..20) == Some(&[0, 0]),
-            Self::Scores(_, landmarks) => starts_scores(line(0), landmarks),
+            Self::Scores(_, landmarks) => {
+                let matrix = landmarks.iter().map(|landmark| landmark.name.as_str());
+                has_columns(line(0), ["landmark", "score"]) || has_columns(line(0), matrix)
+            }
+            Self::Frames(_, columns) => has_columns(line(0), columns.split(',')),
+            Self::Trajectory => line(0) == TUM_HEADER,
             Self::Visits => line(0) == VISITS_HEADER,
             Self::Page => line(0) == "<!doctype html>" && line(4).starts_with("<title>nearmark: "),
             Self::Picture => {
@@ -75,13 +80,14 @@ impl Kind<'_> {
         let (format, endings, remedy) = match self {
             Self::Model => ("a model", "nearmark", "its usual ending is .nearmark"),
             Self::Learner => ("a saved learner", "learner nearmark", "its usual ending is .learner"),
-            Self::Scores(Format::Csv, _) => {
+            Self::Scores(Format::Csv, _) | Self::Frames(Format::Csv, _) => {
                 ("CSV", "csv", "name it .csv, or give --format jsonl for JSON lines")
             }
-            Self::Scores(Format::Jsonl, _) => {
+            Self::Scores(Format::Jsonl, _) | Self::Frames(Format::Jsonl, _) => {
                 ("JSON lines", "jsonl ndjson", "name it .jsonl, or give --format csv for CSV")
             }
             Self::Visits => ("CSV", "csv", "name it .csv, as --format does not apply to visits"),
+            Self::Trajectory => ("a TUM trajectory", "", "name it .tum or .txt"),
             Self::Page => ("HTML", "html htm", "name it .html"),
             Self::Picture | Self::Simulated(_) => return None,
         };
@@ -91,13 +97,10 @@ impl Kind<'_> {
     }
 }
 
-/// Whether the line has exactly the columns of a table of scores. One that the user has added to is no longer only an output.
-fn starts_scores(line: &str, landmarks: &[Landmark]) -> bool {
-    let matrix: Vec<&str> = landmarks.iter().map(|landmark| landmark.name.as_str()).collect();
+/// Whether the line has exactly the columns of such a table. One that the user has added to is no longer only an output.
+fn has_columns<'a>(line: &str, last: impl IntoIterator<Item = &'a str>) -> bool {
     let row = serde_json::from_str::<serde_json::Map<_, _>>(line).unwrap_or_default();
-    [&["landmark", "score"][..], &matrix].into_iter().any(|last| {
-        let columns = [&["run", "frame", "source", "time"], last].concat();
-        line == columns.iter().map(|name| csv_text(name)).collect::<Vec<_>>().join(",")
-            || row.len() == columns.len() && columns.iter().all(|&name| row.contains_key(name))
-    })
+    let columns: Vec<&str> = ["run", "frame", "source", "time"].into_iter().chain(last).collect();
+    line == columns.iter().map(|name| csv_text(name)).collect::<Vec<_>>().join(",")
+        || row.len() == columns.len() && columns.iter().all(|&name| row.contains_key(name))
 }

@@ -2,6 +2,7 @@
 
 mod backup;
 mod check;
+mod format;
 mod kind;
 mod text;
 
@@ -13,7 +14,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, anyhow};
 pub use backup::make_room;
 pub use check::check;
-pub use kind::{Format, Kind, VISITS_HEADER};
+pub use format::Format;
+pub use kind::{Kind, TUM_HEADER, VISITS_HEADER};
 use nearmark::landmarks::Model;
 use nearmark::report::{Picture, Report};
 pub use text::{Facts, csv_text, print_facts};

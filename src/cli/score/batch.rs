@@ -99,20 +99,25 @@ impl<'a> Batch<'a> {
     }
 
     fn fail(&mut self, error: anyhow::Error) -> anyhow::Result<()> {
-        if !self.args.keep_going {
-            return Err(error);
-        }
-        console::say(format_args!("failed: {error:#}"));
         self.failures += 1;
-        if let Some(report) = &mut self.report {
-            report.note("Some frames or runs could not be scored, and are left out.");
-        }
-        Ok(())
+        go_on(self.args.keep_going, error, self.report.as_mut())
     }
 }
 
+/// Lists a failure if the user wants to keep going, and otherwise stops with it.
+pub fn go_on(keep_going: bool, error: anyhow::Error, report: Option<&mut Report>) -> anyhow::Result<()> {
+    if !keep_going {
+        return Err(error);
+    }
+    console::say(format_args!("failed: {error:#}"));
+    if let Some(report) = report {
+        report.note("Some frames or runs could not be scored, and are left out.");
+    }
+    Ok(())
+}
+
 /// What the `source` column would have said of the frame that failed.
-fn source_of(error: &Error) -> String {
+pub fn source_of(error: &Error) -> String {
     match error {
         Error::Frame { name, .. } => name.clone(),
         Error::Input(error) => {

@@ -9,6 +9,7 @@ use std::path::PathBuf;
 
 use anyhow::ensure;
 use batch::Batch;
+pub use batch::{go_on, source_of};
 use nearmark::input::Run;
 use nearmark::landmarks::{Model, ScoredRun};
 use rows::Layout;
@@ -54,10 +55,8 @@ pub struct Args {
 }
 
 pub fn run(mut args: Args) -> anyhow::Result<()> {
-    if args.runs.iter().any(|run| run == "-") && (args.output.is_some() || args.out_dir.is_some()) {
-        return Err(usage(
-            "a table gets its name only once it is whole, and a live run may never end; use `> FILE`",
-        ));
+    if args.output.is_some() || args.out_dir.is_some() {
+        refuse_live(&args.runs)?;
     }
     let tables = args
         .out_dir
@@ -106,6 +105,12 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
         batch.failures
     );
     Ok(())
+}
+
+/// For a command that writes its table to a file.
+pub fn refuse_live(runs: &[PathBuf]) -> anyhow::Result<()> {
+    let problem = "a table gets its name only once it is whole, and a live run may never end; use `> FILE`";
+    if runs.iter().any(|run| run == "-") { Err(usage(problem)) } else { Ok(()) }
 }
 
 pub fn frames(model: &Model, run: Run, route: bool) -> ScoredRun {

@@ -1,12 +1,11 @@
 //! Scores as rows of CSV or JSON lines.
 
-use std::borrow::Cow;
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
 
 use nearmark::landmarks::{Match, Model, Scored};
 
-use crate::cli::output::{self, Format};
+use crate::cli::output::Format;
 use crate::cli::values;
 
 #[derive(clap::Args, Clone, Copy)]
@@ -122,38 +121,6 @@ impl<'a> Rows<'a> {
             }
         }
         Ok(())
-    }
-}
-
-impl Format {
-    /// The fields that every row starts with.
-    fn first_fields(self, run: &str, frame: usize, source: &str, time: Option<f64>) -> String {
-        let (run, source) = (self.text(run), self.text(source));
-        let time = time.map_or(self.nothing().into(), |time| time.to_string());
-        match self {
-            Self::Csv => format!("{run},{frame},{source},{time}"),
-            Self::Jsonl => format!(r#"{{"run":{run},"frame":{frame},"source":{source},"time":{time}"#),
-        }
-    }
-
-    /// A user's text as one field.
-    fn text(self, text: &str) -> Cow<'_, str> {
-        match self {
-            Self::Csv => output::csv_text(text),
-            Self::Jsonl => serde_json::Value::from(text).to_string().into(),
-        }
-    }
-
-    pub fn ending(self) -> &'static str {
-        if self == Self::Csv { "csv" } else { "jsonl" }
-    }
-
-    fn nothing(self) -> &'static str {
-        if self == Self::Csv { "" } else { "null" }
-    }
-
-    fn end(self) -> &'static [u8] {
-        if self == Self::Csv { b"\n" } else { b"}\n" }
     }
 }
 

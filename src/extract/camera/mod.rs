@@ -85,6 +85,12 @@ impl Device for Camera {
         }
     }
 
+    #[cfg(feature = "report")]
+    fn likeness(&self, _: &Config, signal: &Signal) -> Option<Frame> {
+        let first_plane = signal.bytes.get(..self.width * self.height)?.to_vec();
+        Image::gray(self.width, self.height, first_plane).ok().map(Frame::Image)
+    }
+
     fn pipeline(&self, config: &Config) -> Box<dyn Pipeline> {
         let (resizer, edges) = Default::default();
         Box::new(Steps { camera: *self, config: config.clone(), resizer, edges })

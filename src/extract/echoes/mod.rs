@@ -136,6 +136,15 @@ impl Device for Echoes {
         }
     }
 
+    #[cfg(feature = "report")]
+    fn likeness(&self, config: &Config, signal: &Signal) -> Option<Frame> {
+        let mut levels = vec![0.0; 256];
+        for &[_, time, strength] in signal.values.as_chunks().0 {
+            levels[(time * 255.0) as usize] = strength;
+        }
+        crate::input::Waveform::new(levels.len() as f64 / config.duration?, levels).ok().map(Frame::Waveform)
+    }
+
     fn pipeline(&self, config: &Config) -> Box<dyn Pipeline> {
         let (envelopes, scratch) = Default::default();
         Box::new(Steps { device: self.clone(), sonar: self.sonar.pipeline(config), envelopes, scratch })

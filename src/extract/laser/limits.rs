@@ -21,7 +21,7 @@ pub(crate) struct Limits {
 }
 
 impl Limits {
-    pub(super) const OPEN: Self = Self { nearest: 0.0, farthest: f32::MAX };
+    pub(crate) const OPEN: Self = Self { nearest: 0.0, farthest: f32::MAX };
 
     pub(super) fn of(scans: &[&Signal]) -> Self {
         let stride = scans.len() / SAMPLED_SCANS + 1;

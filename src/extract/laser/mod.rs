@@ -15,7 +15,9 @@ use walls::{Beams, Walls};
 #[cfg(feature = "report")]
 pub(crate) use walls::{wall_cells, wall_middle};
 
-use super::device::{Device, Pipeline};
+use rustfft::num_complex::Complex32;
+
+use super::device::{Device, Pipeline, Ranging};
 use super::error::check_range;
 use super::{Alternatives, Config, Error, Points, Rule, Search, Signal, Tuning, Variation};
 use crate::input::{Frame, Scan, Sensor};
@@ -23,6 +25,9 @@ use crate::simd::vectorised;
 
 /// The reach of a laser whose beams have not yet hit anything.
 const DEFAULT_REACH: f64 = 20.0;
+
+/// For locating: the cells within reach.
+const WALL_CELLS: f64 = 400.0;
 
 /// A signal's `values` are a scan's ranges, and its `start` and `step` give their bearings.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -95,6 +100,23 @@ impl Device for Laser {
             sees_all_round: self.full_circle,
             ..Tuning::default()
         }
+    }
+
+    fn ranging(&self, config: &Config) -> Option<Ranging> {
+        Some(Ranging { reach: config.reach.unwrap_or(self.reach), cells: WALL_CELLS, grain: 0.0 })
+    }
+
+    fn hits(&self, signal: &Signal) -> Vec<Complex32> {
+        let mut ranges = Vec::new();
+        self.limits.unwrap_or(Limits::OPEN).apply(&signal.values, &mut ranges);
+        let hit =
+            |(beam, range)| Complex32::from_polar(range, (signal.start + signal.step * beam as f64) as f32);
+        ranges.into_iter().enumerate().filter(|(_, range)| range.is_finite()).map(hit).collect()
+    }
+
+    #[cfg(feature = "report")]
+    fn likeness(&self, _: &Config, signal: &Signal) -> Option<Frame> {
+        Scan::new(signal.start, signal.step, signal.values.clone()).ok().map(Frame::Scan)
     }
 
     fn pipeline(&self, config: &Config) -> Box<dyn Pipeline> {

@@ -10,7 +10,7 @@ use columns::{Columns, MOST_COLUMNS};
 use fastrand::Rng;
 use rustfft::num_complex::Complex32;
 
-use super::device::{Device, Pipeline};
+use super::device::{Device, Pipeline, Ranging};
 use super::error::check_range;
 use super::laser::DIRECTIONS;
 use super::{Config, Error, Points, Search, Signal, Tuning, Variation, quantile, quantise};
@@ -27,6 +27,9 @@ const STEPS: [f32; LEVELS - 1] = [0.03, 0.06, 0.11];
 const REACH: f32 = 1.5;
 /// The reach of a lidar that has not yet seen anything.
 const DEFAULT_REACH: f64 = 50.0;
+/// For locating: the cells within reach, and those across a column.
+const WALL_CELLS: f64 = 150.0;
+const COLUMN_CELLS: f64 = 2.0;
 /// The most training clouds looked at.
 const SAMPLED_CLOUDS: usize = 200;
 
@@ -102,6 +105,19 @@ impl Device for Lidar {
             sees_all_round: self.full_circle,
             ..Tuning::default()
         }
+    }
+
+    fn ranging(&self, config: &Config) -> Option<Ranging> {
+        Some(Ranging { reach: config.reach.unwrap_or(self.reach), cells: WALL_CELLS, grain: COLUMN_CELLS })
+    }
+
+    fn hits(&self, signal: &Signal) -> Vec<Complex32> {
+        Column::all(&signal.values).map(|column| column.at).collect()
+    }
+
+    #[cfg(feature = "report")]
+    fn likeness(&self, _: &Config, signal: &Signal) -> Option<Frame> {
+        Cloud::new(self.hits(signal).iter().map(|hit| [hit.re, hit.im, 0.0]).collect()).ok().map(Frame::Cloud)
     }
 
     fn pipeline(&self, config: &Config) -> Box<dyn Pipeline> {

@@ -114,6 +114,15 @@ impl Device for Ring {
         }
     }
 
+    #[cfg(feature = "report")]
+    fn likeness(&self, _: &Config, signal: &Signal) -> Option<Frame> {
+        let hit =
+            |(bearing, range): (&f64, &f32)| [bearing.cos(), bearing.sin(), 0.0].map(|it| it as f32 * range);
+        crate::input::Cloud::new(self.bearings.iter().zip(&signal.values).map(hit).collect())
+            .ok()
+            .map(Frame::Cloud)
+    }
+
     fn pipeline(&self, config: &Config) -> Box<dyn Pipeline> {
         Box::new(Steps { ring: self.clone(), log_span: self.log_span(config) })
     }

@@ -142,6 +142,12 @@ impl Device for Sonar {
         }
     }
 
+    #[cfg(feature = "report")]
+    fn likeness(&self, config: &Config, signal: &Signal) -> Option<Frame> {
+        let levels = self.envelopes(signal).next()?.to_vec();
+        Waveform::new(levels.len() as f64 / config.duration?, levels).ok().map(Frame::Waveform)
+    }
+
     fn pipeline(&self, config: &Config) -> Box<dyn Pipeline> {
         let profile = self.profile(config);
         let sweep = Pulse::Samples { sample_rate: self.sample_rate, samples: profile.sweep.clone() };

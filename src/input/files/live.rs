@@ -12,7 +12,7 @@ use super::decode::{self, picture};
 use super::notes::Notes;
 use super::{Error, PoseOrigin, Record, Run, RunOptions, channels};
 use crate::input::files::options::Decoding;
-use crate::input::{Cloud, Frame, Image, Scan, Waveform};
+use crate::input::{Cloud, Frame, Image, Pose, Scan, Waveform};
 
 /// Large enough for a ping of a few million samples.
 const MAX_LINE_BYTES: u64 = 1 << 26;
@@ -43,6 +43,8 @@ struct Feed<R> {
 #[derive(Deserialize, Default)]
 struct Message<'a> {
     time: Option<f64>,
+    #[serde(borrow)]
+    odometry: Option<&'a RawValue>,
     file: Option<PathBuf>,
     ranges: Option<Vec<Option<f32>>>,
     angle_min: Option<f64>,
@@ -125,6 +127,13 @@ impl<R> Feed<R> {
             _ => return Err(needs("exactly one of `file`, `ranges`, `samples` and `points`")),
         };
         record.time = message.time;
+        match message.odometry.map(|text| serde_json::from_str::<[f64; 3]>(text.get())) {
+            Some(Ok([x, y, heading])) => record.odometry = Some(Pose::at(x, y, 0.0).facing(heading)),
+            Some(Err(_)) => {
+                self.notes.add("warning: ignored `odometry`, which must be [x, y, heading]".into())
+            }
+            None => {}
+        }
         Ok(record)
     }
 

@@ -1,6 +1,7 @@
 //! A frame that has been found but not yet decoded.
 
 use std::fmt;
+use std::sync::Arc;
 
 use super::Error;
 use crate::input::{Frame, Pose};
@@ -8,13 +9,15 @@ use crate::input::{Frame, Pose};
 /// One frame of a [`Run`](super::Run), with what is known about it.
 ///
 /// Cheap to make. The work is in [`decode`](Self::decode), which any thread may call.
+#[derive(Clone)]
 pub struct Record {
     pub(super) index: usize,
     pub(super) source: String,
     pub(super) time: Option<f64>,
     pub(super) pose: Option<Pose>,
+    pub(super) odometry: Option<Pose>,
     pub(super) labels: Option<Vec<(String, f64)>>,
-    decode: Box<dyn Fn() -> Result<Frame, Error> + Send + Sync>,
+    decode: Arc<dyn Fn() -> Result<Frame, Error> + Send + Sync>,
 }
 
 impl Record {
@@ -23,7 +26,15 @@ impl Record {
         source: String,
         decode: impl Fn() -> Result<Frame, Error> + Send + Sync + 'static,
     ) -> Self {
-        Self { index: 0, source, time: None, pose: None, labels: None, decode: Box::new(decode) }
+        Self {
+            index: 0,
+            source,
+            time: None,
+            pose: None,
+            odometry: None,
+            labels: None,
+            decode: Arc::new(decode),
+        }
     }
 
     /// The frame's number in its run, from 0. A frame that could not be read keeps its number.
@@ -44,6 +55,11 @@ impl Record {
     /// Where it was taken.
     pub fn pose(&self) -> Option<Pose> {
         self.pose
+    }
+
+    /// The robot's odometry when it was taken. It is never a pose on a map, so it starts anywhere and drifts.
+    pub fn odometry(&self) -> Option<Pose> {
+        self.odometry
     }
 
     /// Landmark names with the frame's nearness to each, if the run is labelled. Unlisted ones are 0.

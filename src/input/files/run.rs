@@ -45,6 +45,7 @@ pub struct Run {
     next_index: usize,
     pub(super) notes: Notes,
     matcher: Option<Box<dyn PoseMatcher>>,
+    pub(super) odometry: Option<Box<dyn PoseMatcher>>,
     has_ended: bool,
     pub(super) frame_count: Option<usize>,
     pub(super) is_live: bool,
@@ -71,6 +72,7 @@ impl Run {
             next_index: 0,
             notes,
             matcher: None,
+            odometry: None,
             has_ended: false,
             frame_count,
             is_live: false,
@@ -152,6 +154,9 @@ impl Iterator for Run {
             record.index = self.next_index;
             if let Some(matcher) = &mut self.matcher {
                 record.pose = matcher.pose_of(record);
+            }
+            if let Some(odometry) = &mut self.odometry {
+                record.odometry = odometry.pose_of(record);
             }
         }
         self.next_index += 1;

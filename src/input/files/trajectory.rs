@@ -138,6 +138,17 @@ impl PoseMatcher for ByTime {
     }
 }
 
+/// A recording's own odometry is on the same clock as its frames.
+impl PoseMatcher for Trajectory {
+    fn pose_of(&mut self, record: &Record) -> Option<Pose> {
+        self.pose_at(record.index, clock::seconds(record.time?), None)
+    }
+
+    fn error(&self, _: usize) -> Option<Error> {
+        None
+    }
+}
+
 impl Run {
     /// Replaces each frame's pose with the one at its time. A frame with no pose near its time is still given,
     /// without a pose.

@@ -93,8 +93,8 @@ impl Model {
         let (entries, kept_frames) = (source.section::<Row>(entries)?, source.section::<u8>(kept_frames)?);
         source.finish()?;
 
-        let (settings, layout, weights) = match format {
-            Format::V1 => v1::decode(&settings, &places, entries)?,
+        let ((settings, layout, weights), site) = match format {
+            Format::V1 => (v1::decode(&settings, &places, entries)?, None),
             Format::V2 => v2::decode(&settings, &places, entries)?,
         };
         let map = Map::new(layout).map_err(damaged)?;
@@ -102,7 +102,8 @@ impl Model {
         if !weights.are_valid_for(&settings, map.places()) || !settings.calibration.is_valid() {
             return Err(damaged("its weights do not fit its settings"));
         }
-        Ok(Self { format, ..Self::new(settings, map, weights, kept_frames) })
+        let site = site.map(|site| site.thaw(&settings, &map)).transpose()?;
+        Ok(Self { format, ..Self::new(settings, map, weights, site, kept_frames) })
     }
 }
 

@@ -81,6 +81,16 @@ impl Matcher {
         }
     }
 
+    /// For each place, the learner's output at each heading. The search must be [`Search::Headings`].
+    pub fn at_each_heading(&self, views: &[Points], scratch: &mut Scratch) -> Vec<[f32; DIRECTIONS]> {
+        let mut raws = Vec::new();
+        if !views.iter().all(Points::is_empty) {
+            simd::dispatch(Headings { matcher: self, views, scratch, raws: &mut raws });
+        }
+        raws.truncate(self.places);
+        raws
+    }
+
     fn length(&self, place: usize) -> f32 {
         let block = place / LANES;
         self.lengths[block].get_or_init(|| self.tables.lengths(block))[place % LANES]
@@ -200,6 +210,29 @@ fn pad(points: &Points, mean: &[f32], picture: &mut Padded) {
     for (padded, (weights, means)) in picture.values.chunks_exact_mut(length + 2 * SIDE).skip(TOP).zip(rows) {
         for (value, (weight, mean)) in padded[SIDE..].iter_mut().zip(weights.iter().zip(means)) {
             *value = weight - mean;
+        }
+    }
+}
+
+struct Headings<'a> {
+    matcher: &'a Matcher,
+    views: &'a [Points],
+    scratch: &'a mut Scratch,
+    raws: &'a mut Vec<[f32; DIRECTIONS]>,
+}
+
+impl Kernel for Headings<'_> {
+    #[inline(always)]
+    fn run<S: Widen>(self, simd: S) {
+        let Self { matcher, views, scratch, raws } = self;
+        matcher.prepare(views, scratch);
+        for (block, biases) in matcher.tables.biases.iter().enumerate() {
+            let table = matcher.tables.block(block, 0);
+            let sums = kernel::turn(simd, table.rows, &scratch.points[0]);
+            let of_lane = |lane: usize| {
+                from_fn(|at| biases[lane] + scratch.gains[0] * table.scales[lane] * sums[at][lane])
+            };
+            raws.extend((0..LANES).map(of_lane));
         }
     }
 }

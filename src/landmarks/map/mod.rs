@@ -1,5 +1,6 @@
 //! The places that a model tells apart, and how near each is to each landmark.
 
+mod ground;
 mod nearness;
 mod truth;
 
@@ -7,6 +8,7 @@ use super::error::{Error, require};
 use crate::input::{Landmark, Pose};
 use rustc_hash::FxHashSet;
 
+pub(crate) use ground::Ground;
 pub(crate) use nearness::{Scale, SpatialIndex};
 pub use truth::Truth;
 pub(crate) use truth::{Basis, Location, is_finite};
@@ -48,6 +50,7 @@ pub(crate) struct Map {
     pub layout: Layout,
     /// Of each place; empty if the landmarks are known only from labels.
     pub poses: Vec<Pose>,
+    pub ground: Ground,
     index: SpatialIndex,
     /// For each place, the landmarks near it and how near.
     nearby: Vec<Vec<(u32, f32)>>,
@@ -66,7 +69,7 @@ impl Map {
                 .collect(),
         };
         let index = SpatialIndex::of(HORIZON * layout.scale.radius, &poses);
-        let mut map = Self { layout, poses, index, nearby: Vec::new() };
+        let mut map = Self { ground: Ground::of(&layout.tracks), layout, poses, index, nearby: Vec::new() };
         let (mut pairs, mut near) = (0, Vec::new());
         for place in 0..map.places() {
             let location = match map.poses.get(place) {
@@ -87,6 +90,22 @@ impl Map {
             map.nearby.push(near.clone());
         }
         Ok(map)
+    }
+
+    /// Unnamed places, at which heading does not count.
+    pub fn of_positions(positions: &[Pose], radius: f64, ground: Ground) -> Result<Self, Error> {
+        let landmarks = positions.iter().take(1).map(|&pose| Landmark::new("first", pose)).collect();
+        let (scale, waypoints) = (Scale { radius, turn: None }, positions.iter().skip(1).copied().collect());
+        let layout = Layout {
+            basis: Basis::Poses,
+            scale,
+            every: None,
+            landmarks,
+            waypoints,
+            has_headings: true,
+            tracks: Vec::new(),
+        };
+        Ok(Self { ground, ..Self::new(layout)? })
     }
 
     pub fn places(&self) -> usize {

@@ -1,10 +1,12 @@
 //! Everything needed to score frames, and to go on learning.
 
+mod site;
 mod summary;
 mod weights;
 
 use std::sync::Arc;
 
+pub(crate) use site::Site;
 pub(crate) use weights::Weights;
 
 use super::calibration::Calibration;
@@ -40,6 +42,7 @@ pub(crate) struct Parts {
     pub settings: Settings,
     pub map: Map,
     pub weights: Weights,
+    pub site: Option<Site>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -66,10 +69,16 @@ pub(crate) struct Origin {
 }
 
 impl Model {
-    pub(crate) fn new(settings: Settings, map: Map, weights: Weights<Tables>, kept_frames: Vec<u8>) -> Self {
+    pub(crate) fn new(
+        settings: Settings,
+        map: Map,
+        weights: Weights<Tables>,
+        site: Option<Site>,
+        kept_frames: Vec<u8>,
+    ) -> Self {
         let weights = weights.prepared(&settings, &map);
         Self {
-            parts: Arc::new(Parts { settings, map, weights }),
+            parts: Arc::new(Parts { settings, map, weights, site }),
             kept_frames: Arc::new(kept_frames),
             format: Format::NEWEST,
         }
@@ -100,6 +109,19 @@ impl Model {
     #[cfg(feature = "report")]
     pub(crate) fn has_positions(&self) -> bool {
         self.parts.map.layout.basis == super::map::Basis::Poses
+    }
+
+    /// The indices in [`Pose::position`](crate::input::Pose::position) of the axes that it locates on: x alone on a rail, x and y
+    /// for most robots, and x and z in a camera's coordinates.
+    pub fn axes(&self) -> &'static [usize] {
+        let Parts { map, site, .. } = &*self.parts;
+        let spans = |axis: usize| site.is_some() || map.poses.iter().any(|pose| pose.position[axis] != 0.0);
+        match map.ground.0 {
+            2 => &[0, 2],
+            _ if spans(1) => &[0, 1],
+            _ if spans(2) => &[0, 2],
+            _ => &[0],
+        }
     }
 
     /// How its frames become points.

@@ -23,6 +23,12 @@ impl Model {
                 self.turn().map_or("any".into(), |turn| format!("{:.0} degrees", turn.to_degrees())),
             ));
         }
+        if let Some(site) = &self.parts.site {
+            let (cell, walls) =
+                (site.ranging.cell(), site.plan.tiles.iter().map(|tile| tile.walls.len()).sum::<usize>());
+            let (ahead, left) = (site.mount.re * cell, site.mount.im * cell);
+            facts.push(("walls", format!("{walls} cells of {cell:.3}, seen from {ahead:.2} ahead of the pose and {left:.2} to its left")));
+        }
         facts.extend(self.grids().into_iter().map(|grid| ("view", grid)));
         let (virtual_weights, stored_weights) = self.weight_counts();
         facts.extend([
@@ -48,7 +54,7 @@ impl Model {
 
     /// The weights that it stands for, and those that it stores.
     fn weight_counts(&self) -> (String, String) {
-        let Parts { settings, map, weights } = &*self.parts;
+        let Parts { settings, map, weights, .. } = &*self.parts;
         match weights {
             Weights::Tables(matcher) => {
                 let entries = matcher.tables.cells() * map.places();

@@ -1,6 +1,7 @@
 //! A frame in, a score for each landmark out.
 
 mod explain;
+mod locate;
 mod route;
 #[cfg(feature = "files")]
 mod run;

@@ -1,11 +1,12 @@
 //! Scores a whole run, in order.
 
+use super::locate::Locator;
 use super::route::RouteFilter;
 use super::scorer::Scorer;
 use crate::input::{Frame, Record, Run, RunOptions, Sensor};
 use crate::landmarks::estimate::Estimate;
 use crate::landmarks::parallel::ParallelMap;
-use crate::landmarks::{Error, Model, Truth};
+use crate::landmarks::{Error, Fix, Model, Truth};
 
 /// A run of at least this many frames gets a warning if less than this share of them fit a place.
 const FEW_FRAMES: usize = 10;
@@ -21,6 +22,10 @@ pub struct Scored {
     pub scores: Vec<f32>,
     /// What the run itself says of where the frame was taken.
     pub truth: Option<Truth>,
+    /// Where the robot is, if the run is [locating](ScoredRun::locating) and that is sure enough.
+    pub fix: Option<Fix>,
+    /// The confidence in the likeliest pose, even if it is too low for a fix. 0 if the run is not locating.
+    pub confidence: f64,
 }
 
 /// The scores of a run's frames, in order. An error stands for one frame, and iteration may go on after it.
@@ -29,6 +34,7 @@ pub struct ScoredRun {
     parallel: ParallelMap<Scorer, Estimate>,
     /// Parallel scorers cannot follow a route, so this filter takes their results in order.
     route: Option<RouteFilter>,
+    locator: Option<Locator>,
     /// The frames scored so far, and those of them that fit some place.
     frames: usize,
     placed: usize,
@@ -56,6 +62,7 @@ impl Model {
             model: self.clone(),
             parallel: ParallelMap::new(run, || self.scorer(), score),
             route: None,
+            locator: None,
             frames: 0,
             placed: 0,
         }
@@ -67,6 +74,20 @@ impl ScoredRun {
     #[must_use]
     pub fn along_route(self) -> Self {
         Self { route: Some(RouteFilter::new(&self.model)), ..self }
+    }
+
+    /// Also gives each frame a pose, if its confidence is at least `min_confidence`.
+    ///
+    /// # Errors
+    /// If the model [cannot give poses](Model::check_locating).
+    pub fn locating(mut self, min_confidence: f64) -> Result<Self, Error> {
+        self.model.check_locating()?;
+        self.parallel.work = |scorer, frame| {
+            scorer.score(frame)?;
+            scorer.fit_to_walls();
+            Ok(std::mem::take(&mut scorer.estimate))
+        };
+        Ok(Self { locator: Some(Locator::new(min_confidence)), ..self })
     }
 
     /// What to tell a user who measures accuracy by this run's poses.
@@ -108,9 +129,14 @@ impl Iterator for ScoredRun {
             self.frames += 1;
             self.placed += usize::from(!estimate.fits_nowhere);
             if let Some(route) = &mut self.route {
+                route.set_odometry(record.odometry());
                 route.update(&mut estimate);
             }
-            Scored { truth: Truth::of(&record, origin), record, scores: estimate.scores }
+            let best =
+                self.locator.as_mut().and_then(|it| it.best(&self.model, &estimate, self.route.as_ref()));
+            let fix = best.filter(|fix| self.locator.as_ref().is_some_and(|it| it.is_sure(fix)));
+            let confidence = best.map_or(0.0, |fix| fix.confidence);
+            Scored { truth: Truth::of(&record, origin), record, scores: estimate.scores, fix, confidence }
         }))
     }
 }

@@ -1,16 +1,17 @@
 //! The steps of scoring one frame, in order.
 
+use super::locate::{Locator, WallSearch};
 use super::route::RouteFilter;
 use crate::extract::Extractor;
-use crate::input::Frame;
+use crate::input::{Frame, Pose};
 use crate::landmarks::estimate::Estimate;
 use crate::landmarks::model::Parts;
-use crate::landmarks::{Error, Model, lookup};
+use crate::landmarks::{Error, Fix, Model, lookup};
 
 /// Scores frames against a [`Model`], on the calling thread. Made by [`Model::scorer`].
 ///
 /// Once it has seen a frame of a size, it allocates nothing for the next, unless the model has
-/// [`steps`](crate::extract::Config::steps). Make one for each thread.
+/// [`steps`](crate::extract::Config::steps) or it locates. Make one for each thread.
 #[derive(Debug)]
 pub struct Scorer {
     model: Model,
@@ -19,6 +20,9 @@ pub struct Scorer {
     /// Of the last frame.
     pub(super) estimate: Estimate,
     route: Option<RouteFilter>,
+    /// Made when a pose is first asked for.
+    search: Option<WallSearch>,
+    locator: Locator,
 }
 
 impl Model {
@@ -30,6 +34,8 @@ impl Model {
             scratch: lookup::Scratch::default(),
             estimate: Estimate::default(),
             route: None,
+            search: None,
+            locator: Locator::new(Fix::MIN_CONFIDENCE),
         }
     }
 }
@@ -50,6 +56,38 @@ impl Scorer {
         Ok(&estimate.scores)
     }
 
+    /// Where the robot is, or `None` if that is not sure. It scores the frame too, so call only one of the two for each.
+    ///
+    /// # Errors
+    /// As for [`score`](Self::score), and if the model [cannot give poses](Model::check_locating).
+    pub fn locate(&mut self, frame: &Frame) -> Result<Option<Fix>, Error> {
+        self.model.check_locating()?;
+        self.score(frame)?;
+        self.fit_to_walls();
+        let best = self.locator.best(&self.model, &self.estimate, self.route.as_ref());
+        Ok(best.filter(|fix| self.locator.is_sure(fix)))
+    }
+
+    /// Fits the frame that was scored last to the model's walls, if it has any.
+    pub(super) fn fit_to_walls(&mut self) {
+        if let Some(site) = &self.model.parts.site {
+            let search = self.search.get_or_insert_with(|| WallSearch::new(site));
+            search.fit(&self.model.parts, &self.extractor, &mut self.estimate);
+        }
+    }
+
+    /// The confidence, from 0 to 1, under which [`locate`](Self::locate) gives no pose. The default is [`Fix::MIN_CONFIDENCE`].
+    #[must_use]
+    pub fn min_confidence(self, least: f64) -> Self {
+        Self { locator: Locator::new(least), ..self }
+    }
+
+    /// Gives the robot's odometry at the time of the next frame. Only its changes count, so it may start anywhere.
+    /// It has no effect without [`along_route`](Self::along_route).
+    pub fn set_odometry(&mut self, pose: Pose) {
+        self.route.iter_mut().for_each(|route| route.set_odometry(Some(pose)));
+    }
+
     /// Takes the frames from now on as one drive, in order, and weighs each with those before it.
     #[must_use]
     pub fn along_route(self) -> Self {
@@ -60,5 +98,6 @@ impl Scorer {
     /// It has no effect without [`along_route`](Self::along_route).
     pub fn reset_route(&mut self) {
         self.route.iter_mut().for_each(RouteFilter::reset);
+        self.locator.reset();
     }
 }

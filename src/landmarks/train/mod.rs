@@ -15,6 +15,9 @@ mod rings;
 #[cfg(feature = "files")]
 mod run;
 pub(super) mod schedule;
+#[cfg(feature = "report")]
+mod shown;
+mod site;
 mod trainer;
 mod training;
 mod unknown;
@@ -23,5 +26,7 @@ pub(super) mod warps;
 
 pub use options::TrainOptions;
 pub use progress::Progress;
+#[cfg(feature = "report")]
+pub(crate) use shown::TrainingFrames;
 pub use trainer::Trainer;
 pub use training::Trained;

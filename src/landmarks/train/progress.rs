@@ -33,6 +33,15 @@ pub(super) struct Monitor<'a> {
 
 impl Monitor<'_> {
     /// Fails if the caller has cancelled, which it may do from within `report`.
+    /// Takes the size of each piece of a task as it is done.
+    pub fn counting(&self, task: &'static str, total: usize) -> impl Fn(usize) -> Result<(), Error> {
+        let done = std::cell::Cell::new(0);
+        move |piece| {
+            done.set(done.get() + piece);
+            self.reached(task, done.get(), total)
+        }
+    }
+
     pub fn reached(&self, task: &'static str, done: usize, total: usize) -> Result<(), Error> {
         (self.report)(Progress { task, done, total: Some(total) });
         self.cancel.check()

@@ -3,12 +3,13 @@
 use std::f64::consts::PI;
 
 use fastrand::Rng;
+use rustfft::num_complex::Complex64;
 
 use super::rings::RingSimulator;
 use crate::extract::{Search, Stage, Tuning, Variation};
 use crate::input::Pose;
 use crate::landmarks::learner_settings::LearnerSettings;
-use crate::landmarks::map::{Location, Map};
+use crate::landmarks::map::{Ground, Location, Map};
 use crate::landmarks::training_frame::TrainingFrame;
 use crate::learn::GROUP;
 
@@ -58,9 +59,10 @@ impl<'a> Schedule<'a> {
         Self { map, settings, tuning: stage.tuning(), frames, rings: RingSimulator::new(stage, map, frames) }
     }
 
-    /// The examples in a pass.
-    pub fn pass_length(&self) -> usize {
-        self.recorded_examples() + self.rings.as_ref().map_or(0, |rings| rings.count(self.map))
+    /// The examples in all passes.
+    pub fn length(&self) -> usize {
+        let pass = self.recorded_examples() + self.rings.as_ref().map_or(0, |rings| rings.count(self.map));
+        pass * self.settings.passes as usize
     }
 
     fn recorded_examples(&self) -> usize {
@@ -136,7 +138,7 @@ impl<'a> Schedule<'a> {
         let turned = example.heading_error / HEADING_TOLERANCE;
         let mut near: Vec<_> = match (self.settings.search, location) {
             (Search::Headings, Location::At(pose)) => {
-                let from = displaced(pose, example.variation);
+                let from = displaced(pose, example.variation, map.ground);
                 let distance = |place: usize| {
                     let there = &map.poses[place];
                     let apart = (from.distance(there) / map.layout.scale.radius).hypot(turned);
@@ -156,7 +158,9 @@ impl<'a> Schedule<'a> {
     }
 }
 
-fn displaced(pose: &Pose, Variation { ahead, left, .. }: Variation) -> Pose {
-    let ((sin, cos), [x, y, z]) = (pose.heading.unwrap_or(0.0).sin_cos(), pose.position);
-    Pose::at(x + ahead * cos - left * sin, y + ahead * sin + left * cos, z)
+fn displaced(pose: &Pose, Variation { ahead, left, .. }: Variation, ground: Ground) -> Pose {
+    ground.moved(
+        *pose,
+        ground.flat(pose) + Complex64::new(ahead, left) * Complex64::cis(pose.heading.unwrap_or(0.0)),
+    )
 }

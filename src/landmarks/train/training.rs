@@ -1,11 +1,10 @@
 //! From gathered frames to a model: fit the settings, run the learner, and check the result.
 
-use std::cell::Cell;
 use std::sync::Arc;
 
 use super::progress::Monitor;
 use super::schedule::Schedule;
-use super::{fine, fit, kept_frames, learning, measure, notes, one_place, unknown};
+use super::{fine, fit, kept_frames, learning, measure, notes, one_place, site, unknown};
 use crate::extract::Stage;
 use crate::landmarks::calibration::Calibration;
 use crate::landmarks::error::{Error, require};
@@ -68,11 +67,7 @@ impl Training {
         // The real model is then learned from all of the frames.
         let all: Vec<_> = frames.iter().collect();
         let schedule = Schedule::new(&stage, &map, &learning, &all);
-        let (done, total) = (Cell::new(0), schedule.pass_length() * learning.passes as usize);
-        let advance = |trials| {
-            done.set(done.get() + trials);
-            monitor.reached("learning", done.get(), total)
-        };
+        let advance = monitor.counting("learning", schedule.length());
         let weights = match stage.fine_grid() {
             Some(grid) => Weights::Learner(Box::new(fine::trained(&grid, &schedule, seed, &advance)?)),
             None => Weights::Tables(learning::tables(&stage, &schedule, seed, &advance)?),
@@ -86,13 +81,14 @@ impl Training {
             (Some(fitted), _) => fitted.calibration_for(default),
             (None, _) => default,
         };
+        let site = site::site(&stage, &learning, &map, &frames, seed, monitor)?;
         let nearest = nearest_to_each_place(&frames, &map);
         let kept = kept_frames::encode(&stage, &frames, &nearest)?;
         let settings = Settings { chosen, stage, learning, calibration, frames: frame_count, origin };
         require(weights.are_valid_for(&settings, map.places()), || {
             "the weights diverged; lower `learner.step`".into()
         })?;
-        let mut model = Model::new(settings, map, weights, kept);
+        let mut model = Model::new(settings, map, weights, site, kept);
         let rejection = unknown::rejection(&model, &frames);
         if let Some(parts) = Arc::get_mut(&mut model.parts) {
             parts.settings.calibration.rejection = rejection;

@@ -6,7 +6,7 @@ use html_escape::encode_text;
 
 use super::plot::{HALF, WIDE};
 use super::{Report, charts, map};
-use crate::landmarks::Measures;
+use crate::landmarks::{Measures, TrainingFrames};
 use crate::words::counted;
 
 const STYLE: &str = include_str!("style.css");
@@ -16,13 +16,15 @@ const MATRIX_HEIGHT: f64 = 280.0;
 
 pub fn page(report: &Report) -> io::Result<String> {
     let (measures, names) = (report.evaluation.measures(), run_names(report));
+    let training = TrainingFrames::of(&report.model);
     let sections = match report.timeline.frames {
         0 => String::new(),
         _ => [
+            poses(report, &training)?,
             overview(report, &measures),
             over_time(report, &measures),
             matrices(report, &measures)?,
-            mistakes(report, &measures)?,
+            mistakes(report, &measures, &training)?,
         ]
         .concat(),
     };
@@ -82,6 +84,13 @@ fn headlines(report: &Report, measures: &Measures) -> String {
         ("skill", measures.skill, "0 is no better than a constant; 1 is exact"),
         ("position error", measures.position_error, "median distance to the best-scored landmark"),
         ("threshold", measures.threshold.map(|it| it.min_score), "suggested for <code>--min-score</code>"),
+        (
+            "poses found",
+            measures.pose.and_then(|it| it.found),
+            "of frames on the training path get a close pose",
+        ),
+        ("poses wrong", measures.pose.and_then(|it| it.wrong), "of the poses are more than the radius out"),
+        ("pose error", measures.pose.and_then(|it| it.error), "median distance from the true pose"),
     ];
     let tiles: String = (figures.into_iter())
         .filter_map(|(name, value, meaning)| Some(tile(name, format!("{:.3}", value?), meaning)))
@@ -91,6 +100,21 @@ fn headlines(report: &Report, measures: &Measures) -> String {
 
 fn section(class: &str, title: &str, caption: &str, body: &str) -> String {
     format!("<section class=\"{class}\"><h2>{title}</h2><p>{caption}</p>{body}</section>\n")
+}
+
+fn poses(report: &Report, training: &TrainingFrames) -> io::Result<String> {
+    let Some(poses) = &report.poses else { return Ok(String::new()) };
+    let mut caption =
+        String::from(r#"<i class="score"></i> Located poses, among the walls if the model has any"#);
+    let mut wrong = String::new();
+    if poses.has_truth() {
+        caption +=
+            r#" <i class="truth"></i> The true path <i class="wrong"></i> From the truth to a wrong pose"#;
+        wrong = section("wide", "Wrong poses", "The surest first.", &poses.cards(training)?);
+    }
+    let map =
+        report.model.has_positions().then(|| section("wide", "Poses", &caption, &poses.map(&report.model)));
+    Ok(map.unwrap_or_default() + &wrong)
 }
 
 fn overview(report: &Report, measures: &Measures) -> String {
@@ -143,10 +167,15 @@ fn matrices(report: &Report, measures: &Measures) -> io::Result<String> {
     Ok(sections)
 }
 
-fn mistakes(report: &Report, measures: &Measures) -> io::Result<String> {
+fn mistakes(report: &Report, measures: &Measures, training: &TrainingFrames) -> io::Result<String> {
     if measures.frames == 0 {
         return Ok(String::new());
     }
     let caption = "Frames whose best-scored landmark is wrong, with the score furthest from the truth first.";
-    Ok(section("wide", "Worst mistakes", caption, &report.mistakes.cards(report.model.landmarks())?))
+    Ok(section(
+        "wide",
+        "Worst mistakes",
+        caption,
+        &report.mistakes.cards(report.model.landmarks(), training)?,
+    ))
 }

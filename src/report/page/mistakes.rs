@@ -7,6 +7,7 @@ use html_escape::encode_text;
 use super::comparison::{Candidate, Comparison};
 use super::thumbnail;
 use crate::input::{Landmark, Record};
+use crate::landmarks::TrainingFrames;
 
 const MAX_MISTAKES: usize = 6;
 /// A frame whose scores are this close to the true nearness is not listed, even if the wrong landmark scored
@@ -47,21 +48,16 @@ impl Mistakes {
         self.0.truncate(MAX_MISTAKES);
     }
 
-    pub fn cards(&self, landmarks: &[Landmark]) -> io::Result<String> {
-        if self.0.is_empty() {
-            return Ok("<p>None.</p>".into());
-        }
-        let cards = self.0.iter().map(|mistake| mistake.card(landmarks)).collect::<io::Result<String>>()?;
-        Ok(format!(r#"<div class="cards">{cards}</div>"#))
+    pub fn cards(&self, landmarks: &[Landmark], training: &TrainingFrames) -> io::Result<String> {
+        let cards = self.0.iter().map(|mistake| mistake.card(landmarks, training));
+        Ok(thumbnail::cards(cards.collect::<io::Result<_>>()?))
     }
 }
 
 impl Mistake {
-    fn card(&self, landmarks: &[Landmark]) -> io::Result<String> {
-        let picture = match self.record.decode() {
-            Ok(frame) => thumbnail::of(frame)?,
-            Err(error) => format!("<p>{}</p>", encode_text(&error.to_string())),
-        };
+    fn card(&self, landmarks: &[Landmark], training: &TrainingFrames) -> io::Result<String> {
+        let taken_for = training.of_landmark(self.best.landmark).filter(|_| self.best.score > 0.0);
+        let picture = thumbnail::pair(&self.record, taken_for)?;
         let row = |role: &str, candidate: Candidate, strength: f32| {
             if strength <= 0.0 {
                 return format!("<tr><th>{role}<td>none<td><td>");

@@ -6,6 +6,7 @@ mod html;
 mod map;
 mod mistakes;
 mod plot;
+mod poses;
 mod thumbnail;
 mod timeline;
 
@@ -14,6 +15,7 @@ use std::io::{self, Write};
 use crate::landmarks::{Error, Evaluation, Model, Scored, Truth};
 use comparison::Comparison;
 use mistakes::Mistakes;
+use poses::Poses;
 use timeline::Timeline;
 
 /// Collects scored frames, and writes an HTML page about them that needs no other file and no script.
@@ -32,6 +34,7 @@ pub struct Report {
     mistakes: Mistakes,
     /// Each landmark's highest score.
     peaks: Vec<f32>,
+    poses: Option<Poses>,
 }
 
 impl Report {
@@ -47,7 +50,14 @@ impl Report {
             timeline: Timeline::new(landmarks),
             mistakes: Mistakes::default(),
             peaks: vec![0.0; landmarks],
+            poses: None,
         }
+    }
+
+    /// Also draws and measures the poses of a run that is [locating](crate::landmarks::ScoredRun::locating).
+    #[must_use]
+    pub fn with_poses(self) -> Self {
+        Self { poses: Some(Poses::default()), ..self }
     }
 
     /// Adds the next frame of the run of this name. If its ground truth is missing or cannot be related to
@@ -56,7 +66,7 @@ impl Report {
     /// # Errors
     /// If there is not one score for each landmark.
     pub fn add(&mut self, run: &str, scored: Scored) -> Result<(), Error> {
-        let Scored { record, scores, truth } = scored;
+        let Scored { record, scores, truth, fix, confidence: _ } = scored;
         if scores.len() != self.peaks.len() {
             return Err(Error::Request("there must be one score for each landmark".into()));
         }
@@ -64,6 +74,10 @@ impl Report {
             self.runs.push((run.into(), self.timeline.frames));
         }
         let distances = self.evaluate(run, truth.as_ref(), &scores);
+        if let Some(poses) = &mut self.poses {
+            let truth = truth.filter(|truth| self.evaluation.add_fix(truth, fix.as_ref()).is_ok());
+            poses.add(&self.model, run, &record, truth.and_then(|truth| truth.pose()), fix);
+        }
         let comparison =
             distances.map(|distances| Comparison::new(&scores, &distances, self.evaluation.limit()));
         self.peaks.iter_mut().zip(&scores).for_each(|(peak, &score)| *peak = peak.max(score));

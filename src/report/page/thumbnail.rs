@@ -2,17 +2,30 @@
 
 use std::io;
 
+use html_escape::encode_text;
 use image::{DynamicImage, GrayImage, ImageFormat};
 
 use super::plot::{Axis, Plot, Point, bounds, data_uri};
 use crate::extract::lidar;
-use crate::input::{Cloud, Frame, Image, Scan, Waveform};
+use crate::input::{Cloud, Frame, Image, Record, Scan, Waveform};
 
 const THUMBNAIL: Point = [340.0, 220.0];
 /// The most marks in the picture of a ping, a scan or a cloud.
 const MAX_MARKS: usize = 300;
 
-pub fn of(frame: Frame) -> io::Result<String> {
+/// The frame, beside the training frame that it was taken for.
+pub fn pair(record: &Record, taken_for: Option<Frame>) -> io::Result<String> {
+    let own =
+        record.decode().map_or_else(|error| Ok(format!("<p>{}</p>", encode_text(&error.to_string()))), of)?;
+    let other = taken_for.map_or_else(|| Ok("<p>The model keeps no training frame there.</p>".into()), of)?;
+    Ok(format!(r#"<div class="pair"><p>The frame</p><p>Taken for this training frame</p>{own}{other}</div>"#))
+}
+
+pub fn cards(figures: String) -> String {
+    if figures.is_empty() { "<p>None.</p>".into() } else { format!(r#"<div class="cards">{figures}</div>"#) }
+}
+
+fn of(frame: Frame) -> io::Result<String> {
     match frame {
         Frame::Image(image) => photo(image),
         Frame::Waveform(ping) => Ok(trace(&ping)),

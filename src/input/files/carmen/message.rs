@@ -30,6 +30,7 @@ pub(super) struct Message {
     ranges: Range<usize>,
     geometry: Geometry,
     pub(super) pose: Pose,
+    pub(super) odometry: Option<Pose>,
     pub(super) time: f64,
 }
 
@@ -55,7 +56,18 @@ impl Message {
         let [x, y, heading, time] =
             [pose_at, pose_at - 1, pose_at - 2, 3].map(|n| finite(fields(line).nth_back(n - 1)));
         let pose = Pose::at(x?, y?, 0.0).facing(heading?);
-        Ok(Self { line: line.into(), ranges: first_range..first_range + beams, geometry, pose, time: time? })
+        let [x, y, heading] = [3, 4, 5].map(|on| finite(fields(line).nth_back(pose_at - 1 - on)).ok());
+        let odometry = x.zip(y).zip(heading).map(|((x, y), heading)| Pose::at(x, y, 0.0).facing(heading));
+        // A corrected log repeats its pose on the map there, and a log without odometry has zeros.
+        let odometry = odometry.filter(|it| ![pose, Pose::default().facing(0.0)].contains(it));
+        Ok(Self {
+            odometry,
+            line: line.into(),
+            ranges: first_range..first_range + beams,
+            geometry,
+            pose,
+            time: time?,
+        })
     }
 
     pub(super) fn scan(&self) -> Result<Scan, Error> {

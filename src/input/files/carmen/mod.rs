@@ -29,11 +29,12 @@ pub(super) fn open(path: &Path) -> Result<Run, Error> {
     let path: Arc<Path> = path.into();
     let records = log.map(move |item| {
         let (line, message) = item.map_err(|error| error.in_file(&path))?;
-        let (path, time, pose) = (Arc::clone(&path), message.time, message.pose);
+        let (path, Message { time, pose, odometry, .. }) = (Arc::clone(&path), &message);
+        let (time, pose, odometry) = (*time, *pose, *odometry);
         let mut record = Record::new(format!("line {line}"), move || {
             message.scan().map(Frame::Scan).map_err(|error| error.at_line(line).in_file(&path))
         });
-        record.time = Some(time);
+        (record.time, record.odometry) = (Some(time), odometry);
         record.pose = (pose_origin != PoseOrigin::None).then_some(pose);
         Ok(record)
     });

@@ -63,6 +63,7 @@ pub(in crate::input::files) fn open(path: &Path, options: &RunOptions) -> Result
              and times in a file given with `RunOptions::poses` cannot be told apart"
         ));
     }
+    run.odometry = poses::odometry(&survey, &tree, &topic, body).map(|it| Box::new(it) as _);
     (run.frame_count, run.topic) = (Some(topic.count), Some(topic.name));
     Ok(match poses {
         Some((trajectory, origin)) => run.with_trajectory(trajectory, origin, options),

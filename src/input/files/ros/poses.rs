@@ -85,6 +85,35 @@ pub(super) fn choose(
     Ok(Some((Trajectory::in_stretches(poses, Some(stretch_of_frame)), origin)))
 }
 
+/// The body's poses in the odometry frame, from tf or else from a topic.
+pub(super) fn odometry(
+    survey: &Survey,
+    tree: &Tree,
+    frames: &Stream,
+    body: Option<&str>,
+) -> Option<Trajectory> {
+    let from_tf = body.and_then(|body| {
+        let mut below = tree.clone();
+        below.links.remove(tree.path_to_root(body).skip(1).find(|frame| is_odometry(frame))?);
+        from_tf(&below, body, frames).map(|(source, _)| (source.poses, source.stretch_of_frame))
+    });
+    let from_topic = || {
+        let is_odometry = |topic: &&Stream| {
+            topic.kind == Kind::Odometry && !is_map(&topic.frame) && !topic.poses.0.is_empty()
+        };
+        let rank = |topic: &&Stream| {
+            (
+                body.is_some() && topic.child_frame.as_deref() == body,
+                topic.shares_namespace(frames),
+                topic.count,
+            )
+        };
+        let source = from_topic(survey.topics.values().filter(is_odometry).max_by_key(rank)?, frames);
+        Some((source.poses, source.stretch_of_frame))
+    };
+    from_tf.or_else(from_topic).map(|(poses, stretches)| Trajectory::in_stretches(poses, Some(stretches)))
+}
+
 /// Whether the topic gives the robot's own pose. A pose in a frame that is not fixed to the ground belongs to
 /// an object that the robot detected.
 fn locates_the_robot(topic: &Stream) -> bool {

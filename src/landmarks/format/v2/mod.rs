@@ -1,5 +1,6 @@
 //! Converts model format 2 to and from today's types. Its training frames are stored as in format 1.
 
+mod site;
 mod types;
 
 use std::borrow::Cow;
@@ -20,9 +21,11 @@ use crate::landmarks::model::{Origin, Parts, Settings, Weights};
 use crate::landmarks::rejection::Rejection;
 use crate::learn::Learner;
 
+type Decoded = (Settings, Layout, Weights<Tables>);
+
 pub(super) fn encode(parts: &Parts) -> Result<Sections<'_>, Error> {
     let settings = types::Settings { base: v1::freeze(&parts.settings), added: added(&parts.settings) };
-    let (weights, bytes) = match &parts.weights {
+    let (weights, mut bytes) = match &parts.weights {
         Weights::Tables(matcher) => {
             let Tables { centring, scales, biases, entries } = &matcher.tables;
             let (centring, scales, biases) = (centring.clone().into(), scales.clone(), biases.clone());
@@ -38,7 +41,11 @@ pub(super) fn encode(parts: &Parts) -> Result<Sections<'_>, Error> {
             (types::Weights::Learner { length: length as u64 }, Cow::Owned(bytes))
         }
     };
-    let places = types::Places { layout: parts.map.layout.clone().into(), weights };
+    let (site, entries) = parts.site.as_ref().map(site::freeze).unzip();
+    if let Some(entries) = entries {
+        bytes.to_mut().extend(bytemuck::cast_slice::<Row, u8>(entries));
+    }
+    let places = types::Places { layout: parts.map.layout.clone().into(), weights, site };
     Ok((
         serde_json::to_vec(&settings).map_err(damaged)?,
         postcard::to_stdvec(&places).map_err(damaged)?,
@@ -49,10 +56,11 @@ pub(super) fn encode(parts: &Parts) -> Result<Sections<'_>, Error> {
 pub(super) fn decode(
     settings: &[u8],
     places: &[u8],
-    entries: Vec<Row>,
-) -> Result<(Settings, Layout, Weights<Tables>), Error> {
+    mut entries: Vec<Row>,
+) -> Result<(Decoded, Option<site::Frozen>), Error> {
     let types::Settings { base, added } = serde_json::from_slice(settings).map_err(damaged)?;
-    let types::Places { layout, weights } = postcard::from_bytes(places).map_err(damaged)?;
+    let types::Places { layout, weights, site } = postcard::from_bytes(places).map_err(damaged)?;
+    let site = site.map(|site| site::Frozen::new(site, &mut entries));
     let weights = match weights {
         types::Weights::Tables { centring, scales, biases } => {
             Weights::Tables(Tables { centring: centring.into(), scales, biases, entries })
@@ -63,7 +71,7 @@ pub(super) fn decode(
             Weights::Learner(Box::new(learner.map_err(|cause| Error::Format(cause.to_string()))?))
         }
     };
-    Ok((with_added(v1::thaw(base)?, added)?, layout.into(), weights))
+    Ok(((with_added(v1::thaw(base)?, added)?, layout.into(), weights), site))
 }
 
 /// The settings that format 1 has no place for.

@@ -73,6 +73,32 @@ pub(super) enum Rejection {
 pub(super) struct Places {
     pub layout: v1::Layout,
     pub weights: Weights,
+    pub site: Option<Site>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Site {
+    pub tiles: Vec<Tile>,
+    pub mount: [f64; 2],
+    pub all_round: Option<AllRound>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Tile {
+    pub key: [u32; 2],
+    pub free: Vec<u64>,
+    pub walls: Vec<(u16, [u8; 2], [i8; 2], u8)>,
+}
+
+/// Its entries are the last `rows` times 16 bytes of the third section.
+#[derive(Serialize, Deserialize)]
+pub(super) struct AllRound {
+    pub detail: f64,
+    pub places: Vec<usize>,
+    pub centring: v1::Centring,
+    pub scales: Vec<[f32; 16]>,
+    pub biases: Vec<[f32; 16]>,
+    pub rows: usize,
 }
 
 /// What the third section holds.

@@ -1,6 +1,6 @@
 //! The chance of being at each stop at each speed, or elsewhere.
 
-use super::graph::Graph;
+use super::graph::{Graph, Leg};
 
 /// Multiples of the training run's pace, each with its prior probability.
 const SPEEDS: [(f32, f32); 9] = [
@@ -61,9 +61,9 @@ impl Belief {
 
     /// Moves on by one frame. Jumps are made less likely in two cases. A frame that is like the last cannot be from
     /// far away. And while frames match the believed stop, a similar place that matches better must not take over.
-    pub fn predict(&mut self, graph: &Graph, novelty: f32, log_odds: &[f32]) {
+    pub fn predict(&mut self, graph: &Graph, moved: Option<f32>, novelty: f32, log_odds: &[f32]) {
         self.take_branches(graph);
-        self.drive(graph);
+        self.drive(graph, moved);
         let on_track: f32 = self.at_each_stop().sum();
         let fitting: f32 = self
             .at_each_stop()
@@ -88,7 +88,7 @@ impl Belief {
     /// From `stops` into `next`.
     fn take_branches(&mut self, graph: &Graph) {
         self.next.fill([0.0; SPEEDS.len()]);
-        for (track, _) in &graph.tracks {
+        for Leg { stops: track, .. } in &graph.legs {
             for at in track.clone() {
                 let (branches, speeds) = (&graph.stops[at].branches, self.stops[at]);
                 let leaving = match branches.len() {
@@ -104,12 +104,13 @@ impl Belief {
         }
     }
 
-    /// From `next` back into `stops`.
-    fn drive(&mut self, graph: &Graph) {
+    /// From `next` back into `stops`. If odometry gives the radii `moved`, a speed only says which way.
+    fn drive(&mut self, graph: &Graph, moved: Option<f32>) {
         self.stops.fill([0.0; SPEEDS.len()]);
-        for (track, pace) in &graph.tracks {
+        for Leg { stops: track, pace, spacing } in &graph.legs {
             for (speed, (multiple, _)) in SPEEDS.into_iter().enumerate() {
-                let (first, shares) = spread(multiple * pace);
+                let (first, shares) =
+                    spread(moved.map_or(multiple * pace, |it| (it / spacing).min(1e6).copysign(multiple)));
                 for at in track.clone() {
                     for (step, share) in (first..).zip(shares) {
                         let to = at.saturating_add_signed(step).clamp(track.start, track.end - 1);

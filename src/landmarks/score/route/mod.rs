@@ -12,9 +12,11 @@ use graph::Graph;
 use observation::ObservationModel;
 
 use crate::extract::Search;
+use crate::input::Pose;
 use crate::landmarks::Model;
 use crate::landmarks::calibration::Mode;
 use crate::landmarks::estimate::Estimate;
+use crate::landmarks::map::is_finite;
 
 /// The share of a score that comes from the filter. The rest is the frame's own, for a robot that is off the tracks.
 const FILTER_SHARE: f32 = 0.8;
@@ -32,6 +34,8 @@ pub(super) struct RouteFilter {
     only_confirms: bool,
     /// For each landmark, its expected nearness under the belief.
     expected: Vec<f32>,
+    /// The odometry at the frame before the last, at the last, and at the next.
+    odometry: [Option<Pose>; 3],
 }
 
 impl RouteFilter {
@@ -45,21 +49,41 @@ impl RouteFilter {
                 && model.parts.settings.learning.search == Search::Headings,
             expected: vec![0.0; map.layout.landmarks.len()],
             graph,
+            odometry: [None; 3],
         }
     }
 
     pub fn reset(&mut self) {
         self.observation.reset();
         self.belief.reset();
+        self.odometry = [None; 3];
+    }
+
+    pub fn set_odometry(&mut self, pose: Option<Pose>) {
+        self.odometry[2] = pose.filter(is_finite);
+    }
+
+    /// The odometry at the last two frames.
+    pub fn motion(&self) -> Option<[Pose; 2]> {
+        Some([self.odometry[0]?, self.odometry[1]?])
+    }
+
+    /// Each stop's pose, with the probability that the robot is there.
+    pub fn chances(&self) -> impl Iterator<Item = (&Pose, f32)> {
+        let stops = self.graph.stops.iter().zip(self.belief.at_each_stop());
+        stops.filter_map(|(stop, chance)| Some((stop.pose.as_ref()?, chance)))
     }
 
     /// Takes in the next frame, and revises its scores by the frames before it.
     pub fn update(&mut self, estimate: &mut Estimate) {
+        self.odometry = [self.odometry[1], self.odometry[2], None];
+        let moved =
+            self.motion().zip(self.graph.scale).map(|([from, to], scale)| scale.apart(&from, &to) as f32);
         if estimate.raws.is_empty() {
-            return self.belief.predict(&self.graph, 1.0, &[]);
+            return self.belief.predict(&self.graph, moved, 1.0, &[]);
         }
         let likelihood = self.observation.observe(estimate, &self.graph);
-        self.belief.predict(&self.graph, likelihood.novelty, likelihood.log_odds);
+        self.belief.predict(&self.graph, moved, likelihood.novelty, likelihood.log_odds);
         self.belief.correct(likelihood.log_odds);
 
         let scores = &mut estimate.scores;

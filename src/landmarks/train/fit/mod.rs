@@ -101,7 +101,7 @@ fn try_config(
         frames: 0,
         origin: Origin::default(),
     };
-    let model = Model::new(settings, split.map.clone(), Weights::Tables(tables), Vec::new());
+    let model = Model::new(settings, split.map.clone(), Weights::Tables(tables), None, Vec::new());
     let estimates = measure::look_up(&model, &split.held_out);
     let calibration = calibrate(split, &estimates, calibration, &tuning);
     let measures = measure::accuracy_with(calibration, &model, &split.held_out, estimates);

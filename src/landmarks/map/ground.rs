@@ -1,0 +1,40 @@
+//! Which two axes the robot drives on.
+
+use rustfft::num_complex::Complex64;
+
+use super::Track;
+use crate::input::Pose;
+
+/// The x-z plane is taken if the robot follows its headings this many times better there. A ramp does not reach that.
+const CLEARLY_BETTER: f64 = 1.2;
+
+/// The ground is spanned by x and by this axis: y for most robots, but z in a camera's coordinates.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Ground(pub usize);
+
+impl Ground {
+    pub(super) fn of(tracks: &[Track]) -> Self {
+        // For each plane: how far the robot moved in it, and how far along its headings.
+        let [level, upright] = [Self(1), Self(2)].map(|ground| {
+            let steps =
+                tracks.iter().flat_map(|track| track.stops.array_windows()).filter_map(|[from, to]| {
+                    let (from, to) = (from.pose()?, to.pose()?);
+                    Some((ground.flat(to) - ground.flat(from)) * Complex64::cis(-from.heading?))
+                });
+            steps.fold((0.0, 0.0), |(moved, ahead), step| (moved + step.norm(), ahead + step.re.abs()))
+        });
+        // A sensor that faces sideways follows its headings in neither plane, so the distance must agree.
+        if upright.0 > level.0 && upright.1 > CLEARLY_BETTER * level.1 { Self(2) } else { Self(1) }
+    }
+
+    /// As seen from above.
+    pub fn flat(self, pose: &Pose) -> Complex64 {
+        Complex64::new(pose.position[0], pose.position[self.0])
+    }
+
+    /// The pose at the same height and heading, at another point of the ground.
+    pub fn moved(self, mut pose: Pose, to: Complex64) -> Pose {
+        (pose.position[0], pose.position[self.0]) = (to.re, to.im);
+        pose
+    }
+}

@@ -1,0 +1,103 @@
+//! What a model of scans or clouds keeps in order to give a pose.
+
+use std::iter::successors;
+use std::sync::OnceLock;
+
+use rustfft::num_complex::Complex64;
+
+use crate::extract::{Ranging, Search, Stage};
+use crate::input::Pose;
+use crate::landmarks::error::{Error, damaged};
+use crate::landmarks::lookup::{Matcher, Tables};
+use crate::landmarks::map::{Ground, Map};
+use crate::landmarks::walls::{Coarse, Field, Plan, Planar, fan_stage};
+
+/// The search around a place is never narrower than for a radius of this many cells.
+const LEAST_RADIUS: f64 = 20.0;
+/// The cells of the first search in a radius. Finer searches follow, until refinement can take over.
+const COARSE_CELLS: f64 = 10.0;
+const FINEST_SEARCH: f64 = 5.0;
+
+#[derive(Debug)]
+pub(crate) struct Site {
+    pub plan: Plan,
+    /// How far ahead of the robot's pose, and to its left, the sensor is, in cells.
+    pub mount: Complex64,
+    /// `None` if the landmarks' own tables know each place from every heading.
+    pub all_round: Option<AllRound>,
+    pub ranging: Ranging,
+    pub ground: Ground,
+    /// The model's radius, in cells.
+    pub radius: f64,
+    /// Made when they are first needed, as scoring does without them.
+    grids: OnceLock<(Field, Vec<Coarse>)>,
+}
+
+/// Tables that were learned from what a sensor would see at each place, whichever way it faced.
+#[derive(Debug)]
+pub(crate) struct AllRound {
+    pub detail: f64,
+    /// Indices of the model's places.
+    pub places: Vec<usize>,
+    pub stage: Stage,
+    pub matcher: Matcher,
+}
+
+impl Site {
+    /// An empty one. `None` unless the sensor sees walls and the places have headings.
+    pub fn new(stage: &Stage, map: &Map) -> Option<Self> {
+        let ranging = stage.ranging().filter(|_| map.layout.has_headings && !map.poses.is_empty())?;
+        let radius = (map.layout.scale.radius / ranging.cell()).clamp(LEAST_RADIUS, ranging.cells);
+        let (plan, mount, all_round, grids) = Default::default();
+        Some(Self { plan, mount, all_round, ranging, ground: map.ground, radius, grids })
+    }
+
+    /// The positions of some of the model's places, in cells.
+    pub fn map_of(&self, places: &[usize], map: &Map) -> Result<Map, Error> {
+        let position = |&place: &usize| map.poses.get(place).map(|pose| self.sensor_at(pose).at);
+        let positions: Option<Vec<_>> =
+            places.iter().map(|it| position(it).map(|at| Pose::at(at.re, at.im, 0.0))).collect();
+        Map::of_positions(&positions.ok_or_else(|| damaged("a place is missing"))?, self.radius, Ground(1))
+    }
+
+    pub fn set_all_round(
+        &mut self,
+        detail: f64,
+        places: Vec<usize>,
+        tables: Tables,
+        map: &Map,
+    ) -> Result<(), Error> {
+        let stage = fan_stage(self.ranging, detail)?;
+        if !tables.are_valid_for(&stage.views(), places.len()) {
+            return Err(damaged("its tables for locating do not fit its settings"));
+        }
+        let matcher = Matcher::new(tables, Search::Headings, &self.map_of(&places, map)?);
+        self.all_round = Some(AllRound { detail, places, stage, matcher });
+        Ok(())
+    }
+
+    /// The searches run from coarse to fine.
+    pub fn grids(&self) -> &(Field, Vec<Coarse>) {
+        self.grids.get_or_init(|| {
+            let sizes = successors(Some(self.radius / COARSE_CELLS), |&size| {
+                (size > FINEST_SEARCH).then(|| (size / 4.0).max(3.0))
+            });
+            (Field::new(&self.plan), sizes.map(|size| Coarse::new(&self.plan, size)).collect())
+        })
+    }
+
+    /// The sensor's pose, in cells, when the robot has this one.
+    pub fn sensor_at(&self, robot: &Pose) -> Planar {
+        let robot = Planar {
+            at: self.ground.flat(robot) / self.ranging.cell(),
+            heading: robot.heading.unwrap_or(0.0),
+        };
+        robot.then(Planar { at: self.mount, heading: 0.0 })
+    }
+
+    /// The reverse of [`sensor_at`](Self::sensor_at), at the height of `near`.
+    pub fn robot_at(&self, sensor: Planar, near: Pose) -> Pose {
+        let at = sensor.placing()(-self.mount) * self.ranging.cell();
+        self.ground.moved(near, at).facing(sensor.minus(Planar::default())[2])
+    }
+}

@@ -1,0 +1,77 @@
+//! From what scoring found out about a frame to a pose.
+//!
+//! For scans and clouds the learner proposes places and headings, `search` fits the frame to the walls there, and
+//! `by_walls` weighs the fits against each other. For other sensors, `by_scores` takes the mean of the likely places.
+
+mod by_scores;
+mod by_walls;
+mod search;
+
+use by_scores::Support;
+use by_walls::Track;
+pub(super) use search::WallSearch;
+
+use super::route::RouteFilter;
+use crate::input::Pose;
+use crate::landmarks::error::{Error, require};
+use crate::landmarks::estimate::Estimate;
+use crate::landmarks::model::Format;
+use crate::landmarks::{Fix, Model};
+
+impl Model {
+    /// Whether it can give poses.
+    ///
+    /// # Errors
+    /// With the cause and a remedy, if it cannot.
+    pub fn check_locating(&self) -> Result<(), Error> {
+        let map = &self.parts.map;
+        require(!map.poses.is_empty(), || {
+            "the model was trained on labels, so it has no positions to give; train one with `RunOptions::poses`".into()
+        })?;
+        require(
+            self.format != Format::V1 || self.stage().ranging().is_none() || !map.layout.has_headings,
+            || {
+                "the model has format 1, which keeps no walls to locate by; make one that does with `Trainer::resume` on \
+             this model and no run or, if it was exported, on the one that it came from"
+                .into()
+            },
+        )
+    }
+}
+
+/// The last step, which takes the frames in order.
+#[derive(Debug)]
+pub(super) struct Locator {
+    pub min_confidence: f64,
+    track: Option<Track>,
+    support: Option<Support>,
+}
+
+impl Locator {
+    pub fn new(min_confidence: f64) -> Self {
+        Self { min_confidence, track: None, support: None }
+    }
+
+    pub fn reset(&mut self) {
+        *self = Self::new(self.min_confidence);
+    }
+
+    /// The likeliest pose, however unsure. With a `route`, which has taken in this frame, earlier frames count too.
+    pub fn best(&mut self, model: &Model, estimate: &Estimate, route: Option<&RouteFilter>) -> Option<Fix> {
+        match (&model.parts.site, route) {
+            (Some(site), None) => by_walls::alone(model, site, estimate),
+            (Some(site), Some(route)) => {
+                by_walls::tracked(model, site, estimate, route.motion(), &mut self.track)
+            }
+            (None, None) => by_scores::alone(model, estimate),
+            (None, Some(route)) => by_scores::along_route(model, estimate, route, &mut self.support),
+        }
+    }
+
+    pub fn is_sure(&self, fix: &Fix) -> bool {
+        fix.confidence >= self.min_confidence
+    }
+}
+
+/// The odometry at the frame before, and at this one.
+pub(super) type Motion = Option<[Pose; 2]>;
