@@ -2,9 +2,11 @@
 //!
 //!     cargo bench --bench speed -- [PART...] [TRAINING_RUN SCORED_RUN]
 //!
-//! The parts are `run`, `frame`, `kernel`, `cloud`, `threads` and `scale`. The default is all but `scale`, which takes minutes.
+//! The parts are `run`, `frame`, `kernel`, `cloud`, `threads`, `scale` and `mapper`. The default is all but the last two,
+//! which take minutes.
 //! `run` and `threads` use the two runs if they are given, and simulated ones otherwise.
 
+mod mapper;
 #[path = "../../tests/suite/record.rs"]
 mod record;
 mod scale;
@@ -23,9 +25,12 @@ type Result<T = ()> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
 fn main() -> Result {
     let words = std::env::args().skip(1).filter(|word| !word.starts_with("--"));
-    let (parts, paths): (Vec<_>, Vec<_>) =
-        words.partition(|word| ["run", "frame", "kernel", "cloud", "threads", "scale"].contains(&&**word));
-    let wanted = |part: &str| parts.iter().any(|word| word == part) || parts.is_empty() && part != "scale";
+    let (parts, paths): (Vec<_>, Vec<_>) = words.partition(|word| {
+        ["run", "frame", "kernel", "cloud", "threads", "scale", "mapper"].contains(&&**word)
+    });
+    let wanted = |part: &str| {
+        parts.iter().any(|word| word == part) || parts.is_empty() && !["scale", "mapper"].contains(&part)
+    };
     let dir = tempfile::tempdir()?;
     let runs = || match &paths[..] {
         [training, scored] => Ok([training, scored].map(PathBuf::from)),
@@ -49,6 +54,9 @@ fn main() -> Result {
     }
     if wanted("scale") {
         scale::compare(dir.path())?;
+    }
+    if wanted("mapper") {
+        mapper::compare()?;
     }
     Ok(())
 }

@@ -3,6 +3,7 @@
 mod config;
 mod console;
 mod demo;
+mod edit;
 mod eval;
 mod explain;
 mod export;
@@ -10,6 +11,7 @@ mod extract;
 mod info;
 mod learn;
 mod locate;
+mod loops;
 mod output;
 mod reading;
 mod score;
@@ -48,12 +50,16 @@ enum Command {
     Score(score::Args),
     /// Gives the robot's pose at each frame of a run, where it is sure
     Locate(locate::Args),
+    /// Finds the frames of a run that revisit earlier ones, with no model and no poses
+    Loops(loops::Args),
     /// Measures a model's accuracy against a run's poses or labels
     Eval(eval::Args),
     /// Prints a frame's points
     Extract(extract::Args),
     /// Draws which points of a frame spoke for and against a landmark
     Explain(explain::Args),
+    /// Renames, moves, adds and removes a model's landmarks
+    Edit(edit::Args),
     /// Writes a compact model that scores and locates, but cannot be resumed
     Export(export::Args),
     /// Describes a model or a run
@@ -79,9 +85,11 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::Train(args) => train::run(args),
         Command::Score(args) => score::run(args),
         Command::Locate(args) => locate::run(args),
+        Command::Loops(args) => loops::run(args),
         Command::Eval(args) => eval::run(args),
         Command::Extract(args) => extract::run(args),
         Command::Explain(args) => explain::run(args),
+        Command::Edit(args) => edit::run(args),
         Command::Export(args) => export::run(args),
         Command::Info(args) => info::run(args),
         Command::Learn(args) => learn::run(args),

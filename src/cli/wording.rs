@@ -1,6 +1,6 @@
 //! The library's messages name Rust methods. This puts the matching flag or command in their place.
 
-const FLAGS: [(&str, &str); 25] = [
+const FLAGS: [(&str, &str); 28] = [
     ("`RunOptions::topic`", "--topic"),
     ("`RunOptions::pose_topic`", "--pose-topic"),
     ("`RunOptions::poses`", "--poses"),
@@ -15,6 +15,9 @@ const FLAGS: [(&str, &str); 25] = [
     ("`TrainOptions::every`", "--every"),
     ("`TrainOptions::radius`", "--radius"),
     ("`TrainOptions::turn`", "--turn"),
+    ("`TrainOptions::config`", "--config"),
+    ("`Mapper::resume`", "--resume and --save-every"),
+    ("`Model::edit`", "`nearmark edit`"),
     ("`TrainOptions::aligned`", "--aligned"),
     ("`Evaluation::aligned`", "--aligned"),
     ("`Evaluation::tolerance`", "--tolerance"),

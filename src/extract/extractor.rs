@@ -13,6 +13,13 @@ pub struct Extractor {
     views: Vec<Points>,
 }
 
+impl Clone for Extractor {
+    /// The buffers are not copied.
+    fn clone(&self) -> Self {
+        Self::new(self.stage.clone())
+    }
+}
+
 impl Extractor {
     /// An extractor for one stage's settings.
     pub fn new(stage: Stage) -> Self {

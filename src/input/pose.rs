@@ -46,6 +46,13 @@ impl Landmark {
     /// Names that a table of scores uses for its own columns.
     pub(crate) const RESERVED_NAMES: [&str; 4] = ["run", "frame", "source", "time"];
 
+    pub(crate) fn check_name(name: &str) -> Result<(), String> {
+        if name.is_empty() || Self::RESERVED_NAMES.iter().any(|word| word.eq_ignore_ascii_case(name)) {
+            return Err(format!("a landmark cannot be named {name:?}; rename it"));
+        }
+        Ok(())
+    }
+
     /// A landmark at a pose.
     pub fn new(name: impl Into<String>, pose: Pose) -> Self {
         Self { name: name.into(), pose: Some(pose) }

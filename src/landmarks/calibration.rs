@@ -78,7 +78,8 @@ impl Calibration {
     /// Fills in the estimate's posterior and scores from its raw scores.
     pub fn apply(&self, estimate: &mut Estimate, map: &Map) {
         let threshold = self.threshold_on(estimate);
-        let Estimate { raws, posterior, scores, fits_nowhere, cosine, correlation, .. } = estimate;
+        let Estimate { raws, searched, posterior, scores, fits_nowhere, cosine, correlation, .. } = estimate;
+        let place = |at: usize| searched.get(at).copied().unwrap_or(at);
         *fits_nowhere = raws.is_empty();
         scores.clear();
         scores.resize(map.layout.landmarks.len(), 0.0);
@@ -89,15 +90,16 @@ impl Calibration {
         let ceiling = self.rejection.ceiling(*cosine, *correlation, posterior);
         posterior.iter_mut().for_each(|level| *level = self.gain * (*level - threshold));
         if self.mode == Mode::Direct {
-            scores
-                .iter_mut()
-                .zip(posterior.drain(..))
-                .for_each(|(score, level)| *score = level.clamp(0.0, 1.0));
+            for (at, level) in posterior.drain(..).enumerate() {
+                if let Some(score) = scores.get_mut(place(at)) {
+                    *score = level.clamp(0.0, 1.0);
+                }
+            }
             return;
         }
         let total = self.to_odds(posterior);
-        for (place, probability) in posterior.iter_mut().enumerate() {
-            let near = if *probability > NEGLIGIBLE { map.landmarks_near(place) } else { &[] };
+        for (at, probability) in posterior.iter_mut().enumerate() {
+            let near = if *probability > NEGLIGIBLE { map.landmarks_near(place(at)) } else { &[] };
             *probability /= total;
             for &(landmark, nearness) in near {
                 scores[landmark as usize] += *probability * nearness;

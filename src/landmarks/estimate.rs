@@ -8,6 +8,8 @@ pub(crate) struct Estimate {
     // From the look-up.
     /// For each place, the learner's output: about the frame's nearness to it. Empty for a flat or silent frame.
     pub raws: Vec<f32>,
+    /// The place that each raw score is for, if only some were searched. Otherwise it is empty.
+    pub searched: Vec<usize>,
     /// For each place, the index of the shift or heading at which the frame matched it best. 0 without a search.
     pub alignments: Vec<u8>,
     /// From 0 to 1: how unlike the site as a whole the frame is.

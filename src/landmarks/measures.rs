@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::error::{Error, require};
 use super::map::{Basis, HORIZON, Location};
+use super::passes::{PassCounts, Passes};
 use super::pose_measures::{PoseErrors, median};
 use super::{Fix, Model, PoseMeasures, Truth};
 
@@ -74,6 +75,7 @@ pub struct Evaluation {
     /// The sum of the true nearness, and of its square.
     moments: (f64, f64),
     poses: Option<PoseErrors>,
+    passes: PassCounts,
 }
 
 impl Evaluation {
@@ -92,6 +94,7 @@ impl Evaluation {
             squared_error: 0.0,
             moments: (0.0, 0.0),
             poses: None,
+            passes: PassCounts::default(),
         }
     }
 
@@ -140,7 +143,23 @@ impl Evaluation {
         require(scores.len() == self.model.landmarks().len(), || {
             "there must be one score for each landmark".into()
         })?;
-        Ok(self.add_at(&location, scores))
+        let distances = self.add_at(&location, scores);
+        self.passes.add(
+            &distances,
+            self.limit(),
+            self.model.best(scores).map(|best| (best.index, best.score)),
+        );
+        Ok(distances)
+    }
+
+    /// Says that the next frame starts another run, so that it starts new [passes](Self::passes).
+    pub fn end_run(&mut self) {
+        self.passes.end_run();
+    }
+
+    /// How each of [`Model::landmarks`] has done so far.
+    pub fn passes(&self) -> Vec<Passes> {
+        (0..self.model.landmarks().len()).map(|landmark| self.passes.of(landmark)).collect()
     }
 
     /// The tolerance, in radii.
@@ -174,6 +193,9 @@ impl Evaluation {
 
     fn location(&self, truth: &Truth) -> Result<Location, Error> {
         let map = &self.model.parts.map;
+        require(!self.model.parts.settings.origin.is_tracked || truth.basis() == Basis::Labels, || {
+            "the model was mapped with no poses, so only labels can measure it".into()
+        })?;
         // Labels name their landmarks, so they can be used to measure any model.
         truth.check(
             if truth.basis() == Basis::Labels { Basis::Labels } else { map.layout.basis },

@@ -2,7 +2,7 @@
 //!
 //! A [`Trainer`] makes a [`Model`], a model's [`Scorer`] gives each frame a score for each landmark, and an
 //! [`Evaluation`] measures how good those are. [`Scorer::score`] is the whole pipeline in a few lines, and the
-//! place to start reading.
+//! place to start reading. A [`Mapper`] learns frames as they come, and closes loops.
 
 // A module uses only those in its own group and in the groups above.
 mod config;
@@ -25,6 +25,7 @@ mod format;
 mod measures;
 #[cfg(feature = "files")]
 mod parallel;
+mod passes;
 mod pose_measures;
 mod ranking;
 mod rejection;
@@ -32,12 +33,18 @@ mod score;
 
 mod train;
 
+mod edit;
+mod mapper;
+
 pub use config::{Config, LearnerConfig};
+pub use edit::Edit;
 pub use error::Error;
 pub use fix::Fix;
 pub use map::Truth;
+pub use mapper::{Closure, Mapped, Mapper};
 pub use measures::{Evaluation, Measures, Threshold};
 pub use model::Model;
+pub use passes::Passes;
 pub use pose_measures::PoseMeasures;
 pub use ranking::Match;
 pub use score::{Explanation, Scorer};

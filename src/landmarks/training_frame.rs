@@ -39,3 +39,9 @@ pub(crate) fn nearest_to_each_place(frames: &[TrainingFrame], map: &Map) -> Vec<
     }
     nearest.into_iter().map(|(_, at)| at).collect()
 }
+
+/// At most `most` of the frames, evenly spread over them.
+pub(crate) fn thinned(frames: Vec<&TrainingFrame>, most: usize) -> Vec<&TrainingFrame> {
+    let count = frames.len().min(most);
+    (0..count).map(|at| frames[at * frames.len() / count]).collect()
+}

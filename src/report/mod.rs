@@ -3,5 +3,5 @@
 mod page;
 mod picture;
 
-pub use page::Report;
+pub use page::{LoopReport, Report};
 pub use picture::Picture;

@@ -11,12 +11,12 @@ const READING: &str = "--aligned --topic= --pose-topic= --poses= --time-offset= 
                        --ping-period= --sample-rate= --field-of-view= --labels=";
 
 /// Each command, whether it reads runs, and its own flags. Those that take a value end in `=`.
-const COMMANDS: [(&str, bool, &str); 10] = [
+const COMMANDS: [(&str, bool, &str); 12] = [
     ("demo", false, ""),
     (
         "train",
         true,
-        "-o --output= --landmarks= --every= --radius= --turn= --resume= --validate= --config= --seed=",
+        "-o --output= --landmarks= --every= --radius= --turn= --resume= --validate= --config= --seed= --save-every=",
     ),
     (
         "score",
@@ -25,9 +25,11 @@ const COMMANDS: [(&str, bool, &str); 10] = [
          --matrix --format=",
     ),
     ("locate", true, "-o --output= --min-confidence= --route --format= --keep-going --report="),
-    ("eval", true, "--tolerance= --route --json --report= --min-confidence= --per-frame="),
+    ("loops", true, "-o --output= --gap= --min-score= --format= --report="),
+    ("eval", true, "--tolerance= --route --json --report= --min-confidence= --per-frame= --per-landmark="),
     ("extract", true, "--frame= --config= --model= --plot="),
     ("explain", true, "-o --output= --landmark= --frame="),
+    ("edit", false, "-o --output= --rename= --remove= --landmarks="),
     ("export", false, "-o --output="),
     ("info", true, "--config --landmarks"),
     ("learn", false, "--config= --save= --resume="),
@@ -85,6 +87,7 @@ fn each_output_has_its_columns() {
             "locate new laser-test.log",
             "run,frame,source,time,x,y,heading,confidence,var_x,cov_xy,var_y,var_heading",
         ),
+        ("loops laser-test.log", "frame,time,match,score,x,y,heading"),
         ("info m --landmarks", "name,x,y,z,heading"),
         ("extract frame.jpg", "view,weight,row,column,derivative"),
         ("extract frame.jpg --config colour.toml", "view,weight,row,column,derivative,channel"),
@@ -109,8 +112,10 @@ fn each_output_has_its_columns() {
     let figures: Value = first_line("eval m laser-test.log --json").parse().unwrap();
     assert_eq!(keys(&figures), "ap frames frames_near position_error recall skill threshold tolerance");
     assert_eq!(keys(&figures["threshold"]), "min_score precision recall");
-    let figures: Value = first_line("eval new laser-test.log --json --per-frame f.csv").parse().unwrap();
+    let figures: Value =
+        first_line("eval new laser-test.log --json --per-frame f.csv --per-landmark l.csv").parse().unwrap();
     assert_eq!(keys(&figures["pose"]), "error found heading_error located wrong");
+    assert!(site.read("l.csv").starts_with(b"landmark,passed,found,confused_with,confusions,stale\n"));
     let columns = "true_x,true_y,true_heading,landmark,score,x,y,heading,confidence,error,heading_error";
     assert!(site.read("f.csv").starts_with(format!("run,frame,source,time,{columns}\n").as_bytes()));
 }

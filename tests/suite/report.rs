@@ -39,7 +39,9 @@ fn the_page_has_the_printed_figures_and_every_part() {
         assert_has(&html, &format!("<dt>{name}</dt><dd>{:.3}<", figure.as_f64().unwrap()));
     }
     NEED_TRUTH.iter().chain(&["<h2>Map", "<h2>Scores over time"]).for_each(|part| assert_has(&html, part));
-    assert_eq!(page(&site, "score m.nearmark b/run.log"), html);
+    // Only `eval` locates, and the poses come first on the page.
+    let from_map = |page: &str| page.split_once("<h2>Map").unwrap().1.to_owned();
+    assert_eq!(from_map(&page(&site, "score m.nearmark b/run.log")), from_map(&html));
     let [x, y, _] = Model::load(site.path("m.nearmark")).unwrap().landmarks()[3].pose.unwrap().position;
     assert_has(&html, &format!(", x {x:.3}, y {y:.3}</title>"));
 
@@ -63,7 +65,9 @@ fn mistakes_show_their_frames_and_names_stay_text() {
     {
         let (site, line) = muddled(sensor);
         let html = page(&site, &line);
-        assert_eq!((html.matches("<figure>").count(), html.matches(picture).count()), (3, 3), "{sensor}");
+        // Each frame is shown beside the training frame that it was taken for.
+        let (_, worst) = html.split_once("<h2>Worst mistakes").unwrap();
+        assert_eq!((worst.matches("<figure>").count(), worst.matches(picture).count()), (3, 6), "{sensor}");
         assert_has(&html, "<td>&lt;/script&gt;&lt;b&gt;&amp;amp;<td>");
         assert!(!html.contains("<b>") && !html.contains("NaN"));
     }

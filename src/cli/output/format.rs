@@ -47,6 +47,22 @@ impl Format {
         out.write_all(self.end())
     }
 
+    /// A whole row, for a table that does not have the [first fields](Self::first_fields).
+    pub fn row(self, out: &mut dyn Write, columns: &str, values: &[Option<String>]) -> io::Result<()> {
+        let ((name, rest), value) = (columns.split_once(',').unwrap_or_default(), values[0].as_deref());
+        let value = value.unwrap_or(self.nothing());
+        match self {
+            Self::Csv => write!(out, "{value}")?,
+            Self::Jsonl => write!(out, r#"{{"{name}":{value}"#)?,
+        }
+        self.last_fields(out, rest, &values[1..])
+    }
+
+    /// The format that a file's ending asks for.
+    pub fn of_file(path: &std::path::Path) -> Self {
+        if super::ends_in(path, "jsonl") { Self::Jsonl } else { Self::Csv }
+    }
+
     pub fn ending(self) -> &'static str {
         if self == Self::Csv { "csv" } else { "jsonl" }
     }

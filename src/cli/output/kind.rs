@@ -21,6 +21,9 @@ pub const VISITS_HEADER: &str = "run,landmark,first_frame,best_frame,last_frame,
 /// The first line of `locate --format tum`.
 pub const TUM_HEADER: &str = "# nearmark: timestamp tx ty tz qx qy qz qw";
 
+/// The first line of `loops --format g2o`.
+pub const EDGES_HEADER: &str = "# nearmark: loop closures";
+
 #[derive(Clone, Copy)]
 pub enum Kind<'a> {
     Model,
@@ -29,7 +32,10 @@ pub enum Kind<'a> {
     Scores(Format, &'a [Landmark]),
     /// A row for each frame, with these columns after its time.
     Frames(Format, &'static str),
+    /// Rows with only these columns.
+    Table(Format, &'static str),
     Trajectory,
+    Edges,
     Visits,
     Page,
     Picture,
@@ -63,7 +69,9 @@ impl Kind<'_> {
                 has_columns(line(0), ["landmark", "score"]) || has_columns(line(0), matrix)
             }
             Self::Frames(_, columns) => has_columns(line(0), columns.split(',')),
+            Self::Table(_, columns) => has_only(line(0), columns.split(',').collect()),
             Self::Trajectory => line(0) == TUM_HEADER,
+            Self::Edges => line(0) == EDGES_HEADER,
             Self::Visits => line(0) == VISITS_HEADER,
             Self::Page => line(0) == "<!doctype html>" && line(4).starts_with("<title>nearmark: "),
             Self::Picture => {
@@ -80,14 +88,17 @@ impl Kind<'_> {
         let (format, endings, remedy) = match self {
             Self::Model => ("a model", "nearmark", "its usual ending is .nearmark"),
             Self::Learner => ("a saved learner", "learner nearmark", "its usual ending is .learner"),
-            Self::Scores(Format::Csv, _) | Self::Frames(Format::Csv, _) => {
+            Self::Scores(Format::Csv, _) | Self::Frames(Format::Csv, _) | Self::Table(Format::Csv, _) => {
                 ("CSV", "csv", "name it .csv, or give --format jsonl for JSON lines")
             }
-            Self::Scores(Format::Jsonl, _) | Self::Frames(Format::Jsonl, _) => {
+            Self::Scores(Format::Jsonl, _)
+            | Self::Frames(Format::Jsonl, _)
+            | Self::Table(Format::Jsonl, _) => {
                 ("JSON lines", "jsonl ndjson", "name it .jsonl, or give --format csv for CSV")
             }
             Self::Visits => ("CSV", "csv", "name it .csv, as --format does not apply to visits"),
             Self::Trajectory => ("a TUM trajectory", "", "name it .tum or .txt"),
+            Self::Edges => ("edges for g2o", "", "name it .g2o"),
             Self::Page => ("HTML", "html htm", "name it .html"),
             Self::Picture | Self::Simulated(_) => return None,
         };
@@ -99,8 +110,11 @@ impl Kind<'_> {
 
 /// Whether the line has exactly the columns of such a table. One that the user has added to is no longer only an output.
 fn has_columns<'a>(line: &str, last: impl IntoIterator<Item = &'a str>) -> bool {
+    has_only(line, ["run", "frame", "source", "time"].into_iter().chain(last).collect())
+}
+
+fn has_only(line: &str, columns: Vec<&str>) -> bool {
     let row = serde_json::from_str::<serde_json::Map<_, _>>(line).unwrap_or_default();
-    let columns: Vec<&str> = ["run", "frame", "source", "time"].into_iter().chain(last).collect();
     line == columns.iter().map(|name| csv_text(name)).collect::<Vec<_>>().join(",")
         || row.len() == columns.len() && columns.iter().all(|&name| row.contains_key(name))
 }

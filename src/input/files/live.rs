@@ -1,11 +1,12 @@
 //! Frames that arrive one at a time: file paths, JSON lines, or PGM and PPM pictures.
 
+use std::collections::BTreeMap;
 use std::io::{BufRead, Read};
 use std::path::{Path, PathBuf};
 
 use image::codecs::pnm::PnmDecoder;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::value::RawValue;
 
 use super::decode::{self, picture};
@@ -45,6 +46,10 @@ struct Message<'a> {
     time: Option<f64>,
     #[serde(borrow)]
     odometry: Option<&'a RawValue>,
+    #[serde(borrow)]
+    pose: Option<&'a RawValue>,
+    #[serde(borrow)]
+    labels: Option<&'a RawValue>,
     file: Option<PathBuf>,
     ranges: Option<Vec<Option<f32>>>,
     angle_min: Option<f64>,
@@ -59,6 +64,10 @@ struct Message<'a> {
     #[serde(borrow)]
     points: Option<&'a RawValue>,
 }
+
+/// `x`, `y`, and perhaps a heading.
+#[derive(Deserialize)]
+struct Position(f64, f64, #[serde(default)] Option<f64>);
 
 /// `x`, `y`, `z`, and perhaps an intensity.
 #[derive(Deserialize)]
@@ -127,14 +136,21 @@ impl<R> Feed<R> {
             _ => return Err(needs("exactly one of `file`, `ranges`, `samples` and `points`")),
         };
         record.time = message.time;
-        match message.odometry.map(|text| serde_json::from_str::<[f64; 3]>(text.get())) {
-            Some(Ok([x, y, heading])) => record.odometry = Some(Pose::at(x, y, 0.0).facing(heading)),
-            Some(Err(_)) => {
-                self.notes.add("warning: ignored `odometry`, which must be [x, y, heading]".into())
-            }
-            None => {}
-        }
+        let planar = |[x, y, heading]: [f64; 3]| Pose::at(x, y, 0.0).facing(heading);
+        record.odometry =
+            self.optional(message.odometry, "`odometry`, which must be [x, y, heading]").map(planar);
+        let pose = self.optional(message.pose, "`pose`, which must be [x, y] or [x, y, heading]");
+        record.pose = pose.map(|Position(x, y, heading)| Pose { position: [x, y, 0.0], heading });
+        let labels = self.optional(message.labels, r#"`labels`, which must be like {"door": 1}"#);
+        record.labels = labels.map(|labels: BTreeMap<String, f64>| labels.into_iter().collect());
         Ok(record)
+    }
+
+    /// A key in another form is only warned of, since the sender may mean something else by it.
+    fn optional<T: DeserializeOwned>(&self, text: Option<&RawValue>, form: &str) -> Option<T> {
+        serde_json::from_str(text?.get())
+            .inspect_err(|_| self.notes.add(format!("warning: ignored {form}")))
+            .ok()
     }
 
     fn channels(&self, samples: &str) -> Result<Vec<Vec<f32>>, Error> {

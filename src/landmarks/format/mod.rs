@@ -5,7 +5,7 @@
 
 mod convert;
 pub(super) mod v1;
-mod v2;
+pub(super) mod v2;
 
 use std::borrow::Cow;
 use std::fs::File;

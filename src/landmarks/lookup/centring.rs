@@ -42,18 +42,22 @@ impl Centring {
 
     /// The frame's correlation with the mean, averaged over the views.
     pub fn correlation(&self, views: &[Points]) -> f32 {
-        let of_view = |(points, mean): (&Points, &Vec<f32>)| {
-            // Weights add up to 1, so their own mean is known.
-            let (weights, level) = (points.weights(), (mean.len() as f32).recip());
-            let covariance = |a: &[f32], b: &[f32]| {
-                vectorised(
-                    #[inline(always)]
-                    || kernel::sum_pairs(a, b, |a, b| (a - level) * (b - level)),
-                )
-            };
-            covariance(weights, mean)
-                / (covariance(weights, weights) * covariance(mean, mean)).sqrt().max(1e-20)
-        };
-        views.iter().zip(&self.means).map(of_view).sum::<f32>() / views.len() as f32
+        correlation(views, &self.means)
     }
+}
+
+/// The correlation of a frame with another's weights, averaged over the views.
+pub(crate) fn correlation(views: &[Points], other: &[Vec<f32>]) -> f32 {
+    let of_view = |(points, mean): (&Points, &Vec<f32>)| {
+        // Weights add up to 1, so their own mean is known.
+        let (weights, level) = (points.weights(), (mean.len() as f32).recip());
+        let covariance = |a: &[f32], b: &[f32]| {
+            vectorised(
+                #[inline(always)]
+                || kernel::sum_pairs(a, b, |a, b| (a - level) * (b - level)),
+            )
+        };
+        covariance(weights, mean) / (covariance(weights, weights) * covariance(mean, mean)).sqrt().max(1e-20)
+    };
+    views.iter().zip(other).map(of_view).sum::<f32>() / views.len() as f32
 }

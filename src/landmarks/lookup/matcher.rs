@@ -19,7 +19,7 @@ use super::tables::Tables;
 pub(crate) struct Matcher {
     pub tables: Tables,
     pub(super) search: Search,
-    places: usize,
+    pub places: usize,
     /// For each block, the lengths of its tables. Each is found when first needed, so that loading need not read every entry.
     lengths: Vec<OnceLock<Lanes>>,
     /// [`Search::Fixed`]: for each block and view, the mean frame's sum.

@@ -13,7 +13,7 @@ mod tables;
 mod tests;
 
 pub(crate) use breakdown::Contribution;
-pub(crate) use centring::Centring;
+pub(crate) use centring::{Centring, correlation};
 pub(crate) use kernel::{LANES, Row, sum_pairs};
 pub(crate) use matcher::{Matcher, Scratch};
 pub(crate) use tables::Tables;

@@ -65,6 +65,20 @@ impl Tables {
         Ok(Self { centring, scales, biases, entries })
     }
 
+    /// The tables of some places of other tables, which have the same views, in a new order.
+    pub fn gather(centring: Centring, places: &[(&Self, usize)]) -> Self {
+        let (views, blocks) = (centring.means.len(), places.len().div_ceil(LANES));
+        let cells: usize = centring.means.iter().map(Vec::len).sum();
+        let mut entries = vec![[0; LANES]; blocks * cells];
+        let (mut scales, mut biases) = (vec![[0.0; LANES]; blocks * views], vec![[0.0; LANES]; blocks]);
+        for (to, &(source, from)) in places.iter().enumerate() {
+            copy_lane(&source.entries, from, &mut entries, to, cells);
+            copy_lane(&source.scales, from, &mut scales, to, views);
+            copy_lane(&source.biases, from, &mut biases, to, 1);
+        }
+        Self { centring, scales, biases, entries }
+    }
+
     /// Whether the tables are finite, and of the size that these views and places need.
     pub fn are_valid_for(&self, views: &[Points], places: usize) -> bool {
         let (means, blocks) = (&self.centring.means, places.div_ceil(LANES));
@@ -105,5 +119,14 @@ impl Tables {
             rows: &self.entries[start..][..means[view].len()],
             scales: &self.scales[block * means.len() + view],
         }
+    }
+}
+
+/// Copies one place's values, where each block of places has `length` rows.
+fn copy_lane<T: Copy>(source: &[[T; LANES]], from: usize, rows: &mut [[T; LANES]], to: usize, length: usize) {
+    for (row, source) in
+        rows[to / LANES * length..][..length].iter_mut().zip(&source[from / LANES * length..])
+    {
+        row[to % LANES] = source[from % LANES];
     }
 }

@@ -108,6 +108,48 @@ impl Map {
         Ok(Self { ground, ..Self::new(layout)? })
     }
 
+    /// A map with this layout's scale and no places, to [`push`](Self::push) onto.
+    pub fn empty(&Layout { basis, scale, every, has_headings, .. }: &Layout, ground: Ground) -> Self {
+        let (landmarks, waypoints, tracks, poses, nearby) = Default::default();
+        let layout = Layout { basis, scale, every, landmarks, waypoints, has_headings, tracks };
+        Self { layout, poses, ground, index: SpatialIndex::new(HORIZON * scale.radius), nearby }
+    }
+
+    /// Adds a place as a landmark with no name. The map must have no waypoints.
+    pub fn push(&mut self, pose: Option<Pose>) -> usize {
+        let (place, pose) = (self.places(), pose.filter(|_| self.layout.basis != Basis::Labels));
+        let mut near = Vec::new();
+        if let Some(pose) = pose {
+            let within =
+                self.distances(&Location::At(pose)).filter(|(_, apart)| *apart < 1.0).collect::<Vec<_>>();
+            for (other, apart) in within {
+                near.push((other as u32, (1.0 - apart) as f32));
+                self.nearby[other].push((place as u32, (1.0 - apart) as f32));
+            }
+            self.index.insert(place, &pose);
+            self.poses.push(pose);
+        }
+        near.push((place as u32, 1.0));
+        self.nearby.push(near);
+        self.layout.landmarks.push(Landmark { name: String::new(), pose });
+        place
+    }
+
+    /// A map of some of the places, each as a landmark with no name.
+    pub fn part(&self, places: impl IntoIterator<Item = usize>) -> Self {
+        let mut part = Self::empty(&self.layout, self.ground);
+        for place in places {
+            part.push(self.poses.get(place).copied());
+        }
+        part
+    }
+
+    /// The closest place, if any is within a radius, and its distance in radii.
+    pub fn nearest(&self, from: &Location) -> Option<(usize, f64)> {
+        let within = self.distances(from).filter(|(_, apart)| *apart < 1.0);
+        within.min_by(|a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)))
+    }
+
     pub fn places(&self) -> usize {
         self.layout.landmarks.len() + self.layout.waypoints.len()
     }
@@ -152,10 +194,7 @@ impl Layout {
         })?;
         let mut names = FxHashSet::default();
         for Landmark { name, pose, .. } in &self.landmarks {
-            let reserved = Landmark::RESERVED_NAMES.iter().any(|word| word.eq_ignore_ascii_case(name));
-            require(!name.is_empty() && !reserved, || {
-                format!("a landmark cannot be named {name:?}; rename it")
-            })?;
+            Landmark::check_name(name).map_err(Error::Request)?;
             require(names.insert(name), || format!("two landmarks are named {name:?}; rename one"))?;
             require(pose.as_ref().map_or(self.basis == Basis::Labels, is_finite), || {
                 format!("landmark {name:?} has no position; give it one, or label the frames")

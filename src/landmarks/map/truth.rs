@@ -110,6 +110,12 @@ pub(crate) enum Location {
 }
 
 impl Location {
+    /// With each label's landmark renumbered, or left out where `index` gives `None`.
+    pub fn renumbered(&self, index: impl Fn(usize) -> Option<usize>) -> Self {
+        let Self::Near(labels) = self else { return self.clone() };
+        Self::Near(labels.iter().filter_map(|&(landmark, label)| Some((index(landmark)?, label))).collect())
+    }
+
     pub fn pose(&self) -> Option<&Pose> {
         match self {
             Self::At(pose) => Some(pose),

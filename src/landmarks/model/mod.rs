@@ -66,6 +66,8 @@ pub(crate) struct Origin {
     pub own_contrast: bool,
     /// The ROS topic of the latest run, which is preferred in later ones.
     pub topic: Option<String>,
+    /// Whether a mapper had no poses or labels. The places' poses then only say which of them are neighbours.
+    pub is_tracked: bool,
 }
 
 impl Model {

@@ -1,6 +1,5 @@
 //! What a model of scans or clouds keeps in order to give a pose.
 
-use std::iter::successors;
 use std::sync::OnceLock;
 
 use rustfft::num_complex::Complex64;
@@ -10,13 +9,10 @@ use crate::input::Pose;
 use crate::landmarks::error::{Error, damaged};
 use crate::landmarks::lookup::{Matcher, Tables};
 use crate::landmarks::map::{Ground, Map};
-use crate::landmarks::walls::{Coarse, Field, Plan, Planar, fan_stage};
+use crate::landmarks::walls::{Plan, Planar, Walls, fan_stage};
 
 /// The search around a place is never narrower than for a radius of this many cells.
 const LEAST_RADIUS: f64 = 20.0;
-/// The cells of the first search in a radius. Finer searches follow, until refinement can take over.
-const COARSE_CELLS: f64 = 10.0;
-const FINEST_SEARCH: f64 = 5.0;
 
 #[derive(Debug)]
 pub(crate) struct Site {
@@ -30,7 +26,7 @@ pub(crate) struct Site {
     /// The model's radius, in cells.
     pub radius: f64,
     /// Made when they are first needed, as scoring does without them.
-    grids: OnceLock<(Field, Vec<Coarse>)>,
+    walls: OnceLock<Walls>,
 }
 
 /// Tables that were learned from what a sensor would see at each place, whichever way it faced.
@@ -48,8 +44,8 @@ impl Site {
     pub fn new(stage: &Stage, map: &Map) -> Option<Self> {
         let ranging = stage.ranging().filter(|_| map.layout.has_headings && !map.poses.is_empty())?;
         let radius = (map.layout.scale.radius / ranging.cell()).clamp(LEAST_RADIUS, ranging.cells);
-        let (plan, mount, all_round, grids) = Default::default();
-        Some(Self { plan, mount, all_round, ranging, ground: map.ground, radius, grids })
+        let (plan, mount, all_round, walls) = Default::default();
+        Some(Self { plan, mount, all_round, ranging, ground: map.ground, radius, walls })
     }
 
     /// The positions of some of the model's places, in cells.
@@ -76,14 +72,18 @@ impl Site {
         Ok(())
     }
 
-    /// The searches run from coarse to fine.
-    pub fn grids(&self) -> &(Field, Vec<Coarse>) {
-        self.grids.get_or_init(|| {
-            let sizes = successors(Some(self.radius / COARSE_CELLS), |&size| {
-                (size > FINEST_SEARCH).then(|| (size / 4.0).max(3.0))
-            });
-            (Field::new(&self.plan), sizes.map(|size| Coarse::new(&self.plan, size)).collect())
-        })
+    /// The same site, for a map in which the places have other indices.
+    pub fn renumbered(&self, index: impl Fn(usize) -> Option<usize>, map: &Map) -> Result<Self, Error> {
+        let mut site = Self { plan: self.plan.clone(), all_round: None, walls: OnceLock::new(), ..*self };
+        if let Some(AllRound { detail, places, matcher, .. }) = &self.all_round {
+            let places = places.iter().filter_map(|&place| index(place)).collect();
+            site.set_all_round(*detail, places, matcher.tables.clone(), map)?;
+        }
+        Ok(site)
+    }
+
+    pub fn walls(&self) -> &Walls {
+        self.walls.get_or_init(|| Walls::new(&self.plan, self.radius))
     }
 
     /// The sensor's pose, in cells, when the robot has this one.

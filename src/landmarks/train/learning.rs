@@ -13,6 +13,7 @@ use crate::learn::{Bag, Learner, Trial};
 
 /// Frames whose bags are held at once.
 const BATCH: usize = 256;
+pub(super) const DIVERGED: &str = "the weights diverged; lower `learner.step`";
 
 /// `advance` is told the size of each batch of trials that is done, and may stop the work.
 pub(super) fn tables(
@@ -33,8 +34,10 @@ pub(crate) fn trained(
     advance: &dyn Fn(usize) -> Result<(), Error>,
 ) -> Result<(Learner, Centring), Error> {
     let (settings, views) = (schedule.settings, stage.views());
-    let mut mean = mean_frame::weights(stage, schedule.frames);
-    let is_one_place = one_place::is_all_there_is(schedule.map, schedule.frames.iter().copied());
+    let given = schedule.centring.filter(|_| settings.centre).map(|centring| centring.means.clone());
+    let mut mean = given.unwrap_or_else(|| mean_frame::weights(stage, schedule.frames));
+    let is_one_place = schedule.centring.is_none()
+        && one_place::is_all_there_is(schedule.map, schedule.frames.iter().copied());
     if is_one_place {
         views.iter().zip(&mut mean).for_each(|(view, mean)| one_place::blur(view, mean));
     }
@@ -45,7 +48,10 @@ pub(crate) fn trained(
         None => bag(view, mean),
     };
     let mean_bags: Vec<Bag> = views.iter().zip(&mean).map(centre).collect::<Result<_, _>>()?;
-    let centring = mean_frame::centring(mean, settings, stage, schedule.frames);
+    let centring = schedule
+        .centring
+        .cloned()
+        .unwrap_or_else(|| mean_frame::centring(mean, settings, stage, schedule.frames));
 
     // The weight at which the mean frame gives the offset.
     let unit_output = Learner::new(&settings.learner(&views, 1, 1.0))?.predict(&mean_bags)?[0].raw;

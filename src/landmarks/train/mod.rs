@@ -2,14 +2,17 @@
 
 mod fine;
 mod fit;
-mod kept_frames;
+pub(super) mod kept_frames;
 pub(super) mod learning;
-mod mean_frame;
+pub(super) mod mean_frame;
 mod measure;
+pub(super) mod memory;
+pub(super) mod names;
 mod notes;
 mod one_place;
 mod options;
-mod placing;
+pub(super) mod part;
+pub(super) mod placing;
 mod progress;
 mod rings;
 #[cfg(feature = "files")]
@@ -21,12 +24,14 @@ mod site;
 mod trainer;
 mod training;
 mod unknown;
-mod waiting;
+pub(super) mod waiting;
 pub(super) mod warps;
 
 pub use options::TrainOptions;
+pub(super) use progress::Monitor;
 pub use progress::Progress;
 #[cfg(feature = "report")]
 pub(crate) use shown::TrainingFrames;
 pub use trainer::Trainer;
 pub use training::Trained;
+pub(super) use training::{adapt, assemble};

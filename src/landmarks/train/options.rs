@@ -24,7 +24,7 @@ pub struct TrainOptions {
     pub(crate) config: Option<Config>,
     pub(crate) seed: u64,
     pub(crate) aligned: bool,
-    pub(super) cancel: CancelFlag,
+    pub(crate) cancel: CancelFlag,
 }
 
 impl TrainOptions {
@@ -81,14 +81,24 @@ impl TrainOptions {
         Ok(())
     }
 
-    pub(super) fn radius_for(
+    /// The radius, if these options settle it.
+    pub(crate) fn given_radius(&self) -> Option<f64> {
+        self.radius.or(self.every.map(|every| every / placing::SPACING))
+    }
+
+    /// Whether any option says how large the places are, or where.
+    pub(crate) fn sets_scale(&self) -> bool {
+        self.given_radius().or(self.turn).is_some()
+    }
+
+    pub(crate) fn radius_for(
         &self,
         earlier: Option<&Layout>,
         frames: &[TrainingFrame],
         landmarks: &[Landmark],
     ) -> f64 {
         (self.radius.or(earlier.map(|layout| layout.scale.radius)))
-            .or(self.every.map(|every| every / placing::SPACING))
+            .or(self.given_radius())
             .unwrap_or_else(|| placing::radius(frames, landmarks))
     }
 
@@ -123,9 +133,8 @@ impl TrainOptions {
                 tracks,
             });
         }
-        let every =
-            (self.every.or(earlier.and_then(|layout| layout.every).filter(|_| self.landmarks.is_empty())))
-                .or(landmarks.is_empty().then_some(radius * placing::SPACING));
+        let every = (self.every.or(earlier.and_then(|layout| layout.every)))
+            .or(landmarks.is_empty().then_some(radius * placing::SPACING));
         if let Some(every) = every {
             placing::add_landmarks(frames, &mut landmarks, scale, every);
         }

@@ -1,7 +1,6 @@
 //! Choosing a radius, and placing landmarks, waypoints and tracks along the training runs.
 
-use rustc_hash::FxHashSet;
-
+use super::names;
 use crate::input::{Landmark, Pose};
 use crate::landmarks::map::{Scale, SpatialIndex, Track};
 use crate::landmarks::training_frame::{TrainingFrame, stretches};
@@ -13,7 +12,7 @@ pub(crate) const SPACING: f64 = 0.5;
 const USUAL_LANDMARKS: f64 = 200.0;
 
 /// A frame at this share of the spacing already gets a landmark, as poses are rounded and interpolated.
-const NEARLY: f64 = 0.99;
+pub(crate) const NEARLY: f64 = 0.99;
 
 /// The most waypoints kept that are near no landmark.
 const REMOTE_WAYPOINTS: usize = 400;
@@ -75,8 +74,7 @@ pub(crate) fn add_landmarks(
     scale: Scale,
     every: f64,
 ) {
-    let used: FxHashSet<String> = landmarks.iter().map(|landmark| landmark.name.clone()).collect();
-    let names = (0_u64..).map(|number| format!("L{number:04}")).filter(|name| !used.contains(name));
+    let names = (names::next_number(landmarks)..).map(names::numbered);
     let placed = spread(frames, landmarks, scale, NEARLY * every / scale.radius);
     landmarks.extend(names.zip(placed).map(|(name, pose)| Landmark::new(name, pose)));
 }

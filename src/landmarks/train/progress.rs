@@ -18,7 +18,7 @@ pub struct Progress {
 }
 
 #[derive(Debug, Clone, Default)]
-pub(super) struct CancelFlag(pub Arc<AtomicBool>);
+pub(crate) struct CancelFlag(pub Arc<AtomicBool>);
 
 impl CancelFlag {
     pub fn check(&self) -> Result<(), Error> {
@@ -26,13 +26,12 @@ impl CancelFlag {
     }
 }
 
-pub(super) struct Monitor<'a> {
+pub(crate) struct Monitor<'a> {
     pub report: &'a dyn Fn(Progress),
     pub cancel: &'a CancelFlag,
 }
 
 impl Monitor<'_> {
-    /// Fails if the caller has cancelled, which it may do from within `report`.
     /// Takes the size of each piece of a task as it is done.
     pub fn counting(&self, task: &'static str, total: usize) -> impl Fn(usize) -> Result<(), Error> {
         let done = std::cell::Cell::new(0);
@@ -42,6 +41,7 @@ impl Monitor<'_> {
         }
     }
 
+    /// Fails if the caller has cancelled, which it may do from within `report`.
     pub fn reached(&self, task: &'static str, done: usize, total: usize) -> Result<(), Error> {
         (self.report)(Progress { task, done, total: Some(total) });
         self.cancel.check()

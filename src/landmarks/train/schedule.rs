@@ -9,6 +9,7 @@ use super::rings::RingSimulator;
 use crate::extract::{Search, Stage, Tuning, Variation};
 use crate::input::Pose;
 use crate::landmarks::learner_settings::LearnerSettings;
+use crate::landmarks::lookup::Centring;
 use crate::landmarks::map::{Ground, Location, Map};
 use crate::landmarks::training_frame::TrainingFrame;
 use crate::learn::GROUP;
@@ -46,6 +47,8 @@ pub(crate) struct Schedule<'a> {
     pub settings: &'a LearnerSettings,
     pub tuning: Tuning,
     pub frames: &'a [&'a TrainingFrame],
+    /// The mean frame, if the tables must go with others. Otherwise it comes from `frames`.
+    pub centring: Option<&'a Centring>,
     rings: Option<RingSimulator>,
 }
 
@@ -56,7 +59,14 @@ impl<'a> Schedule<'a> {
         settings: &'a LearnerSettings,
         frames: &'a [&'a TrainingFrame],
     ) -> Self {
-        Self { map, settings, tuning: stage.tuning(), frames, rings: RingSimulator::new(stage, map, frames) }
+        Self {
+            map,
+            settings,
+            tuning: stage.tuning(),
+            frames,
+            centring: None,
+            rings: RingSimulator::new(stage, map, frames),
+        }
     }
 
     /// The examples in all passes.

@@ -13,7 +13,7 @@ pub(crate) struct TrainingFrames<'a> {
 
 impl<'a> TrainingFrames<'a> {
     pub fn of(model: &'a Model) -> Self {
-        Self { model, frames: kept_frames::decode(model).unwrap_or_default() }
+        Self { model, frames: kept_frames::decode(model).unwrap_or_default().0 }
     }
 
     pub fn nearest(&self, pose: &Pose) -> Option<Frame> {

@@ -68,7 +68,7 @@ fn learn_all_round(
 ) -> Result<(), Error> {
     let places = spaced(site, map);
     let (positions, stage) = (site.map_of(&places, map)?, fan_stage(site.ranging, detail)?);
-    let (field, view) = (&site.grids().0, field_of_view(drawn));
+    let (field, view) = (&site.walls().field, field_of_view(drawn));
     let scans = |(index, place): (usize, &Pose)| {
         let (mut rng, place) = (Rng::with_seed(seed ^ index as u64), positions.ground.flat(place));
         let poses: Vec<_> =

@@ -1,19 +1,19 @@
 //! Gathers training frames, and checks that they go together.
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
+use super::names::Names;
 use super::options::TrainOptions;
 use super::progress::{Monitor, Progress};
 use super::training::{Trained, Training};
-use super::{kept_frames, waiting};
+use super::{adapt, kept_frames, waiting};
 use crate::extract::{self, Extractor, Signal, Stage, Variation};
-use crate::input::{Frame, Landmark};
+use crate::input::Frame;
 use crate::landmarks::error::{Error, require};
 use crate::landmarks::learner_settings::LearnerSettings;
-use crate::landmarks::map::{Basis, Location, Map, Scale, is_finite};
+use crate::landmarks::map::{Basis, Map};
 use crate::landmarks::model::Origin;
-use crate::landmarks::training_frame::{TrainingFrame, stretches};
+use crate::landmarks::training_frame::TrainingFrame;
 use crate::landmarks::{Config, Model, Truth};
 use crate::words::counted;
 
@@ -36,8 +36,7 @@ pub struct Trainer {
     /// Set by the first frame, unless the model is resumed.
     extractor: Option<Extractor>,
     basis: Option<Basis>,
-    landmarks: Vec<Landmark>,
-    by_name: FxHashMap<String, usize>,
+    names: Names,
     pub(super) frames: Vec<TrainingFrame>,
     validation: Vec<TrainingFrame>,
     run: u32,
@@ -60,20 +59,22 @@ impl Trainer {
     /// # Errors
     /// As for [`new`](Self::new), or if the options move one of the model's landmarks.
     pub fn resume(model: &Model, options: TrainOptions) -> Result<Self, Error> {
+        require(!model.parts.settings.origin.is_tracked, || {
+            "the model was mapped with no poses, so go on from it with `Mapper::resume`".into()
+        })?;
         Self::start(Some(model), options)
     }
 
     fn start(earlier: Option<&Model>, options: TrainOptions) -> Result<Self, Error> {
         options.check()?;
         let chosen = earlier.map(|model| model.parts.settings.chosen.clone());
-        let frames = earlier.map(kept_frames::decode).transpose()?.unwrap_or_default();
+        let frames = earlier.map(kept_frames::decode).transpose()?.unwrap_or_default().0;
         let mut trainer = Self {
             config: options.config.clone().or(chosen).unwrap_or_default(),
             earlier: earlier.cloned(),
             extractor: None,
             basis: earlier.map(|model| model.parts.map.layout.basis),
-            landmarks: Vec::new(),
-            by_name: FxHashMap::default(),
+            names: Names::new(earlier.map_or(&[], Model::landmarks), &options.landmarks)?,
             run: frames.last().map_or(0, |frame| frame.run.saturating_add(1)),
             frames,
             validation: Vec::new(),
@@ -86,22 +87,7 @@ impl Trainer {
             trainer.extractor =
                 Some(Extractor::new(model.stage().with_config(trainer.config.extract.clone())?));
         }
-        let old = earlier.map_or(&[][..], Model::landmarks);
-        for landmark in [old, &trainer.options.landmarks].concat() {
-            let (name, index) = (landmark.name.clone(), trainer.index_of(&landmark));
-            require(trainer.landmarks[index] == landmark, || {
-                format!("landmark {name:?} is already at another pose; give the new one another name")
-            })?;
-        }
         Ok(trainer)
-    }
-
-    /// Adds the landmark if its name is new.
-    fn index_of(&mut self, landmark: &Landmark) -> usize {
-        *self.by_name.entry(landmark.name.clone()).or_insert_with(|| {
-            self.landmarks.push(landmark.clone());
-            self.landmarks.len() - 1
-        })
     }
 
     /// Adds the next frame of the current run.
@@ -146,28 +132,12 @@ impl Trainer {
         let is_first_run =
             purpose == Purpose::Training && self.frames.first().is_none_or(|first| first.run == self.run);
         truth.check(basis, is_first_run || self.options.aligned, "`TrainOptions::aligned`")?;
-        let location = match (truth.pose(), truth) {
-            (_, Truth::Labels(labels)) => Location::Near(self.indexed(labels)?),
-            (pose, _) => {
-                Location::At(pose.filter(is_finite).ok_or(Error::Request("the pose is not finite".into()))?)
-            }
-        };
+        let location = self.names.location(truth)?;
         self.basis = Some(found);
         self.new_frames += u64::from(purpose == Purpose::Training);
         let frames = if purpose == Purpose::Training { &mut self.frames } else { &mut self.validation };
         frames.push(TrainingFrame { signal, location, run: self.run });
         Ok(())
-    }
-
-    fn indexed(&mut self, labels: Vec<(String, f64)>) -> Result<Vec<(usize, f64)>, Error> {
-        for (name, _) in &labels {
-            require(self.options.landmarks.is_empty() || self.by_name.contains_key(name), || {
-                format!(
-                    "the label's landmark {name:?} is not among the landmarks; add it, or correct its name"
-                )
-            })?;
-        }
-        Ok(labels.into_iter().map(|(name, label)| (self.index_of(&Landmark::named(name)), label)).collect())
     }
 
     /// Learns the landmarks, on all cores.
@@ -184,7 +154,10 @@ impl Trainer {
         }
         let mut stage = extractor.stage().clone();
         if self.earlier.is_none() {
-            self.adapt(&mut stage);
+            let radius = self.options.radius_for(None, &self.frames, &self.names.landmarks);
+            adapt(&mut stage, &self.frames, radius);
+            let all = self.frames.par_iter_mut().chain(&mut self.validation);
+            all.for_each(|frame| stage.convert(&mut frame.signal));
         }
         LearnerSettings::new(&stage, &self.config.learner)?;
         self.drop_blank_frames(&stage)?;
@@ -192,7 +165,7 @@ impl Trainer {
             options,
             config: chosen,
             earlier,
-            landmarks,
+            names,
             frames,
             validation,
             new_frames,
@@ -203,7 +176,7 @@ impl Trainer {
         let earlier = earlier.as_ref().map(|model| &*model.parts);
         let map = Map::new(options.layout(
             basis,
-            landmarks,
+            names.landmarks,
             earlier.map(|parts| &parts.map.layout),
             &stage,
             &frames,
@@ -211,18 +184,6 @@ impl Trainer {
         let frame_count = earlier.map_or(0, |parts| parts.settings.frames).saturating_add(new_frames);
         Training { chosen, stage, map, frames, validation, seed: options.seed, frame_count, origin, notes }
             .run(&Monitor { report: &progress, cancel: &options.cancel })
-    }
-
-    fn adapt(&mut self, stage: &mut Stage) {
-        let scale =
-            Scale { radius: self.options.radius_for(None, &self.frames, &self.landmarks), turn: None };
-        let starts: Vec<_> = stretches(&self.frames, scale).map(|stretch| &stretch[0].signal).collect();
-        let signals: Vec<_> = self.frames.iter().map(|frame| &frame.signal).collect();
-        stage.adapt(&signals, &starts.array_windows().copied().collect::<Vec<_>>());
-        self.frames
-            .par_iter_mut()
-            .chain(&mut self.validation)
-            .for_each(|frame| stage.convert(&mut frame.signal));
     }
 
     fn drop_blank_frames(&mut self, stage: &Stage) -> Result<(), Error> {

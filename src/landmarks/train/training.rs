@@ -9,9 +9,10 @@ use crate::extract::Stage;
 use crate::landmarks::calibration::Calibration;
 use crate::landmarks::error::{Error, require};
 use crate::landmarks::learner_settings::LearnerSettings;
-use crate::landmarks::map::Map;
+use crate::landmarks::lookup::Tables;
+use crate::landmarks::map::{Map, Scale};
 use crate::landmarks::model::{Origin, Settings, Weights};
-use crate::landmarks::training_frame::{TrainingFrame, nearest_to_each_place};
+use crate::landmarks::training_frame::{TrainingFrame, nearest_to_each_place, stretches};
 use crate::landmarks::{Config, Measures, Model};
 
 /// What training gives.
@@ -81,22 +82,41 @@ impl Training {
             (Some(fitted), _) => fitted.calibration_for(default),
             (None, _) => default,
         };
-        let site = site::site(&stage, &learning, &map, &frames, seed, monitor)?;
-        let nearest = nearest_to_each_place(&frames, &map);
-        let kept = kept_frames::encode(&stage, &frames, &nearest)?;
+        let kept = kept_frames::encode(&stage, &map, &frames)?;
         let settings = Settings { chosen, stage, learning, calibration, frames: frame_count, origin };
-        require(weights.are_valid_for(&settings, map.places()), || {
-            "the weights diverged; lower `learner.step`".into()
-        })?;
-        let mut model = Model::new(settings, map, weights, site, kept);
-        let rejection = unknown::rejection(&model, &frames);
-        if let Some(parts) = Arc::get_mut(&mut model.parts) {
-            parts.settings.calibration.rejection = rejection;
-        }
-
+        let model = assemble(settings, map, weights, (&frames, kept), seed, monitor)?;
+        let nearest = nearest_to_each_place(&frames, &model.parts.map);
         notes.extend(notes::look_alikes(&model, &frames, &nearest));
         let measures = (!validation.is_empty()).then(|| measure::accuracy(&model, &validation));
         notes.push(notes::accuracy(&model.stage().tuning(), measures, fitted.map(|fitted| fitted.measures)));
         Ok(Trained { model, measures, notes })
     }
+}
+
+/// Revises the stage by what the frames show of their sensor. Their signals must then be converted.
+pub(crate) fn adapt(stage: &mut Stage, frames: &[TrainingFrame], radius: f64) {
+    let starts = stretches(frames, Scale { radius, turn: None }).map(|stretch| &stretch[0].signal);
+    let neighbours: Vec<_> = Vec::from_iter(starts).array_windows().copied().collect();
+    stage.adapt(&Vec::from_iter(frames.iter().map(|frame| &frame.signal)), &neighbours);
+}
+
+/// Makes learned weights into a model, by adding the walls and what tells an unknown place. `kept` is the section
+/// of frames that the model saves.
+pub(crate) fn assemble(
+    settings: Settings,
+    map: Map,
+    weights: Weights<Tables>,
+    (frames, kept): (&[TrainingFrame], Vec<u8>),
+    seed: u64,
+    monitor: &Monitor,
+) -> Result<Model, Error> {
+    require(weights.are_valid_for(&settings, map.places()), || learning::DIVERGED.into())?;
+    let has_site = !settings.origin.is_tracked;
+    let site = has_site.then(|| site::site(&settings.stage, &settings.learning, &map, frames, seed, monitor));
+    let mut model = Model::new(settings, map, weights, site.transpose()?.flatten(), kept);
+    let rejection = unknown::rejection(&model, frames);
+    if let Some(parts) = Arc::get_mut(&mut model.parts) {
+        parts.settings.calibration.rejection = rejection;
+    }
+    Ok(model)
 }

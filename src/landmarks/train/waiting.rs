@@ -38,7 +38,7 @@ pub(super) fn thin(frames: &mut Vec<TrainingFrame>) -> usize {
 }
 
 /// Judged on the middle half, since the robot may arrive and leave within the stretch.
-fn is_still(stretch: &[TrainingFrame]) -> bool {
+pub(crate) fn is_still(stretch: &[TrainingFrame]) -> bool {
     let middle = &stretch[stretch.len() / 4..stretch.len() - stretch.len() / 4];
     let path: f64 = poses(middle).zip(poses(middle).skip(1)).map(|(a, b)| a.distance(b)).sum();
     poses(middle).next().zip(poses(middle).last()).is_some_and(|(a, b)| a.distance(b) <= MOST_PROGRESS * path)

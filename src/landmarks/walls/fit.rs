@@ -23,6 +23,8 @@ const USUAL_POINTS: usize = 64;
 const MOST_BEAMS: usize = 60;
 /// Along a bare wall, noise in its direction looks like this share of the information that there is across it.
 const FALSE_INFORMATION: f64 = 0.02;
+/// The error that the walls themselves have in heading, in radians.
+const MAP_TURN: f64 = 0.008;
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Fit {
@@ -81,6 +83,17 @@ impl Fit {
             42.0 * (self.on_wall - self.in_free - 0.07 * self.through - 0.77) + size
         }
     }
+}
+
+/// Neighbouring points share their errors, so together they say only this share of what they would apart.
+pub(crate) fn independence(ranging: Ranging) -> f64 {
+    if ranging.is_exact() { 0.4 } else { 0.1 }
+}
+
+/// The covariance that the walls themselves have.
+pub(crate) fn map_error(ranging: Ranging) -> Matrix {
+    let cells = if ranging.is_exact() { 0.32 } else { 0.6 };
+    Matrix::diagonal(cells * cells, MAP_TURN * MAP_TURN)
 }
 
 fn variance(point: Complex64) -> f64 {

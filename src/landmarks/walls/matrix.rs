@@ -30,6 +30,13 @@ impl Matrix {
         dot(self.times(v), v)
     }
 
+    /// The same quantity on axes that are turned anticlockwise by `angle`.
+    pub fn on_axes_at(self, angle: f64) -> Self {
+        let (sin, cos) = angle.sin_cos();
+        let axes = [[cos, sin, 0.0], [-sin, cos, 0.0], [0.0, 0.0, 1.0]];
+        Self(axes.map(|row| axes.map(|column| dot(row, self.times(column)))))
+    }
+
     pub fn determinant(self) -> f64 {
         dot(self.0[0], self.cofactors().0[0])
     }

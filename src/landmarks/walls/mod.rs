@@ -16,14 +16,17 @@ mod coarse;
 mod field;
 
 mod fit;
+
+mod search;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use coarse::Coarse;
+use coarse::Coarse;
 pub(crate) use field::Field;
-pub(crate) use fit::Fit;
+pub(crate) use fit::{Fit, independence, map_error};
 pub(crate) use matrix::Matrix;
 pub(crate) use mount::offset_of_sensor;
 pub(crate) use outline::{BEARINGS, Outline, fan_stage};
 pub(crate) use plan::{Plan, Tile};
 pub(crate) use planar::Planar;
+pub(crate) use search::{SECTOR, TURN, TURNS, Walls, peaks};

@@ -16,11 +16,13 @@ const SHARPER: f64 = 0.97;
 /// How far ahead of the robot's pose, and to its left, the sensor is.
 pub(crate) fn offset_of_sensor(frames: &[(Planar, Outline)]) -> Complex64 {
     let mut squares = FxHashSet::default();
+    // Most walls run along the axes, and would cover one row of squares or two by mere chance.
+    let slant = Complex64::from_polar(0.5, 0.4);
     let mut covered = |offset: Complex64| {
         squares.clear();
         for (pose, outline) in frames.iter().take(MOST_FRAMES) {
             let place = pose.placing();
-            squares.extend(outline.points.iter().map(|point| cell_of(place(point + offset) / 2.0)));
+            squares.extend(outline.points.iter().map(|point| cell_of(place(point + offset) * slant)));
         }
         (squares.len(), offset)
     };

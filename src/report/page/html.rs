@@ -10,7 +10,7 @@ use crate::landmarks::{Measures, TrainingFrames};
 use crate::words::counted;
 
 const STYLE: &str = include_str!("style.css");
-const RAMP: &str = r#"<span class="scale">0 <i class="ramp"></i> 1</span>"#;
+pub const RAMP: &str = r#"<span class="scale">0 <i class="ramp"></i> 1</span>"#;
 const MAX_RUN_NAMES: usize = 8;
 const MATRIX_HEIGHT: f64 = 280.0;
 
@@ -28,22 +28,29 @@ pub fn page(report: &Report) -> io::Result<String> {
         ]
         .concat(),
     };
-    Ok(format!(
+    let top = format!("{}\n{}", notes(report, &measures), headlines(report, &measures));
+    Ok(document(&names, &top, &sections))
+}
+
+/// Each part is HTML already.
+pub fn document(title: &str, top: &str, sections: &str) -> String {
+    format!(
         r#"<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>nearmark: {names}</title>
+<title>nearmark: {title}</title>
 <style>{STYLE}</style>
-<header><p>nearmark report</p><h1>{names}</h1></header>
-{}
-{}
+<header><p>nearmark report</p><h1>{title}</h1></header>
+{top}
 <main>{sections}</main>
 </html>
-"#,
-        notes(report, &measures),
-        headlines(report, &measures)
-    ))
+"#
+    )
+}
+
+pub fn tile(name: &str, value: String, meaning: &str) -> String {
+    format!("<div><dt>{name}</dt><dd>{value}</dd><dd>{meaning}</dd></div>")
 }
 
 fn run_names(report: &Report) -> String {
@@ -69,9 +76,6 @@ fn notes(report: &Report, measures: &Measures) -> String {
 }
 
 fn headlines(report: &Report, measures: &Measures) -> String {
-    let tile = |name: &str, value: String, meaning: &str| {
-        format!("<div><dt>{name}</dt><dd>{value}</dd><dd>{meaning}</dd></div>")
-    };
     let against = format!(
         "{} frames, against {}",
         report.model.stage().sensor(),
@@ -98,7 +102,7 @@ fn headlines(report: &Report, measures: &Measures) -> String {
     format!("<dl>{}{tiles}</dl>", tile("scored", report.timeline.frames.to_string(), &against))
 }
 
-fn section(class: &str, title: &str, caption: &str, body: &str) -> String {
+pub fn section(class: &str, title: &str, caption: &str, body: &str) -> String {
     format!("<section class=\"{class}\"><h2>{title}</h2><p>{caption}</p>{body}</section>\n")
 }
 

@@ -6,7 +6,7 @@ use super::Report;
 use super::plot::{HALF, Plot, Point, bounds};
 use crate::input::Pose;
 
-const AXES: [&str; 3] = ["x", "y", "z"];
+pub const AXES: [&str; 3] = ["x", "y", "z"];
 
 /// Of the landmarks in a square this many pixels wide, only the best-scored is drawn.
 const CELL: f64 = 9.0;
@@ -55,7 +55,7 @@ pub fn draw(report: &Report) -> String {
 
 /// The two axes along which the poses spread most. The ground plane is x and y for most robots, but x and z
 /// in a camera's coordinates.
-fn widest_axes(poses: &[Pose]) -> [usize; 2] {
+pub fn widest_axes(poses: &[Pose]) -> [usize; 2] {
     let [x, y, z] = [0, 1, 2].map(|axis| {
         let [least, most] = bounds(poses.iter().map(|pose| pose.position[axis]));
         most - least

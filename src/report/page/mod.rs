@@ -3,6 +3,7 @@
 mod charts;
 mod comparison;
 mod html;
+mod loops;
 mod map;
 mod mistakes;
 mod plot;
@@ -14,6 +15,7 @@ use std::io::{self, Write};
 
 use crate::landmarks::{Error, Evaluation, Model, Scored, Truth};
 use comparison::Comparison;
+pub use loops::LoopReport;
 use mistakes::Mistakes;
 use poses::Poses;
 use timeline::Timeline;

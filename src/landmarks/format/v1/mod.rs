@@ -1,6 +1,6 @@
 //! Converts model format 1 to and from today's types.
 
-pub(super) mod types;
+pub(in crate::landmarks) mod types;
 
 use std::borrow::Cow;
 
@@ -93,7 +93,8 @@ pub(crate) fn encode_frames(sensor: Sensor, frames: &[&TrainingFrame]) -> Result
     postcard::to_stdvec(&frames.iter().map(frozen).collect::<Vec<_>>()).map_err(damaged)
 }
 
-pub(crate) fn decode_frames(section: &[u8]) -> Result<Vec<TrainingFrame>, Error> {
+/// Also gives the bytes that follow the frames.
+pub(crate) fn decode_frames(section: &[u8]) -> Result<(Vec<TrainingFrame>, &[u8]), Error> {
     let live = |types::Frame { signal, location, run }| {
         let signal = match signal {
             types::Signal::Picture(bytes) => Signal { bytes, ..Signal::default() },
@@ -104,7 +105,8 @@ pub(crate) fn decode_frames(section: &[u8]) -> Result<Vec<TrainingFrame>, Error>
         };
         TrainingFrame { signal, location: location.into(), run }
     };
-    Ok(postcard::from_bytes::<Vec<_>>(section).map_err(damaged)?.into_iter().map(live).collect())
+    let (frames, rest) = postcard::take_from_bytes::<Vec<_>>(section).map_err(damaged)?;
+    Ok((frames.into_iter().map(live).collect(), rest))
 }
 
 same_fields!(Config = types::Config: extract = extract.into(), learner = learner.into());

@@ -1,5 +1,6 @@
 //! Converts model format 2 to and from today's types. Its training frames are stored as in format 1.
 
+pub(in crate::landmarks) mod mapper;
 mod site;
 mod types;
 
@@ -109,13 +110,14 @@ fn added(settings: &Settings) -> types::Added {
         rejection,
         own_contrast: settings.origin.own_contrast,
         topic: settings.origin.topic.clone(),
+        is_tracked: settings.origin.is_tracked,
     }
 }
 
 /// The reverse of [`added`].
 fn with_added(mut settings: Settings, added: types::Added) -> Result<Settings, Error> {
-    let types::Added { chosen, extract, device, rejection, own_contrast, topic } = added;
-    settings.origin = Origin { own_contrast, topic, ..settings.origin };
+    let types::Added { chosen, extract, device, rejection, own_contrast, topic, is_tracked } = added;
+    settings.origin = Origin { own_contrast, topic, is_tracked, ..settings.origin };
     let extended =
         |base: &ExtractConfig, types::ExtractConfig { steps }| ExtractConfig { steps, ..base.clone() };
     let (config, base) = settings.stage.parts();

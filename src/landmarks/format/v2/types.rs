@@ -25,6 +25,8 @@ pub(super) struct Added {
     pub rejection: Rejection,
     pub own_contrast: bool,
     pub topic: Option<String>,
+    #[serde(default)]
+    pub is_tracked: bool,
 }
 
 #[derive(Serialize, Deserialize)]

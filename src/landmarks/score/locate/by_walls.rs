@@ -3,11 +3,10 @@
 use rustfft::num_complex::Complex64;
 
 use super::Motion;
-use super::search::{TURN, best_fits, turning};
 use crate::input::Pose;
 use crate::landmarks::estimate::Estimate;
 use crate::landmarks::model::Site;
-use crate::landmarks::walls::{Fit, Matrix, Outline, Planar};
+use crate::landmarks::walls::{Fit, Matrix, Outline, Planar, TURN, independence, map_error};
 use crate::landmarks::{Fix, Model};
 
 /// Fits within this many radii and radians of each other are one pose.
@@ -17,9 +16,7 @@ const CLOSE: (f64, f64) = (0.75, 0.26);
 /// Where the model has one look-alike, the parts of the site that it never saw are taken to have this many.
 const UNSEEN_RIVALS: f64 = 10.0;
 
-/// The error that the walls themselves have in heading, in radians.
-const MAP_TURN: f64 = 0.008;
-/// Their variance grows by this many times itself at one radius from the nearest place.
+/// The walls' variance grows by this many times itself at one radius from the nearest place.
 const REMOTE: f64 = 3.0;
 /// What is known of a pose from its proposal alone, in radii and in radians.
 const PROPOSAL_ERROR: (f64, f64) = (0.4, 0.2);
@@ -58,13 +55,12 @@ pub(super) fn tracked(
     let expected = expected
         .filter(|it| it.covariance.0[0][0] + it.covariance.0[1][1] < 2.0 * (LOST * site.radius).powi(2));
     if let Some(Track { pose, covariance }) = expected.filter(|_| !outline.points.is_empty()) {
-        let (field, searches) = site.grids();
+        let walls = site.walls();
         let sectors = (3.0 * covariance.0[2][2].sqrt() / TURN / 5.0).min(8.0) as i32;
-        let around = |sector: i32| {
-            turning(&searches[0], outline, pose.plus([0.0, 0.0, f64::from(5 * sector) * TURN]), 5, TURN)
-        };
-        fits.extend(best_fits(site, outline, (-sectors..=sectors).map(around).collect(), 3));
-        fits.push(Fit::new(field, outline, pose));
+        let around =
+            |sector: i32| walls.search(outline, pose.plus([0.0, 0.0, f64::from(5 * sector) * TURN]), 5);
+        fits.extend(walls.best_fits(outline, (-sectors..=sectors).map(around).collect(), 3));
+        fits.push(Fit::new(&walls.field, outline, pose));
     }
     let found = weigh(site, outline, &fits, expected);
     *track = found.filter(|found| found.1 >= TRACKED).map(|found| found.0).or(expected);
@@ -101,7 +97,7 @@ fn variances(site: &Site, (radii, radians): (f64, f64)) -> Matrix {
 /// The likeliest pose, and its probability.
 fn weigh(site: &Site, outline: &Outline, fits: &[Fit], expected: Option<Track>) -> Option<(Track, f64)> {
     let weighed = |fit: &Fit| {
-        let information = fit.information.scaled(independence(site));
+        let information = fit.information.scaled(independence(site.ranging));
         let own = Track {
             pose: fit.pose,
             covariance: (information + variances(site, PROPOSAL_ERROR).inverse()).inverse(),
@@ -134,7 +130,7 @@ fn weigh(site: &Site, outline: &Outline, fits: &[Fit], expected: Option<Track>) 
 /// A fit combined with where the robot was expected, if the two agree, and the log-odds that it gains.
 fn with_expected(site: &Site, own: Track, information: Matrix, expected: Track) -> (Track, f64) {
     let (offset, spread) =
-        (own.pose.minus(expected.pose), own.covariance + expected.covariance + map_error(site));
+        (own.pose.minus(expected.pose), own.covariance + expected.covariance + map_error(site.ranging));
     let sharpness = (variances(site, UNKNOWN_MOVE).determinant() / spread.determinant()).ln() / 2.0;
     let level = EXPECTED + sharpness.min(2.0) - spread.inverse().square_of(offset) / 2.0;
     if level > 0.0 {
@@ -145,23 +141,13 @@ fn with_expected(site: &Site, own: Track, information: Matrix, expected: Track) 
     }
 }
 
-/// Neighbouring points share their errors, so together they say only this share of what they would apart.
-fn independence(site: &Site) -> f64 {
-    if site.ranging.is_exact() { 0.4 } else { 0.1 }
-}
-
-/// The error that the walls themselves have.
-fn map_error(site: &Site) -> Matrix {
-    let cells = if site.ranging.is_exact() { 0.32 } else { 0.6 };
-    Matrix::diagonal(cells * cells, MAP_TURN * MAP_TURN)
-}
-
 fn fix(model: &Model, site: &Site, (Track { pose, covariance }, confidence): (Track, f64)) -> Fix {
     let square = |place: &&Pose| (site.ground.flat(place) / site.ranging.cell() - pose.at).norm_sqr();
     let nearest = model.parts.map.poses.iter().min_by(|a, b| square(a).total_cmp(&square(b)));
     // Walls that were seen only from afar are less exact.
     let remoteness = 1.0 + REMOTE * nearest.map_or(0.0, |place| square(&place)) / site.radius.powi(2);
-    let (Matrix(all), area) = (covariance + map_error(site).scaled(remoteness), site.ranging.cell().powi(2));
+    let (Matrix(all), area) =
+        (covariance + map_error(site.ranging).scaled(remoteness), site.ranging.cell().powi(2));
     Fix {
         pose: site.robot_at(pose, nearest.copied().unwrap_or_default()),
         confidence,

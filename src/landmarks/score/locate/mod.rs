@@ -25,6 +25,9 @@ impl Model {
     /// With the cause and a remedy, if it cannot.
     pub fn check_locating(&self) -> Result<(), Error> {
         let map = &self.parts.map;
+        require(!self.parts.settings.origin.is_tracked, || {
+            "the model was mapped with no poses, so it has no positions to give; train one with `RunOptions::poses`".into()
+        })?;
         require(!map.poses.is_empty(), || {
             "the model was trained on labels, so it has no positions to give; train one with `RunOptions::poses`".into()
         })?;

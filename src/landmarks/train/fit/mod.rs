@@ -55,7 +55,7 @@ pub(super) fn fit(
     seed: u64,
     monitor: &Monitor,
 ) -> Result<Option<Fitted>, Error> {
-    let Some(split) = ValidationSplit::new(map, frames, second_run)? else { return Ok(None) };
+    let Some(split) = ValidationSplit::new(map, frames, second_run) else { return Ok(None) };
     let worthwhile = if split.is_second_run { WORTHWHILE_ON_SECOND_RUN } else { WORTHWHILE_ON_OWN_RUN };
     let (report, cancel) = (|done| monitor.reached("fitting", done, 1 + CHOICES.len()), monitor.cancel);
     report(0)?;

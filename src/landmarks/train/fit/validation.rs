@@ -2,10 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::input::Landmark;
-use crate::landmarks::Error;
-use crate::landmarks::map::{Layout, Map};
-use crate::landmarks::training_frame::{TrainingFrame, stretches};
+use crate::landmarks::map::Map;
+use crate::landmarks::training_frame::{TrainingFrame, stretches, thinned};
 
 /// The size of a validation, which keeps fitting quick however large the job.
 const MOST_PLACES: usize = 128;
@@ -27,12 +25,8 @@ pub(super) struct ValidationSplit<'a> {
 
 impl<'a> ValidationSplit<'a> {
     /// `None` if there are too few frames.
-    pub fn new(
-        map: &Map,
-        frames: &'a [TrainingFrame],
-        second_run: &'a [TrainingFrame],
-    ) -> Result<Option<Self>, Error> {
-        let (part, frames) = first_part(map, frames)?;
+    pub fn new(map: &Map, frames: &'a [TrainingFrame], second_run: &'a [TrainingFrame]) -> Option<Self> {
+        let (part, frames) = first_part(map, frames);
         let is_near =
             |map: &Map, frame: &TrainingFrame| map.distances(&frame.location).any(|(_, apart)| apart < 0.5);
         let (training, held_out): (Vec<_>, Vec<_>) = if second_run.is_empty() {
@@ -45,22 +39,19 @@ impl<'a> ValidationSplit<'a> {
         let near = |frames: &[&TrainingFrame]| frames.iter().filter(|frame| is_near(&part, frame)).count();
         let is_enough =
             training.len() + held_out.len() >= FEWEST_FRAMES && near(&training) >= 2 && near(&held_out) >= 2;
-        Ok(is_enough.then(|| Self {
+        is_enough.then(|| Self {
             map: part.into_owned(),
             training,
             held_out,
             is_second_run: !second_run.is_empty(),
-        }))
+        })
     }
 }
 
 /// The start of the runs, up to [`MOST_PLACES`], and a map of the places on it. Labelled runs are taken whole.
-fn first_part<'m, 'l>(
-    map: &'m Map,
-    frames: &'l [TrainingFrame],
-) -> Result<(Cow<'m, Map>, &'l [TrainingFrame]), Error> {
+fn first_part<'m, 'l>(map: &'m Map, frames: &'l [TrainingFrame]) -> (Cow<'m, Map>, &'l [TrainingFrame]) {
     if map.poses.is_empty() {
-        return Ok((Cow::Borrowed(map), if map.places() > 4 * MOST_PLACES { &[] } else { frames }));
+        return (Cow::Borrowed(map), if map.places() > 4 * MOST_PLACES { &[] } else { frames });
     }
     let (mut places, mut length) = (Vec::new(), 0);
     while length < frames.len() && places.len() < MOST_PLACES {
@@ -70,18 +61,7 @@ fn first_part<'m, 'l>(
         places.dedup();
         length += 1;
     }
-    let landmarks = places.iter().map(|&place| Landmark::new(place.to_string(), map.poses[place])).collect();
-    let Layout { basis, scale, has_headings, .. } = map.layout;
-    let layout = Layout {
-        basis,
-        scale,
-        has_headings,
-        every: None,
-        landmarks,
-        waypoints: Vec::new(),
-        tracks: Vec::new(),
-    };
-    Ok((Cow::Owned(Map::new(layout)?), &frames[..length]))
+    (Cow::Owned(map.part(places)), &frames[..length])
 }
 
 fn hold_out<'a>(map: &Map, frames: &'a [TrainingFrame]) -> (Vec<&'a TrainingFrame>, Vec<&'a TrainingFrame>) {
@@ -108,9 +88,4 @@ fn hold_out<'a>(map: &Map, frames: &'a [TrainingFrame]) -> (Vec<&'a TrainingFram
         frames.iter().zip(0..).filter(|(_, at)| (at % HELD_OUT == 1) == held).map(|it| it.0).collect()
     };
     (every(false), every(true))
-}
-
-fn thinned(frames: Vec<&TrainingFrame>, most: usize) -> Vec<&TrainingFrame> {
-    let count = frames.len().min(most);
-    (0..count).map(|at| frames[at * frames.len() / count]).collect()
 }

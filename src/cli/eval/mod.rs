@@ -1,5 +1,7 @@
 //! `nearmark eval`
 
+mod landmarks;
+
 use std::io::{self, Write};
 use std::path::PathBuf;
 
@@ -35,6 +37,9 @@ pub struct Args {
     /// Write each frame's truth, best landmark, pose and error: as CSV, or as JSON lines if FILE ends in .jsonl
     #[arg(long, value_name = "FILE")]
     per_frame: Option<PathBuf>,
+    /// Write each landmark's times passed and found, and what it is confused with, in the same way
+    #[arg(long, value_name = "FILE")]
+    per_landmark: Option<PathBuf>,
     /// Take each run as one drive, and weigh each frame with those before it
     #[arg(long)]
     route: bool,
@@ -49,17 +54,14 @@ pub struct Args {
 }
 
 pub fn run(mut args: Args) -> anyhow::Result<()> {
-    let format = if args.per_frame.as_ref().is_some_and(|path| output::ends_in(path, "jsonl")) {
-        Format::Jsonl
-    } else {
-        Format::Csv
-    };
+    let format = args.per_frame.as_deref().map_or(Format::Csv, Format::of_file);
     let kind = Kind::Frames(format, COLUMNS);
     output::check(
         args.report
             .iter()
             .map(|path| (path, Kind::Page))
-            .chain(args.per_frame.iter().map(|path| (path, kind))),
+            .chain(args.per_frame.iter().map(|path| (path, kind)))
+            .chain(args.per_landmark.iter().map(|path| (path, landmarks::kind(path)))),
         args.runs.iter().chain([&args.model]).chain(&args.reading.poses).chain(&args.reading.labels),
     )?;
     let model = Model::load(&args.model)?;
@@ -84,13 +86,20 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     if let Some((path, report)) = args.report.as_ref().zip(job.report.as_ref()) {
         output::write_page(path, report)?;
     }
+    if let Some(path) = &args.per_landmark {
+        landmarks::write(path, model.landmarks(), &job.evaluation.passes())?;
+    }
     let counts_heading = job.has_headings
         && model.landmarks().iter().any(|it| it.pose.is_some_and(|pose| pose.heading.is_some()));
     match job.evaluation.measures() {
         measures if args.json => {
             output::print(|out| Ok(writeln!(out, "{}", serde_json::to_string(&measures)?)?))
         }
-        measures => output::print_facts(&facts(&measures, model.turn().filter(|_| counts_heading))),
+        measures => {
+            let mut facts = facts(&measures, model.turn().filter(|_| counts_heading));
+            facts.push(("stale", landmarks::stale(model.landmarks(), &job.evaluation.passes())));
+            output::print_facts(&facts)
+        }
     }
 }
 
@@ -122,6 +131,7 @@ impl Job<'_> {
             self.report.as_mut().map(|report| report.add(&name, scored)).transpose()?;
         }
         drop(bar);
+        self.evaluation.end_run();
         frames.run().check_poses()?;
         console::say_notes(frames.run());
         frames.misfit().into_iter().for_each(console::say);

@@ -1,9 +1,11 @@
 //! `nearmark train`
 
+mod online;
+
 use std::path::PathBuf;
 
 use nearmark::input::read_landmarks;
-use nearmark::landmarks::{Config, Model, Progress, TrainOptions, Trainer};
+use nearmark::landmarks::{Config, Mapper, Model, Progress, TrainOptions, Trainer};
 
 use super::console::{self, Bar};
 use super::output::{self, Kind};
@@ -14,7 +16,8 @@ use super::{config, values};
 #[command(after_help = "Examples:
   nearmark train monday.bag --topic /scan -o site.nearmark
   nearmark train monday/ --poses monday.tum --radius 2 -o site.nearmark
-  nearmark train monday.wav --ping-period auto --poses monday.csv -o site.nearmark")]
+  nearmark train monday.wav --ping-period auto --poses monday.csv -o site.nearmark
+  nearmark train - --radius 2 --save-every 60 -o site.nearmark")]
 pub struct Args {
     /// Runs of one sensor: bags, folders of frames, manifests, laser logs or long recordings
     #[arg(value_name = "RUN", required_unless_present = "resume")]
@@ -40,6 +43,9 @@ pub struct Args {
     /// A second run, on which to choose settings and measure accuracy; its --poses come last
     #[arg(long, value_name = "RUN")]
     validate: Option<PathBuf>,
+    /// Learn each frame as it comes, and replace the model this often. The run may be - for standard input
+    #[arg(long, value_name = "SECONDS", value_parser = values::size, conflicts_with = "validate", requires = "runs")]
+    save_every: Option<f64>,
     /// A TOML file of settings for extraction and learning
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -65,6 +71,13 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     earlier.iter().for_each(|model| args.reading.follow(model));
     let config = args.config(earlier.as_ref())?;
     let options = given(args.options()?, config, TrainOptions::config);
+    if let Some(seconds) = args.save_every {
+        let mapper = match &earlier {
+            Some(model) => Mapper::resume(model, options)?,
+            None => Mapper::new(options)?,
+        };
+        return online::learn(mapper, &args.reading.sources(&args.runs)?, &args.output, seconds);
+    }
     let mut trainer = match &earlier {
         Some(model) => Trainer::resume(model, options)?,
         None => Trainer::new(options)?,

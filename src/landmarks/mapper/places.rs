@@ -1,0 +1,115 @@
+//! A map that grows, and the frames that its places keep.
+
+use std::sync::Arc;
+
+use crate::input::{Landmark, Pose};
+use crate::landmarks::error::{Error, require};
+use crate::landmarks::map::{Basis, Layout, Location, Map, SpatialIndex, Track};
+use crate::landmarks::train::memory::{Memory, Numbered};
+use crate::landmarks::train::names::{self, Names};
+use crate::landmarks::train::placing::{self, NEARLY, SPACING};
+use crate::landmarks::training_frame::TrainingFrame;
+
+/// A track ends where the kept frames are this many radii apart.
+const TRACK_GAP: f64 = 1.5;
+
+pub(super) type Kept = Numbered<Arc<TrainingFrame>>;
+
+#[derive(Debug, Clone)]
+pub(super) struct Places {
+    /// Its places are in the order that they were started, whether they have a name or not.
+    pub map: Map,
+    /// Each landmark's place.
+    pub named: Vec<usize>,
+    pub memory: Memory<Arc<TrainingFrame>>,
+    /// The places of the landmarks, if new ones are placed along the run.
+    spaced: Option<SpatialIndex>,
+    next_number: u64,
+}
+
+impl Places {
+    pub fn new(map: Map, named: Vec<usize>, names: &Names) -> Self {
+        let mut spaced =
+            map.layout.every.filter(|_| map.layout.basis != Basis::Labels).map(SpatialIndex::new);
+        if let Some(index) = &mut spaced {
+            named.iter().for_each(|&place| index.insert(place, &map.poses[place]));
+        }
+        let mut places = Self {
+            map,
+            named,
+            memory: Memory::new(),
+            spaced,
+            next_number: names::next_number(&names.landmarks),
+        };
+        places.add_landmarks(names);
+        places
+    }
+
+    /// Gives a place to each landmark that has none yet.
+    pub fn add_landmarks(&mut self, names: &Names) {
+        for landmark in &names.landmarks[self.named.len()..] {
+            let place = self.map.push(landmark.pose);
+            self.named.push(place);
+            self.spaced.iter_mut().zip(landmark.pose).for_each(|(index, pose)| index.insert(place, &pose));
+        }
+    }
+
+    /// Starts a place if the frame is on new ground, and offers it to the nearest. Returns whether it is news there.
+    pub fn add(&mut self, frame: Kept, names: &mut Names) -> Result<bool, Error> {
+        let (location, mut is_new) = (&frame.1.location, false);
+        if let Some(pose) = location.pose() {
+            let wants_landmark = self.wants_landmark(pose);
+            is_new = wants_landmark || self.map.nearest(location).is_none_or(|(_, apart)| apart >= SPACING);
+            require(!is_new || self.map.places() < Landmark::MAX_COUNT, || {
+                format!(
+                    "the map is full, at {} places; use a larger `TrainOptions::radius`",
+                    Landmark::MAX_COUNT
+                )
+            })?;
+            if wants_landmark {
+                names.index_of(&Landmark::new(names::numbered(self.next_number), *pose));
+                self.next_number += 1;
+                self.add_landmarks(names);
+            } else if is_new {
+                self.map.push(Some(*pose));
+            }
+        }
+        Ok(self.memory.keep(&self.map, frame) || is_new)
+    }
+
+    fn wants_landmark(&self, pose: &Pose) -> bool {
+        let Layout { scale, every, .. } = self.map.layout;
+        self.spaced.as_ref().zip(every).is_some_and(|(index, every)| {
+            index
+                .around(pose)
+                .all(|place| scale.apart(pose, &self.map.poses[place]) >= NEARLY * every / scale.radius)
+        })
+    }
+
+    /// The places in a model's order: the landmarks, and then the rest.
+    pub fn in_model_order(&self) -> Vec<usize> {
+        let mut is_named = vec![false; self.map.places()];
+        self.named.iter().for_each(|&place| is_named[place] = true);
+        self.named.iter().copied().chain((0..is_named.len()).filter(|&place| !is_named[place])).collect()
+    }
+
+    /// A model's map. `frames` are the kept ones in order, and `numbers` are theirs.
+    pub fn finished(&self, names: &Names, numbers: &[u64], frames: &[TrainingFrame]) -> Result<Map, Error> {
+        let scale = self.map.layout.scale;
+        let follows = |a: &TrainingFrame, b: &TrainingFrame| match (&a.location, &b.location) {
+            (Location::At(from), Location::At(to)) => a.run == b.run && scale.apart(from, to) < TRACK_GAP,
+            _ => a.run == b.run,
+        };
+        let (mut tracks, mut start) = (Vec::new(), 0);
+        for leg in frames.chunk_by(follows) {
+            // The pace counts the frames that were not kept too.
+            let driven = (numbers[start + leg.len() - 1] - numbers[start] + 1) as f32;
+            let paced = |Track { stops, .. }| Track { pace: (stops.len() as f32 / driven).min(1.0), stops };
+            tracks.extend(placing::tracks(leg, scale).into_iter().map(paced));
+            start += leg.len();
+        }
+        let waypoints =
+            self.in_model_order()[self.named.len()..].iter().map(|&place| self.map.poses[place]).collect();
+        Map::new(Layout { landmarks: names.landmarks.clone(), waypoints, tracks, ..self.map.layout })
+    }
+}

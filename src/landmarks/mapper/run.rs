@@ -1,0 +1,31 @@
+//! Gives a mapper the records of a run.
+
+use super::{Mapped, Mapper};
+use crate::input::{PoseOrigin, Record, Run, Sensor};
+use crate::landmarks::parallel::in_frame;
+use crate::landmarks::{Error, Truth};
+
+impl Mapper {
+    /// As [`add`](Self::add), for a record that `run` gave. It is placed by its labels, or else by its pose, and
+    /// its odometry is used. The model remembers how the run was read.
+    ///
+    /// # Errors
+    /// If the frame cannot be read, or does not go with those before it.
+    pub fn add_record(&mut self, run: &Run, record: &Record) -> Result<Mapped, Error> {
+        let is_ordered = self.basis == Some(crate::landmarks::map::Basis::Order) && !self.origin.is_tracked;
+        let truth =
+            Truth::of(record, run.pose_origin()).filter(|it| is_ordered || !matches!(it, Truth::Order(_)));
+        if self.basis.is_none() && truth.is_none() && run.pose_origin() != PoseOrigin::None {
+            // The run's poses start later than its frames.
+            self.frames += 1;
+            return Ok(Mapped { scores: vec![0.0; self.landmarks().len()], closure: None });
+        }
+        let frame = record.decode().inspect_err(|_| self.frames += 1)?;
+        self.origin.odometry |= run.pose_origin() == PoseOrigin::Odometry;
+        self.origin.own_contrast |= run.own_contrast && frame.sensor() == Sensor::Camera;
+        self.origin.topic = run.topic.clone().or(self.origin.topic.take());
+        self.odometry = None;
+        record.odometry().into_iter().for_each(|pose| self.set_odometry(pose));
+        self.add(&frame, truth).map_err(|cause| in_frame(run.name(), record, cause))
+    }
+}

@@ -1,0 +1,148 @@
+//! Follows a camera or a sonar by the order of its frames.
+//!
+//! The robot takes a step whenever the frame has changed, and new places lie on a line, at x = their step. A Bayes
+//! filter holds the odds that it is at each old step, against being on new ground.
+
+use std::collections::BTreeMap;
+
+use super::sighting::{Ground, Sighting};
+use crate::extract::Points;
+use crate::input::Pose;
+use crate::landmarks::calibration::standardise;
+use crate::landmarks::lookup::correlation;
+use crate::landmarks::map::{Location, Map};
+use crate::landmarks::mapper::Closure;
+
+/// The steps for which a frame waits before it starts a place.
+pub(super) const DELAY: usize = 8;
+/// A frame with this correlation to the last step's is no step.
+const UNCHANGED: f32 = 0.8;
+/// The old steps that one step may pass, each with its probability.
+const MOVES: [(i64, f64); 5] = [(-1, 0.02), (0, 0.15), (1, 0.6), (2, 0.18), (3, 0.03)];
+/// The odds in one step of coming onto old ground, shared among the places.
+const ARRIVING: f64 = 1e-4;
+/// A place's log-odds are its level, in standard deviations, less this.
+const THRESHOLD: f64 = 1.3;
+/// The odds of old ground go no higher, so that leaving it is soon noticed.
+const MOST_ODDS: f64 = 1e4;
+/// How quickly a place's usual level follows its levels.
+const FORGETTING: f32 = 0.1;
+const FEWEST_PLACES: usize = 8;
+const GUESSES: usize = 64;
+/// Stretches of new ground are this many radii apart on the line.
+const BREAK: f64 = 4.0;
+
+/// The points of the frame at which the robot last moved on.
+#[derive(Debug, Clone, Default)]
+pub(in crate::landmarks::mapper) struct LastView(pub(super) Vec<Vec<f32>>);
+
+impl LastView {
+    pub fn moves_on(&mut self, views: &[Points]) -> bool {
+        let has_moved = self.0.is_empty() || correlation(views, &self.0) < UNCHANGED;
+        if has_moved {
+            self.0 = views.iter().map(|view| view.weights().to_vec()).collect();
+        }
+        has_moved
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Sequence {
+    pub last: LastView,
+    /// The next step on new ground, and the steps on old ground since the last.
+    pub step: u64,
+    pub skipped: u64,
+    /// Old steps, with their odds.
+    pub guesses: Vec<(u64, f64)>,
+    /// For each place, the running mean of its level. In another light some places match every frame well.
+    pub usual: Vec<f32>,
+}
+
+impl Sequence {
+    pub fn start_after(&mut self, map: &Map) {
+        self.step = map.poses.iter().map(|pose| pose.position[0] as u32).max().map_or(0, u64::from);
+        self.lose_track();
+    }
+
+    pub fn lose_track(&mut self) {
+        (self.last, self.guesses, self.skipped) = (LastView::default(), Vec::new(), 1);
+    }
+
+    pub fn follow(&mut self, sighting: &Sighting) -> (Option<Closure>, Ground) {
+        if !self.last.moves_on(sighting.views) {
+            return (self.closure(sighting), Ground::Same);
+        }
+        let levels = self.levels(sighting);
+        self.update(&sighting.places.map, &levels);
+        if self.guesses.iter().map(|guess| guess.1).sum::<f64>() > 1.0 {
+            self.skipped += 1;
+            return (self.closure(sighting), Ground::Known);
+        }
+        if std::mem::take(&mut self.skipped) > 0 {
+            self.step += (BREAK * sighting.places.map.layout.scale.radius).min(1e6).ceil() as u64;
+        }
+        self.step += 1;
+        (self.closure(sighting), Ground::New(at(self.step - 1)))
+    }
+
+    /// For each old place that was searched, how far its raw score stands out.
+    fn levels(&mut self, sighting: &Sighting) -> BTreeMap<usize, f32> {
+        let raws = sighting.estimate.searched.iter().copied().zip(sighting.estimate.raws.iter().copied());
+        let (places, mut levels): (Vec<_>, Vec<_>) =
+            raws.filter(|(place, _)| sighting.is_old(*place)).unzip();
+        if places.len() < FEWEST_PLACES {
+            return BTreeMap::new();
+        }
+        standardise(&mut levels);
+        self.usual.resize(sighting.places.map.places(), 0.0);
+        for (&place, level) in places.iter().zip(&mut levels) {
+            *level -= self.usual[place];
+            self.usual[place] += FORGETTING * *level;
+        }
+        standardise(&mut levels);
+        places.into_iter().zip(levels).collect()
+    }
+
+    fn update(&mut self, map: &Map, levels: &BTreeMap<usize, f32>) {
+        let mut odds = BTreeMap::<u64, f64>::new();
+        for (&(from, chance), (by, share)) in self.guesses.iter().flat_map(|it| MOVES.map(|by| (it, by))) {
+            *odds.entry(from.saturating_add_signed(by)).or_default() += chance * share;
+        }
+        for (&place, _) in levels.iter().filter(|(_, level)| f64::from(**level) > THRESHOLD) {
+            *odds.entry(map.poses[place].position[0] as u64).or_default() += ARRIVING / levels.len() as f64;
+        }
+        let weighed =
+            |(step, odds): (u64, f64)| Some((step, odds * (level_at(step, map, levels)? - THRESHOLD).exp()));
+        self.guesses = odds.into_iter().filter_map(weighed).collect();
+        self.guesses.sort_by(|a, b| b.1.total_cmp(&a.1));
+        self.guesses.truncate(GUESSES);
+        let excess = self.guesses.iter().map(|guess| guess.1).sum::<f64>() / MOST_ODDS;
+        self.guesses.iter_mut().for_each(|guess| guess.1 /= excess.max(1.0));
+    }
+
+    fn closure(&self, sighting: &Sighting) -> Option<Closure> {
+        let (map, &(best, _)) = (&sighting.places.map, self.guesses.first()?);
+        let is_near = |guess: &&(u64, f64)| guess.0.abs_diff(best) as f64 <= map.layout.scale.radius / 2.0;
+        let near: f64 = self.guesses.iter().filter(is_near).map(|guess| guess.1).sum();
+        let score = near / (1.0 + self.guesses.iter().map(|guess| guess.1).sum::<f64>());
+        let here = at(best);
+        let frames = map.around(&here).flat_map(|place| sighting.old_frames(place));
+        let (kept, _) = frames.min_by(|a, b| a.1.distance(&here).total_cmp(&b.1.distance(&here)))?;
+        Some(Closure { frame: kept.0 as usize, score, pose: None, information: None })
+    }
+}
+
+fn at(step: u64) -> Pose {
+    Pose::at(step as f64, 0.0, 0.0)
+}
+
+/// Between the levels of the places on each side. `None` if neither has one.
+fn level_at(step: u64, map: &Map, levels: &BTreeMap<usize, f32>) -> Option<f64> {
+    let (mut sum, mut total) = (0.0, 0.0);
+    for (place, apart) in map.distances(&Location::At(at(step))) {
+        if let Some(&level) = levels.get(&place).filter(|_| apart < 0.5) {
+            (sum, total) = (sum + (0.5 - apart) * f64::from(level), total + 0.5 - apart);
+        }
+    }
+    (total > 0.0).then(|| sum / total)
+}

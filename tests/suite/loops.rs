@@ -1,0 +1,80 @@
+//! `nearmark loops`
+
+use std::f64::consts::{PI, TAU};
+
+use nearmark::input::{Pose, Sensor};
+use nearmark::landmarks::{Mapper, TrainOptions};
+
+use crate::common::*;
+
+/// The second pose as seen from the first.
+fn seen(from: Pose, to: Pose) -> [f64; 3] {
+    let ((sin, cos), [x, y]) =
+        (from.heading.unwrap().sin_cos(), [0, 1].map(|at| to.position[at] - from.position[at]));
+    [
+        cos * x + sin * y,
+        cos * y - sin * x,
+        (to.heading.unwrap() - from.heading.unwrap() + PI).rem_euclid(TAU) - PI,
+    ]
+}
+
+#[test]
+fn a_second_lap_closes_on_the_first() {
+    for sensor in [Sensor::Camera, Sensor::Laser, Sensor::Lidar] {
+        let (frames, mut mapper) =
+            ([lap(sensor, 1), lap(sensor, 2)].concat(), Mapper::new(TrainOptions::default()).unwrap());
+        let mut closed = 0;
+        for (at, (frame, pose)) in frames.iter().enumerate() {
+            let Some(closure) = mapper.add(frame, None).unwrap().closure else { continue };
+            let [x, y, turn] = seen(frames[closure.frame].1, *pose);
+            assert!(
+                closure.frame + Mapper::GAP <= at && closure.pose.is_some() == (sensor != Sensor::Camera)
+            );
+            match closure.pose {
+                Some(found) => {
+                    let is_right = found.distance(&Pose::at(x, y, 0.0)) < 0.3
+                        && (found.heading.unwrap() - turn).abs() < 0.1;
+                    assert!(is_right, "{sensor}, frame {at}: {closure:?}, not {x}, {y}, {turn}");
+                }
+                None => assert!(x.hypot(y) < 1.5, "frame {at}: {closure:?}"),
+            }
+            closed += usize::from(at >= LAP_FRAMES);
+        }
+        assert!(closed > LAP_FRAMES * 3 / 4, "{sensor}: {closed}");
+    }
+}
+
+#[test]
+fn the_command_writes_rows_edges_and_a_page_and_never_looks_ahead() {
+    let site = Site::new();
+    site.record("a", Sensor::Laser, 50, 1);
+    site.record("b", Sensor::Laser, 50, 2);
+    let log = String::from_utf8([site.read("a/run.log"), site.read("b/run.log")].concat()).unwrap();
+    site.write("both.log", &log);
+    site.write("start.log", log.split_inclusive('\n').take(70).collect::<String>());
+    let (all, start) = (site.ok("loops both.log --report r.html"), site.ok("loops start.log"));
+    let rows = table(&all);
+    assert!(rows.len() > 40 && table(&start).len() > 10 && all.starts_with(&start));
+    assert_eq!(
+        String::from_utf8(site.read("r.html")).unwrap().matches("<circle").count(),
+        2 * (rows.len() - 1)
+    );
+
+    site.ok("loops both.log --format g2o -o e.g2o");
+    let edges = String::from_utf8(site.read("e.g2o")).unwrap();
+    assert_eq!(edges.lines().count(), rows.len());
+    for (edge, row) in edges.lines().zip(&rows).skip(1) {
+        let words: Vec<_> = edge.split(' ').collect();
+        assert_eq!(words[..6], ["EDGE_SE2", &row[2], &row[0], &row[4], &row[5], &row[6]]);
+        let [a, b, c, d, e, f] = std::array::from_fn(|at| words[6 + at].parse::<f64>().unwrap());
+        let determinant = a * (d * f - e * e) - b * (b * f - c * e) + c * (b * e - c * d);
+        assert!(words.len() == 12 && a > 0.0 && a * d > b * b && determinant > 0.0, "{edge}");
+    }
+    let row: serde_json::Value =
+        site.ok("loops start.log --format jsonl").lines().next().unwrap().parse().unwrap();
+    assert_eq!([row["frame"].to_string(), row["match"].to_string()], [&*rows[1][0], &rows[1][2]]);
+
+    site.record("c", Sensor::Camera, 3, 1);
+    assert_has(site.fails("loops c/run.csv --format g2o"), "only scans and clouds");
+    site.exits(2, "loops both.log --gap 0");
+}
