@@ -19,6 +19,7 @@ fn the_demo_and_the_guides_work() {
     robot(&site);
     sonar(&site);
     assert_recalls(&follow(&site, "lidar"), 1);
+    mapping(&site);
     embedded_scorer(&site);
     learner(&site);
 }
@@ -37,6 +38,7 @@ fn robot(site: &Site) {
     assert_recalls(&follow(site, "robot"), 2);
     let text = |name: &str| String::from_utf8(site.read(&format!("nearmark-demo/{name}"))).unwrap();
     assert_has(text("laser/tuesday.html"), "<h2>Map");
+    assert!(text("laser/located.tum").lines().count() > 290);
     for day in ["wednesday", "thursday", "friday"] {
         assert_eq!(table(&text(&format!("laser/scores/week_{day}.csv"))).len(), 1 + 150);
     }
@@ -55,6 +57,14 @@ fn sonar(site: &Site) {
     assert_recalls(&follow(site, "sonar"), 1);
     let scores = String::from_utf8(site.read("nearmark-demo/sonar/tuesday-scores.csv")).unwrap();
     assert_eq!(table(&scores).len(), 1 + 300);
+}
+
+fn mapping(site: &Site) {
+    assert_recalls(&follow(site, "mapping"), 1);
+    let closures = table(&String::from_utf8(site.read("nearmark-demo/laser/loops.csv")).unwrap());
+    let [frame, old] = [0, 2].map(|column| closures.last().unwrap()[column].parse::<usize>().unwrap());
+    assert!(frame > 295 && old < 10, "{closures:?}");
+    assert_has(site.ok("info nearmark-demo/laser/site.nearmark --landmarks"), "\nlift,");
 }
 
 fn embedded_scorer(site: &Site) {

@@ -27,7 +27,7 @@ fn scores_as_its_learner(steps: u64, algorithm: Algorithm, frames: &[(Frame, Pos
     let model = Model::from_bytes(&original.export().to_bytes().unwrap()).unwrap();
     assert_eq!(model.parts.settings, original.parts.settings);
 
-    let (Parts { settings, map, .. }, kept) = (&*original.parts, kept_frames::decode(&original).unwrap());
+    let (Parts { settings, map, .. }, kept) = (&*original.parts, kept_frames::decode(&original).unwrap().0);
     let (grid, all) = (settings.stage.fine_grid().unwrap(), Vec::from_iter(&kept));
     let schedule = Schedule::new(&settings.stage, map, &settings.learning, &all);
     let learner = trained(&grid, &schedule, 0, &|_| Ok(())).unwrap();
