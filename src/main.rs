@@ -5,5 +5,5 @@ mod whole_file;
 mod words;
 
 fn main() -> std::process::ExitCode {
-    cli::main()
+    cli::main(std::env::args_os()).into()
 }

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use nearmark::input::Run;
 
-use super::wording::with_flags;
+use super::with_flags;
 
 /// A note that cannot be shown is no reason to stop.
 pub fn say(note: impl Display) {

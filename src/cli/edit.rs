@@ -50,10 +50,12 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let edit = placed.into_iter().flatten().fold(edit, Edit::place);
     let edited = model.edit(&edit).with_context(|| args.model.display().to_string())?;
     output::write_model(&args.output, &edited)?;
+    let count = edited.landmarks().len();
+    let added = count + args.remove.len() - model.landmarks().len();
     console::say(format_args!(
-        "wrote {}, with {}",
+        "wrote {}, with {}, {added} of them new",
         args.output.display(),
-        counted(edited.landmarks().len(), "landmark")
+        counted(count, "landmark")
     ));
     Ok(())
 }

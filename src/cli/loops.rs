@@ -89,8 +89,16 @@ fn close(
     let mut mapper = Mapper::new(TrainOptions::default())?.gap(args.gap as usize).min_score(args.min_score);
     let (name, bar) = (run.name().to_owned(), (!run.is_live()).then(Bar::new));
     let (mut frames, mut closures) = (0, 0);
-    while let Some(record) = run.next().transpose()? {
-        let frame = record.decode()?;
+    while let Some(record) = run.next() {
+        let (frame, record) = match record.and_then(|record| Ok((record.decode()?, record))) {
+            // One bad line must not lose the map of a drive that cannot be repeated.
+            Err(error) if run.is_live() => {
+                console::say(format_args!("failed: {error}"));
+                mapper.skip();
+                continue;
+            }
+            read => read?,
+        };
         if frames == 0 {
             let has_geometry = matches!(frame.sensor(), Sensor::Laser | Sensor::Lidar);
             ensure!(has_geometry || args.format != Layout::G2o, "{name}: {NO_POSE}");
@@ -103,7 +111,7 @@ fn close(
         record.odometry().into_iter().for_each(|pose| mapper.set_odometry(pose));
         let mapped = mapper
             .add(&frame, None)
-            .with_context(|| format!("{name}, frame {frames} ({})", record.source()))?;
+            .with_context(|| format!("{name}, frame {} ({})", record.index(), record.source()))?;
         if let Some(closure) = &mapped.closure {
             match args.format.table() {
                 Some(format) => write_row(out, format, &record, closure)?,

@@ -12,6 +12,7 @@ mod info;
 mod learn;
 mod locate;
 mod loops;
+pub mod out_dir;
 mod output;
 mod reading;
 mod score;
@@ -19,10 +20,11 @@ mod train;
 mod values;
 mod wording;
 
+use std::ffi::OsString;
 use std::io;
-use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+pub use wording::with_flags;
 
 /// Learns places from a recorded robot run, then scores frames from 0 to 1 for nearness to each.
 #[derive(Parser)]
@@ -68,19 +70,20 @@ enum Command {
     Learn(learn::Args),
 }
 
-pub fn main() -> ExitCode {
-    match run(Cli::parse().command) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
-        Err(error) => {
-            console::say(format_args!("error: {error:#}"));
-            ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
-        }
+/// Runs a command line, which starts with the program's name, and gives the exit status.
+pub fn main(line: impl IntoIterator<Item = OsString>) -> u8 {
+    let Some(error) = execute(line).err().filter(|error| !is_closed_pipe(error)) else { return 0 };
+    // Clap gives the help and the version as errors too.
+    if let Some(error) = error.downcast_ref::<clap::Error>() {
+        let _ = error.print();
+        return if error.use_stderr() { 2 } else { 0 };
     }
+    console::say(format_args!("error: {error:#}"));
+    if error.is::<Usage>() { 2 } else { 1 }
 }
 
-fn run(command: Command) -> anyhow::Result<()> {
-    match command {
+pub fn execute(line: impl IntoIterator<Item = OsString>) -> anyhow::Result<()> {
+    match Cli::try_parse_from(line)?.command {
         Command::Demo(args) => demo::run(args),
         Command::Train(args) => train::run(args),
         Command::Score(args) => score::run(args),

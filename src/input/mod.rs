@@ -8,8 +8,8 @@ mod pose;
 
 pub use cloud::Cloud;
 #[cfg(feature = "files")]
-pub use files::{Error, PingPeriod, PoseFile, PoseOrigin, Record, Run, RunOptions, read_landmarks};
+pub use files::{Error, PingPeriod, PoseFile, PoseOrigin, Record, Run, RunOptions, Samples, read_landmarks};
 #[cfg(feature = "ros")]
-pub use files::{RosContents, Topic};
+pub use files::{RosContents, RosFeed, Topic};
 pub use frame::{Frame, FrameError, Image, Scan, Sensor, Waveform};
 pub use pose::{Landmark, Pose};

@@ -22,6 +22,19 @@ fn spoil(site: &Site) {
 }
 
 #[test]
+fn locate_writes_a_file_for_each_run_and_skips_those_that_are_finished() {
+    let site = Site::trained();
+    site.write("bad.log", "FLASER 3 1 2");
+    site.fails("locate m.nearmark bad.log b/run.log --out-dir out --keep-going");
+    assert_eq!(site.read("out/b_run.csv"), site.ok("locate m.nearmark b/run.log").as_bytes());
+    assert!(!site.path("out/bad.csv").exists());
+    let (_, said) = site.exits(0, "locate m.nearmark a/run.log b/run.log --out-dir out --skip-existing");
+    assert!(said.contains("a/run.log: located") && said.contains("b/run.log: skipped"), "{said}");
+    site.ok("locate m.nearmark a/run.log b/run.log --out-dir out --format tum");
+    assert!(site.path("out/a_run.tum").exists());
+}
+
+#[test]
 fn a_bad_frame_or_run_stops_the_job_unless_it_keeps_going() {
     let site = Site::trained();
     spoil(&site);

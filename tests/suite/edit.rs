@@ -1,7 +1,7 @@
 //! Looking after a map: `nearmark edit`, and the landmarks that have gone stale.
 
 use nearmark::input::{Frame, Landmark, Pose, Sensor};
-use nearmark::landmarks::{Edit, Model, Trainer, Truth};
+use nearmark::landmarks::{Edit, Mapper, Model, TrainOptions, Trainer, Truth};
 
 use crate::common::*;
 
@@ -45,6 +45,17 @@ fn an_added_or_moved_landmark_scores_as_one_trained_there() {
             assert!(mean < 0.05 && added[8] > 0.6, "{sensor}: {added:?} against {learned:?}");
         }
     }
+}
+
+#[test]
+fn a_removed_landmark_stays_removed_when_training_goes_on() {
+    let (edited, frames) =
+        (usual_model(Sensor::Camera).edit(&Edit::default().remove("L0004")).unwrap(), lap(Sensor::Camera, 1));
+    let mut mapper = Mapper::resume(&edited, TrainOptions::default()).unwrap();
+    frames[..30].iter().for_each(|(frame, pose)| drop(mapper.add(frame, Some(Truth::Pose(*pose))).unwrap()));
+    let resumed = (0..2)
+        .fold(edited.clone(), |model, _| train_with(Trainer::resume(&model, options("")).unwrap(), &[]));
+    assert!(mapper.landmarks() == edited.landmarks() && resumed.landmarks() == edited.landmarks());
 }
 
 #[test]

@@ -94,6 +94,44 @@ fn a_wait_at_the_start_does_not_set_the_radius() {
 }
 
 #[test]
+fn a_slow_start_and_late_poses_give_a_usual_map() {
+    let (world, mut mapper) = (world(), Mapper::new(quick()).unwrap());
+    let poses = world.lap(4000, 1);
+    for at in 0..88 {
+        let pose = poses[at * at / 2];
+        mapper.add(&sense(&world, Sensor::Laser, pose, 0), (at > 2).then_some(Truth::Pose(pose))).unwrap();
+    }
+    let model = mapper.model().unwrap();
+    assert!(model.radius() > 0.5 && model.check_locating().is_ok(), "{}", model.radius());
+}
+
+#[test]
+fn noise_starts_no_places_while_the_wheels_stand() {
+    let (mut mapper, mut rng) = (Mapper::new(quick()).unwrap(), fastrand::Rng::with_seed(1));
+    for _ in 0..50 {
+        mapper.set_odometry(Pose::default());
+        let noise = Image::gray(64, 36, (0..64 * 36).map(|_| rng.u8(..40)).collect()).unwrap();
+        mapper.add(&Frame::Image(noise), None).unwrap();
+    }
+    assert_eq!(mapper.model().unwrap().landmarks().len(), 1);
+}
+
+#[test]
+fn the_command_keeps_a_model_that_it_does_not_resume_and_says_when_it_learned_nothing() {
+    let site = Site::trained();
+    let old = site.read("m.nearmark");
+    site.fails("train a/run.log nowhere.log --save-every 9 -o m.nearmark");
+    site.write("bare.csv", "1,2,3,2,1\n".repeat(3));
+    let line =
+        "train bare.csv --field-of-view 180 --resume m.nearmark --radius 2 --save-every 9 -o m.nearmark";
+    assert_has(site.fails(line), "left out 3 frames");
+    assert!(site.read("m.nearmark") == old);
+    site.record("c", Sensor::Laser, 5, 1);
+    site.ok("train c/run.log --save-every 9 -o m.nearmark");
+    assert!(site.read("m.nearmark.~1~") == old && site.read("m.nearmark") != old);
+}
+
+#[test]
 fn labels_name_the_landmarks_as_they_come() {
     let (frames, mut mapper) = (lap(Sensor::Camera, 1), Mapper::new(TrainOptions::default()).unwrap());
     for (at, (frame, _)) in frames.iter().enumerate() {
@@ -127,14 +165,17 @@ fn it_goes_on_from_a_trained_model_and_new_ground_gets_landmarks() {
 fn what_does_not_fit_is_refused_and_the_mapper_goes_on() {
     let (scans, mut mapper) = (lap(Sensor::Laser, 1), Mapper::new(quick()).unwrap());
     assert_has(mapper.model().unwrap_err(), "no frames");
-    drive(&mut mapper, &scans[..10], false);
-    assert_has(mapper.add(&scans[10].0, Some(Truth::Pose(scans[10].1))).unwrap_err(), "the first had none");
+    drive(&mut mapper, &scans, false);
+    assert_has(
+        mapper.add(&scans[10].0, Some(Truth::Pose(scans[10].1))).unwrap_err(),
+        "the first 32 had none",
+    );
     assert_has(mapper.add(&Frame::Image(Image::gray(1, 1, vec![0]).unwrap()), None).unwrap_err(), "camera");
     drive(&mut mapper, &scans[10..20], false);
     let model = mapper.model().unwrap();
     assert_has(model.check_locating().unwrap_err(), "no poses");
     assert_has(Trainer::resume(&model, options("")).unwrap_err(), "Mapper::resume");
-    assert_has(Mapper::resume(&model, options("")).unwrap_err(), "keeps the model's settings");
+    assert_has(Mapper::resume(&model, options("").radius(9.0)).unwrap_err(), "keeps the model's settings");
     assert_has(Mapper::resume(&model.export(), TrainOptions::default()).unwrap_err(), "exported");
 }
 
@@ -192,7 +233,7 @@ fn live_frames_are_saved_while_the_feed_is_silent_and_a_kill_loses_nothing_saved
         let line = serde_json::json!({"ranges": scan.ranges(), "angle_min": first, "angle_increment": step, "pose": [x, y, heading]});
         writeln!(feed, "{line}{}", if at == 9 { "\n{broken" } else { "" }).unwrap();
     }
-    let has_all = |model: &Model| model.summary().contains(&("trained on", "80 frames with poses".into()));
+    let has_all = |model: &Model| model.summary().contains(&("trained on", "81 frames with poses".into()));
     for _ in 0..2400 {
         if site.path("m").exists() && has_all(&Model::load(site.path("m")).unwrap()) {
             break;

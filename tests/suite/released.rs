@@ -24,7 +24,11 @@ const COMMANDS: [(&str, bool, &str); 12] = [
         "-o --output= --route --out-dir= --skip-existing --keep-going --visits= --report= --top= --min-score= \
          --matrix --format=",
     ),
-    ("locate", true, "-o --output= --min-confidence= --route --format= --keep-going --report="),
+    (
+        "locate",
+        true,
+        "-o --output= --min-confidence= --route --format= --keep-going --report= --out-dir= --skip-existing",
+    ),
     ("loops", true, "-o --output= --gap= --min-score= --format= --report="),
     ("eval", true, "--tolerance= --route --json --report= --min-confidence= --per-frame= --per-landmark="),
     ("extract", true, "--frame= --config= --model= --plot="),

@@ -7,7 +7,6 @@ use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use clap::Parser;
 use files::Drive;
 use nearmark::simulate::World;
 
@@ -86,5 +85,5 @@ fn show(phrases: &[&[OsString]]) -> anyhow::Result<()> {
         other => format!("'{}'", other.replace('\'', r"'\''")),
     };
     writeln!(io::stdout(), "$ {}", line.iter().map(typed).collect::<Vec<_>>().join(" "))?;
-    super::run(super::Cli::try_parse_from(line)?.command)
+    super::execute(line)
 }

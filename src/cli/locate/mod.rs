@@ -14,7 +14,7 @@ use rows::{Layout, Rows};
 use super::console::{self, Bar};
 use super::output::{self, Kind};
 use super::reading::{self, Source};
-use super::{score, usage, values};
+use super::{out_dir, score, usage, values};
 use crate::words::counted;
 
 #[derive(clap::Args)]
@@ -36,6 +36,12 @@ pub struct Args {
     /// Write the poses to this file
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Write a file for each run into this folder
+    #[arg(long, value_name = "DIR", conflicts_with = "output")]
+    out_dir: Option<PathBuf>,
+    /// Leave out the runs whose file in --out-dir is finished
+    #[arg(long, requires = "out_dir", conflicts_with_all = ["output", "report"])]
+    skip_existing: bool,
     /// The kind of file. A TUM trajectory has rows only for the frames that have a pose
     #[arg(long, value_enum, default_value = "csv")]
     format: Layout,
@@ -50,15 +56,24 @@ pub struct Args {
 }
 
 pub fn run(mut args: Args) -> anyhow::Result<()> {
-    if args.output.is_some() {
+    if args.output.is_some() || args.out_dir.is_some() {
         score::refuse_live(&args.runs)?;
     }
-    if args.format == Layout::Tum && args.runs.len() > 1 {
-        return Err(usage("a TUM trajectory holds one run; locate each by itself"));
+    if args.format == Layout::Tum && args.runs.len() > 1 && args.out_dir.is_none() {
+        return Err(usage("a TUM trajectory holds one run; locate each by itself, or give --out-dir"));
     }
     let kind = args.format.kind();
+    let tables = args
+        .out_dir
+        .as_deref()
+        .map(|dir| out_dir::tables(dir, &args.runs, args.format.ending()))
+        .transpose()?;
     output::check(
-        args.output.iter().map(|path| (path, kind)).chain(args.report.iter().map(|path| (path, Kind::Page))),
+        args.output
+            .iter()
+            .chain(tables.iter().flatten())
+            .map(|path| (path, kind))
+            .chain(args.report.iter().map(|path| (path, Kind::Page))),
         args.runs.iter().chain([&args.model]).chain(&args.reading.poses).chain(&args.reading.labels),
     )?;
     let model = Model::load(&args.model)?;
@@ -73,13 +88,18 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
         .is_some()
         .then(|| Report::new(Evaluation::new(&model).aligned(args.reading.aligned)).with_poses());
     let mut job = Job { args: &args, model: &model, report, failures: 0 };
-    let write = |out: &mut dyn Write| {
-        let mut rows = Rows::new(out, args.format, &model);
-        sources.iter().try_for_each(|source| job.locate(source, &mut rows))
+    let mut write = |sources: &[Source], out: &mut dyn Write| {
+        let (mut rows, failures) = (Rows::new(out, args.format, &model), job.failures);
+        sources.iter().try_for_each(|source| job.locate(source, &mut rows)).map(|()| job.failures == failures)
     };
-    let written = match &args.output {
-        Some(path) => output::write(path, kind, write),
-        None => output::print(write),
+    let written = match (&args.output, tables) {
+        (_, Some(tables)) => sources.iter().zip(tables).try_for_each(|(source, table)| {
+            out_dir::write(source, &table, kind, args.skip_existing, |out| {
+                write(std::slice::from_ref(source), out)
+            })
+        }),
+        (Some(path), _) => output::write(path, kind, |out| write(&sources, out).map(drop)),
+        (None, _) => output::print(|out| write(&sources, out).map(drop)),
     };
     output::before(args.report.as_ref(), written)?;
     if let Some((path, report)) = args.report.as_ref().zip(job.report.as_ref()) {

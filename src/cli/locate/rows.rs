@@ -26,6 +26,10 @@ impl Layout {
         }
     }
 
+    pub fn ending(self) -> &'static str {
+        self.table().map_or("tum", Format::ending)
+    }
+
     pub fn kind(self) -> Kind<'static> {
         self.table().map_or(Kind::Trajectory, |format| Kind::Frames(format, COLUMNS))
     }

@@ -21,6 +21,11 @@ pub fn make_room(path: &Path, kind: Kind) -> anyhow::Result<()> {
     } else {
         return Ok(());
     };
+    keep(path, reason)
+}
+
+/// Moves a file to a numbered backup name, and says why.
+pub fn keep(path: &Path, reason: &str) -> anyhow::Result<()> {
     let name = path.display();
     let backup = next_name(path)
         .and_then(|backup| fs::rename(path, &backup).map(|()| backup))

@@ -12,7 +12,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow};
-pub use backup::make_room;
+pub use backup::{keep, make_room};
 pub use check::check;
 pub use format::Format;
 pub use kind::{EDGES_HEADER, Kind, TUM_HEADER, VISITS_HEADER};
@@ -20,7 +20,7 @@ use nearmark::landmarks::Model;
 use nearmark::report::{Picture, Report};
 pub use text::{Facts, csv_text, print_facts};
 
-use super::wording::with_flags;
+use super::with_flags;
 use crate::whole_file;
 
 /// Writes to standard output.

@@ -1,7 +1,6 @@
 //! `nearmark score`
 
 mod batch;
-mod out_dir;
 mod rows;
 mod visits;
 
@@ -15,7 +14,7 @@ use nearmark::landmarks::{Model, ScoredRun};
 use rows::Layout;
 
 use super::output::{self, Kind};
-use super::{reading, usage};
+use super::{out_dir, reading, usage};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -61,7 +60,7 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     let tables = args
         .out_dir
         .as_deref()
-        .map(|dir| out_dir::tables(dir, &args.runs, args.layout.format))
+        .map(|dir| out_dir::tables(dir, &args.runs, args.layout.format.ending()))
         .transpose()?;
     // A fault in the outputs is told before one in the model.
     let model = Model::load(&args.model);
@@ -82,7 +81,10 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     match tables {
         Some(tables) => {
             for (source, table) in sources.iter().zip(tables) {
-                out_dir::score(&mut batch, source, &table, scores, args.skip_existing)?;
+                out_dir::write(source, &table, scores, args.skip_existing, |out| {
+                    let failures = batch.failures;
+                    batch.write_table(std::slice::from_ref(source), out).map(|()| batch.failures == failures)
+                })?;
             }
         }
         None => {

@@ -9,7 +9,7 @@ use nearmark::landmarks::{Config, Mapper, Model, Progress, TrainOptions, Trainer
 
 use super::console::{self, Bar};
 use super::output::{self, Kind};
-use super::reading::{self, given};
+use super::reading::{self, Source, given};
 use super::{config, values};
 
 #[derive(clap::Args)]
@@ -76,7 +76,11 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
             Some(model) => Mapper::resume(model, options)?,
             None => Mapper::new(options)?,
         };
-        return online::learn(mapper, &args.reading.sources(&args.runs)?, &args.output, seconds);
+        let runs = args.reading.sources(&args.runs)?.iter().map(Source::open).collect::<Result<_, _>>()?;
+        let [output, resumed] =
+            [Some(&args.output), args.resume.as_ref()].map(|path| path?.canonicalize().ok());
+        let replaced = output.clone().filter(|path| path.is_file() && output != resumed);
+        return online::learn(mapper, runs, online::Target { path: &args.output, replaced }, seconds);
     }
     let mut trainer = match &earlier {
         Some(model) => Trainer::resume(model, options)?,

@@ -1,15 +1,16 @@
 //! `train --save-every`: learns frames as they come, while another thread saves the model.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use nearmark::landmarks::{Error, Mapper};
+use anyhow::ensure;
+use nearmark::input::Run;
+use nearmark::landmarks::{Error, Mapper, Model};
 
 use crate::cli::console::{self, Bar};
 use crate::cli::output;
-use crate::cli::reading::Source;
 use crate::words::counted;
 
 /// The mapper, and the frames that it has learned.
@@ -21,9 +22,23 @@ impl Shared {
     }
 }
 
-pub fn learn(mapper: Mapper, sources: &[Source], path: &Path, seconds: f64) -> anyhow::Result<()> {
+pub struct Target<'a> {
+    pub path: &'a Path,
+    /// The file there now, unless it is being resumed. The first save holds only a few frames, so it is kept.
+    pub replaced: Option<PathBuf>,
+}
+
+impl Target<'_> {
+    fn save(&mut self, mapper: &Mapper) -> anyhow::Result<Model> {
+        let model = mapper.model()?;
+        self.replaced.take().map_or(Ok(()), |old| output::keep(&old, "not given to --resume"))?;
+        output::write_model(self.path, &model).map(|()| model)
+    }
+}
+
+pub fn learn(mapper: Mapper, runs: Vec<Run>, mut target: Target, seconds: f64) -> anyhow::Result<()> {
     let (shared, (running, ended)) = (&Shared(Mutex::new((mapper, 0))), mpsc::channel::<()>());
-    let period = Duration::from_secs_f64(seconds.min(1e8));
+    let (period, saver) = (Duration::from_secs_f64(seconds.min(1e8)), &mut target);
     let read = std::thread::scope(|scope| {
         // The clock, and not the next frame, starts a save, since a live run may fall silent.
         scope.spawn(move || {
@@ -31,56 +46,63 @@ pub fn learn(mapper: Mapper, sources: &[Source], path: &Path, seconds: f64) -> a
             while ended.recv_timeout(period) == Err(RecvTimeoutError::Timeout) {
                 let changed = Some(shared.lock()).filter(|it| it.1 > saved).map(|it| it.clone());
                 let Some((mapper, frames)) = changed else { continue };
-                match save(&mapper, path) {
+                match saver.save(&mapper) {
                     Ok(_) => saved = frames,
                     Err(error) => console::say(format_args!("warning: not saved yet: {error:#}")),
                 }
             }
         });
-        let read =
-            sources.iter().enumerate().try_for_each(|(index, source)| read(shared, source, index == 0));
+        let read = runs.into_iter().enumerate().try_for_each(|(index, run)| read(shared, run, index == 0));
         drop(running);
         read
     });
 
     // What was learned before a fault is saved too.
     let (mapper, frames) = &*shared.lock();
-    if read.is_ok() || *frames > 0 {
-        let landmarks = save(mapper, path)?;
+    if *frames > 0 {
+        let model = target.save(mapper)?;
+        let (frames, landmarks) = (counted(*frames, "frame"), counted(model.landmarks().len(), "landmark"));
         console::say(format_args!(
-            "learned {}, and now has {}",
-            counted(*frames, "frame"),
-            counted(landmarks, "landmark")
+            "learned {frames}, and now has {landmarks} of radius {:.3}",
+            model.radius()
         ));
-        console::say(format_args!("wrote {}", path.display()));
+        console::say(format_args!("wrote {}", target.path.display()));
     }
     read
 }
 
-fn read(shared: &Shared, source: &Source, is_first: bool) -> anyhow::Result<()> {
-    let (mut run, bar) = (source.open()?, Bar::new());
+fn read(shared: &Shared, mut run: Run, is_first: bool) -> anyhow::Result<()> {
+    let (name, bar, caveat) = (run.name().to_owned(), Bar::new(), shared.lock().0.caveat(&run));
+    caveat.into_iter().for_each(|caveat| console::say(format_args!("{name}: {caveat}")));
     if !is_first {
         shared.lock().0.end_run();
     }
+    let (mut learned, mut unplaced, mut failed) = (0, 0, 0);
     while let Some(record) = run.next() {
         let (mapper, frames) = &mut *shared.lock();
-        match record.map_err(Error::from).and_then(|record| mapper.add_record(&run, &record)) {
-            Ok(_) => *frames += 1,
+        let record = record.inspect_err(|_| mapper.skip()).map_err(Error::from);
+        match record.and_then(|record| mapper.add_record(&run, &record)) {
+            Ok(mapped) if mapped.is_placed => (learned, *frames) = (learned + 1, *frames + 1),
+            Ok(_) => unplaced += 1,
             // One bad frame must not end a drive that cannot be repeated.
-            Err(error) if run.is_live() && *frames > 0 => console::say(format_args!("failed: {error}")),
+            Err(error) if run.is_live() && (learned > 0 || matches!(error, Error::Input(_))) => {
+                console::say(format_args!("failed: {error}"));
+                failed += 1;
+            }
             Err(error) => return Err(error.into()),
         }
-        bar.show("learning", *frames, run.frame_count());
+        bar.show("learning", learned, run.frame_count());
     }
     drop(bar);
     run.check_poses()?;
     console::say_notes(&run);
+    if unplaced > 0 {
+        console::say(format_args!("{name}: left out {} with no pose or labels", counted(unplaced, "frame")));
+    }
+    ensure!(
+        learned > failed,
+        "{name}: {learned} of its {} were learned",
+        counted(learned + unplaced + failed, "frame")
+    );
     Ok(())
-}
-
-/// Returns the number of landmarks.
-fn save(mapper: &Mapper, path: &Path) -> anyhow::Result<usize> {
-    let model = mapper.model()?;
-    output::write_model(path, &model)?;
-    Ok(model.landmarks().len())
 }

@@ -31,11 +31,12 @@ mod traces;
 mod trajectory;
 mod video;
 
+pub use decode::Samples;
 pub use error::Error;
 pub use landmarks::read_landmarks;
 pub use options::{PingPeriod, RunOptions};
 pub use poses::PoseFile;
 pub use record::Record;
 #[cfg(feature = "ros")]
-pub use ros::{RosContents, Topic};
+pub use ros::{RosContents, RosFeed, Topic};
 pub use run::{PoseOrigin, Run};

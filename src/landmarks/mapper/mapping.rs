@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Mapped;
+use super::Closure;
 use super::blocks::Blocks;
 use super::places::Places;
 use super::tracker::{Sighting, Tracker};
@@ -40,14 +40,20 @@ pub(super) struct Mapping {
 }
 
 impl Mapping {
-    pub fn add(&mut self, input: Input, gap: u64, names: &mut Names) -> Result<Mapped, Error> {
+    /// Gives the landmarks' scores, and the likeliest closure.
+    pub fn add(
+        &mut self,
+        input: Input,
+        gap: u64,
+        names: &mut Names,
+    ) -> Result<(Vec<f32>, Option<Closure>), Error> {
         self.places.add_landmarks(names);
         let calibration = self.calibration(&self.places.map);
         let Self { settings, extractor, places, blocks, tracker, .. } = self;
         let Input { number, run, signal, location, odometry } = input;
         let views = extractor.points(&signal, Variation::default());
         if views.iter().all(Points::is_empty) {
-            return Ok(Mapped { scores: Vec::new(), closure: None });
+            return Ok(Default::default());
         }
 
         let mut estimate = Estimate::default();
@@ -74,7 +80,7 @@ impl Mapping {
             }
         }
         blocks.learn_due(settings, places)?;
-        Ok(Mapped { scores, closure })
+        Ok((scores, closure))
     }
 
     pub fn end_run(&mut self) {

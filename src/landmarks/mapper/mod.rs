@@ -75,6 +75,8 @@ pub struct Mapped {
     pub scores: Vec<f32>,
     /// The earlier frame that this one revisits. Only a mapper that is given no poses or labels looks for it.
     pub closure: Option<Closure>,
+    /// `false` if the frame needed a pose or labels and had none, so that it was only scored.
+    pub is_placed: bool,
 }
 
 impl Mapper {
@@ -114,15 +116,15 @@ impl Mapper {
         Self { min_score: least, ..self }
     }
 
-    /// Gives the robot's odometry at the time of the next frame. It helps to follow scans and clouds with no truth.
+    /// Gives the robot's odometry at the time of the next frame. It helps to follow frames that have no truth.
     pub fn set_odometry(&mut self, pose: Pose) {
         self.odometry = Some(pose).filter(is_finite);
     }
 
     /// Scores the next frame, and then learns from it.
     ///
-    /// The first frame settles how places are told apart: by poses, by labels or, with no `truth`, by how the frames
-    /// follow each other. If it had a truth, a later frame without one is only scored.
+    /// The first frames settle how places are told apart: by poses, by labels or, with no `truth`, by how the frames
+    /// follow each other. If they had a truth, a frame without one is only scored.
     ///
     /// # Errors
     /// If the frame or its kind of truth does not go with those before it. It then keeps its number, and the mapper
@@ -131,40 +133,51 @@ impl Mapper {
         let (number, odometry) = (self.frames, self.odometry.take());
         self.frames += 1;
         self.options.cancel.check()?;
+        // Poses often start a little later than frames do.
+        if let (Phase::Starting(start), true) = (&mut self.phase, self.origin.is_tracked && truth.is_some()) {
+            (**start, self.basis, self.origin.is_tracked) = Default::default();
+        }
         let signal = match &mut self.phase {
             Phase::Starting(start) => start.reduce(frame, &self.options)?,
             Phase::Mapping(mapping) => mapping.extractor.reduce(frame)?.clone(),
         };
-        self.check(truth.as_ref())?;
-        let (basis, is_tracked) = (truth.as_ref().map_or(Basis::Order, Truth::basis), truth.is_none());
+        truth.as_ref().map_or(Ok(()), |truth| self.check(truth))?;
+        let basis = truth.as_ref().map(Truth::basis);
         let location = truth.map(|truth| self.names.location(truth)).transpose()?;
-        if self.basis.is_none() {
-            (self.basis, self.origin.is_tracked) = (Some(basis), is_tracked);
+        // Listed landmarks mean that poses or labels are to come.
+        if self.basis.is_none() && (basis.is_some() || self.options.landmarks.is_empty()) {
+            (self.basis, self.origin.is_tracked) = (basis.or(Some(Basis::Order)), basis.is_none());
         }
 
+        let is_placed = location.is_some() || self.origin.is_tracked;
         let input = Input { number, run: self.run, signal, location, odometry };
-        let mut mapped = Mapped { scores: Vec::new(), closure: None };
-        match &mut self.phase {
-            Phase::Mapping(mapping) => mapped = mapping.add(input, self.gap, &mut self.names)?,
+        let (mut scores, mut closure) = match &mut self.phase {
+            Phase::Mapping(mapping) => mapping.add(input, self.gap, &mut self.names)?,
             Phase::Starting(start) => {
-                if start.add(input, self.origin.is_tracked, &self.options) {
+                let was_empty = start.held_back() == 0;
+                if is_placed && start.add(input, self.origin.is_tracked, &self.options) {
                     self.begin_mapping()?;
+                } else if was_empty && start.held_back() > 0 {
+                    // Options that do not suit the frames are refused at once.
+                    self.clone().begin_mapping()?;
                 }
+                Default::default()
             }
-        }
-        mapped.scores.resize(self.names.landmarks.len(), 0.0);
-        mapped.closure.take_if(|closure| closure.score < self.min_score);
-        Ok(mapped)
+        };
+        scores.resize(self.names.landmarks.len(), 0.0);
+        closure.take_if(|closure| closure.score < self.min_score);
+        Ok(Mapped { scores, closure, is_placed })
     }
 
-    fn check(&self, truth: Option<&Truth>) -> Result<(), Error> {
-        let Some(truth) = truth else {
-            return require(self.basis.is_some() || self.options.landmarks.is_empty(), || {
-                "landmarks are listed, but the first frame has no pose or label to relate it to them; give it one".into()
-            });
-        };
+    /// Counts a frame that could not be read, so that the later ones keep their numbers.
+    pub fn skip(&mut self) {
+        self.frames += 1;
+    }
+
+    fn check(&self, truth: &Truth) -> Result<(), Error> {
         require(!self.origin.is_tracked, || {
-            "this frame has a pose or labels, but the first had none; give them from the first frame, or never".into()
+            "this frame has a pose or labels, but the first 32 had none; give them from the start, or never"
+                .into()
         })?;
         truth.check(
             self.basis.unwrap_or(truth.basis()),
@@ -179,6 +192,11 @@ impl Mapper {
         if let Phase::Mapping(mapping) = &mut self.phase {
             mapping.end_run();
         }
+    }
+
+    /// How many frames it has been given, which is the number of the next.
+    pub fn frames(&self) -> usize {
+        self.frames as usize
     }
 
     /// The landmarks so far. New ones are added at the end, so each keeps its name and its index.

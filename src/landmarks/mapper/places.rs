@@ -58,8 +58,9 @@ impl Places {
     pub fn add(&mut self, frame: Kept, names: &mut Names) -> Result<bool, Error> {
         let (location, mut is_new) = (&frame.1.location, false);
         if let Some(pose) = location.pose() {
-            let wants_landmark = self.wants_landmark(pose);
-            is_new = wants_landmark || self.map.nearest(location).is_none_or(|(_, apart)| apart >= SPACING);
+            let apart = self.map.nearest(location).map_or(1.0, |(_, apart)| apart);
+            let wants_landmark = self.wants_landmark(pose, apart);
+            is_new = wants_landmark || apart >= SPACING;
             require(!is_new || self.map.places() < Landmark::MAX_COUNT, || {
                 format!(
                     "the map is full, at {} places; use a larger `TrainOptions::radius`",
@@ -77,12 +78,14 @@ impl Places {
         Ok(self.memory.keep(&self.map, frame) || is_new)
     }
 
-    fn wants_landmark(&self, pose: &Pose) -> bool {
+    /// `apart` is from the nearest place. One with no name may be a landmark that was removed, so it counts too.
+    fn wants_landmark(&self, pose: &Pose, apart: f64) -> bool {
         let Layout { scale, every, .. } = self.map.layout;
         self.spaced.as_ref().zip(every).is_some_and(|(index, every)| {
-            index
-                .around(pose)
-                .all(|place| scale.apart(pose, &self.map.poses[place]) >= NEARLY * every / scale.radius)
+            apart >= NEARLY * SPACING.min(every / scale.radius)
+                && index
+                    .around(pose)
+                    .all(|place| scale.apart(pose, &self.map.poses[place]) >= NEARLY * every / scale.radius)
         })
     }
 

@@ -2,25 +2,31 @@
 
 use super::{Mapped, Mapper};
 use crate::input::{PoseOrigin, Record, Run, Sensor};
+use crate::landmarks::map::Basis;
 use crate::landmarks::parallel::in_frame;
 use crate::landmarks::{Error, Truth};
 
 impl Mapper {
+    /// A warning, if this run's poses may not be in the same coordinates as those that it has learned.
+    pub fn caveat(&self, run: &Run) -> Option<&'static str> {
+        Truth::caveat(run.pose_origin(), self.origin.odometry).filter(|_| self.basis == Some(Basis::Poses))
+    }
+
     /// As [`add`](Self::add), for a record that `run` gave. It is placed by its labels, or else by its pose, and
     /// its odometry is used. The model remembers how the run was read.
     ///
     /// # Errors
     /// If the frame cannot be read, or does not go with those before it.
     pub fn add_record(&mut self, run: &Run, record: &Record) -> Result<Mapped, Error> {
-        let is_ordered = self.basis == Some(crate::landmarks::map::Basis::Order) && !self.origin.is_tracked;
+        let is_ordered = self.basis == Some(Basis::Order) && !self.origin.is_tracked;
         let truth =
             Truth::of(record, run.pose_origin()).filter(|it| is_ordered || !matches!(it, Truth::Order(_)));
         if self.basis.is_none() && truth.is_none() && run.pose_origin() != PoseOrigin::None {
             // The run's poses start later than its frames.
-            self.frames += 1;
-            return Ok(Mapped { scores: vec![0.0; self.landmarks().len()], closure: None });
+            self.skip();
+            return Ok(Mapped { scores: vec![0.0; self.landmarks().len()], closure: None, is_placed: false });
         }
-        let frame = record.decode().inspect_err(|_| self.frames += 1)?;
+        let frame = record.decode().inspect_err(|_| self.skip())?;
         self.origin.odometry |= run.pose_origin() == PoseOrigin::Odometry;
         self.origin.own_contrast |= run.own_contrast && frame.sensor() == Sensor::Camera;
         self.origin.topic = run.topic.clone().or(self.origin.topic.take());

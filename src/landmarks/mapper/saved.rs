@@ -30,14 +30,14 @@ impl Mapper {
     /// `cancel_flag`.
     ///
     /// If a mapper made the model, this one is exactly as that one was, and in the same run. That holds once the
-    /// first had its 32 frames to choose settings from.
+    /// first had its 32 frames to choose settings from. After an edit, the kept frames are numbered afresh from 0.
     ///
     /// # Errors
     /// If the model was exported or has `extract.steps`, or the options would change its radius or config.
     pub fn resume(model: &Model, options: TrainOptions) -> Result<Self, Error> {
         let Parts { settings, map, weights, .. } = &*model.parts;
         let Weights::Tables(matcher) = weights else { return Err(Error::Request(NO_TABLES.into())) };
-        require(!options.sets_scale() && options.config.is_none(), || {
+        require(!options.differs_from(&map.layout, &settings.chosen), || {
             "a mapper keeps the model's settings; leave out `TrainOptions::radius`, `TrainOptions::every`, \
              `TrainOptions::turn` and `TrainOptions::config`"
                 .into()

@@ -6,7 +6,7 @@ use super::places::Places;
 use super::tracker::{LastView, Tracker};
 use super::{Mapper, Phase};
 use crate::extract::{Extractor, Points, Signal, Stage, Variation};
-use crate::input::{Frame, Pose};
+use crate::input::{Frame, Pose, Sensor};
 use crate::landmarks::TrainOptions;
 use crate::landmarks::calibration::Calibration;
 use crate::landmarks::error::{Error, require};
@@ -44,17 +44,24 @@ impl Start {
     /// Returns whether there are enough. A robot that has not yet moved shows nothing, however long it waits.
     pub fn add(&mut self, input: Input, is_tracked: bool, options: &TrainOptions) -> bool {
         let Some(extractor) = &mut self.extractor else { return false };
+        let sensor = extractor.stage().sensor();
         let views = extractor.points(&input.signal, Variation::default());
-        let is_blank = views.iter().all(Points::is_empty);
-        if !is_blank && if is_tracked { self.last.moves_on(views) } else { input.location.is_some() } {
+        let needs_pace = options.given_radius().is_none() && matches!(input.location, Some(Location::At(_)));
+        // The radius follows the distance over which frames change, and not a speed that is still rising. Pings
+        // are alike however far apart they are.
+        let must_change = is_tracked || needs_pace && sensor != Sensor::Sonar;
+        if !views.iter().all(Points::is_empty) && (!must_change || self.last.moves_on(views)) {
             self.inputs.push(input);
         }
-        let needs_pace = options.given_radius().is_none()
-            && self.inputs.iter().any(|it| matches!(it.location, Some(Location::At(_))));
         if self.inputs.len() >= HELD_BACK && needs_pace && waiting::is_still(&self.frames()) {
             self.inputs.drain(..HELD_BACK / 2);
         }
-        self.inputs.len() >= HELD_BACK
+        self.inputs.truncate(HELD_BACK);
+        self.inputs.len() == HELD_BACK
+    }
+
+    pub fn held_back(&self) -> usize {
+        self.inputs.len()
     }
 
     /// Those without a location stand at x = 0, 1, 2 and so on.

@@ -68,6 +68,11 @@ impl Scorer {
         Ok(best.filter(|fix| self.locator.is_sure(fix)))
     }
 
+    /// The scores of the frame that was scored or located last.
+    pub fn scores(&self) -> &[f32] {
+        &self.estimate.scores
+    }
+
     /// Fits the frame that was scored last to the model's walls, if it has any.
     pub(super) fn fit_to_walls(&mut self) {
         if let Some(site) = &self.model.parts.site {

@@ -86,9 +86,12 @@ impl TrainOptions {
         self.radius.or(self.every.map(|every| every / placing::SPACING))
     }
 
-    /// Whether any option says how large the places are, or where.
-    pub(crate) fn sets_scale(&self) -> bool {
-        self.given_radius().or(self.turn).is_some()
+    /// Whether any option asks for other settings than a model has.
+    pub(crate) fn differs_from(&self, layout: &Layout, chosen: &Config) -> bool {
+        self.radius.is_some_and(|radius| radius != layout.scale.radius)
+            || self.every.is_some_and(|every| Some(every) != layout.every)
+            || self.turn.is_some_and(|turn| turn != layout.scale.turn.unwrap_or(f64::INFINITY))
+            || self.config.as_ref().is_some_and(|config| config != chosen)
     }
 
     pub(crate) fn radius_for(
@@ -135,12 +138,16 @@ impl TrainOptions {
         }
         let every = (self.every.or(earlier.and_then(|layout| layout.every)))
             .or(landmarks.is_empty().then_some(radius * placing::SPACING));
+        // The unnamed places among evenly placed landmarks stay so, or a landmark that was removed would come back.
+        let is_as_before =
+            |layout: &&Layout| layout.every.is_some() && (layout.every, layout.scale) == (every, scale);
+        let unnamed = earlier.filter(is_as_before).map_or(&[][..], |layout| &layout.waypoints);
         if let Some(every) = every {
-            placing::add_landmarks(frames, &mut landmarks, scale, every);
+            placing::add_landmarks(frames, &mut landmarks, unnamed, scale, every);
         }
         let has_headings =
             frames.iter().any(|frame| frame.location.pose().is_some_and(|pose| pose.heading.is_some()));
-        let waypoints = placing::waypoints(frames, &landmarks, scale);
+        let waypoints = [unnamed, &placing::waypoints(frames, &landmarks, unnamed, scale)].concat();
         Ok(Layout { basis, scale, every, landmarks, waypoints, has_headings, tracks })
     }
 }

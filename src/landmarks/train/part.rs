@@ -5,7 +5,8 @@ use std::borrow::Borrow;
 
 use super::learning;
 use super::memory::Memory;
-use super::schedule::Schedule;
+use super::schedule::{SCANS_PER_PLACE, Schedule};
+use crate::extract::Search;
 use crate::landmarks::Error;
 use crate::landmarks::error::require;
 use crate::landmarks::learner_settings::LearnerSettings;
@@ -26,12 +27,13 @@ pub(crate) struct Effort {
     near: usize,
     far: usize,
     most_passes: u32,
+    most_copies: usize,
 }
 
 impl Effort {
-    pub const FULL: Self = Self { near: 400, far: 200, most_passes: u32::MAX };
-    /// About a fifth of that, for places that are still changing.
-    pub const DRAFT: Self = Self { near: 128, far: 64, most_passes: 2 };
+    pub const FULL: Self = Self { near: 400, far: 200, most_passes: u32::MAX, most_copies: 12 };
+    /// A fifth of that or less, for places that are still changing.
+    pub const DRAFT: Self = Self { near: 128, far: 64, most_passes: 2, most_copies: 1 };
 }
 
 /// The tables of some `places`, which are in order. They go with all others that have this `centring`.
@@ -57,7 +59,12 @@ pub(crate) fn tables<F: Borrow<TrainingFrame>>(
         ..frame.clone()
     };
     let frames: Vec<_> = thinned(near.collect(), effort.near).into_iter().chain(far).map(within).collect();
-    let (part, frames) = (map.part(places.iter().copied()), Vec::from_iter(&frames));
+    // A scan is shown from many poses, as often as training would show it.
+    let kept: usize = around.iter().map(|&place| memory.of_place(place).len()).sum();
+    let is_displaced = learning.search == Search::Headings;
+    let copies = (SCANS_PER_PLACE * around.len() / kept.max(1)).min(effort.most_copies).max(1);
+    let frames = frames.iter().cycle().take(frames.len() * if is_displaced { copies } else { 1 });
+    let (part, frames) = (map.part(places.iter().copied()), Vec::from_iter(frames));
     let learning = LearnerSettings { passes: learning.passes.min(effort.most_passes), ..learning.clone() };
     let mut schedule = Schedule::new(stage, &part, &learning, &frames);
     schedule.centring = Some(centring);

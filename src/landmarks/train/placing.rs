@@ -55,8 +55,14 @@ fn quantile(values: &mut [f64], share: f64) -> f64 {
 }
 
 /// The poses along the runs that are at least `spacing` radii from those `taken` and from each other.
-fn spread(frames: &[TrainingFrame], taken: &[Landmark], scale: Scale, spacing: f64) -> Vec<Pose> {
-    let mut placed: Vec<Pose> = taken.iter().filter_map(|landmark| landmark.pose).collect();
+fn spread(
+    frames: &[TrainingFrame],
+    (taken, unnamed): (&[Landmark], &[Pose]),
+    scale: Scale,
+    spacing: f64,
+) -> Vec<Pose> {
+    let mut placed: Vec<Pose> =
+        taken.iter().filter_map(|landmark| landmark.pose).chain(unnamed.iter().copied()).collect();
     let (given, mut index) = (placed.len(), SpatialIndex::of(spacing * scale.radius, &placed));
     for pose in poses(frames) {
         if index.around(pose).all(|other| scale.apart(pose, &placed[other]) > spacing * (1.0 - 1e-9)) {
@@ -67,24 +73,30 @@ fn spread(frames: &[TrainingFrame], taken: &[Landmark], scale: Scale, spacing: f
     placed.split_off(given)
 }
 
-/// Adds a landmark wherever the runs are `every` from all others.
+/// Adds a landmark wherever the runs are `every` from all others, and from the `unnamed` places.
 pub(crate) fn add_landmarks(
     frames: &[TrainingFrame],
     landmarks: &mut Vec<Landmark>,
+    unnamed: &[Pose],
     scale: Scale,
     every: f64,
 ) {
     let names = (names::next_number(landmarks)..).map(names::numbered);
-    let placed = spread(frames, landmarks, scale, NEARLY * every / scale.radius);
+    let placed = spread(frames, (landmarks, unnamed), scale, NEARLY * every / scale.radius);
     landmarks.extend(names.zip(placed).map(|(name, pose)| Landmark::new(name, pose)));
 }
 
 /// Fills the gaps between landmarks: closely near them, and more thinly on a long run far from any.
-pub(crate) fn waypoints(frames: &[TrainingFrame], landmarks: &[Landmark], scale: Scale) -> Vec<Pose> {
+pub(crate) fn waypoints(
+    frames: &[TrainingFrame],
+    landmarks: &[Landmark],
+    unnamed: &[Pose],
+    scale: Scale,
+) -> Vec<Pose> {
     let poses: Vec<Pose> = landmarks.iter().filter_map(|landmark| landmark.pose).collect();
     let index = SpatialIndex::of(1.5 * scale.radius, &poses);
     let is_near = |pose: &Pose| index.around(pose).any(|landmark| scale.apart(pose, &poses[landmark]) < 1.5);
-    let candidates = spread(frames, landmarks, scale, SPACING);
+    let candidates = spread(frames, (landmarks, unnamed), scale, SPACING);
     let stride = candidates.iter().filter(|pose| !is_near(pose)).count().div_ceil(REMOTE_WAYPOINTS).max(1);
     (0_usize..)
         .zip(candidates)

@@ -15,7 +15,7 @@ use crate::landmarks::training_frame::TrainingFrame;
 use crate::learn::GROUP;
 
 /// A scan model sees this many displaced scans for each place in a pass.
-const SCANS_PER_PLACE: usize = 30;
+pub(super) const SCANS_PER_PLACE: usize = 30;
 /// How far a scan is displaced, in radii.
 const DISPLACEMENT: f64 = 0.3;
 /// Scans are learned turned to heading 0, with an error of up to this many radians. That is a little more than half

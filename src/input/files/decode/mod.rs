@@ -11,6 +11,8 @@ mod wav_header;
 
 use std::path::{Path, PathBuf};
 
+pub use pixels::Samples;
+
 use super::notes::Notes;
 use super::paths::{extension, not_a_file};
 use super::{Error, Record, RunOptions};

@@ -2,39 +2,84 @@
 
 use image::{DynamicImage, Primitive};
 
-use crate::input::Image;
 use crate::input::files::Error;
 use crate::input::files::options::Decoding;
-use crate::input::frame::LUMA;
+use crate::input::frame::{LUMA, require};
+use crate::input::{FrameError, Image, RunOptions};
 
 /// The most samples looked at to find an image's range.
 const SAMPLES: usize = 4096;
 /// One sample in this many at each end is let go to black or white, so that a small hot spot does not set the range.
 const CLIPPED: usize = 100;
 
+/// An image's samples, row by row from the top left. A pixel is gray, gray and alpha, RGB or RGBA.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub enum Samples<'a> {
+    /// From 0 to 255.
+    U8(&'a [u8]),
+    /// Of 10 to 16 bits.
+    U16(&'a [u16]),
+    /// On any scale.
+    F32(&'a [f32]),
+}
+
+impl Image {
+    /// The image that a file of these samples would give under these options.
+    pub fn from_samples(
+        width: usize,
+        height: usize,
+        samples: Samples,
+        options: &RunOptions,
+    ) -> Result<Self, FrameError> {
+        Self::check_size(width, height)?;
+        let count = match samples {
+            Samples::U8(samples) => samples.len(),
+            Samples::U16(samples) => samples.len(),
+            Samples::F32(samples) => samples.len(),
+        };
+        let channels = count / (width * height);
+        require((1..=4).contains(&channels) && count == channels * width * height, || {
+            format!("{count} samples do not make a {width} x {height} image of 1 to 4 channels")
+        })?;
+        Self::from_planes(width, height, planes(samples, channels, options.decoding))
+    }
+}
+
 pub(in crate::input::files) fn from_pixels(image: DynamicImage, decoding: Decoding) -> Result<Image, Error> {
-    let colour = decoding.colour;
     let (width, height) = (image.width() as usize, image.height() as usize);
     let channels = usize::from(image.color().channel_count());
-    let planes = if let Some(deep) = image.as_flat_samples_u16() {
-        // Cameras put 10, 12 or 14 bits in the low end of 16, and the file does not say so.
-        let brightest = brightest(deep.samples, channels);
-        let white = [255.0, 1023.0, 4095.0, 16383.0].into_iter().find(|&white| brightest <= white);
-        to_planes(
-            deep.samples,
-            channels,
-            range(deep.samples, channels, white.unwrap_or(65535.0), decoding),
-            colour,
-        )
+    let samples = if let Some(deep) = image.as_flat_samples_u16() {
+        Samples::U16(deep.samples)
     } else if let Some(float) = image.as_flat_samples_f32() {
-        let white = brightest(float.samples, channels).max(1.0);
-        to_planes(float.samples, channels, range(float.samples, channels, white, decoding), colour)
+        Samples::F32(float.samples)
     } else if channels == 1 {
-        image.into_bytes()
+        return Ok(Image::gray(width, height, image.into_bytes())?);
     } else {
-        to_planes(image.as_bytes(), channels, [0.0, 255.0], colour)
+        Samples::U8(image.as_bytes())
     };
-    Ok(Image::from_planes(width, height, planes)?)
+    Ok(Image::from_planes(width, height, planes(samples, channels, decoding))?)
+}
+
+fn planes(samples: Samples, channels: usize, decoding: Decoding) -> Vec<u8> {
+    match samples {
+        Samples::U8(samples) => to_planes(samples, channels, [0.0, 255.0], decoding.colour),
+        Samples::U16(samples) => {
+            // Cameras put 10, 12 or 14 bits in the low end of 16, and the file does not say so.
+            let brightest = brightest(samples, channels);
+            let white = [255.0, 1023.0, 4095.0, 16383.0].into_iter().find(|&white| brightest <= white);
+            to_planes(
+                samples,
+                channels,
+                range(samples, channels, white.unwrap_or(65535.0), decoding),
+                decoding.colour,
+            )
+        }
+        Samples::F32(samples) => {
+            let white = brightest(samples, channels).max(1.0);
+            to_planes(samples, channels, range(samples, channels, white, decoding), decoding.colour)
+        }
+    }
 }
 
 /// The values that become black and white. An image that fills half of the range up to `white` keeps that range.

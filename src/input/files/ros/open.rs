@@ -3,25 +3,12 @@
 use std::path::Path;
 
 use super::choice::Choice;
-use super::clouds::{self, Axes};
-use super::fields::{Fields, Header};
-use super::message::{Kind, Message};
+use super::decoder::{Decoder, record};
 use super::recording::Recording;
 use super::ring::Ring;
-use super::scans::{self, Mounting};
 use super::survey::{Stream, Survey};
-use super::{Error, Notes, PoseOrigin, body, images, poses};
-use crate::input::files::options::Decoding;
+use super::{Error, Notes, PoseOrigin, body, poses};
 use crate::input::{Frame, Record, Run, RunOptions, Scan};
-
-/// What decoding a topic's messages needs.
-#[derive(Clone, Copy)]
-enum Decoder {
-    Scan(Option<Mounting>),
-    Cloud(Option<Axes>),
-    Image(Decoding),
-    CompressedImage(Decoding),
-}
 
 pub(in crate::input::files) fn open(path: &Path, options: &RunOptions) -> Result<Run, Error> {
     let notes = Notes::default();
@@ -42,15 +29,12 @@ pub(in crate::input::files) fn open(path: &Path, options: &RunOptions) -> Result
     survey.add_earlier_parts(&recording, &topic, &notes);
     let tree = survey.tree(&topic, options.pose_topic.as_deref());
     let body = body::find(&survey, &tree, ring.as_ref().map_or(&topic.frame, |ring| ring.known_frame(&tree)));
-    let messages = |decoder| run_of_messages(&recording, topic.clone(), decoder, path, &notes);
-    let mut run = match (&ring, topic.kind) {
-        (Some(ring), _) => run_of_scans(ring.scans(&tree, body, &notes)?, &topic.name, &notes),
-        (_, Kind::Scan) => {
-            messages(Decoder::Scan(body.and_then(|body| Mounting::find(&tree, body, &topic.frame, &notes))))
+    let mut run = match &ring {
+        Some(ring) => run_of_scans(ring.scans(&tree, body, &notes)?, &topic.name, &notes),
+        None => {
+            let decoder = Decoder::find(&topic, &tree, body, options.decoding, &notes)?;
+            run_of_messages(&recording, topic.clone(), decoder, path, &notes)
         }
-        (_, Kind::Cloud) => messages(Decoder::Cloud(Axes::find(&tree, body, &topic, &notes)?)),
-        (_, Kind::Image) => messages(Decoder::Image(options.decoding)),
-        _ => messages(Decoder::CompressedImage(options.decoding)),
     };
     let poses = match options.poses.as_ref().or(options.labels.as_ref()) {
         Some(_) => None,
@@ -95,28 +79,4 @@ fn run_of_messages(
         .enumerate()
         .map(move |(index, message)| Ok(record(message?, index, decoder, &path)));
     Run::new(records, PoseOrigin::None, notes.clone())
-}
-
-fn record(message: Message, index: usize, decoder: Decoder, path: &Path) -> Record {
-    let time = Header::of(&message).map_or(message.received, |header| header.time);
-    let source = format!("{} message {index}", message.channel.topic);
-    let (place, path) = (source.clone(), path.to_owned());
-    let mut record = Record::new(source, move || {
-        frame(&message, decoder).map_err(|error| error.at(&place).in_file(&path))
-    });
-    record.time = Some(time);
-    record
-}
-
-fn frame(message: &Message, decoder: Decoder) -> Result<Frame, Error> {
-    let mut fields = Fields::of(message)?;
-    fields.header()?;
-    match decoder {
-        Decoder::Scan(mounting) => scans::decode(&mut fields, mounting).map(Frame::Scan),
-        Decoder::Cloud(axes) => clouds::decode(&mut fields, axes).map(Frame::Cloud),
-        Decoder::Image(decoding) => images::decode_raw(&mut fields, decoding).map(Frame::Image),
-        Decoder::CompressedImage(decoding) => {
-            images::decode_compressed(&mut fields, decoding).map(Frame::Image)
-        }
-    }
 }

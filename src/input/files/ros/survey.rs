@@ -95,7 +95,7 @@ impl Survey {
         Ok(survey)
     }
 
-    fn add(&mut self, message: &Message, number: usize) -> Result<(), Error> {
+    pub(super) fn add(&mut self, message: &Message, number: usize) -> Result<(), Error> {
         let channel = &message.channel;
         let topic = self.topics.entry(channel.topic.clone()).or_insert_with(|| Stream {
             name: channel.topic.clone(),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::iter::successors;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::Error;
 use super::fields::{Fields, Header};
@@ -15,7 +15,7 @@ use super::timeline::{Stamp, StretchTime, Timeline};
 const MAX_DEPTH: usize = 64;
 
 /// A frame's parent, and where the frame lies in it.
-pub(super) type Placement = (Rc<String>, Rigid);
+pub(super) type Placement = (Arc<String>, Rigid);
 
 #[derive(Clone)]
 pub(super) struct Link {
@@ -64,7 +64,7 @@ impl Link {
 #[derive(Clone, Default)]
 pub(super) struct Tree {
     /// Each frame's link to its parent.
-    pub(super) links: BTreeMap<String, Rc<Link>>,
+    pub(super) links: BTreeMap<String, Arc<Link>>,
     /// The name of its `tf` topic.
     pub(super) topic: Option<String>,
     pub(super) has_static: bool,
@@ -95,7 +95,7 @@ impl Tree {
         let is_part = !is_base(&child) && self.path_to_root(&place.0).any(is_base);
         let unseen =
             || Link { place: place.clone(), timeline: Timeline(Vec::new()), moves: false, is_constant: true };
-        let link = Rc::make_mut(self.links.entry(child).or_insert_with(|| unseen().into()));
+        let link = Arc::make_mut(self.links.entry(child).or_insert_with(|| unseen().into()));
         let Some(stamp) = stamp else {
             if !link.moves_in_world() {
                 *link = unseen();
@@ -114,7 +114,12 @@ impl Tree {
     }
 
     pub(super) fn sort(&mut self) {
-        self.links.values_mut().for_each(|link| Rc::make_mut(link).timeline.sort());
+        self.links.values_mut().for_each(|link| Arc::make_mut(link).timeline.sort());
+    }
+
+    /// Keeps only the latest transforms of each link.
+    pub(super) fn keep_latest(&mut self, count: usize) {
+        self.links.values_mut().for_each(|link| Arc::make_mut(link).timeline.keep_latest(count));
     }
 
     /// Takes from `other` the links that this tree lacks.

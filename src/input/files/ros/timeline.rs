@@ -58,6 +58,15 @@ impl<T> Timeline<T> {
         self.0.iter_mut().for_each(|stretch| stretch.samples.sort_by(|a, b| a.0.1.total_cmp(&b.0.1)));
     }
 
+    /// Forgets all but the latest values. It waits for a second stamp before it believes that the clock jumped.
+    pub(super) fn keep_latest(&mut self, count: usize) {
+        let is_new = self.0.last().is_some_and(|last| last.samples.len() < count.min(2));
+        self.0.drain(..self.0.len().saturating_sub(1 + usize::from(is_new)));
+        for Stretch { samples, .. } in &mut self.0 {
+            samples.drain(..samples.len().saturating_sub(count));
+        }
+    }
+
     /// The same stretches, without their values.
     pub(super) fn stamps(&self) -> Timeline<()> {
         let bare = |it: &Stretch<T>| Stretch {

@@ -56,6 +56,7 @@ pub(crate) enum Method {
         skipped: u64,
         guesses: Vec<(u64, f64)>,
         usual: Vec<f32>,
+        wheels: Option<v1::Pose>,
     },
     Survey {
         /// Each is x, y and heading.

@@ -21,8 +21,16 @@ impl Tracker {
         let numbers = |pose: Planar| [pose.at.re, pose.at.im, pose.heading];
         let method = match &self.method {
             Method::Sequence(sequence) => {
-                let Sequence { last: LastView(last), step, skipped, guesses, usual } = sequence.clone();
-                frozen::Method::Sequence { last, step, skipped, guesses, usual }
+                let Sequence { last: LastView(last), step, skipped, guesses, usual, wheels } =
+                    sequence.clone();
+                frozen::Method::Sequence {
+                    last,
+                    step,
+                    skipped,
+                    guesses,
+                    usual,
+                    wheels: wheels.map(Into::into),
+                }
             }
             Method::Survey(survey) => {
                 let Odometry { pose, step, recent, .. } = &survey.odometry;
@@ -68,13 +76,20 @@ impl Tracker {
         match (&mut tracker.method, state.method) {
             (
                 Method::Sequence(sequence),
-                frozen::Method::Sequence { last, step, skipped, guesses, usual },
+                frozen::Method::Sequence { last, step, skipped, guesses, usual, wheels },
             ) => {
                 let lengths = stage.views().into_iter().map(|view| view.weights().len());
                 check(last.is_empty() || last.iter().map(Vec::len).eq(lengths))?;
                 check(step.max(skipped) < MOST_COUNT && usual.iter().all(|level| level.abs() < 1e6))?;
                 check(guesses.iter().all(|guess| (0.0..1e12).contains(&guess.1)))?;
-                *sequence = Sequence { last: LastView(last), step, skipped, guesses, usual };
+                *sequence = Sequence {
+                    last: LastView(last),
+                    step,
+                    skipped,
+                    guesses,
+                    usual,
+                    wheels: wheels.map(Into::into),
+                };
             }
             (
                 Method::Survey(survey),

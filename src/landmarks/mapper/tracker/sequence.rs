@@ -56,6 +56,8 @@ pub(super) struct Sequence {
     pub guesses: Vec<(u64, f64)>,
     /// For each place, the running mean of its level. In another light some places match every frame well.
     pub usual: Vec<f32>,
+    /// The robot's own odometry at the last frame.
+    pub wheels: Option<Pose>,
 }
 
 impl Sequence {
@@ -69,7 +71,9 @@ impl Sequence {
     }
 
     pub fn follow(&mut self, sighting: &Sighting) -> (Option<Closure>, Ground) {
-        if !self.last.moves_on(sighting.views) {
+        // In the dark every frame differs, so the wheels are believed when they stand.
+        let wheels = std::mem::replace(&mut self.wheels, sighting.odometry);
+        if wheels.is_some() && wheels == self.wheels || !self.last.moves_on(sighting.views) {
             return (self.closure(sighting), Ground::Same);
         }
         let levels = self.levels(sighting);

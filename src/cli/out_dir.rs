@@ -1,21 +1,21 @@
 //! A table for each run, in a folder that a repeated job can pick up from.
 
 use std::collections::HashMap;
+use std::io::Write;
 use std::path::{Component, Path, PathBuf};
-use std::{fs, io, slice};
+use std::{fs, io};
 
 use anyhow::Context;
 
-use super::batch::Batch;
-use crate::cli::output::{self, Format, Kind};
+use crate::cli::output::{self, Kind};
 use crate::cli::reading::Source;
 use crate::cli::{console, usage};
 
 /// Makes the folder, and names each run's table in it.
-pub fn tables(dir: &Path, runs: &[PathBuf], format: Format) -> anyhow::Result<Vec<PathBuf>> {
+pub fn tables(dir: &Path, runs: &[PathBuf], ending: &str) -> anyhow::Result<Vec<PathBuf>> {
     let (mut tables, mut owners) = (Vec::new(), HashMap::new());
     for run in runs {
-        let name = format!("{}.{}", table_name(run)?, format.ending());
+        let name = format!("{}.{ending}", table_name(run)?);
         if let Some(other) = owners.insert(name.to_lowercase(), run) {
             let (first, second) = (other.display(), run.display());
             return Err(usage(format!("{first} and {second} would both be written to {name}; rename one")));
@@ -27,12 +27,13 @@ pub fn tables(dir: &Path, runs: &[PathBuf], format: Format) -> anyhow::Result<Ve
 }
 
 /// A table gets its own name only if every frame is in it, so that one that exists is finished.
-pub fn score(
-    batch: &mut Batch,
+/// `fill` returns whether they all are.
+pub fn write(
     source: &Source,
     table: &Path,
     kind: Kind,
     skip_existing: bool,
+    fill: impl FnOnce(&mut dyn Write) -> anyhow::Result<bool>,
 ) -> anyhow::Result<()> {
     let incomplete = table.with_added_extension("incomplete");
     // Beside one that is incomplete, the table is from an earlier attempt.
@@ -40,9 +41,9 @@ pub fn score(
         console::say(format_args!("{}: skipped, as {} is finished", source.path.display(), table.display()));
         return Ok(());
     }
-    let failures = batch.failures;
-    output::write(&incomplete, kind, |out| batch.write_table(slice::from_ref(source), out))?;
-    if batch.failures == failures {
+    let mut is_whole = false;
+    output::write(&incomplete, kind, |out| fill(out).map(|whole| is_whole = whole))?;
+    if is_whole {
         output::rename(&incomplete, table, kind)?;
     }
     Ok(())

@@ -1,0 +1,46 @@
+"""The ROS 2 messages that the node publishes."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from geometry_msgs.msg import PoseWithCovarianceStamped
+from std_msgs.msg import Header
+from visualization_msgs.msg import Marker, MarkerArray
+
+from . import Fix
+
+# The variance of a heading that could be anything.
+_ANY_HEADING = math.pi**2 / 3
+
+
+def pose(header: Header, fix: Fix) -> PoseWithCovarianceStamped:
+    message = PoseWithCovarianceStamped(header=header)
+    place, covariance = message.pose.pose, message.pose.covariance
+    place.position.x, place.position.y, place.position.z = fix.x, fix.y, fix.z
+    half = (fix.heading or 0.0) / 2
+    place.orientation.z, place.orientation.w = math.sin(half), math.cos(half)
+    (covariance[0], covariance[1]), (covariance[6], covariance[7]) = fix.covariance
+    covariance[35] = _ANY_HEADING if fix.heading_variance is None else fix.heading_variance
+    return message
+
+
+def status(header: Header, name: str, text: str, values: Mapping[str, object], is_ok: bool = True) -> DiagnosticArray:
+    pairs = [KeyValue(key=key, value=str(value)) for key, value in values.items()]
+    level = DiagnosticStatus.OK if is_ok else DiagnosticStatus.WARN
+    return DiagnosticArray(header=header, status=[DiagnosticStatus(level=level, name=name, message=text, values=pairs)])
+
+
+def markers(header: Header, best: Sequence[tuple[str, float, list[float] | None]], radius: float) -> MarkerArray:
+    """A ball for each landmark that has a pose, as opaque as its score, under its name. They replace the last ones."""
+    drawn = [Marker(header=header, action=Marker.DELETEALL)]
+    for name, score, at in best:
+        for kind, opacity, lift in [(Marker.SPHERE, score, 0.0), (Marker.TEXT_VIEW_FACING, 1.0, radius / 4)]:
+            if at is not None:
+                marker = Marker(header=header, ns="landmarks", id=len(drawn), type=kind, text=name)
+                marker.pose.position.x, marker.pose.position.y = at[:2]
+                marker.pose.position.z = lift + (at[2] if len(at) == 4 else 0.0)
+                marker.scale.x = marker.scale.y = marker.scale.z = radius / 4
+                marker.color.g, marker.color.b, marker.color.a = 0.6, 1.0, opacity
+                drawn.append(marker)
+    return MarkerArray(markers=drawn)

@@ -1,0 +1,197 @@
+//! Frames from numpy arrays.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use nearmark::input::{self, RunOptions, Samples};
+use numpy::{Element, PyArray1, PyArrayMethods, PyReadonlyArrayDyn, PyUntypedArrayMethods};
+use pyo3::prelude::*;
+
+use crate::convert::{Error, Result};
+
+/// An image that is not plain gray stays as it is until it meets a model, which says how to read it.
+enum Content {
+    Ready(input::Frame),
+    Image { width: usize, height: usize, pixels: Pixels },
+}
+
+enum Pixels {
+    U8(Vec<u8>),
+    U16(Vec<u16>),
+    F32(Vec<f32>),
+}
+
+#[pyclass(frozen, subclass, from_py_object, module = "nearmark")]
+#[derive(Clone)]
+pub struct Frame(Arc<Content>);
+
+impl Frame {
+    pub fn new(frame: input::Frame) -> Self {
+        Self(Arc::new(Content::Ready(frame)))
+    }
+
+    pub fn of(argument: &str, value: &Bound<PyAny>) -> Result<Self> {
+        let wanted = "a nearmark.Image, Scan, Waveform or Cloud";
+        value.extract().map_err(|_| Error::wrong_type(argument, wanted, value))
+    }
+
+    pub fn read(&self, options: &RunOptions) -> Result<Cow<'_, input::Frame>> {
+        let (width, height, samples) = match &*self.0 {
+            Content::Ready(frame) => return Ok(Cow::Borrowed(frame)),
+            Content::Image { width, height, pixels: Pixels::U8(it) } => (width, height, Samples::U8(it)),
+            Content::Image { width, height, pixels: Pixels::U16(it) } => (width, height, Samples::U16(it)),
+            Content::Image { width, height, pixels: Pixels::F32(it) } => (width, height, Samples::F32(it)),
+        };
+        Ok(Cow::Owned(input::Frame::Image(input::Image::from_samples(*width, *height, samples, options)?)))
+    }
+}
+
+#[pymethods]
+impl Frame {
+    #[getter]
+    fn sensor(&self) -> String {
+        match &*self.0 {
+            Content::Ready(frame) => frame.sensor().to_string(),
+            Content::Image { .. } => input::Sensor::Camera.to_string(),
+        }
+    }
+
+    fn to_numpy<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyAny>> {
+        fn array<'py, T: Element>(
+            py: Python<'py>,
+            values: &[T],
+            shape: &[usize],
+        ) -> Result<Bound<'py, PyAny>> {
+            Ok(PyArray1::from_slice(py, values).reshape(shape)?.into_any())
+        }
+        match &*self.read(&RunOptions::default())? {
+            input::Frame::Image(image) => array(py, image.pixels(), &[image.height(), image.width()]),
+            input::Frame::Scan(scan) => array(py, scan.ranges(), &[scan.ranges().len()]),
+            input::Frame::Cloud(cloud) => {
+                array(py, cloud.points().as_flattened(), &[cloud.points().len(), 3])
+            }
+            input::Frame::Waveform(ping) => array(
+                py,
+                &Vec::from_iter(ping.channels()).concat(),
+                &[ping.channels().len(), ping.samples().len()],
+            ),
+            other => Err(Error::value(format_args!("a frame of a {} has no array", other.sensor()))),
+        }
+    }
+}
+
+/// The values of any array of real numbers as this type, last axis fastest, and its shape.
+pub fn values<T: Element + Copy>(argument: &str, value: &Bound<PyAny>) -> Result<(Vec<T>, Vec<usize>)> {
+    let copied = |array: PyReadonlyArrayDyn<T>| {
+        Some((array.as_slice().ok().filter(|_| array.is_c_contiguous())?.to_vec(), array.shape().to_vec()))
+    };
+    if let Some(copy) = value.extract().ok().and_then(copied) {
+        return Ok(copy);
+    }
+    let (py, wrong) = (value.py(), || Error::wrong_type(argument, "an array of real numbers", value));
+    let array = py.import("numpy")?.call_method1("asarray", (value,))?;
+    if !"buif".contains(&array.getattr("dtype")?.getattr("kind")?.extract::<String>()?) {
+        return Err(wrong());
+    }
+    array.call_method1("astype", (T::get_dtype(py), "C"))?.extract().ok().and_then(copied).ok_or_else(wrong)
+}
+
+pub fn wrong_shape(argument: &str, wanted: &str, shape: &[usize]) -> Error {
+    Error::value(format_args!("`{argument}` must have the shape {wanted}, not {shape:?}"))
+}
+
+#[pyclass(frozen, extends = Frame, module = "nearmark")]
+pub struct Image;
+
+#[pymethods]
+impl Image {
+    #[new]
+    fn new(pixels: &Bound<PyAny>) -> Result<PyClassInitializer<Self>> {
+        let array = match pixels.is_instance_of::<numpy::PyUntypedArray>() {
+            true => pixels.clone(),
+            false => pixels.py().import("numpy")?.call_method1("asarray", (pixels,))?,
+        };
+        let (pixels, shape) = match array.getattr("dtype")?.getattr("char")?.extract::<char>()? {
+            'B' => values("pixels", &array).map(|(values, shape)| (Pixels::U8(values), shape))?,
+            'H' => values("pixels", &array).map(|(values, shape)| (Pixels::U16(values), shape))?,
+            _ => values("pixels", &array).map(|(values, shape)| (Pixels::F32(values), shape))?,
+        };
+        let frame = match (pixels, &shape[..]) {
+            (Pixels::U8(gray), &[height, width] | &[height, width, 1]) => {
+                Frame::new(input::Frame::Image(input::Image::gray(width, height, gray)?))
+            }
+            (pixels, &[height @ (1..), width @ (1..)] | &[height @ (1..), width @ (1..), 1..=4]) => {
+                Frame(Arc::new(Content::Image { width, height, pixels }))
+            }
+            _ => {
+                return Err(wrong_shape(
+                    "pixels",
+                    "(rows, columns) or (rows, columns, 1 to 4 channels)",
+                    &shape,
+                ));
+            }
+        };
+        Ok(PyClassInitializer::from(frame).add_subclass(Self))
+    }
+}
+
+#[pyclass(frozen, extends = Frame, module = "nearmark")]
+pub struct Scan;
+
+#[pymethods]
+impl Scan {
+    #[new]
+    fn new(ranges: &Bound<PyAny>, first_bearing: f64, bearing_step: f64) -> Result<PyClassInitializer<Self>> {
+        let (ranges, shape) = values("ranges", ranges)?;
+        if shape.len() != 1 {
+            return Err(wrong_shape("ranges", "(beams,)", &shape));
+        }
+        let scan = input::Scan::new(first_bearing, bearing_step, ranges)?;
+        Ok(PyClassInitializer::from(Frame::new(input::Frame::Scan(scan))).add_subclass(Self))
+    }
+}
+
+#[pyclass(frozen, extends = Frame, module = "nearmark")]
+pub struct Waveform;
+
+#[pymethods]
+impl Waveform {
+    #[new]
+    fn new(samples: &Bound<PyAny>, sample_rate: f64) -> Result<PyClassInitializer<Self>> {
+        let (samples, shape) = values::<f32>("samples", samples)?;
+        // Sound libraries disagree on the order of the axes, and a ping has more samples than channels.
+        let channels = match shape[..] {
+            [_] => vec![samples],
+            [count @ (1..), length] if count <= length => samples.chunks(length).map(Vec::from).collect(),
+            [_, count] => {
+                (0..count).map(|at| samples.iter().skip(at).step_by(count).copied().collect()).collect()
+            }
+            _ => {
+                return Err(wrong_shape(
+                    "samples",
+                    "(samples,), (channels, samples) or (samples, channels)",
+                    &shape,
+                ));
+            }
+        };
+        let ping = input::Waveform::with_channels(sample_rate, channels)?;
+        Ok(PyClassInitializer::from(Frame::new(input::Frame::Waveform(ping))).add_subclass(Self))
+    }
+}
+
+#[pyclass(frozen, extends = Frame, module = "nearmark")]
+pub struct Cloud;
+
+#[pymethods]
+impl Cloud {
+    #[new]
+    fn new(points: &Bound<PyAny>) -> Result<PyClassInitializer<Self>> {
+        let (values, shape) = values::<f32>("points", points)?;
+        let [_, columns @ 3..=4] = shape[..] else {
+            return Err(wrong_shape("points", "(points, 3 or 4)", &shape));
+        };
+        let cloud =
+            input::Cloud::new(values.chunks(columns).map(|point| [point[0], point[1], point[2]]).collect())?;
+        Ok(PyClassInitializer::from(Frame::new(input::Frame::Cloud(cloud))).add_subclass(Self))
+    }
+}

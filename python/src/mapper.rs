@@ -1,0 +1,97 @@
+//! Learning while driving, and closing loops.
+
+use std::sync::Mutex;
+
+use nearmark::input::RunOptions;
+use nearmark::landmarks::{self, TrainOptions};
+use numpy::PyArray1;
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use crate::convert::{self, Result, check_signals, lock, pose};
+use crate::frames::Frame;
+use crate::model::Model;
+use crate::results::Closure;
+use crate::runs::{Run, for_training, log_notes};
+use crate::train;
+
+#[pyclass(frozen, module = "nearmark")]
+pub struct Mapper {
+    mapper: Mutex<landmarks::Mapper>,
+    reading: RunOptions,
+}
+
+#[pymethods]
+impl Mapper {
+    #[new]
+    #[pyo3(signature = (*, landmarks=None, resume=None, gap=30, min_score=0.5, **options))]
+    fn new(
+        py: Python,
+        landmarks: Option<&Bound<PyAny>>,
+        resume: Option<&Model>,
+        gap: usize,
+        min_score: f64,
+        options: Option<&Bound<PyDict>>,
+    ) -> Result<Self> {
+        let (options, reading) = train::options(py, landmarks, resume, options)?;
+        let mapper = match resume {
+            Some(earlier) => py.detach(|| landmarks::Mapper::resume(&earlier.model, options))?,
+            None => landmarks::Mapper::new(options)?,
+        };
+        Ok(Self { mapper: Mutex::new(mapper.gap(gap).min_score(min_score)), reading })
+    }
+
+    #[pyo3(signature = (frame, truth=None, odometry=None))]
+    fn add<'py>(
+        &self,
+        frame: &Bound<'py, PyAny>,
+        truth: Option<&Bound<PyAny>>,
+        odometry: Option<&Bound<PyAny>>,
+    ) -> Result<(Bound<'py, PyArray1<f32>>, Option<Closure>)> {
+        let (py, frame, truth) = (frame.py(), Frame::of("frame", frame)?, convert::truth(truth)?);
+        let odometry = odometry.map(|it| pose("odometry", it)).transpose()?;
+        let (number, mapped) = py.detach(|| -> Result<_> {
+            let (frame, mut mapper) = (frame.read(&self.reading)?, lock(&self.mapper));
+            odometry.into_iter().for_each(|pose| mapper.set_odometry(pose));
+            Ok((mapper.frames(), mapper.add(&frame, truth)?))
+        })?;
+        Ok((
+            PyArray1::from_vec(py, mapped.scores),
+            mapped.closure.map(|closure| Closure { frame: number, closure }),
+        ))
+    }
+
+    fn end_run(&self, py: Python) {
+        py.detach(|| lock(&self.mapper).end_run());
+    }
+
+    #[getter]
+    fn landmarks(&self, py: Python) -> Vec<String> {
+        py.detach(|| lock(&self.mapper).landmarks().iter().map(|landmark| landmark.name.clone()).collect())
+    }
+
+    fn model(&self, py: Python) -> Result<Model> {
+        py.detach(|| {
+            // Another thread may go on adding frames meanwhile.
+            let mapper = lock(&self.mapper).clone();
+            Ok(mapper.model()?.into())
+        })
+    }
+}
+
+#[pyfunction]
+#[pyo3(signature = (run, *, gap=30, min_score=0.5))]
+pub fn loops(run: &Bound<PyAny>, gap: usize, min_score: f64) -> Result<Vec<Closure>> {
+    let (py, run) = (run.py(), Run::required(run)?);
+    py.detach(|| {
+        let mut mapper = landmarks::Mapper::new(TrainOptions::default())?.gap(gap).min_score(min_score);
+        let (mut run, mut closures) = (run.open(for_training())?, Vec::new());
+        while let Some(record) = run.next().transpose()? {
+            record.odometry().into_iter().for_each(|pose| mapper.set_odometry(pose));
+            let closure = mapper.add(&record.decode()?, None)?.closure;
+            closures.extend(closure.map(|closure| Closure { frame: record.index(), closure }));
+            check_signals()?;
+        }
+        log_notes(&run).map(|()| closures)
+    })
+}

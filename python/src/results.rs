@@ -1,0 +1,110 @@
+//! What the library's calls give back.
+
+use std::path::PathBuf;
+
+use nearmark::landmarks;
+use numpy::{PyArray2, ndarray};
+use pyo3::prelude::*;
+
+use crate::convert::{Result, numbers};
+
+#[pyclass(frozen, get_all, module = "nearmark")]
+pub struct Fix {
+    x: f64,
+    y: f64,
+    z: f64,
+    heading: Option<f64>,
+    confidence: f64,
+    covariance: [[f64; 2]; 2],
+    heading_variance: Option<f64>,
+}
+
+impl From<landmarks::Fix> for Fix {
+    fn from(landmarks::Fix { pose, confidence, covariance, heading_variance, .. }: landmarks::Fix) -> Self {
+        let [x, y, z] = pose.position;
+        Self { x, y, z, heading: pose.heading, confidence, covariance, heading_variance }
+    }
+}
+
+#[pymethods]
+impl Fix {
+    fn __repr__(&self) -> String {
+        let heading = self.heading.map_or("None".into(), |heading| format!("{heading:.3}"));
+        format!("Fix(x={:.3}, y={:.3}, heading={heading}, confidence={:.3})", self.x, self.y, self.confidence)
+    }
+}
+
+#[pyclass(frozen, module = "nearmark")]
+pub struct Closure {
+    pub frame: usize,
+    pub closure: landmarks::Closure,
+}
+
+#[pymethods]
+impl Closure {
+    #[getter]
+    fn frame(&self) -> usize {
+        self.frame
+    }
+
+    #[getter]
+    fn r#match(&self) -> usize {
+        self.closure.frame
+    }
+
+    #[getter]
+    fn score(&self) -> f64 {
+        self.closure.score
+    }
+
+    #[getter]
+    fn pose(&self) -> Option<Vec<f64>> {
+        self.closure.pose.map(numbers)
+    }
+
+    #[getter]
+    fn information<'py>(&self, py: Python<'py>) -> Option<Bound<'py, PyArray2<f64>>> {
+        self.closure.information.map(|rows| PyArray2::from_owned_array(py, ndarray::arr2(&rows)))
+    }
+
+    fn __repr__(&self) -> String {
+        format!(
+            "Closure(frame={}, match={}, score={:.3})",
+            self.frame, self.closure.frame, self.closure.score
+        )
+    }
+}
+
+#[pyclass(frozen, get_all, module = "nearmark")]
+pub struct Explanation {
+    pub landmark: String,
+    pub score: f32,
+    pub raw: f32,
+    pub parts: Vec<(&'static str, f32)>,
+    pub svg: String,
+}
+
+#[pymethods]
+impl Explanation {
+    fn _repr_svg_(&self) -> &str {
+        &self.svg
+    }
+}
+
+#[pyclass(frozen, get_all, module = "nearmark")]
+pub struct Report {
+    pub html: String,
+}
+
+#[pymethods]
+impl Report {
+    fn save(&self, path: PathBuf) -> Result<()> {
+        Ok(crate::whole_file::write(&path, |out| out.write_all(self.html.as_bytes()))??)
+    }
+
+    /// The frame keeps the page's style out of the notebook.
+    fn _repr_html_(&self) -> String {
+        let page = self.html.replace('&', "&amp;").replace('"', "&quot;");
+        format!(r#"<iframe sandbox srcdoc="{page}" style="width:100%;height:80vh;border:0"></iframe>"#)
+    }
+}

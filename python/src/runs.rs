@@ -1,0 +1,190 @@
+//! Recorded runs, and live ROS messages.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+use nearmark::input::{self, PingPeriod, RunOptions};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use serde::Deserialize;
+
+use crate::convert::{Error, Result, lock, log, numbers, settings};
+use crate::frames::Frame;
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Reading {
+    topic: Option<String>,
+    pose_topic: Option<String>,
+    poses: Option<PathBuf>,
+    labels: Option<PathBuf>,
+    time_offset: Option<f64>,
+    max_time_gap: Option<f64>,
+    channel: Option<usize>,
+    ping_period: Option<serde_json::Value>,
+    sample_rate: Option<f64>,
+    field_of_view: Option<f64>,
+    colour: Option<bool>,
+}
+
+/// How runs are read for a new model.
+pub fn for_training() -> RunOptions {
+    RunOptions::default().own_contrast(true).all_channels(true)
+}
+
+#[pyclass(frozen, from_py_object, module = "nearmark")]
+#[derive(Clone)]
+pub struct Run {
+    path: PathBuf,
+    reading: Reading,
+}
+
+impl Run {
+    /// `None` unless the value is a run or a path.
+    pub fn of(value: &Bound<PyAny>) -> Option<Self> {
+        let of_path = || Some(Self { path: value.extract().ok()?, reading: Reading::default() });
+        value.extract().ok().or_else(of_path)
+    }
+
+    pub fn required(value: &Bound<PyAny>) -> Result<Self> {
+        Self::of(value).ok_or_else(|| Error::wrong_type("run", "a path or a nearmark.Run", value))
+    }
+
+    /// The run's own options are added to `options`.
+    pub fn open(&self, mut options: RunOptions) -> Result<input::Run> {
+        macro_rules! set {
+            ($($option:ident),+) => {
+                $(options = self.reading.$option.clone().into_iter().fold(options, RunOptions::$option);)+
+            };
+        }
+        set!(
+            topic,
+            pose_topic,
+            poses,
+            labels,
+            time_offset,
+            max_time_gap,
+            channel,
+            sample_rate,
+            field_of_view,
+            colour
+        );
+        options = match &self.reading.ping_period {
+            None => options,
+            Some(period) if period == "auto" => options.ping_period(PingPeriod::Auto),
+            Some(period) if let Some(seconds) = period.as_f64() => {
+                options.ping_period(PingPeriod::Seconds(seconds))
+            }
+            Some(other) => {
+                return Err(Error::value(format_args!(
+                    "`ping_period` must be seconds or \"auto\", not {other}"
+                )));
+            }
+        };
+        Ok(input::Run::open(&self.path, &options)?)
+    }
+}
+
+/// Logs what the reader has to say of a run that has been read.
+pub fn log_notes(run: &input::Run) -> Result<()> {
+    Python::attach(|py| log(py, run.notes().into_iter().map(|note| format!("{}: {note}", run.name()))))
+}
+
+#[pymethods]
+impl Run {
+    #[new]
+    #[pyo3(signature = (path, **reading))]
+    fn new(py: Python, path: PathBuf, reading: Option<&Bound<PyDict>>) -> Result<Self> {
+        Ok(Self { path, reading: settings(py, reading)? })
+    }
+
+    fn __iter__(&self, py: Python) -> Result<Records> {
+        py.detach(|| Ok(Records(Mutex::new(self.open(for_training())?))))
+    }
+
+    fn __repr__(&self) -> String {
+        format!("nearmark.Run({:?})", self.path)
+    }
+}
+
+#[pyclass(frozen, module = "nearmark")]
+struct Records(Mutex<input::Run>);
+
+#[pymethods]
+impl Records {
+    fn __iter__(this: Py<Self>) -> Py<Self> {
+        this
+    }
+
+    fn __next__(&self, py: Python) -> Result<Option<Record>> {
+        py.detach(|| {
+            let mut run = lock(&self.0);
+            match run.next() {
+                Some(record) => Ok(Some(Record(record?))),
+                None => log_notes(&run).map(|()| None),
+            }
+        })
+    }
+}
+
+#[pyclass(frozen, module = "nearmark")]
+pub struct Record(input::Record);
+
+#[pymethods]
+impl Record {
+    #[getter]
+    fn index(&self) -> usize {
+        self.0.index()
+    }
+
+    #[getter]
+    fn source(&self) -> &str {
+        self.0.source()
+    }
+
+    #[getter]
+    fn time(&self) -> Option<f64> {
+        self.0.time()
+    }
+
+    #[getter]
+    fn pose(&self) -> Option<Vec<f64>> {
+        self.0.pose().map(numbers)
+    }
+
+    #[getter]
+    fn odometry(&self) -> Option<Vec<f64>> {
+        self.0.odometry().map(numbers)
+    }
+
+    #[getter]
+    fn labels(&self) -> Option<BTreeMap<String, f64>> {
+        self.0.labels().map(|labels| labels.iter().cloned().collect())
+    }
+
+    fn decode(&self, py: Python) -> Result<Frame> {
+        Ok(Frame::new(py.detach(|| self.0.decode())?))
+    }
+}
+
+#[pyclass(frozen, module = "nearmark")]
+pub struct RosFeed(Mutex<input::RosFeed>);
+
+impl RosFeed {
+    pub fn new(options: &RunOptions) -> Self {
+        Self(Mutex::new(input::RosFeed::new(options)))
+    }
+}
+
+#[pymethods]
+impl RosFeed {
+    fn add(&self, py: Python, topic: &str, message_type: &str, data: &[u8]) -> Result<Option<Record>> {
+        Ok(py.detach(|| lock(&self.0).add(topic, message_type, data.to_vec()))?.map(Record))
+    }
+
+    #[getter]
+    fn notes(&self, py: Python) -> Vec<String> {
+        py.detach(|| lock(&self.0).notes())
+    }
+}

@@ -1,0 +1,126 @@
+"""The node against real rclpy and Fast DDS."""
+
+import math
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from rosbags.highlevel import AnyReader
+
+rclpy = pytest.importorskip("rclpy")
+
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import PoseWithCovarianceStamped
+from rclpy.qos import qos_profile_sensor_data
+from rclpy.serialization import deserialize_message
+from sensor_msgs.msg import CompressedImage, LaserScan
+from std_srvs.srv import Trigger
+from visualization_msgs.msg import MarkerArray
+
+TOPICS = {
+    "/nearmark/pose": PoseWithCovarianceStamped,
+    "/initialpose": PoseWithCovarianceStamped,
+    "/nearmark/landmarks": DiagnosticArray,
+    "/nearmark/markers": MarkerArray,
+    "/diagnostics": DiagnosticArray,
+}
+
+
+class Robot:
+    """Publishes frames to a node in another process, and keeps all that the node says."""
+
+    def __init__(self, model, kind, topic):
+        program = Path(sys.executable).with_name("nearmark-node")
+        self.process = subprocess.Popen([program, "--ros-args", "-p", f"model:={model}"])
+        self.node, self.heard = rclpy.create_node("robot"), {name: [] for name in TOPICS}
+        for name, heard in self.heard.items():
+            self.node.create_subscription(TOPICS[name], name, heard.append, 1000)
+        self.frames = self.node.create_publisher(kind, topic, qos_profile_sensor_data)
+
+    def __enter__(self):
+        self.until(lambda: self.frames.get_subscription_count() and len(self.heard["/diagnostics"]) > 1)
+        return self
+
+    def __exit__(self, *_):
+        self.node.destroy_node()
+        self.process.send_signal(signal.SIGINT)
+        assert self.process.wait(60) == 0
+
+    def until(self, holds):
+        deadline = time.monotonic() + 120
+        while not holds():
+            assert time.monotonic() < deadline and self.process.poll() is None
+            rclpy.spin_once(self.node, timeout_sec=0.05)
+
+    def answer(self, frame):
+        answers = self.heard["/nearmark/landmarks"]
+        count = len(answers)
+        self.frames.publish(frame)
+        self.until(lambda: len(answers) > count)
+        return answers[-1]
+
+    def count(self, name):
+        return next(int(it.value) for it in self.heard["/diagnostics"][-1].status[0].values if it.key == name)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def ros(only_loopback):
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    rclpy.init()
+    yield
+    rclpy.shutdown()
+
+
+def numbers(message):
+    pose, covariance = message.pose.pose, message.pose.covariance
+    heading = 2 * math.atan2(pose.orientation.z, pose.orientation.w)
+    stamp = message.header.stamp.sec + message.header.stamp.nanosec / 1e9
+    return [stamp, pose.position.x, pose.position.y, heading, covariance[0], covariance[1], covariance[35]]
+
+
+def test_a_replayed_bag_gives_the_poses_of_locate(demo, command):
+    model, bag = demo / "laser/model.nearmark", demo / "laser/tuesday.mcap"
+    columns = ["time", "x", "y", "heading", "var_x", "cov_xy", "var_heading"]
+    expected = [[float(row[key]) for key in columns] for row in command("locate", model, bag) if row["x"]]
+    with AnyReader([bag]) as reader:
+        scans = [deserialize_message(bytes(data), LaserScan) for it, _, data in reader.messages() if it.topic == "/scan"]
+
+    with Robot(model, LaserScan, "/scan") as robot:
+        service, poses = robot.node.create_client(Trigger, "/nearmark/relocalise"), robot.heard["/nearmark/pose"]
+        robot.until(service.service_is_ready)
+        early = service.call_async(Trigger.Request())
+        robot.until(early.done)
+        assert not early.result().success and "no frame" in early.result().message
+
+        robot.frames.publish(LaserScan())
+        robot.until(lambda: robot.count("failed") == 1)
+        for scan in scans:
+            assert robot.answer(scan).header.stamp == scan.header.stamp
+        robot.until(lambda: len(poses) == len(expected) > 250)
+        for pose, row in zip(poses, expected):
+            assert numbers(pose) == pytest.approx(row, abs=1e-5, rel=0) and pose.header.frame_id == "map"
+        assert robot.heard["/nearmark/markers"][-1].markers[1].text.startswith("L0")
+
+        asked = service.call_async(Trigger.Request())
+        robot.until(lambda: asked.done() and robot.heard["/initialpose"])
+        assert asked.result().success and robot.heard["/initialpose"] == poses[-1:]
+
+        # Far faster than it can work. It must skip to the newest, and not queue the rest.
+        for scan in scans * 3:
+            robot.frames.publish(scan)
+        reports = len(robot.heard["/diagnostics"])
+        robot.until(lambda: len(robot.heard["/diagnostics"]) > reports + 1)
+        assert robot.count("frames") < 4 * len(scans)
+        assert robot.answer(scans[7]).header.stamp == scans[7].header.stamp
+
+
+def test_a_cameras_topic_may_be_compressed(demo, command):
+    model, path = demo / "camera/model.nearmark", sorted((demo / "camera/tuesday").iterdir())[40]
+    [row] = command("score", model, path)
+    with Robot(model, CompressedImage, "/image") as robot:
+        best = robot.answer(CompressedImage(format="jpeg", data=path.read_bytes())).status[0].values[0]
+    assert (best.key, best.value) == (row["landmark"], row["score"])

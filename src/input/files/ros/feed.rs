@@ -1,0 +1,76 @@
+//! The messages of a running ROS 2 system.
+
+use std::fmt;
+use std::path::Path;
+
+use super::decoder::{Decoder, record};
+use super::message::{Channel, Message};
+use super::survey::Survey;
+use super::{Error, Notes, body, poses};
+use crate::input::files::options::Decoding;
+use crate::input::files::run::PoseMatcher;
+use crate::input::{Record, RunOptions};
+
+/// The poses that are kept of each topic and each link of tf. At 200 Hz they reach back over a second.
+const KEPT_POSES: usize = 256;
+
+/// Reads serialised ROS 2 messages as they come, just as those of a recording are read.
+///
+/// Give it the frames, and any odometry, `/tf` and `/tf_static`. Those say how the sensor is mounted and how the
+/// robot moves. Its memory does not grow with the messages.
+pub struct RosFeed {
+    survey: Survey,
+    decoding: Decoding,
+    notes: Notes,
+    messages: usize,
+}
+
+impl RosFeed {
+    /// Of the options, it takes those for images.
+    pub fn new(options: &RunOptions) -> Self {
+        Self { survey: Survey::default(), decoding: options.decoding, notes: Notes::default(), messages: 0 }
+    }
+
+    /// Takes a message in CDR, whose type is named like `sensor_msgs/msg/LaserScan`. Gives its record if it is a frame.
+    ///
+    /// # Errors
+    /// If a pose or a transform is damaged, or clouds are not in the sensor's own coordinates. The feed can go on.
+    pub fn add(&mut self, topic: &str, message_type: &str, data: Vec<u8>) -> Result<Option<Record>, Error> {
+        let message =
+            Message { channel: Channel::new(topic.into(), message_type, "cdr"), received: 0.0, data };
+        self.messages += 1;
+        let added = self.survey.add(&message, self.messages);
+        self.survey.trees.values_mut().for_each(|tree| tree.keep_latest(KEPT_POSES));
+        for stream in self.survey.topics.values_mut() {
+            stream.poses.keep_latest(KEPT_POSES);
+            stream.stamps.keep_latest(1);
+        }
+        added.and_then(|()| self.record(message)).map_err(|error| error.in_file(Path::new(topic)))
+    }
+
+    fn record(&mut self, message: Message) -> Result<Option<Record>, Error> {
+        let stream = self.survey.topics.get(&message.channel.topic);
+        let Some(stream) = stream.filter(|it| it.has_frames() && it.holds(&message)) else { return Ok(None) };
+        let mut tree = self.survey.tree(stream, None);
+        tree.sort();
+        let body = body::find(&self.survey, &tree, &stream.frame);
+        let decoder = Decoder::find(stream, &tree, body, self.decoding, &self.notes)?;
+        let mut record = record(message, stream.count - 1, decoder, Path::new("ROS"));
+        // The survey holds only this frame's stamp, so the odometry is looked up while the record's index is still 0.
+        record.odometry =
+            poses::odometry(&self.survey, &tree, stream, body).and_then(|mut it| it.pose_of(&record));
+        record.index = stream.count - 1;
+        Ok(Some(record))
+    }
+
+    /// Choices made and warnings, for the user. Each is listed once.
+    pub fn notes(&self) -> Vec<String> {
+        self.notes.lock().clone()
+    }
+}
+
+impl fmt::Debug for RosFeed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("RosFeed").field("messages", &self.messages).finish_non_exhaustive()
+    }
+}
