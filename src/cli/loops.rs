@@ -102,10 +102,8 @@ fn close(
         if frames == 0 {
             let has_geometry = matches!(frame.sensor(), Sensor::Laser | Sensor::Lidar);
             ensure!(has_geometry || args.format != Layout::G2o, "{name}: {NO_POSE}");
-            match args.format {
-                Layout::Csv => writeln!(out, "{COLUMNS}")?,
-                Layout::G2o => writeln!(out, "{}", output::EDGES_HEADER)?,
-                Layout::Jsonl => {}
+            if args.format == Layout::Csv {
+                writeln!(out, "{COLUMNS}")?;
             }
         }
         record.odometry().into_iter().for_each(|pose| mapper.set_odometry(pose));

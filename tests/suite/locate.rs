@@ -77,7 +77,7 @@ fn a_bare_corridor_gives_a_long_covariance_and_odometry_carries_the_pose_along_i
 
 #[test]
 fn two_places_that_fit_alike_give_no_pose() {
-    let (frame, truth) = corridor(6.0, 0.1, &[8.0]);
+    let (frame, truth) = corridor(7.0, 0.1, &[8.0]);
     assert!(corridor_model(&[8.0]).scorer().locate(&frame).unwrap().unwrap().error(&truth).0 < 0.1);
     let unsure = corridor_model(&[8.0, 22.0]).scorer().min_confidence(0.0).locate(&frame).unwrap().unwrap();
     assert!(unsure.confidence < 0.8, "{unsure:?}");

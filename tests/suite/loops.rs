@@ -62,14 +62,18 @@ fn the_command_writes_rows_edges_and_a_page_and_never_looks_ahead() {
 
     site.ok("loops both.log --format g2o -o e.g2o");
     let edges = String::from_utf8(site.read("e.g2o")).unwrap();
-    assert_eq!(edges.lines().count(), rows.len());
-    for (edge, row) in edges.lines().zip(&rows).skip(1) {
+    assert_eq!(edges.lines().count(), rows.len() - 1);
+    for (edge, row) in edges.lines().zip(&rows[1..]) {
         let words: Vec<_> = edge.split(' ').collect();
         assert_eq!(words[..6], ["EDGE_SE2", &row[2], &row[0], &row[4], &row[5], &row[6]]);
         let [a, b, c, d, e, f] = std::array::from_fn(|at| words[6 + at].parse::<f64>().unwrap());
         let determinant = a * (d * f - e * e) - b * (b * f - c * e) + c * (b * e - c * d);
         assert!(words.len() == 12 && a > 0.0 && a * d > b * b && determinant > 0.0, "{edge}");
     }
+    site.ok("loops start.log --format g2o -o e.g2o");
+    site.write("graph.g2o", edges + "VERTEX_SE2 0 0 0 0\n");
+    site.ok("loops start.log --format g2o -o graph.g2o");
+    assert!(!site.path("e.g2o.~1~").exists() && site.path("graph.g2o.~1~").exists());
     let row: serde_json::Value =
         site.ok("loops start.log --format jsonl").lines().next().unwrap().parse().unwrap();
     assert_eq!([row["frame"].to_string(), row["match"].to_string()], [&*rows[1][0], &rows[1][2]]);

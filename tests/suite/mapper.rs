@@ -34,11 +34,13 @@ fn one_pass_is_about_as_good_as_training_and_landmarks_keep_their_names() {
         // A frame is scored before it is learned, so a landmark that it starts scores 0.
         let starts = mapped[40..].array_windows().filter(|[a, b]| b.scores.len() > a.scores.len());
         assert!(starts.clone().count() > 5 && starts.clone().all(|[_, new]| new.scores.last() == Some(&0.0)));
-        let again = mapper.add(&second[20].0, None).unwrap();
-        assert!(
-            model.best(&again.scores).unwrap().landmark.pose.unwrap().distance(&second[20].1) < 1.2,
-            "{sensor}"
-        );
+        let mut is_known = |(frame, pose): &&(Frame, Pose)| {
+            let best =
+                model.best(&mapper.add(frame, None).unwrap().scores).and_then(|best| best.landmark.pose);
+            best.is_some_and(|best| best.distance(pose) < 1.2)
+        };
+        let known = second[..60].iter().filter(&mut is_known).count();
+        assert!(known >= 48, "{sensor}: {known} of 60 frames are known while driving");
     }
 }
 

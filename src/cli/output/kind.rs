@@ -21,9 +21,6 @@ pub const VISITS_HEADER: &str = "run,landmark,first_frame,best_frame,last_frame,
 /// The first line of `locate --format tum`.
 pub const TUM_HEADER: &str = "# nearmark: timestamp tx ty tz qx qy qz qw";
 
-/// The first line of `loops --format g2o`.
-pub const EDGES_HEADER: &str = "# nearmark: loop closures";
-
 #[derive(Clone, Copy)]
 pub enum Kind<'a> {
     Model,
@@ -52,6 +49,8 @@ impl Kind<'_> {
             Self::Scores(_, landmarks) => {
                 landmarks.iter().fold(START_BYTES, |sum, it| sum + 6 * it.name.len() as u64 + 16)
             }
+            // A user's graph may go on with vertices.
+            Self::Edges => u64::MAX,
             _ => START_BYTES,
         };
         let mut start = Vec::new();
@@ -71,7 +70,7 @@ impl Kind<'_> {
             Self::Frames(_, columns) => has_columns(line(0), columns.split(',')),
             Self::Table(_, columns) => has_only(line(0), columns.split(',').collect()),
             Self::Trajectory => line(0) == TUM_HEADER,
-            Self::Edges => line(0) == EDGES_HEADER,
+            Self::Edges => text.lines().all(is_edge),
             Self::Visits => line(0) == VISITS_HEADER,
             Self::Page => line(0) == "<!doctype html>" && line(4).starts_with("<title>nearmark: "),
             Self::Picture => {
@@ -111,6 +110,12 @@ impl Kind<'_> {
 /// Whether the line has exactly the columns of such a table. One that the user has added to is no longer only an output.
 fn has_columns<'a>(line: &str, last: impl IntoIterator<Item = &'a str>) -> bool {
     has_only(line, ["run", "frame", "source", "time"].into_iter().chain(last).collect())
+}
+
+/// Whether `loops` wrote the line. Its file has no header, since GTSAM stops reading at a comment.
+fn is_edge(line: &str) -> bool {
+    let is_as_written = |word: &str| word.parse::<f64>().is_ok_and(|value| format!("{value:.9e}") == word);
+    line.starts_with("EDGE_SE2 ") && line.split(' ').skip(6).filter(|word| is_as_written(word)).count() == 6
 }
 
 fn has_only(line: &str, columns: Vec<&str>) -> bool {

@@ -15,7 +15,7 @@ use anyhow::{Context, anyhow};
 pub use backup::{keep, make_room};
 pub use check::check;
 pub use format::Format;
-pub use kind::{EDGES_HEADER, Kind, TUM_HEADER, VISITS_HEADER};
+pub use kind::{Kind, TUM_HEADER, VISITS_HEADER};
 use nearmark::landmarks::Model;
 use nearmark::report::{Picture, Report};
 pub use text::{Facts, csv_text, print_facts};

@@ -57,7 +57,7 @@ impl Mapper {
         let (Places { map: grown, named, memory, .. }, landmarks) = (mapping.places, model.landmarks().len());
         mapping.places = Places::new(grown, named, &names);
         mapping.places.memory = memory;
-        for place in mapping.places.named[landmarks..].to_vec() {
+        for &place in &mapping.places.named[landmarks..] {
             mapping.blocks.blocks.resize_with(place / PLACES + 1, Block::default);
             mapping.blocks.blocks[place / PLACES].changes += 1;
         }

@@ -71,7 +71,12 @@ impl Coarse {
                     let Some(tile) = self.tiles.get(&[x / STRIDE, y / STRIDE]) else { continue };
                     for (sums, row) in sums.iter_mut().zip(&tile[(x % STRIDE) as usize..][..WINDOW]) {
                         let values = &row[(y % STRIDE) as usize..][..WINDOW];
-                        *sums = std::array::from_fn(|at| sums[at].wrapping_add(values[at].into()));
+                        // A copy and a plain loop become one instruction, however the crate is split for compiling.
+                        let mut added = *sums;
+                        for at in 0..WINDOW {
+                            added[at] = added[at].wrapping_add(values[at].into());
+                        }
+                        *sums = added;
                     }
                 }
                 let best = sums.as_flattened().iter().copied().fold(i16::MIN, i16::max);
