@@ -47,6 +47,7 @@ def test_a_bad_run_fails_alone_and_a_second_call_redoes_only_that(demo, command,
 
 
 def test_a_worker_that_is_killed_midway_loses_nothing(demo, command, laser, runs):
+    runs = [shutil.copy(run, f"{copy}_{Path(run).name}") for run in runs for copy in range(4)]
     workers = set(ray.get([ray.remote(lambda: os.getpid()).remote() for _ in range(50)]))
     killed, done = [], threading.Event()
 

@@ -35,6 +35,8 @@ def test_a_run_and_its_frames_get_the_commands_scores(demo, command, sensor, run
 @pytest.mark.parametrize("kind", ["gray", "rgb", "rgba", "deep", "float"])
 def test_pixels_get_the_scores_of_their_file_whatever_their_strides(demo, command, camera, tmp_path, kind):
     gray = next(iter(nearmark.Run(demo / "camera/tuesday"))).decode().to_numpy()
+    # Floats that use little of their range are stretched, and 8 bits are not.
+    gray = (gray * (255 / gray.max())).astype(np.uint8)
     rgb = np.stack([gray, gray // 2, 255 - gray // 4], axis=-1)
     pixels = {
         "gray": gray,
@@ -43,8 +45,8 @@ def test_pixels_get_the_scores_of_their_file_whatever_their_strides(demo, comman
         "deep": gray.astype(np.uint16) + 20000,
         "float": gray / 255,
     }[kind]
-    PIL.Image.fromarray(pixels.astype(np.float32) if kind == "float" else pixels).save(tmp_path / "frame.tif")
-    expected = matrix(command("score", demo / "camera/model.nearmark", tmp_path / "frame.tif", "--matrix"), camera)[0]
+    PIL.Image.fromarray(gray if kind == "float" else pixels).save(tmp_path / "frame.png")
+    expected = matrix(command("score", demo / "camera/model.nearmark", tmp_path / "frame.png", "--matrix"), camera)[0]
     assert expected.max() > 0.3
     swapped = pixels.astype(pixels.dtype.newbyteorder())
     for array in [pixels, np.asfortranarray(pixels), pixels[::-1].copy()[::-1], pixels.repeat(2, 1)[:, ::2], swapped]:
