@@ -38,7 +38,7 @@ _Pose: TypeAlias = Sequence[float] | NDArray[np.floating[Any]]
 # A pose, a landmark's name, or the frame's nearness to landmarks by name.
 _Truth: TypeAlias = _Pose | str | dict[str, float]
 _Landmarks: TypeAlias = _Path | dict[str, _Pose]
-_TrainingRun: TypeAlias = _Path | Run | Iterable[Frame | tuple[Frame, _Truth]]
+_TrainingRun: TypeAlias = _Path | Run | Iterable[Frame | tuple[Frame, _Truth | None]]
 
 class _Reading(TypedDict, total=False):
     topic: str
@@ -113,7 +113,8 @@ class Record:
 class Run:
     def __new__(cls, path: _Path, **reading: Unpack[_Reading]) -> Self:
         """A recording, with the command's options for reading it. Angles are in radians."""
-    def __iter__(self) -> Iterator[Record]: ...
+    def __iter__(self) -> Iterator[Record]:
+        """Reads it as for a new model. For a trained one, use `Model.read`."""
 
 @final
 class RosFeed:
@@ -225,6 +226,8 @@ class Model:
         self, frames: Iterable[Frame] | Run | _Path, *, route: bool = False, min_confidence: float = 0.9
     ) -> list[Fix | None]: ...
     def scorer(self, *, route: bool = False, min_confidence: float = 0.9) -> Scorer: ...
+    def read(self, run: Run | _Path) -> Iterator[Record]:
+        """A run's records, read as this model needs: in its colours, its contrast and its channels."""
     def ros_feed(self) -> RosFeed:
         """A reader of live ROS 2 messages for this model."""
     def explain(self, frame: Frame, landmark: str | None = None) -> Explanation: ...

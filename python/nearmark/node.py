@@ -9,6 +9,7 @@ import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseWithCovarianceStamped
 from nav_msgs.msg import Odometry
+from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy, qos_profile_sensor_data
@@ -37,7 +38,7 @@ class Locator:
 
     def __init__(self, node: Node) -> None:
         def parameter(name: str, default: Any) -> Any:
-            return node.declare_parameter(name, default).value
+            return node.declare_parameter(name, default, ParameterDescriptor(dynamic_typing=True)).value
 
         self.node, path = node, parameter("model", "")
         if not path:
@@ -46,8 +47,8 @@ class Locator:
         if model.sensor not in _SENSORS:
             raise ValueError(f"{path} is for a {model.sensor}, which has no standard message")
         self.topic = node.resolve_topic_name(parameter("topic", "") or _SENSORS[model.sensor][0])
-        self.map_frame, self.top = parameter("map_frame", "map"), parameter("top", 3)
-        self.min_confidence = parameter("min_confidence", 0.9)
+        self.map_frame, self.top = parameter("map_frame", "map"), int(parameter("top", 3))
+        self.min_confidence = float(parameter("min_confidence", 0.9))
         self.scorer = model.scorer(route=parameter("route", False), min_confidence=self.min_confidence)
         self.feed, self.names, self.poses = model.ros_feed(), model.landmarks, model.poses
 
@@ -171,7 +172,7 @@ def main() -> None:
     node = Node("nearmark")
     try:
         locator = Locator(node)
-    except (OSError, ValueError) as error:
+    except (OSError, TypeError, ValueError) as error:
         sys.exit(f"error: {error}")
     try:
         rclpy.spin(node)

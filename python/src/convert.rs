@@ -111,13 +111,20 @@ pub fn settings<T: DeserializeOwned>(py: Python, values: Option<&Bound<PyDict>>)
     let dumps =
         py.import("json")?.call_method("dumps", (values,), Some(&[("default", plain)].into_py_dict(py)?))?;
     let json = dumps.extract::<String>()?;
-    let parse = |json: &str| serde_json::from_str(json).and_then(serde_json::from_value::<T>);
-    parse(&json).map_err(|error| Error::value(format_args!("{error}, in {json}")))
+    // Python writes infinity and NaN, which JSON lacks.
+    let values = serde_json::from_str(&json)
+        .map_err(|_| Error::value(format_args!("numbers must be finite, in {json}")))?;
+    serde_json::from_value(values).map_err(|error| Error::value(format_args!("{error}, in {json}")))
 }
 
 /// A value that serialises, as dictionaries and lists.
 pub fn to_python<'py>(py: Python<'py>, value: &impl serde::Serialize) -> Result<Bound<'py, PyAny>> {
     Ok(py.import("json")?.call_method1("loads", (serde_json::to_string(value).map_err(Error::value)?,))?)
+}
+
+pub fn share(argument: &str, value: f64) -> Result<f64> {
+    let wrong = || Error::value(format_args!("`{argument}` must be from 0 to 1, not {value}"));
+    Some(value).filter(|it| (0.0..=1.0).contains(it)).ok_or_else(wrong)
 }
 
 pub fn pose(argument: &str, value: &Bound<PyAny>) -> Result<Pose> {

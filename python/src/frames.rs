@@ -64,7 +64,7 @@ impl Frame {
         ) -> Result<Bound<'py, PyAny>> {
             Ok(PyArray1::from_slice(py, values).reshape(shape)?.into_any())
         }
-        match &*self.read(&RunOptions::default())? {
+        match &*self.read(&RunOptions::default().own_contrast(true))? {
             input::Frame::Image(image) => array(py, image.pixels(), &[image.height(), image.width()]),
             input::Frame::Scan(scan) => array(py, scan.ranges(), &[scan.ranges().len()]),
             input::Frame::Cloud(cloud) => {
@@ -82,6 +82,9 @@ impl Frame {
 
 /// The values of any array of real numbers as this type, last axis fastest, and its shape.
 pub fn values<T: Element + Copy>(argument: &str, value: &Bound<PyAny>) -> Result<(Vec<T>, Vec<usize>)> {
+    if value.hasattr("mask")? && value.is_instance_of::<numpy::PyUntypedArray>() {
+        return Err(Error::wrong_type(argument, "a plain array, such as `filled(nan)` gives", value));
+    }
     let copied = |array: PyReadonlyArrayDyn<T>| {
         Some((array.as_slice().ok().filter(|_| array.is_c_contiguous())?.to_vec(), array.shape().to_vec()))
     };
@@ -100,6 +103,16 @@ pub fn wrong_shape(argument: &str, wanted: &str, shape: &[usize]) -> Error {
     Error::value(format_args!("`{argument}` must have the shape {wanted}, not {shape:?}"))
 }
 
+/// numpy's letter for the type of the pixels. Other integers count as bytes or words if they fit in them.
+fn depth(array: &Bound<PyAny>) -> PyResult<char> {
+    let letter = array.getattr("dtype")?.getattr("char")?.extract()?;
+    if !"bhiIlLqQ".contains(letter) || array.getattr("size")?.eq(0)? || array.call_method0("min")?.lt(0)? {
+        return Ok(letter);
+    }
+    let brightest = array.call_method0("max")?.extract::<u64>()?;
+    Ok([('B', 0xFF), ('H', 0xFFFF)].into_iter().find(|it| brightest <= it.1).map_or(letter, |it| it.0))
+}
+
 #[pyclass(frozen, extends = Frame, module = "nearmark")]
 pub struct Image;
 
@@ -111,7 +124,7 @@ impl Image {
             true => pixels.clone(),
             false => pixels.py().import("numpy")?.call_method1("asarray", (pixels,))?,
         };
-        let (pixels, shape) = match array.getattr("dtype")?.getattr("char")?.extract::<char>()? {
+        let (pixels, shape) = match depth(&array)? {
             'B' => values("pixels", &array).map(|(values, shape)| (Pixels::U8(values), shape))?,
             'H' => values("pixels", &array).map(|(values, shape)| (Pixels::U16(values), shape))?,
             _ => values("pixels", &array).map(|(values, shape)| (Pixels::F32(values), shape))?,

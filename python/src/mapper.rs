@@ -8,7 +8,7 @@ use numpy::PyArray1;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::convert::{self, Result, check_signals, lock, pose};
+use crate::convert::{self, Result, check_signals, lock, pose, share};
 use crate::frames::Frame;
 use crate::model::Model;
 use crate::results::Closure;
@@ -38,7 +38,7 @@ impl Mapper {
             Some(earlier) => py.detach(|| landmarks::Mapper::resume(&earlier.model, options))?,
             None => landmarks::Mapper::new(options)?,
         };
-        Ok(Self { mapper: Mutex::new(mapper.gap(gap).min_score(min_score)), reading })
+        Ok(Self { mapper: Mutex::new(mapper.gap(gap).min_score(share("min_score", min_score)?)), reading })
     }
 
     #[pyo3(signature = (frame, truth=None, odometry=None))]
@@ -84,7 +84,9 @@ impl Mapper {
 pub fn loops(run: &Bound<PyAny>, gap: usize, min_score: f64) -> Result<Vec<Closure>> {
     let (py, run) = (run.py(), Run::required(run)?);
     py.detach(|| {
-        let mut mapper = landmarks::Mapper::new(TrainOptions::default())?.gap(gap).min_score(min_score);
+        let mut mapper = landmarks::Mapper::new(TrainOptions::default())?
+            .gap(gap)
+            .min_score(share("min_score", min_score)?);
         let (mut run, mut closures) = (run.open(for_training())?, Vec::new());
         while let Some(record) = run.next().transpose()? {
             record.odometry().into_iter().for_each(|pose| mapper.set_odometry(pose));

@@ -13,10 +13,10 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
 use rayon::prelude::*;
 
-use crate::convert::{Error, Result, check_signals, lock, log, numbers, pose, to_python};
+use crate::convert::{Error, Result, check_signals, lock, log, numbers, pose, share, to_python};
 use crate::frames::Frame;
 use crate::results::{Explanation, Fix, Report};
-use crate::runs::{RosFeed, Run, log_notes};
+use crate::runs::{Records, RosFeed, Run, log_notes};
 use crate::scorer::Scorer;
 
 /// The frames of a batch that are worked on between two checks for Ctrl-C.
@@ -44,11 +44,6 @@ pub fn listed(value: &Bound<PyAny>) -> Result<Vec<Landmark>> {
     let wrong = |_| Error::wrong_type("landmarks", "a path, or a dict from names to poses", value);
     let named = value.cast::<PyDict>().map_err(wrong)?.iter();
     named.map(|(name, at)| Ok(Landmark::new(name.extract::<String>()?, pose("landmarks", &at)?))).collect()
-}
-
-fn share(min_confidence: f64) -> Result<f64> {
-    let wrong = || Error::value(format_args!("`min_confidence` must be from 0 to 1, not {min_confidence}"));
-    Some(min_confidence).filter(|it| (0.0..=1.0).contains(it)).ok_or_else(wrong)
 }
 
 /// How a job takes its frames.
@@ -219,7 +214,8 @@ impl Model {
 
     #[pyo3(signature = (frames, *, route=false, min_confidence=0.9))]
     fn locate(&self, frames: &Bound<PyAny>, route: bool, min_confidence: f64) -> Result<Py<PyAny>> {
-        let (py, job) = (frames.py(), Job { route, min_confidence: Some(share(min_confidence)?) });
+        let (py, job) =
+            (frames.py(), Job { route, min_confidence: Some(share("min_confidence", min_confidence)?) });
         if let Ok(frame) = frames.extract::<Frame>() {
             return Ok(py.detach(|| self.alone(&frame, job))?.1.map(Fix::from).into_py_any(py)?);
         }
@@ -230,8 +226,14 @@ impl Model {
 
     #[pyo3(signature = (*, route=false, min_confidence=0.9))]
     fn scorer(&self, route: bool, min_confidence: f64) -> Result<Scorer> {
-        let scorer = self.new_scorer(Job { route, min_confidence: Some(share(min_confidence)?) });
+        let scorer =
+            self.new_scorer(Job { route, min_confidence: Some(share("min_confidence", min_confidence)?) });
         Ok(Scorer { scorer: Mutex::new(scorer), reading: self.reading.clone() })
+    }
+
+    fn read(&self, run: &Bound<PyAny>) -> Result<Records> {
+        let (py, run) = (run.py(), Run::required(run)?);
+        py.detach(|| run.records(self.reading.clone()))
     }
 
     fn ros_feed(&self) -> RosFeed {

@@ -51,6 +51,10 @@ impl Run {
         Self::of(value).ok_or_else(|| Error::wrong_type("run", "a path or a nearmark.Run", value))
     }
 
+    pub fn records(&self, options: RunOptions) -> Result<Records> {
+        Ok(Records(Mutex::new(self.open(options)?)))
+    }
+
     /// The run's own options are added to `options`.
     pub fn open(&self, mut options: RunOptions) -> Result<input::Run> {
         macro_rules! set {
@@ -100,7 +104,7 @@ impl Run {
     }
 
     fn __iter__(&self, py: Python) -> Result<Records> {
-        py.detach(|| Ok(Records(Mutex::new(self.open(for_training())?))))
+        py.detach(|| self.records(for_training()))
     }
 
     fn __repr__(&self) -> String {
@@ -109,7 +113,7 @@ impl Run {
 }
 
 #[pyclass(frozen, module = "nearmark")]
-struct Records(Mutex<input::Run>);
+pub struct Records(Mutex<input::Run>);
 
 #[pymethods]
 impl Records {

@@ -83,7 +83,8 @@ pub fn train(
     Ok(trained.model.into())
 }
 
-/// Each item is a frame with its truth, or a frame alone, whose order is then its truth.
+/// Each item is a frame with its truth, or a frame alone, whose order is then its truth. One whose truth is None is
+/// left out.
 fn add_frames(
     trainer: &mut Trainer,
     run: &Bound<PyAny>,
@@ -96,9 +97,9 @@ fn add_frames(
         let item = item?;
         let (frame, known) = match item.extract::<(Bound<PyAny>, Bound<PyAny>)>() {
             Ok((frame, known)) => (frame, truth(Some(&known))?),
-            Err(_) => (item, None),
+            Err(_) => (item, Some(Truth::Order(index))),
         };
-        let (frame, truth) = (Frame::of("frame", &frame)?, known.unwrap_or(Truth::Order(index)));
+        let (frame, Some(truth)) = (Frame::of("frame", &frame)?, known) else { continue };
         let add = if is_training { Trainer::add_frame } else { Trainer::add_validation_frame };
         run.py().detach(|| Ok::<_, Error>(add(trainer, &*frame.read(reading)?, truth)?))?;
         run.py().check_signals()?;

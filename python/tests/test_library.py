@@ -1,3 +1,4 @@
+import itertools
 import os
 import pickle
 import re
@@ -22,7 +23,7 @@ def matrix(rows, model):
 @pytest.mark.parametrize("sensor,run", [("camera", "tuesday"), ("lidar", "tuesday"), ("laser", "tuesday.mcap")])
 def test_a_run_and_its_frames_get_the_commands_scores(demo, command, sensor, run):
     path, run = demo / sensor / "model.nearmark", demo / sensor / run
-    model, frames = nearmark.Model.load(path), [record.decode() for record in nearmark.Run(run)]
+    model, frames = nearmark.Model.load(path), [record.decode() for record in nearmark.Model.load(path).read(run)]
     expected = matrix(command("score", path, run, "--matrix"), model)
     assert expected.max() > 0.8
     with ThreadPoolExecutor(2) as pool:
@@ -32,7 +33,7 @@ def test_a_run_and_its_frames_get_the_commands_scores(demo, command, sensor, run
     np.testing.assert_allclose(model.score(run, route=True), along, atol=1e-6)
 
 
-@pytest.mark.parametrize("kind", ["gray", "rgb", "rgba", "deep", "float"])
+@pytest.mark.parametrize("kind", ["gray", "int", "rgb", "rgba", "deep", "float"])
 def test_pixels_get_the_scores_of_their_file_whatever_their_strides(demo, command, camera, tmp_path, kind):
     gray = next(iter(nearmark.Run(demo / "camera/tuesday"))).decode().to_numpy()
     # Floats that use little of their range are stretched, and 8 bits are not.
@@ -40,12 +41,13 @@ def test_pixels_get_the_scores_of_their_file_whatever_their_strides(demo, comman
     rgb = np.stack([gray, gray // 2, 255 - gray // 4], axis=-1)
     pixels = {
         "gray": gray,
+        "int": gray.astype(int),
         "rgb": rgb,
         "rgba": np.dstack([rgb, np.full_like(gray, 255)]),
         "deep": gray.astype(np.uint16) + 20000,
         "float": gray / 255,
     }[kind]
-    PIL.Image.fromarray(gray if kind == "float" else pixels).save(tmp_path / "frame.png")
+    PIL.Image.fromarray(gray if kind in ("int", "float") else pixels).save(tmp_path / "frame.png")
     expected = matrix(command("score", demo / "camera/model.nearmark", tmp_path / "frame.png", "--matrix"), camera)[0]
     assert expected.max() > 0.3
     swapped = pixels.astype(pixels.dtype.newbyteorder())
@@ -57,6 +59,7 @@ def test_other_frames_take_the_usual_shapes_and_types():
     ping = np.arange(20, dtype=np.int16).reshape(2, 10)
     for samples in [ping, ping.T, ping.tolist()]:
         np.testing.assert_array_equal(nearmark.Waveform(samples, 8000).to_numpy(), ping)
+    assert nearmark.Image(np.array([[20000, 20100]], np.uint16)).to_numpy().tolist() == [[0, 255]]
     assert nearmark.Cloud(np.array([[1, 2, 3, 9], [np.nan, 0, 0, 9]])).to_numpy().tolist() == [[1, 2, 3]]
     assert nearmark.Scan([1, 0, 2], first_bearing=1, bearing_step=-1).to_numpy().tolist() == [2, np.inf, 1]
 
@@ -77,7 +80,8 @@ def test_training_gives_the_commands_model_which_pickles(demo, laser):
     run = demo / "laser/monday.mcap"
     assert nearmark.train(run, radius=np.float32(2)).to_bytes() == laser.to_bytes()
     assert pickle.loads(pickle.dumps(laser)).to_bytes() == laser.to_bytes()
-    frames = ((record.decode(), record.pose) for record in nearmark.Run(run) if record.pose)
+    frames = ((record.decode(), record.pose) for record in nearmark.Run(run))
+    frames = itertools.chain(frames, [(next(laser.read(run)).decode(), None)])
     config, dock = {"learner": {"fit": False, "passes": 2}}, laser.poses[5]
     model = nearmark.train(frames, radius=2, landmarks={"dock": dock}, config=config)
     assert (model.landmarks, model.poses, model.config["learner"]["passes"]) == (["dock"], [dock], 2)
@@ -126,6 +130,8 @@ def test_the_learner_learns_and_pickles():
         (lambda model: nearmark.Run("a.wav", chanel=1), ValueError, "`chanel`"),
         (lambda model: nearmark.Image(np.zeros((2, 2, 7))), ValueError, "`pixels` must have the shape"),
         (lambda model: nearmark.Scan(["a", "b"], 0, 1), TypeError, "`ranges` must be"),
+        (lambda model: nearmark.Scan(np.ma.array([1.0, 2], mask=[0, 1]), 0, 1), TypeError, "a plain array"),
+        (lambda model: nearmark.Mapper(min_score=50), ValueError, "`min_score`"),
         (lambda model: model.score(np.zeros((4, 4))), TypeError, "`frames` must be"),
         (lambda model: model.score(nearmark.Image(np.zeros((4, 4)))), ValueError, "camera"),
         (lambda model: model.locate([], min_confidence=2), ValueError, "`min_confidence`"),
@@ -139,9 +145,14 @@ def test_errors_are_ordinary_and_name_pythons_arguments(laser, call, kind, words
 
 def test_ctrl_c_stops_training(demo):
     """The timer can fire only if the GIL is released, and a thousand passes would take many minutes."""
-    threading.Timer(1.0, os.kill, [os.getpid(), signal.SIGINT]).start()
-    with pytest.raises(KeyboardInterrupt):
-        nearmark.train(demo / "laser/monday.mcap", radius=0.2, config={"learner": {"passes": 1000, "fit": False}})
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    timer = threading.Timer(1.0, os.kill, [os.getpid(), signal.SIGINT])
+    timer.start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            nearmark.train(demo / "laser/monday.mcap", radius=0.2, config={"learner": {"passes": 1000, "fit": False}})
+    finally:
+        timer.cancel()
 
 
 @pytest.mark.parametrize("bag,sensor", [("ros/plain.mcap", "laser"), ("clouds/ros2.mcap", "lidar")])
@@ -154,6 +165,18 @@ def test_live_messages_give_the_frames_of_their_bag(root, demo, bag, sensor):
     assert [it.source for it in live] == [it.source for it in recorded]
     for a, b in zip(live, recorded):
         np.testing.assert_array_equal(a.decode().to_numpy(), b.decode().to_numpy())
+
+
+def test_a_message_in_the_wrong_frame_spoils_no_later_one(root, demo):
+    feed = nearmark.Model.load(demo / "lidar/model.nearmark").ros_feed()
+    with AnyReader([root / "fixtures/clouds/ros2.mcap"]) as reader:
+        topic, _, data = next(it for it in reader.messages() if it[0].msgtype.endswith("PointCloud2"))
+        cloud = reader.deserialize(data, topic.msgtype)
+        cloud.header.frame_id = "map"
+        wrong = bytes(reader.typestore.serialize_cdr(cloud, topic.msgtype))
+    with pytest.raises(ValueError, match="fixed to the ground"):
+        feed.add(topic.topic, topic.msgtype, wrong)
+    assert len(feed.add(topic.topic, topic.msgtype, bytes(data)).decode().to_numpy()) > 0
 
 
 def test_the_stubs_match_the_module(tmp_path):

@@ -2,7 +2,6 @@
 
 import math
 import os
-import signal
 import subprocess
 import sys
 import time
@@ -42,12 +41,16 @@ class Robot:
         self.frames = self.node.create_publisher(kind, topic, qos_profile_sensor_data)
 
     def __enter__(self):
-        self.until(lambda: self.frames.get_subscription_count() and len(self.heard["/diagnostics"]) > 1)
+        try:
+            self.until(lambda: self.frames.get_subscription_count() and len(self.heard["/diagnostics"]) > 1)
+        except BaseException:
+            self.process.kill()
+            raise
         return self
 
     def __exit__(self, *_):
         self.node.destroy_node()
-        self.process.send_signal(signal.SIGINT)
+        self.process.terminate()
         assert self.process.wait(60) == 0
 
     def until(self, holds):
@@ -114,7 +117,7 @@ def test_a_replayed_bag_gives_the_poses_of_locate(demo, command):
             robot.frames.publish(scan)
         reports = len(robot.heard["/diagnostics"])
         robot.until(lambda: len(robot.heard["/diagnostics"]) > reports + 1)
-        assert robot.count("frames") < 4 * len(scans)
+        assert robot.count("dropped") > 0
         assert robot.answer(scans[7]).header.stamp == scans[7].header.stamp
 
 

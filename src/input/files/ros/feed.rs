@@ -17,7 +17,8 @@ const KEPT_POSES: usize = 256;
 /// Reads serialised ROS 2 messages as they come, just as those of a recording are read.
 ///
 /// Give it the frames, and any odometry, `/tf` and `/tf_static`. Those say how the sensor is mounted and how the
-/// robot moves. Its memory does not grow with the messages.
+/// robot moves. A frame gets the odometry that has come so far, where a recording's also uses the next
+/// message. Memory grows with the topics and the frames of tf, and not with the messages.
 pub struct RosFeed {
     survey: Survey,
     decoding: Decoding,
@@ -39,6 +40,8 @@ impl RosFeed {
         let message =
             Message { channel: Channel::new(topic.into(), message_type, "cdr"), received: 0.0, data };
         self.messages += 1;
+        // Each message names its own coordinate frame, so that a wrong one spoils no later message.
+        self.survey.topics.get_mut(topic).into_iter().for_each(|stream| stream.frame.clear());
         let added = self.survey.add(&message, self.messages);
         self.survey.trees.values_mut().for_each(|tree| tree.keep_latest(KEPT_POSES));
         for stream in self.survey.topics.values_mut() {
