@@ -68,17 +68,17 @@ fn stopping_and_going_on_gives_the_same_answers_and_model() {
 
 #[test]
 fn more_laps_and_a_long_wait_add_little() {
-    for has_poses in [true, false] {
+    for (sensor, has_poses) in [(Sensor::Camera, true), (Sensor::Camera, false), (Sensor::Laser, false)] {
         let (mut mapper, mut sizes) = (Mapper::new(quick()).unwrap(), Vec::new());
-        for seed in [1, 2, 3, 1, 2, 3] {
-            drive(&mut mapper, &lap(Sensor::Laser, seed), has_poses);
+        for seed in 1..=6 {
+            drive(&mut mapper, &lap(sensor, seed), has_poses);
             sizes.push(mapper.clone());
         }
-        drive(&mut mapper, &vec![lap(Sensor::Laser, 3)[LAP_FRAMES - 1].clone(); 200], has_poses);
+        drive(&mut mapper, &vec![lap(sensor, 6)[LAP_FRAMES - 1].clone(); 200], has_poses);
         let [early, late] = [&sizes[1], &mapper].map(|it| it.model().unwrap().to_bytes().unwrap().len());
         assert!(
             10 * late < 11 * early && mapper.landmarks().len() <= sizes[1].landmarks().len() + 1,
-            "{early}, {late}"
+            "{sensor}, {has_poses}: {early}, {late}"
         );
     }
 }

@@ -14,7 +14,7 @@ const MOST_OTHER: usize = 250;
 /// A visit ends once this many frames have gone by.
 const VISIT_GAP: u64 = 30;
 /// On a later visit, a frame this many radii from a kept one shows the same view.
-const SAME_VIEW: f64 = 0.25;
+const SAME_VIEW: f64 = 0.4;
 
 /// A frame, after its number among all that were given.
 pub(crate) type Numbered<F> = (u64, F);
