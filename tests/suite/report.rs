@@ -151,7 +151,8 @@ fn a_browser_loads_every_picture_and_shows_names_as_typed() {
         .output()
         .unwrap();
     let shown = String::from_utf8(shown.stdout).unwrap();
-    for part in ["loaded 5 of 5;drawn 5;bold 0;overflows false", ";%3Cb%3Ebold;", ";=1+1;"] {
+    // The two matrices, and two frames for each of six wrong poses and three mistakes.
+    for part in ["loaded 20 of 20;drawn 6;bold 0;overflows false", ";%3Cb%3Ebold;", ";=1+1;"] {
         assert_has(&shown, part);
     }
 }

@@ -112,17 +112,18 @@ impl Blocks {
     /// is done in full, so that a model of a large map has little left to learn.
     pub fn learn_due(&mut self, settings: &Settings, places: &Places) -> Result<(), Error> {
         let Some(due) = self.blocks.iter().position(|block| block.changes >= DUE) else { return Ok(()) };
+        let draft = Effort::draft(settings.origin.is_tracked);
         self.renew_mean(settings, places);
-        self.learn(due, Effort::DRAFT, settings, places)?;
+        self.learn(due, draft, settings, places)?;
 
         let (is_settled, all) = (self.centred_at >= SETTLED, || self.blocks.iter().enumerate());
         let lacking = all().find(|(at, block)| block.changes > 0 && !self.is_whole(*at, &places.map));
         let is_old =
             |block: &Block| block.matcher.is_some() && (block.is_stale || is_settled && block.is_draft);
         match (lacking, all().find(|(at, block)| *at != due && is_old(block))) {
-            (Some((at, _)), _) => self.learn(at, Effort::DRAFT, settings, places),
+            (Some((at, _)), _) => self.learn(at, draft, settings, places),
             (_, Some((at, _))) => {
-                self.learn(at, if is_settled { Effort::FULL } else { Effort::DRAFT }, settings, places)
+                self.learn(at, if is_settled { Effort::FULL } else { draft }, settings, places)
             }
             (None, None) => Ok(()),
         }
@@ -176,7 +177,7 @@ impl Blocks {
             matcher: Some(Arc::new(matcher)),
             changes: 0,
             is_stale: false,
-            is_draft: effort == Effort::DRAFT,
+            is_draft: effort != Effort::FULL,
         };
         Ok(())
     }

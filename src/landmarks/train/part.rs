@@ -32,8 +32,12 @@ pub(crate) struct Effort {
 
 impl Effort {
     pub const FULL: Self = Self { near: 400, far: 200, most_passes: u32::MAX, most_copies: 12 };
-    /// A fifth of that or less, for places that are still changing.
-    pub const DRAFT: Self = Self { near: 128, far: 64, most_passes: 2, most_copies: 1 };
+
+    /// For places that are still changing. A tracker weighs many frames together, so it needs fewer passes than
+    /// the scores of a single frame do.
+    pub fn draft(is_tracked: bool) -> Self {
+        Self { near: 128, far: 64, most_passes: if is_tracked { 2 } else { 4 }, most_copies: 1 }
+    }
 }
 
 /// The tables of some `places`, which are in order. They go with all others that have this `centring`.

@@ -25,7 +25,7 @@ pub(super) struct Added {
     pub rejection: Rejection,
     pub own_contrast: bool,
     pub topic: Option<String>,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_tracked: bool,
 }
 
