@@ -2,17 +2,16 @@
 //!
 //!     cargo bench --bench speed -- [PART...] [TRAINING_RUN SCORED_RUN]
 //!
-//! The parts are `run`, `frame`, `kernel`, `cloud`, `threads`, `scale` and `mapper`. The default is all but the last two,
+//! The parts are `run`, `frame`, `kernel`, `cloud`, `threads`, `city` and `mapper`. The default is all but the last two,
 //! which take minutes.
 //! `run` and `threads` use the two runs if they are given, and simulated ones otherwise.
 
+mod city;
 mod mapper;
 #[path = "../../tests/suite/record.rs"]
 mod record;
-mod scale;
 
 use std::error::Error;
-use std::hint::black_box;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -26,10 +25,10 @@ type Result<T = ()> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 fn main() -> Result {
     let words = std::env::args().skip(1).filter(|word| !word.starts_with("--"));
     let (parts, paths): (Vec<_>, Vec<_>) = words.partition(|word| {
-        ["run", "frame", "kernel", "cloud", "threads", "scale", "mapper"].contains(&&**word)
+        ["run", "frame", "kernel", "cloud", "threads", "city", "mapper"].contains(&&**word)
     });
     let wanted = |part: &str| {
-        parts.iter().any(|word| word == part) || parts.is_empty() && !["scale", "mapper"].contains(&part)
+        parts.iter().any(|word| word == part) || parts.is_empty() && !["city", "mapper"].contains(&part)
     };
     let dir = tempfile::tempdir()?;
     let runs = || match &paths[..] {
@@ -52,8 +51,8 @@ fn main() -> Result {
     if wanted("threads") {
         threads(&runs()?)?;
     }
-    if wanted("scale") {
-        scale::compare(dir.path())?;
+    if wanted("city") {
+        city::compare()?;
     }
     if wanted("mapper") {
         mapper::compare()?;
@@ -101,13 +100,13 @@ fn score(model: &Model, run: &Path) -> Result {
 }
 
 /// A camera model with a landmark every metre and two frames for each.
-fn simulated_model(landmarks: usize, config: Config) -> Result<(World, Model)> {
+fn simulated_model(landmarks: usize) -> Result<(World, Model)> {
     let world = World::new(1, (landmarks as f64).max(20.0))?;
     let poses = world.lap(2 * landmarks, 1);
     let named = poses.iter().step_by(2).enumerate().map(|(at, pose)| Landmark::new(format!("L{at}"), *pose));
     let radius = 2.0 * world.length() / landmarks as f64;
     let mut trainer =
-        Trainer::new(TrainOptions::default().landmarks(named.collect()).radius(radius).config(config))?;
+        Trainer::new(TrainOptions::default().landmarks(named.collect()).radius(radius).config(plain()))?;
     for poses in poses.chunks(256) {
         let frames: Vec<_> = poses.par_iter().map(|&pose| world.image(pose, 256, 144, 1)).collect();
         for (frame, &pose) in frames.into_iter().zip(poses) {
@@ -144,22 +143,26 @@ fn whole_run([training, scored]: &[PathBuf; 2], dir: &Path) -> Result {
 }
 
 fn one_frame(dir: &Path) -> Result {
-    let (world, model) = simulated_model(100, plain())?;
-    let (image, path) = (world.image(world.lap(7, 2)[3], 640, 480, 2)?, dir.join("frame.jpg"));
-    record::write_jpeg(&path, &image)?;
-    let record = open(&path)?.next().ok_or("no frame")??;
-    let (frame, mut scorer) = (record.decode()?, model.scorer());
-    let mut score = || Ok(scorer.score(black_box(&frame)).map(drop)?);
-    show(
-        "640 x 480 against 100 landmarks / decoding its JPEG",
-        race(300, [&mut score, &mut || Ok(record.decode().map(drop)?)])?,
-    );
+    let (world, model) = simulated_model(100)?;
+    let (mut scorer, path) = (model.scorer(), dir.join("frame.jpg"));
+    for (width, height) in [(640, 480), (1920, 1080)] {
+        record::write_jpeg(&path, &world.image(world.lap(7, 2)[3], width, height, 2)?)?;
+        let first = |options| {
+            Ok::<_, Box<dyn Error + Send + Sync>>(Run::open(&path, &options)?.next().ok_or("no frame")??)
+        };
+        let (full, reduced) = (first(RunOptions::default())?, first(model.run_options())?);
+        let mut score = || Ok(scorer.score(&reduced.decode()?).map(drop)?);
+        show(
+            &format!("{width} x {height}, JPEG to 100 scores / only decoding it in full"),
+            race(200, [&mut score, &mut || Ok(full.decode().map(drop)?)])?,
+        );
+    }
     Ok(())
 }
 
 /// What 992 more landmarks add to a frame is the kernel's time, and a little for calibration.
 fn kernel() -> Result {
-    let ((world, large), (_, small)) = (simulated_model(1008, plain())?, simulated_model(16, plain())?);
+    let ((world, large), (_, small)) = (simulated_model(1008)?, simulated_model(16)?);
     let frame = Frame::Image(world.image(world.lap(7, 2)[3], 256, 144, 2)?);
     let (mut large, mut small) = (large.scorer(), small.scorer());
     let [large, small] =

@@ -12,7 +12,7 @@ use crate::convert::{self, Result, check_signals, lock, pose, share};
 use crate::frames::Frame;
 use crate::model::Model;
 use crate::results::Closure;
-use crate::runs::{Run, for_training, log_notes};
+use crate::runs::{Run, log_notes};
 use crate::train;
 
 #[pyclass(frozen, module = "nearmark")]
@@ -87,7 +87,7 @@ pub fn loops(run: &Bound<PyAny>, gap: usize, min_score: f64) -> Result<Vec<Closu
         let mut mapper = landmarks::Mapper::new(TrainOptions::default())?
             .gap(gap)
             .min_score(share("min_score", min_score)?);
-        let (mut run, mut closures) = (run.open(for_training())?, Vec::new());
+        let (mut run, mut closures) = (run.open(nearmark::input::RunOptions::for_training())?, Vec::new());
         while let Some(record) = run.next().transpose()? {
             record.odometry().into_iter().for_each(|pose| mapper.set_odometry(pose));
             let closure = mapper.add(&record.decode()?, None)?.closure;

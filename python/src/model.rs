@@ -138,7 +138,7 @@ impl Model {
 
     /// A job that gives poses if the model can.
     fn measuring(&self, route: bool) -> Job {
-        Job { route, min_confidence: self.can_locate().then_some(landmarks::Fix::MIN_CONFIDENCE) }
+        Job { route, min_confidence: self.can_locate().then_some(landmarks::Fix::DEFAULT_MIN_CONFIDENCE) }
     }
 }
 

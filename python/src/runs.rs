@@ -28,11 +28,6 @@ struct Reading {
     colour: Option<bool>,
 }
 
-/// How runs are read for a new model.
-pub fn for_training() -> RunOptions {
-    RunOptions::default().own_contrast(true).all_channels(true)
-}
-
 #[pyclass(frozen, from_py_object, module = "nearmark")]
 #[derive(Clone)]
 pub struct Run {
@@ -104,7 +99,7 @@ impl Run {
     }
 
     fn __iter__(&self, py: Python) -> Result<Records> {
-        py.detach(|| self.records(for_training()))
+        py.detach(|| self.records(RunOptions::for_training().reduced(false)))
     }
 
     fn __repr__(&self) -> String {

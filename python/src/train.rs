@@ -13,7 +13,7 @@ use serde::Deserialize;
 use crate::convert::{Error, Result, check_signals, log, settings, truth};
 use crate::frames::Frame;
 use crate::model::{Model, listed};
-use crate::runs::{Run, for_training};
+use crate::runs::Run;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -35,7 +35,8 @@ pub fn options(
     given: Option<&Bound<PyDict>>,
 ) -> Result<(TrainOptions, RunOptions)> {
     let Options { radius, every, turn, any_heading, config, seed, aligned } = settings(py, given)?;
-    let mut reading = resume.map_or_else(for_training, |it| it.model.run_options());
+    let mut reading =
+        resume.map_or_else(nearmark::input::RunOptions::for_training, |it| it.model.run_options());
     if let Some(Config { extract, .. }) = &config {
         reading = extract.channel.into_iter().fold(reading.colour(extract.colour), RunOptions::channel);
     }

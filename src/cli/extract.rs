@@ -59,7 +59,8 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
         // The views of a stage differ only in what their last axis holds.
         let axes = views.first().map_or(&[][..], |view| view.axes());
         let (last, positions) = axes.split_last().unwrap_or((&"", &[]));
-        let last = if stage.sensor() == Sensor::Lidar { last } else { "derivative" };
+        // For a cloud and for a ring of range finders, the last axis is not a derivative.
+        let last = if stage.sensor() == Sensor::Lidar || *last == "third" { last } else { "derivative" };
         let channel = if stage.config().colour { ",channel" } else { "" };
         writeln!(out, "view,weight,{},{last}{channel}", positions.join(","))?;
         for (view, points) in views.iter().enumerate() {

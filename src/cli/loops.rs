@@ -24,10 +24,10 @@ pub struct Args {
     /// The run, or - for frames as they come on standard input. Its poses are used only to draw the report
     run: PathBuf,
     /// A match is at least this many frames old
-    #[arg(long, value_name = "FRAMES", default_value_t = Mapper::GAP as u32, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "FRAMES", default_value_t = Mapper::DEFAULT_GAP as u32, value_parser = clap::value_parser!(u32).range(1..))]
     gap: u32,
     /// Give a closure only if its score is at least this
-    #[arg(long, value_name = "SCORE", default_value_t = Closure::MIN_SCORE, value_parser = values::probability)]
+    #[arg(long, value_name = "SCORE", default_value_t = Closure::DEFAULT_MIN_SCORE, value_parser = values::probability)]
     min_score: f64,
     /// Write the closures to this file
     #[arg(short, long, value_name = "FILE")]
@@ -90,26 +90,33 @@ fn close(
     let (name, bar) = (run.name().to_owned(), (!run.is_live()).then(Bar::new));
     let (mut frames, mut closures) = (0, 0);
     while let Some(record) = run.next() {
-        let (frame, record) = match record.and_then(|record| Ok((record.decode()?, record))) {
-            // One bad line must not lose the map of a drive that cannot be repeated.
-            Err(error) if run.is_live() => {
-                console::say(format_args!("failed: {error}"));
-                mapper.skip();
-                continue;
-            }
-            read => read?,
-        };
-        if frames == 0 {
+        let read = record.and_then(|record| Ok((record.decode()?, record)));
+        if let (Ok((frame, _)), 0) = (&read, frames) {
             let has_geometry = matches!(frame.sensor(), Sensor::Laser | Sensor::Lidar);
             ensure!(has_geometry || args.format != Layout::G2o, "{name}: {NO_POSE}");
-            if args.format == Layout::Csv {
-                writeln!(out, "{COLUMNS}")?;
-            }
         }
-        record.odometry().into_iter().for_each(|pose| mapper.set_odometry(pose));
-        let mapped = mapper
-            .add(&frame, None)
-            .with_context(|| format!("{name}, frame {} ({})", record.index(), record.source()))?;
+        let added =
+            read.map_err(anyhow::Error::from).inspect_err(|_| mapper.skip()).and_then(|(frame, record)| {
+                record.odometry().into_iter().for_each(|pose| mapper.set_odometry(pose));
+                let mapped = mapper.add(&frame, None);
+                Ok((
+                    mapped
+                        .with_context(|| format!("{name}, frame {} ({})", record.index(), record.source()))?,
+                    record,
+                ))
+            });
+        let (mapped, record) = match added {
+            // One bad line must not lose the map of a drive that cannot be repeated.
+            Err(error) if run.is_live() => {
+                console::say(format_args!("failed: {error:#}"));
+                report.iter_mut().for_each(|report| report.add(None, None));
+                continue;
+            }
+            added => added?,
+        };
+        if frames == 0 && args.format == Layout::Csv {
+            writeln!(out, "{COLUMNS}")?;
+        }
         if let Some(closure) = &mapped.closure {
             match args.format.table() {
                 Some(format) => write_row(out, format, &record, closure)?,

@@ -48,7 +48,7 @@ pub struct Args {
     #[arg(long, value_name = "DEGREES", allow_negative_numbers = true, value_parser = finite)]
     field_of_view: Option<f64>,
     /// As a new model reads runs, until `follow` is given another.
-    #[arg(skip = RunOptions::default().own_contrast(true).all_channels(true))]
+    #[arg(skip = RunOptions::for_training())]
     defaults: RunOptions,
 }
 

@@ -28,7 +28,7 @@ impl Points {
         Self { channel, ..self }
     }
 
-    /// What each axis measures. The last is the derivative, or for a cloud the bearing.
+    /// What each axis measures. For a picture, a ping or a scan, the last is the derivative.
     pub fn axes(&self) -> &[&'static str] {
         self.axes
     }

@@ -12,4 +12,5 @@ pub use files::{Error, PingPeriod, PoseFile, PoseOrigin, Record, Run, RunOptions
 #[cfg(feature = "ros")]
 pub use files::{RosContents, RosFeed, Topic};
 pub use frame::{Frame, FrameError, Image, Scan, Sensor, Waveform};
+pub(crate) use pose::wrapped;
 pub use pose::{Landmark, Pose};

@@ -1,5 +1,7 @@
 //! Where a frame was taken, and the named places that frames are scored against.
 
+use std::f64::consts::{PI, TAU};
+
 use serde::{Deserialize, Serialize};
 
 /// A position in the user's own unit, with a heading if one is known.
@@ -27,6 +29,16 @@ impl Pose {
     pub fn distance(&self, other: &Self) -> f64 {
         self.position.iter().zip(other.position).map(|(a, b)| (a - b) * (a - b)).sum::<f64>().sqrt()
     }
+
+    /// The angle between two headings, from 0 to π, if both poses have one.
+    pub fn angle_to(&self, other: &Self) -> Option<f64> {
+        Some(wrapped(self.heading? - other.heading?).abs())
+    }
+}
+
+/// The same angle, from -π to π.
+pub(crate) fn wrapped(angle: f64) -> f64 {
+    (angle + PI).rem_euclid(TAU) - PI
 }
 
 /// A named place.

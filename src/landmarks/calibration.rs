@@ -3,9 +3,9 @@
 //! The places compete: a softmax over their raw scores, and over one more outcome called "elsewhere", gives the
 //! probability of each. A landmark's score is its expected nearness under those probabilities.
 
-use super::estimate::Estimate;
+use super::estimate::{Estimate, Sample, places, sum_over_map};
 use super::map::Map;
-use super::rejection::Rejection;
+use super::rejection::{Rejection, lead};
 use crate::extract::{Search, Stage};
 
 /// Below this many places, the spread of their raw scores is too noisy to use. A model that is trained
@@ -78,16 +78,27 @@ impl Calibration {
     /// Fills in the estimate's posterior and scores from its raw scores.
     pub fn apply(&self, estimate: &mut Estimate, map: &Map) {
         let threshold = self.threshold_on(estimate);
-        let Estimate { raws, searched, posterior, scores, fits_nowhere, cosine, correlation, .. } = estimate;
+        let Estimate {
+            raws,
+            searched,
+            sample,
+            posterior,
+            on_map,
+            scores,
+            fits_nowhere,
+            cosine,
+            correlation,
+            ..
+        } = estimate;
         let place = |at: usize| searched.get(at).copied().unwrap_or(at);
         *fits_nowhere = raws.is_empty();
         scores.clear();
         scores.resize(map.layout.landmarks.len(), 0.0);
         posterior.clone_from(raws);
         if self.mode == Mode::Relative {
-            standardise(posterior);
+            standardise_over_map(posterior, *sample);
         }
-        let ceiling = self.rejection.ceiling(*cosine, *correlation, posterior);
+        let ceiling = self.rejection.ceiling(*cosine, *correlation, lead(posterior, *sample));
         posterior.iter_mut().for_each(|level| *level = self.gain * (*level - threshold));
         if self.mode == Mode::Direct {
             for (at, level) in posterior.drain(..).enumerate() {
@@ -97,7 +108,7 @@ impl Calibration {
             }
             return;
         }
-        let total = self.to_odds(posterior);
+        let total = self.to_odds(posterior, *sample);
         for (at, probability) in posterior.iter_mut().enumerate() {
             let near = if *probability > NEGLIGIBLE { map.landmarks_near(place(at)) } else { &[] };
             *probability /= total;
@@ -105,34 +116,41 @@ impl Calibration {
                 scores[landmark as usize] += *probability * nearness;
             }
         }
-        *fits_nowhere = ceiling < LEAST_CEILING || posterior.iter().sum::<f32>() < 0.5;
-        let top = scores.iter().copied().fold(0.0, f32::max);
+        *on_map = sum_over_map(posterior, *sample, |it| it);
+        *fits_nowhere = ceiling < LEAST_CEILING || *on_map < 0.5;
+        // No score is negative, so their bits are in the same order, and whole numbers compare faster.
+        let top = f32::from_bits(scores.iter().map(|score| score.to_bits() as i32).fold(0, i32::max) as u32);
         if ceiling < top.min(1.0) {
-            scores.iter_mut().chain(posterior).for_each(|value| *value *= ceiling / top);
+            scores.iter_mut().for_each(|score| *score *= ceiling / top);
+            posterior.iter_mut().chain([on_map]).for_each(|chance| *chance *= ceiling / top);
         }
         scores.iter_mut().for_each(|score| *score = score.min(1.0));
     }
 
     /// Turns log-odds against elsewhere into odds with a common factor. Returns their total, with those of elsewhere.
-    fn to_odds(self, levels: &mut [f32]) -> f32 {
+    fn to_odds(self, levels: &mut [f32], sample: Option<Sample>) -> f32 {
         // Taking away the greatest keeps the exponentials finite.
         if self.rejection == Rejection::Scan {
             let top = levels.iter().copied().fold(f32::MIN, f32::max);
             levels.iter_mut().for_each(|level| *level = (SCAN_GAIN_SHARE * (*level - top)).exp());
-            return levels.iter().sum::<f32>()
+            return sum_over_map(levels, sample, |it| it)
                 * (1.0 + (-top - self.gain * SCAN_THRESHOLD_DROP).min(60.0).exp());
         }
         let top = levels.iter().copied().fold(0.0, f32::max);
         levels.iter_mut().for_each(|level| *level = (*level - top).exp());
-        levels.iter().sum::<f32>() + (-top).exp()
+        sum_over_map(levels, sample, |it| it) + (-top).exp()
     }
 }
 
 /// Shifts and scales to a mean of 0 and a standard deviation of 1.
 pub(crate) fn standardise(values: &mut [f32]) {
-    let mean = values.iter().sum::<f32>() / values.len() as f32;
-    let variance =
-        values.iter().map(|value| (value - mean) * (value - mean)).sum::<f32>() / values.len() as f32;
+    standardise_over_map(values, None);
+}
+
+pub(crate) fn standardise_over_map(values: &mut [f32], sample: Option<Sample>) {
+    let count = places(values, sample);
+    let mean = sum_over_map(values, sample, |value| value) / count;
+    let variance = sum_over_map(values, sample, |value| (value - mean) * (value - mean)) / count;
     let scale = variance.sqrt().max(1e-6).recip();
     values.iter_mut().for_each(|value| *value = (*value - mean) * scale);
 }

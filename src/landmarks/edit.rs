@@ -9,7 +9,7 @@ use super::error::{Error, require};
 use super::format::v1;
 use super::lookup::Tables;
 use super::map::{Basis, Layout, Location, Map};
-use super::model::{Parts, Weights};
+use super::model::{Format, Parts, Weights};
 use super::train::memory::Memory;
 use super::train::{kept_frames, part};
 use super::training_frame::TrainingFrame;
@@ -81,7 +81,7 @@ impl Edit {
 /// A table of landmarks that was printed from the model has rounded numbers.
 fn is_unmoved(old: &Landmark, new: &Landmark) -> bool {
     let Some((old, new)) = old.pose.zip(new.pose) else { return old.pose == new.pose };
-    let turn = old.heading.zip(new.heading).map(|(a, b)| (a - b).abs());
+    let turn = old.angle_to(&new);
     old.distance(&new) < 1e-6 && turn.map_or(old.heading == new.heading, |turn| turn < 1e-6)
 }
 
@@ -138,6 +138,7 @@ impl Model {
                 Weights::Learner(Box::new(crate::learn::Learner::from_bytes(&learner.to_bytes()?)?))
             }
         };
+        let weights = if self.format == Format::V1 { weights } else { weights.indexed(settings, &new_map) };
         let site = site.as_ref().map(|site| site.renumbered(|old| new_index[old], &new_map)).transpose()?;
         let kept = needs_frames.then(|| v1::encode_frames(self.stage().sensor(), &Vec::from_iter(&frames)));
         let kept_frames = Arc::new(kept.transpose()?.unwrap_or_default());

@@ -18,16 +18,9 @@ pub enum Error {
     /// A learner setting is wrong, or the memory budget is too small.
     #[error(transparent)]
     Learn(#[from] learn::Error),
-    /// The memory budget is too small for the grid of `extract.steps`.
-    #[error(
-        "the weights on the grid of `extract.steps` need more than {memory_mb} MB: narrow `learner.shapes`, \
-         raise `learner.memory_mb`, or use fewer frames or landmarks"
-    )]
-    #[non_exhaustive]
-    FineGridMemory {
-        /// The budget that was exceeded.
-        memory_mb: u64,
-    },
+    /// Training needs more memory than is free, or than the budget for the grid of `extract.steps`.
+    #[error("{0}")]
+    Memory(String),
     /// One frame of a run is at fault.
     #[error("{run}, frame {index} ({name}): {cause}")]
     #[non_exhaustive]
@@ -73,7 +66,7 @@ impl Error {
             Self::Frame { cause, .. } | Self::File { cause, .. } => cause.kind(),
             Self::Io(error) => ErrorKind::of_io(error),
             Self::Extract(extract::Error::Sensor { .. }) => ErrorKind::Sensor,
-            Self::Learn(learn::Error::Memory { .. }) | Self::FineGridMemory { .. } => ErrorKind::Memory,
+            Self::Learn(learn::Error::Memory { .. }) | Self::Memory(_) => ErrorKind::Memory,
             Self::Extract(_) | Self::Learn(_) | Self::Request(_) => ErrorKind::Options,
             Self::Format(_) => ErrorKind::Content,
             Self::Cancelled => ErrorKind::Cancelled,

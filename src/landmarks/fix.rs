@@ -18,5 +18,5 @@ pub struct Fix {
 
 impl Fix {
     /// The confidence that a pose needs unless another is asked for.
-    pub const MIN_CONFIDENCE: f64 = 0.9;
+    pub const DEFAULT_MIN_CONFIDENCE: f64 = 0.9;
 }

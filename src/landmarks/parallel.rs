@@ -28,6 +28,10 @@ impl<W: Send, T: Send> ParallelMap<W, T> {
         let waiting = run.by_ref().take(ahead).collect();
         Self { run, workers, work, waiting, finished: Vec::new().into_iter() }
     }
+
+    pub fn workers(&mut self) -> impl Iterator<Item = &mut W> {
+        self.workers.iter_mut().map(|worker| worker.get_mut().unwrap_or_else(PoisonError::into_inner))
+    }
 }
 
 impl<W: Send, T: Send> Iterator for ParallelMap<W, T> {

@@ -1,7 +1,5 @@
 //! How well poses agree with the truth.
 
-use std::f64::consts::{PI, TAU};
-
 use serde::Serialize;
 
 use super::{Fix, Model};
@@ -27,14 +25,8 @@ pub struct PoseMeasures {
 }
 
 impl Fix {
-    /// The distance from a true pose, and the angle between the headings if both have one.
-    pub fn error(&self, truth: &Pose) -> (f64, Option<f64>) {
-        let headings = self.pose.heading.zip(truth.heading);
-        (self.pose.distance(truth), headings.map(|(a, b)| ((a - b + PI).rem_euclid(TAU) - PI).abs()))
-    }
-
     pub(crate) fn is_wrong(&self, truth: &Pose, model: &Model) -> bool {
-        let (distance, turn) = self.error(truth);
+        let (distance, turn) = (self.pose.distance(truth), self.pose.angle_to(truth));
         distance > model.radius() || model.parts.site.is_some() && turn > Some(TURNS.1)
     }
 }
@@ -54,7 +46,7 @@ impl PoseErrors {
         let is_on_path = map.around(truth).any(|place| map.poses[place].distance(truth) <= tolerance);
         self.on_path += usize::from(is_on_path);
         let Some(fix) = fix else { return };
-        let (distance, turn) = fix.error(truth);
+        let (distance, turn) = (fix.pose.distance(truth), fix.pose.angle_to(truth));
         let is_close = match model.parts.site {
             Some(_) => distance <= tolerance / 2.0 && turn <= Some(TURNS.0),
             None => distance <= tolerance,

@@ -25,11 +25,23 @@ impl Model {
 
     /// The `count` landmarks with the highest of a frame's `scores`, best first, however low those are.
     pub fn top(&self, scores: &[f32], count: usize) -> Vec<Match<'_>> {
-        let mut matches: Vec<_> = self.matches(scores).collect();
-        if count < matches.len() {
-            matches.select_nth_unstable_by(count, best_first);
+        let keep_best = |matches: &mut Vec<Match>| {
+            let next =
+                (count < matches.len()).then(|| matches.select_nth_unstable_by(count, best_first).1.score);
             matches.truncate(count);
+            next
+        };
+        // Most of a large model's landmarks are passed over by one comparison.
+        let (mut matches, mut floor) = (Vec::new(), None);
+        for found in self.matches(scores) {
+            if floor.is_none_or(|floor| found.score.total_cmp(&floor).is_gt()) {
+                matches.push(found);
+                if matches.len() / 2 > count {
+                    floor = keep_best(&mut matches);
+                }
+            }
         }
+        keep_best(&mut matches);
         matches.sort_unstable_by(best_first);
         matches
     }

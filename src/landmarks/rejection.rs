@@ -1,5 +1,7 @@
 //! Keeps a frame that fits nowhere from scoring high. Some place always wins the competition, however poor its match.
 
+use super::estimate::{Sample, places};
+
 /// The ceiling of a frame that is just on the line. It is under the 0.3 at which users commonly act.
 const ON_THE_LINE: f32 = 0.28;
 /// Below the line the ceiling falls at this share of the rate, so that printed scores still rank the landmarks.
@@ -40,13 +42,13 @@ impl Rejection {
         }
     }
 
-    /// The most that any of the frame's scores may be. `levels` are its standardised raw scores.
-    pub fn ceiling(self, cosine: f32, correlation: f32, levels: &[f32]) -> f32 {
+    /// The most that any of the frame's scores may be. `lead` is that of its standardised raw scores.
+    pub fn ceiling(self, cosine: f32, correlation: f32, lead: f32) -> f32 {
         let above = match self {
             Self::None | Self::Scan => return 1.0,
             Self::Picture { chance, usual } => {
                 let layout = (correlation / usual).min(MOST_FROM_LAYOUT);
-                (cosine / chance + layout + LEAD_WEIGHT * lead(levels) - PICTURE_LINE) / PICTURE_WIDTH
+                (cosine / chance + layout + LEAD_WEIGHT * lead - PICTURE_LINE) / PICTURE_WIDTH
             }
             Self::Echo { least } => (correlation / least - 1.0) / ECHO_WIDTH,
         };
@@ -55,8 +57,8 @@ impl Rejection {
 }
 
 /// By how much the best of these standardised scores stands out more than the best of random ones would.
-pub(crate) fn lead(levels: &[f32]) -> f32 {
-    levels.iter().copied().fold(0.0, f32::max) - (2.0 * (levels.len().max(1) as f32).ln()).sqrt()
+pub(crate) fn lead(levels: &[f32], sample: Option<Sample>) -> f32 {
+    levels.iter().copied().fold(0.0, f32::max) - (2.0 * places(levels, sample).max(1.0).ln()).sqrt()
 }
 
 #[cfg(test)]
@@ -65,11 +67,15 @@ mod tests {
 
     #[test]
     fn the_ceiling_passes_the_line_where_the_evidence_does() {
-        let echo = |correlation| Rejection::Echo { least: 0.5 }.ceiling(0.0, correlation, &[]);
+        let echo = |correlation| Rejection::Echo { least: 0.5 }.ceiling(0.0, correlation, 0.0);
         assert_eq!([echo(0.5), echo(0.6)], [ON_THE_LINE, 1.0]);
         assert!(0.05 < echo(0.0) && echo(0.0) < echo(0.4) && echo(0.4) < ON_THE_LINE);
         let picture = |cosine, correlation, level| {
-            Rejection::Picture { chance: 0.1, usual: 0.5 }.ceiling(cosine, correlation, &[level; 100])
+            Rejection::Picture { chance: 0.1, usual: 0.5 }.ceiling(
+                cosine,
+                correlation,
+                lead(&[level; 100], None),
+            )
         };
         assert_eq!(picture(0.2, 0.5, 3.0), 1.0);
         // Neither the site's layout nor a fair match is enough alone.

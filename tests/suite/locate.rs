@@ -8,7 +8,9 @@ use nearmark::landmarks::{Fix, Model, Scorer};
 use crate::common::*;
 
 fn errors(mut scorer: Scorer, frames: &[(Frame, Pose)]) -> Vec<(f64, f64)> {
-    let fixes = frames.iter().filter_map(|(frame, truth)| Some(scorer.locate(frame).unwrap()?.error(truth)));
+    let fixes = frames.iter().filter_map(|(frame, truth)| {
+        scorer.locate(frame).unwrap().map(|fix| (fix.pose.distance(truth), fix.pose.angle_to(truth)))
+    });
     fixes.map(|(distance, turn)| (distance, turn.unwrap())).collect()
 }
 
@@ -71,14 +73,14 @@ fn a_bare_corridor_gives_a_long_covariance_and_odometry_carries_the_pose_along_i
         // Odometry starts somewhere else, faces another way, and counts 3% too much.
         scorer.set_odometry(Pose::at(7.0, 1.03 * truth.position[0], 0.0).facing(PI / 2.0));
         let fix = scorer.locate(&frame).unwrap();
-        assert!(step < 3 || fix.is_some_and(|fix| fix.error(&truth).0 < 0.4), "{step}: {fix:?}");
+        assert!(step < 3 || fix.is_some_and(|fix| fix.pose.distance(&truth) < 0.4), "{step}: {fix:?}");
     }
 }
 
 #[test]
 fn two_places_that_fit_alike_give_no_pose() {
     let (frame, truth) = corridor(7.0, 0.1, &[8.0]);
-    assert!(corridor_model(&[8.0]).scorer().locate(&frame).unwrap().unwrap().error(&truth).0 < 0.1);
+    assert!(corridor_model(&[8.0]).scorer().locate(&frame).unwrap().unwrap().pose.distance(&truth) < 0.1);
     let unsure = corridor_model(&[8.0, 22.0]).scorer().min_confidence(0.0).locate(&frame).unwrap().unwrap();
     assert!(unsure.confidence < 0.8, "{unsure:?}");
 }
@@ -89,7 +91,7 @@ fn a_tracked_robot_that_is_carried_off_is_found_again() {
     // The odometry knows nothing of the jump.
     for (step, (frame, truth)) in second[..20].iter().chain(&second[50..70]).enumerate() {
         scorer.set_odometry(second[step].1);
-        let error = scorer.locate(frame).unwrap().map(|fix| fix.error(truth).0);
+        let error = scorer.locate(frame).unwrap().map(|fix| fix.pose.distance(truth));
         assert!(error < Some(0.2) && (error.is_some() || (20..23).contains(&step)), "{step}: {error:?}");
     }
 }

@@ -28,7 +28,8 @@ fn a_second_lap_closes_on_the_first() {
             let Some(closure) = mapper.add(frame, None).unwrap().closure else { continue };
             let [x, y, turn] = seen(frames[closure.frame].1, *pose);
             assert!(
-                closure.frame + Mapper::GAP <= at && closure.pose.is_some() == (sensor != Sensor::Camera)
+                closure.frame + Mapper::DEFAULT_GAP <= at
+                    && closure.pose.is_some() == (sensor != Sensor::Camera)
             );
             match closure.pose {
                 Some(found) => {

@@ -32,7 +32,7 @@ pub struct Args {
     #[arg(long, value_name = "DISTANCE")]
     tolerance: Option<f64>,
     /// Count a pose only if its confidence is at least this
-    #[arg(long, value_name = "SHARE", default_value_t = Fix::MIN_CONFIDENCE, value_parser = values::probability)]
+    #[arg(long, value_name = "SHARE", default_value_t = Fix::DEFAULT_MIN_CONFIDENCE, value_parser = values::probability)]
     min_confidence: f64,
     /// Write each frame's truth, best landmark, pose and error: as CSV, or as JSON lines if FILE ends in .jsonl
     #[arg(long, value_name = "FILE")]
@@ -157,7 +157,8 @@ impl Job<'_> {
             Some(Truth::Order(index)) => Some(Pose::at(index as f64, 0.0, 0.0)),
             _ => record.pose(),
         };
-        let (error, heading_error) = fix.zip(truth).map(|(fix, truth)| fix.error(&truth)).unzip();
+        let (error, heading_error) =
+            fix.zip(truth).map(|(fix, truth)| (fix.pose.distance(&truth), fix.pose.angle_to(&truth))).unzip();
         let number = |value: Option<f64>| value.map(|value| format!("{value:.6}"));
         let values = [
             &pose_fields(truth, self.model.axes())[..],

@@ -39,7 +39,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         let model = Model::load(&args.path)?;
         return output::print(|out| landmarks::write(out, &model));
     }
-    let source = args.reading.source(&args.path)?;
+    let mut source = args.reading.source(&args.path)?;
+    source.options = source.options.reduced(false);
     output::print_facts(&if is_model(&args.path) {
         Model::load(&args.path)?.summary()
     } else if PoseFile::recognises(&args.path, &source.options) {

@@ -28,7 +28,7 @@ pub struct Args {
     #[arg(value_name = "RUN", required = true)]
     runs: Vec<PathBuf>,
     /// Give a pose only if its confidence is at least this
-    #[arg(long, value_name = "SHARE", default_value_t = Fix::MIN_CONFIDENCE, value_parser = values::probability)]
+    #[arg(long, value_name = "SHARE", default_value_t = Fix::DEFAULT_MIN_CONFIDENCE, value_parser = values::probability)]
     min_confidence: f64,
     /// Take each run as one drive, and track the pose with its odometry if it has any
     #[arg(long)]
@@ -128,7 +128,7 @@ impl Job<'_> {
         };
         let (name, total, bar) = (run.name().to_owned(), run.frame_count(), (!run.is_live()).then(Bar::new));
         let mut frames =
-            score::frames(self.model, run, self.args.route).locating(self.args.min_confidence)?;
+            score::frames(self.model, run, self.args.route).top(1).locating(self.args.min_confidence)?;
         let (mut count, mut located) = (0, 0);
         for (frame, scored) in frames.by_ref().enumerate() {
             match scored {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::io::Write;
 
-use nearmark::landmarks::{Error, Evaluation, Model};
+use nearmark::landmarks::{Error, Evaluation, Model, ScoredRun};
 use nearmark::report::Report;
 
 use super::Args;
@@ -45,6 +45,7 @@ impl<'a> Batch<'a> {
         let sums_up = !is_live || self.args.visits.is_some();
         let mut visits = Visits::new(self.args.layout.visit_threshold());
         let mut frames = super::frames(self.model, run, self.args.route);
+        frames = self.args.layout.wanted().into_iter().fold(frames, ScoredRun::top);
         let (mut count, bar) = (0, (!is_live).then(Bar::new));
         for (frame, scored) in frames.by_ref().enumerate() {
             match scored {

@@ -26,6 +26,11 @@ pub struct Layout {
 }
 
 impl Layout {
+    /// How many of a frame's best landmarks are written, unless all are.
+    pub fn wanted(&self) -> Option<usize> {
+        (!self.matrix).then_some(self.top.get())
+    }
+
     pub fn visit_threshold(&self) -> f32 {
         if self.min_score > 0.0 { self.min_score } else { 0.5 }
     }

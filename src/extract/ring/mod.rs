@@ -1,13 +1,13 @@
 //! A ring of range finders. They are too few to show a wall's direction, so a point is three ranges taken together.
 
-use std::f64::consts::{PI, TAU};
+use std::f64::consts::PI;
 
 use super::device::{Device, Pipeline};
 use super::error::check_range;
 use super::laser::{Laser, SPARSE_STEP};
 use super::points::spread;
 use super::{Config, Error, Points, Signal, Tuning, Variation, quantile};
-use crate::input::{Frame, Sensor};
+use crate::input::{Frame, Sensor, wrapped};
 
 /// The fewest and the most range finders. More are taken as a laser's beams.
 const COUNTS: (usize, usize) = (2, 24);
@@ -61,7 +61,7 @@ impl Ring {
     fn gather(&self, first: f64, step: f64, ranges: &[f32], out: &mut Vec<f32>) {
         out.clear();
         out.extend(self.bearings.iter().map(|bearing| {
-            let off = |beam: usize| ((first + step * beam as f64 - bearing + PI).rem_euclid(TAU) - PI).abs();
+            let off = |beam: usize| wrapped(first + step * beam as f64 - bearing).abs();
             let within = (0..ranges.len()).filter(|&beam| off(beam) < self.cone.max(step) / 2.0);
             within.map(|beam| ranges[beam]).fold(f32::INFINITY, f32::min)
         }));

@@ -30,6 +30,7 @@ pub struct RunOptions {
 pub(super) struct Decoding {
     pub colour: bool,
     pub own_contrast: bool,
+    pub is_reduced: bool,
 }
 
 /// Where the pings of a long recording start.
@@ -43,6 +44,12 @@ pub enum PingPeriod {
 }
 
 impl RunOptions {
+    /// How the command reads runs for a new model: with [`own_contrast`](Self::own_contrast),
+    /// [`all_channels`](Self::all_channels) and [`reduced`](Self::reduced) set.
+    pub fn for_training() -> Self {
+        Self::default().own_contrast(true).all_channels(true).reduced(true)
+    }
+
     /// The ROS topic of the frames. It is needed only if there are several. A ring of `Range` topics is named
     /// by a list with commas, in which `*` stands for any text: `/sonar/*` or `/left,/front,/right`.
     #[cfg(feature = "ros")]
@@ -93,6 +100,12 @@ impl RunOptions {
     /// [`run_options`](crate::landmarks::Model::run_options) set it for scoring.
     pub fn own_contrast(self, own_contrast: bool) -> Self {
         Self { decoding: Decoding { own_contrast, ..self.decoding }, ..self }
+    }
+
+    /// Whether a JPEG of at least 1792 × 1008 pixels is decoded at an eighth of its size. That is quicker, and is still
+    /// about as much as a model looks at. The default is not to.
+    pub fn reduced(self, is_reduced: bool) -> Self {
+        Self { decoding: Decoding { is_reduced, ..self.decoding }, ..self }
     }
 
     /// The audio channel to read, counting from 0. The default is the first.

@@ -1,10 +1,10 @@
 //! Poses over time, and how the frames of a run find theirs.
 
-use std::f64::consts::{PI, TAU};
+use std::f64::consts::TAU;
 
 use super::run::PoseMatcher;
 use super::{Error, PoseOrigin, Record, Run, RunOptions, clock};
-use crate::input::Pose;
+use crate::input::{Pose, wrapped};
 
 /// The lower limit of the default maximum gap, in seconds. It lets frames keep their poses when a fast tracker
 /// drops out briefly.
@@ -96,7 +96,7 @@ impl Trajectory {
 fn between(from: Pose, to: Pose, share: f64) -> Pose {
     let position = [0, 1, 2].map(|axis| from.position[axis] * (1.0 - share) + to.position[axis] * share);
     let heading = match (from.heading, to.heading) {
-        (Some(from), Some(to)) => Some((from + share * ((to - from + PI).rem_euclid(TAU) - PI)) % TAU),
+        (Some(from), Some(to)) => Some((from + share * wrapped(to - from)) % TAU),
         (nearer, _) if share < 0.5 => nearer,
         (_, nearer) => nearer,
     };

@@ -27,8 +27,8 @@ const CHECKSUM: usize = 4;
 
 const MAX_BYTES: u64 = 16 << 30;
 
-/// The settings, the places and the weights.
-type Sections<'a> = (Vec<u8>, Vec<u8>, Cow<'a, [u8]>);
+/// The settings, the places and the pieces of the weights.
+type Sections<'a> = (Vec<u8>, Vec<u8>, Vec<Cow<'a, [u8]>>);
 
 impl Model {
     /// Reads a model file.
@@ -72,14 +72,18 @@ impl Model {
             Format::V1 => v1::encode(&self.parts)?,
             Format::V2 => v2::encode(&self.parts)?,
         };
-        let sections: [&[u8]; 4] = [&settings, &places, &weights, &self.kept_frames];
-        let lengths = sections.map(|section| section.len() as u64);
+        let lengths =
+            [settings.len(), places.len(), weights.iter().map(|it| it.len()).sum(), self.kept_frames.len()];
+        let lengths = lengths.map(|length| length as u64);
         check_size(lengths)?;
         let header =
             [&MAGIC[..], &(self.format as u32).to_le_bytes(), lengths.map(u64::to_le_bytes).as_flattened()]
                 .concat();
         let mut checksum = crc32fast::Hasher::new();
-        for bytes in [&header[..]].into_iter().chain(sections) {
+        let weights = weights.iter().map(|piece| &piece[..]);
+        for bytes in
+            [&header[..], &settings, &places].into_iter().chain(weights).chain([&self.kept_frames[..]])
+        {
             checksum.update(bytes);
             out.write_all(bytes)?;
         }

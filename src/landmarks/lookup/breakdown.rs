@@ -2,8 +2,9 @@
 
 use std::f64::consts::TAU;
 
+use super::Matcher;
 use super::kernel::LANES;
-use super::{Matcher, Tables};
+use super::rounded::Rounded;
 use crate::extract::camera::{ANGLES, BANDS, SHIFT_COUNT, Shifts, band_rows};
 use crate::extract::laser::DIRECTIONS;
 use crate::extract::{Points, Search};
@@ -29,7 +30,7 @@ impl Matcher {
         place: usize,
         alignment: usize,
     ) -> (Vec<Contribution>, Vec<(&'static str, f32)>) {
-        let mut breakdown = Breakdown::new(&self.tables, views, place);
+        let mut breakdown = Breakdown::new(self, views, place);
         match self.search {
             Search::Fixed => breakdown.count(1.0, |_, cell| Some(cell)),
             Search::Shifts { is_tall } => breakdown.count_shifted(Shifts::of(is_tall), alignment),
@@ -47,7 +48,8 @@ impl Matcher {
 /// The matcher's sums for one place, a cell at a time.
 struct Breakdown<'a> {
     views: &'a [Points],
-    means: &'a [Vec<f32>],
+    /// For each view, each cell's weight less the mean's.
+    excess: Vec<Vec<f32>>,
     /// For each view, what a unit of weight in each cell of the place's table adds.
     entries: Vec<Vec<f32>>,
     bias: f32,
@@ -56,10 +58,19 @@ struct Breakdown<'a> {
 }
 
 impl<'a> Breakdown<'a> {
-    fn new(tables: &'a Tables, views: &'a [Points], place: usize) -> Self {
+    fn new(Matcher { tables, search, .. }: &Matcher, views: &'a [Points], place: usize) -> Self {
         let (block, lane) = (place / LANES, place % LANES);
         let (means, mut entries, mut contributions) = (&tables.centring.means, Vec::new(), Vec::new());
+        let mut excess = Vec::new();
         for (view, points) in views.iter().enumerate() {
+            let mut values =
+                Vec::from_iter(points.weights().iter().zip(&means[view]).map(|(weight, mean)| weight - mean));
+            if *search == (Search::Shifts { is_tall: true }) {
+                let mut rounded = Rounded::default();
+                rounded.set(&values);
+                values = (0..values.len()).map(|cell| rounded.value(cell)).collect();
+            }
+            excess.push(values);
             let table = tables.block(block, view);
             let scale = tables.centring.gain(view, points) * table.scales[lane];
             entries.push(table.rows.iter().map(|row| scale * f32::from(row[lane])).collect());
@@ -68,7 +79,7 @@ impl<'a> Breakdown<'a> {
                 |(cell, (&weight, _))| Contribution { view, cell, is_present: weight > 0.0, amount: 0.0 },
             ));
         }
-        Self { views, means, entries, bias: tables.biases[block][lane], contributions, costs: Vec::new() }
+        Self { views, excess, entries, bias: tables.biases[block][lane], contributions, costs: Vec::new() }
     }
 
     /// `table_cell` takes a view's cell of the frame to a cell of the table, unless it does not count.
@@ -77,8 +88,7 @@ impl<'a> Breakdown<'a> {
         &Contribution { view, cell, .. }: &Contribution,
         table_cell: impl Fn(usize, usize) -> Option<usize>,
     ) -> f32 {
-        let excess = self.views[view].weights()[cell] - self.means[view][cell];
-        table_cell(view, cell).map_or(0.0, |at| excess * self.entries[view][at])
+        table_cell(view, cell).map_or(0.0, |at| self.excess[view][cell] * self.entries[view][at])
     }
 
     fn sum(&self, table_cell: impl Fn(usize, usize) -> Option<usize>) -> f32 {

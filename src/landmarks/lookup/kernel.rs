@@ -1,4 +1,4 @@
-//! The inner loops of scoring, with places side by side in SIMD lanes.
+//! The inner loops of scoring in floating point, with places side by side in SIMD lanes.
 
 use crate::extract::camera::{ANGLES, SHIFT_COUNT, Shifts};
 use crate::extract::laser::DIRECTIONS;
@@ -28,9 +28,10 @@ pub(super) struct Padded {
     pub row_length: usize,
 }
 
-/// For each shift, the sum over whole rows of the grid, from `first_row`, of each entry times the picture's cell there.
+/// For each shift of format 1, the sum over whole rows of the grid, from `first_row`, of each entry times the
+/// picture's cell there.
 #[inline(always)]
-pub(super) fn slide<S: Widen, const TALL: bool>(
+pub(super) fn slide<S: Widen>(
     simd: S,
     rows: &[Row],
     picture: &Padded,
@@ -50,7 +51,7 @@ pub(super) fn slide<S: Widen, const TALL: bool>(
                 let windows = [&a[..WINDOW], &b[..WINDOW], &c[..WINDOW], &d[..WINDOW], &e[..WINDOW]];
                 for (at, row) in entries.iter().enumerate() {
                     let entry = simd.widen(row, lane);
-                    for (sum, &(down, across)) in sums.iter_mut().zip(&Shifts::of(TALL).steps) {
+                    for (sum, &(down, across)) in sums.iter_mut().zip(&Shifts::of(false).steps) {
                         let value = windows[(TOP as isize + down) as usize]
                             [at + (SIDE as isize + across * ANGLES as isize) as usize];
                         *sum = simd.multiply_add(entry, simd.splat_f32s(value), *sum);

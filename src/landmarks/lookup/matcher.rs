@@ -4,14 +4,16 @@ use std::array::from_fn;
 use std::f64::consts::TAU;
 use std::sync::OnceLock;
 
-use crate::extract::camera::{BANDS, SHIFT_COUNT, Shifts, band_rows};
+use crate::extract::camera::{BANDS, SHIFT_COUNT, Shifts};
 use crate::extract::laser::DIRECTIONS;
-use crate::extract::{Points, Search, list_occupied};
+use crate::extract::{Points, Search};
 use crate::landmarks::estimate::Estimate;
 use crate::landmarks::map::Map;
-use crate::simd::{self, Kernel, Widen};
+use crate::simd::vectorised;
 
-use super::kernel::{self, LANES, Lanes, Padded, SIDE, TOP};
+use super::index::Coordinates;
+use super::kernel::{self, LANES, Lanes};
+use super::query::Query;
 use super::tables::Tables;
 
 /// The tables, and what can be worked out from them before any frame comes.
@@ -31,10 +33,14 @@ pub(crate) struct Matcher {
 /// The buffers that a [`Matcher`] reuses from frame to frame.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Scratch {
-    gains: Vec<f32>,
-    pictures: Vec<Padded>,
-    points: Vec<Vec<(usize, f32)>>,
+    pub(super) query: Query,
+    pub(super) coordinates: Coordinates,
+    /// Blocks, each after its greatest approximate score.
+    pub(super) ranked: Vec<(f32, usize)>,
 }
+
+/// For each lane, the best value and the index of the alignment that gave it.
+pub(super) type Best = (Lanes, [u32; LANES]);
 
 impl Matcher {
     pub fn new(tables: Tables, search: Search, map: &Map) -> Self {
@@ -64,31 +70,78 @@ impl Matcher {
     }
 
     /// Fills in the estimate's raw scores, alignments and measures of fit. This is the costly part of scoring.
-    pub fn look_up(&self, views: &[Points], scratch: &mut Scratch, estimate: &mut Estimate) {
-        estimate.raws.clear();
-        estimate.alignments.clear();
-        (estimate.unfamiliarity, estimate.correlation, estimate.cosine) = (0.0, 0.0, 0.0);
-        if !views.iter().all(Points::is_empty) {
-            simd::dispatch(Job { matcher: self, views, scratch, estimate });
-            estimate.raws.truncate(self.places);
-            estimate.alignments.truncate(self.places);
-            if self.search != Search::Headings {
-                estimate.correlation = self.tables.centring.correlation(views);
-                estimate.unfamiliarity = self.tables.centring.unfamiliarity(estimate.correlation);
-                let best = estimate.raws.iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1));
-                estimate.cosine = best.map_or(0.0, |(place, raw)| raw / self.length(place));
-            }
+    ///
+    /// If only so many of the best places are `wanted`, and the tables have an index, most others are left out.
+    pub fn look_up(
+        &self,
+        views: &[Points],
+        wanted: Option<usize>,
+        scratch: &mut Scratch,
+        estimate: &mut Estimate,
+    ) {
+        estimate.clear_look_up();
+        if views.iter().all(Points::is_empty) {
+            return;
+        }
+        scratch.query.set(views, &self.tables.centring, self.search);
+        match self.tables.index.as_ref().zip(wanted) {
+            Some((index, wanted)) => self.look_up_likely(index, wanted, scratch, estimate),
+            None => (0..self.tables.biases.len())
+                .for_each(|block| self.add_block(block, &scratch.query, estimate)),
+        }
+        if self.search != Search::Headings {
+            estimate.correlation = self.tables.centring.correlation(views);
+            estimate.unfamiliarity = self.tables.centring.unfamiliarity(estimate.correlation);
+            let best = estimate.raws.iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1));
+            estimate.cosine = best.map_or(0.0, |(at, raw)| raw / self.length(estimate.place(at)));
         }
     }
 
-    /// For each place, the learner's output at each heading. The search must be [`Search::Headings`].
-    pub fn at_each_heading(&self, views: &[Points], scratch: &mut Scratch) -> Vec<[f32; DIRECTIONS]> {
-        let mut raws = Vec::new();
-        if !views.iter().all(Points::is_empty) {
-            simd::dispatch(Headings { matcher: self, views, scratch, raws: &mut raws });
+    /// Places, each with the learner's output at each heading. With an index, they are only those where it may be
+    /// high. The search must be [`Search::Headings`].
+    pub fn at_each_heading(
+        &self,
+        views: &[Points],
+        scratch: &mut Scratch,
+    ) -> (Vec<usize>, Vec<[f32; DIRECTIONS]>) {
+        let (mut places, mut raws) = (Vec::new(), Vec::new());
+        if views.iter().all(Points::is_empty) {
+            return (places, raws);
         }
-        raws.truncate(self.places);
-        raws
+        scratch.query.set(views, &self.tables.centring, self.search);
+        let mut add = |block: usize, query: &Query| {
+            let (sums, biases) = (query.at_each_heading(&self.tables, block), self.tables.biases[block]);
+            let start = raws.len();
+            places.extend(self.places_of(block));
+            raws.extend(
+                self.places_of(block).map(|it| from_fn(|at| biases[it % LANES] + sums[at][it % LANES])),
+            );
+            highest(raws[start..].as_flattened())
+        };
+        match &self.tables.index {
+            Some(index) => _ = self.search_likely(index, None, scratch, add),
+            None => (0..self.tables.biases.len()).for_each(|block| _ = add(block, &scratch.query)),
+        }
+        (places, raws)
+    }
+
+    pub(super) fn places_of(&self, block: usize) -> std::ops::Range<usize> {
+        block * LANES..self.places.min((block + 1) * LANES)
+    }
+
+    /// Appends the raw scores and the alignments of a block's places.
+    pub(super) fn add_block(&self, block: usize, query: &Query, estimate: &mut Estimate) {
+        let (raws, alignments) = vectorised(
+            #[inline(always)]
+            || match self.search {
+                Search::Fixed => (self.in_place(block, query), [0; LANES]),
+                Search::Shifts { is_tall } => self.at_best_shift(block, is_tall, query),
+                Search::Headings => self.at_best_heading(block, query.at_each_heading(&self.tables, block)),
+            },
+        );
+        let count = self.places_of(block).len();
+        estimate.raws.extend(&raws[..count]);
+        estimate.alignments.extend(&alignments.map(|index| index as u8)[..count]);
     }
 
     fn length(&self, place: usize) -> f32 {
@@ -97,30 +150,12 @@ impl Matcher {
     }
 
     #[inline(always)]
-    fn prepare(&self, views: &[Points], scratch: &mut Scratch) {
-        let centring = &self.tables.centring;
-        scratch.gains.clear();
-        scratch.pictures.resize_with(views.len(), Padded::default);
-        scratch.points.resize_with(views.len(), Vec::new);
-        for (view, points) in views.iter().enumerate() {
-            scratch.gains.push(centring.gain(view, points));
-            if matches!(self.search, Search::Shifts { .. }) {
-                pad(points, &centring.means[view], &mut scratch.pictures[view]);
-            } else {
-                list_occupied(points.weights(), &mut scratch.points[view]);
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn in_place<S: Widen>(&self, simd: S, block: usize, scratch: &Scratch) -> Lanes {
+    fn in_place(&self, block: usize, query: &Query) -> Lanes {
         let mut raws = self.tables.biases[block];
-        for (view, (points, gain)) in scratch.points.iter().zip(&scratch.gains).enumerate() {
+        for (view, gain) in query.gains.iter().enumerate() {
             let table = self.tables.block(block, view);
-            let (sums, mean) = (
-                kernel::gather(simd, table.rows, points),
-                self.mean_sums[block * scratch.gains.len() + view],
-            );
+            let (sums, mean) =
+                (query.in_place(view, table.rows), self.mean_sums[block * query.gains.len() + view]);
             raws = from_fn(|lane| raws[lane] + gain * table.scales[lane] * (sums[lane] - mean[lane]));
         }
         raws
@@ -128,10 +163,12 @@ impl Matcher {
 
     /// The mean of two sums: at the whole picture's best shift, and with each band at its own best shift.
     #[inline(always)]
-    fn at_best_shift<S: Widen, const TALL: bool>(&self, simd: S, block: usize, scratch: &Scratch) -> Best {
-        let (mut whole, mut by_band) = ([[0.0; LANES]; SHIFT_COUNT], [0.0; LANES]);
+    fn at_best_shift(&self, block: usize, is_tall: bool, query: &Query) -> Best {
+        let (shifts, mut whole, mut by_band) =
+            (Shifts::of(is_tall), [[0.0; LANES]; SHIFT_COUNT], [0.0; LANES]);
         for band in 0..BANDS {
-            let sums = self.band::<S, TALL>(simd, block, band, scratch);
+            let mut sums = shifts.steps.map(|shift| [-shifts.cost(shift) / BANDS as f32; LANES]);
+            query.add_band((&self.tables, block), band, is_tall, &mut sums);
             whole = from_fn(|shift| from_fn(|lane| whole[shift][lane] + sums[shift][lane]));
             let (best, _) = greatest(&sums);
             by_band = from_fn(|lane| by_band[lane] + best[lane]);
@@ -140,44 +177,15 @@ impl Matcher {
         (from_fn(|lane| biases[lane] + 0.5 * (whole[lane] + by_band[lane])), shifts)
     }
 
-    /// What one band adds to each place at each shift.
-    #[inline(always)]
-    fn band<S: Widen, const TALL: bool>(
-        &self,
-        simd: S,
-        block: usize,
-        band: usize,
-        scratch: &Scratch,
-    ) -> [Lanes; SHIFT_COUNT] {
-        let shifts = Shifts::of(TALL);
-        let mut totals = shifts.steps.map(|shift| [-shifts.cost(shift) / BANDS as f32; LANES]);
-        for (view, (picture, gain)) in scratch.pictures.iter().zip(&scratch.gains).enumerate() {
-            let (table, length) = (self.tables.block(block, view), picture.row_length);
-            let rows = band_rows(band, table.rows.len() / length);
-            let sums = kernel::slide::<S, TALL>(
-                simd,
-                &table.rows[rows.start * length..rows.end * length],
-                picture,
-                rows.start,
-            );
-            for (total, sum) in totals.iter_mut().zip(sums) {
-                *total = from_fn(|lane| total[lane] + gain * table.scales[lane] * sum[lane]);
-            }
-        }
-        totals
-    }
-
     /// At each heading, the table gives the distance from the place's position if the robot has that heading.
     /// Nearness also counts how far that heading is from the place's own.
     #[inline(always)]
-    fn at_best_heading<S: Widen>(&self, simd: S, block: usize, scratch: &Scratch) -> Best {
-        let (table, biases) = (self.tables.block(block, 0), self.tables.biases[block]);
-        let mut sums = kernel::turn(simd, table.rows, &scratch.points[0]);
+    pub(super) fn at_best_heading(&self, block: usize, mut sums: [Lanes; DIRECTIONS]) -> Best {
+        let biases = self.tables.biases[block];
         // Each becomes minus the square of the whole distance, so that the greatest is the nearest.
         for (sums, turns) in sums.iter_mut().zip(&self.turns[block]) {
             *sums = from_fn(|lane| {
-                let apart =
-                    (1.0 - biases[lane] - scratch.gains[0] * table.scales[lane] * sums[lane]).max(0.0);
+                let apart = (1.0 - biases[lane] - sums[lane]).max(0.0);
                 -(apart * apart + turns[lane])
             });
         }
@@ -186,11 +194,8 @@ impl Matcher {
     }
 }
 
-/// For each lane, the best value and the index of the alignment that gave it.
-type Best = (Lanes, [u32; LANES]);
-
 #[inline(always)]
-fn greatest(sums: &[Lanes]) -> Best {
+pub(super) fn greatest(sums: &[Lanes]) -> Best {
     let (mut best, mut indices) = ([f32::MIN; LANES], [0; LANES]);
     for (index, sum) in (0..).zip(sums) {
         // Not `f32::max`: inlined for AVX-512 in the release profile, Rust 1.95 gives too low a maximum with it.
@@ -200,64 +205,7 @@ fn greatest(sums: &[Lanes]) -> Best {
     (best, indices)
 }
 
-/// The mean is taken away before the picture is shifted, so that what is fixed to the camera, such as a lens border, is not shifted.
 #[inline(always)]
-fn pad(points: &Points, mean: &[f32], picture: &mut Padded) {
-    let length = mean.len() / points.sizes()[0];
-    picture.row_length = length;
-    picture.values.resize((points.sizes()[0] + 2 * TOP) * (length + 2 * SIDE), 0.0);
-    let rows = points.weights().chunks_exact(length).zip(mean.chunks_exact(length));
-    for (padded, (weights, means)) in picture.values.chunks_exact_mut(length + 2 * SIDE).skip(TOP).zip(rows) {
-        for (value, (weight, mean)) in padded[SIDE..].iter_mut().zip(weights.iter().zip(means)) {
-            *value = weight - mean;
-        }
-    }
-}
-
-struct Headings<'a> {
-    matcher: &'a Matcher,
-    views: &'a [Points],
-    scratch: &'a mut Scratch,
-    raws: &'a mut Vec<[f32; DIRECTIONS]>,
-}
-
-impl Kernel for Headings<'_> {
-    #[inline(always)]
-    fn run<S: Widen>(self, simd: S) {
-        let Self { matcher, views, scratch, raws } = self;
-        matcher.prepare(views, scratch);
-        for (block, biases) in matcher.tables.biases.iter().enumerate() {
-            let table = matcher.tables.block(block, 0);
-            let sums = kernel::turn(simd, table.rows, &scratch.points[0]);
-            let of_lane = |lane: usize| {
-                from_fn(|at| biases[lane] + scratch.gains[0] * table.scales[lane] * sums[at][lane])
-            };
-            raws.extend((0..LANES).map(of_lane));
-        }
-    }
-}
-
-struct Job<'a> {
-    matcher: &'a Matcher,
-    views: &'a [Points],
-    scratch: &'a mut Scratch,
-    estimate: &'a mut Estimate,
-}
-
-impl Kernel for Job<'_> {
-    #[inline(always)]
-    fn run<S: Widen>(self, simd: S) {
-        let Self { matcher, views, scratch, estimate } = self;
-        matcher.prepare(views, scratch);
-        for block in 0..matcher.tables.biases.len() {
-            let (raws, alignments) = match matcher.search {
-                Search::Fixed => (matcher.in_place(simd, block, scratch), [0; LANES]),
-                Search::Shifts { is_tall: true } => matcher.at_best_shift::<S, true>(simd, block, scratch),
-                Search::Shifts { is_tall: false } => matcher.at_best_shift::<S, false>(simd, block, scratch),
-                Search::Headings => matcher.at_best_heading(simd, block, scratch),
-            };
-            estimate.raws.extend(raws);
-            estimate.alignments.extend(alignments.map(|index| index as u8));
-        }
-    }
+pub(super) fn highest(values: &[f32]) -> f32 {
+    values.iter().fold(f32::MIN, |most, &value| if value > most { value } else { most })
 }

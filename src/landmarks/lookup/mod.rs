@@ -6,14 +6,18 @@
 
 mod breakdown;
 mod centring;
+mod index;
 mod kernel;
 mod matcher;
+mod query;
+mod rounded;
 mod tables;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use breakdown::Contribution;
 pub(crate) use centring::{Centring, correlation};
+pub(crate) use index::{Axes, Codes, Index};
 pub(crate) use kernel::{LANES, Row, sum_pairs};
 pub(crate) use matcher::{Matcher, Scratch};
 pub(crate) use tables::Tables;

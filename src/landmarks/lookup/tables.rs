@@ -1,7 +1,7 @@
 //! A finished learner as look-up tables: for each place, what a point in each cell adds to its raw score.
 
-use super::Centring;
 use super::kernel::{LANES, Lanes, Row};
+use super::{Centring, Index};
 use crate::extract::Points;
 use crate::landmarks::Error;
 use crate::learn::Learner;
@@ -17,6 +17,7 @@ pub(crate) struct Tables {
     pub biases: Vec<Lanes>,
     /// For each block of places, for each cell of each view.
     pub entries: Vec<Row>,
+    pub index: Option<Box<Index>>,
 }
 
 /// One view's tables for [`LANES`] places.
@@ -62,7 +63,7 @@ impl Tables {
             }
             Ok::<_, Error>(())
         })?;
-        Ok(Self { centring, scales, biases, entries })
+        Ok(Self { centring, scales, biases, entries, index: None })
     }
 
     /// The tables of some places of other tables, which have the same views, in a new order.
@@ -76,7 +77,7 @@ impl Tables {
             copy_lane(&source.scales, from, &mut scales, to, views);
             copy_lane(&source.biases, from, &mut biases, to, 1);
         }
-        Self { centring, scales, biases, entries }
+        Self { centring, scales, biases, entries, index: None }
     }
 
     /// Whether the tables are finite, and of the size that these views and places need.
@@ -90,6 +91,7 @@ impl Tables {
             && self.entries.len() == blocks * self.cells()
             && numbers.all(|number| number.abs() < 1e12)
             && means.iter().flatten().all(|mean| (0.0..=1.0).contains(mean))
+            && self.index.as_ref().is_none_or(|index| index.is_valid_for(views, places))
     }
 
     /// For each place of a block, the length of its table as a vector. A raw score over that is a cosine.

@@ -72,7 +72,7 @@ fn fixture(sensor: Sensor, algorithm: Algorithm, search: bool) -> Fixture {
 
 fn estimate(matcher: &Matcher, views: &[Points]) -> Estimate {
     let mut estimate = Estimate::default();
-    matcher.look_up(views, &mut Scratch::default(), &mut estimate);
+    matcher.look_up(views, None, &mut Scratch::default(), &mut estimate);
     estimate
 }
 

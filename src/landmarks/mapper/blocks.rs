@@ -3,12 +3,14 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::places::Places;
-use crate::extract::Points;
 use crate::extract::laser::DIRECTIONS;
+use crate::extract::{Points, Search};
 use crate::landmarks::Error;
 use crate::landmarks::estimate::Estimate;
-use crate::landmarks::lookup::{Centring, Matcher, Scratch, Tables};
+use crate::landmarks::lookup::{Axes, Centring, Codes, Index, Matcher, Scratch, Tables};
 use crate::landmarks::map::{Location, Map};
 use crate::landmarks::model::Settings;
 use crate::landmarks::train::mean_frame;
@@ -19,15 +21,18 @@ const DUE: usize = 16;
 /// The mean frame is found again whenever the changes have grown by half, until there have been this many.
 pub(super) const SETTLED: usize = 2000;
 const MEAN_FRAMES: usize = 256;
-/// The most blocks that a frame is looked up in. A larger map is searched around the last frame's best places, and
-/// in turns elsewhere.
+/// A frame is looked up in a map of up to this many blocks whole. A larger one is searched around the last frame's best places, where
+/// its index proposes, and in turns elsewhere.
 const SEARCHED: usize = 32;
 const FOCUS: usize = 4;
+const PROPOSED: usize = 8;
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Block {
     /// It lacks the places that were started since it was learned.
     pub matcher: Option<Arc<Matcher>>,
+    /// Its tables along the axes of the index, once there are any.
+    pub codes: Option<Arc<Codes>>,
     /// The frames near its places that are new since then.
     pub changes: usize,
     /// Whether the mean frame has changed since then.
@@ -44,6 +49,8 @@ pub(super) struct Blocks {
     pub changes: usize,
     /// The blocks that the last frame matched best.
     pub focus: Vec<usize>,
+    /// Found once, when the map has grown large enough for an index.
+    pub axes: Option<Arc<Axes>>,
     pub seed: u64,
     scratch: Scratch,
 }
@@ -55,15 +62,16 @@ pub(super) fn places_of(block: usize, map: &Map) -> Range<usize> {
 impl Blocks {
     pub fn new(centring: Centring, seed: u64) -> Self {
         let (blocks, focus, scratch) = Default::default();
-        Self { blocks, centring, centred_at: 0, changes: 0, focus, seed, scratch }
+        Self { blocks, centring, centred_at: 0, changes: 0, focus, axes: None, seed, scratch }
     }
 
     /// Fills in the estimate's raw scores, for the frame of this number.
-    pub fn look_up(&mut self, views: &[Points], number: u64, estimate: &mut Estimate) {
+    pub fn look_up(&mut self, views: &[Points], search: Search, number: u64, estimate: &mut Estimate) {
         let (mut part, mut bests) = (Estimate::default(), Vec::new());
-        for block in self.searched(number) {
+        let proposed = self.proposed(views, search);
+        for block in self.searched(number, proposed) {
             let Some(matcher) = &self.blocks[block].matcher else { continue };
-            matcher.look_up(views, &mut self.scratch, &mut part);
+            matcher.look_up(views, None, &mut self.scratch, &mut part);
             bests.push((part.raws.iter().copied().fold(f32::MIN, f32::max), block));
             estimate.searched.extend((block * PLACES..).take(part.raws.len()));
             estimate.raws.extend(&part.raws);
@@ -76,10 +84,31 @@ impl Blocks {
     pub fn at_each_heading(&mut self, views: &[Points], estimate: &Estimate) -> Vec<[f32; DIRECTIONS]> {
         let firsts = estimate.searched.iter().filter(|&place| place % PLACES == 0);
         let matchers = firsts.filter_map(|place| self.blocks[place / PLACES].matcher.as_ref());
-        matchers.flat_map(|matcher| matcher.at_each_heading(views, &mut self.scratch)).collect()
+        matchers.flat_map(|matcher| matcher.at_each_heading(views, &mut self.scratch).1).collect()
     }
 
-    fn searched(&self, number: u64) -> Vec<usize> {
+    /// The blocks with the best approximate scores.
+    fn proposed(&mut self, views: &[Points], search: Search) -> Vec<usize> {
+        let Some(axes) = &self.axes else { return Vec::new() };
+        self.scratch.project(views, axes, search);
+        let best = |block: &Block| {
+            Some(block.matcher.as_ref()?.approximate_best(block.codes.as_ref()?, &self.scratch))
+        };
+        let mut bests =
+            Vec::from_iter(self.blocks.iter().zip(0..).filter_map(|(block, at)| Some((best(block)?, at))));
+        bests.sort_by(|a, b| b.0.total_cmp(&a.0));
+        bests.into_iter().take(PROPOSED).map(|(_, block)| block).collect()
+    }
+
+    pub fn set_axes(&mut self, axes: Axes) {
+        let code = |block: &mut Block| {
+            block.codes = block.matcher.as_ref().map(|it| Arc::new(axes.codes(&it.tables)))
+        };
+        self.blocks.par_iter_mut().for_each(code);
+        self.axes = Some(Arc::new(axes));
+    }
+
+    fn searched(&self, number: u64, proposed: Vec<usize>) -> Vec<usize> {
         let count = self.blocks.len();
         if count <= SEARCHED {
             return (0..count).collect();
@@ -87,7 +116,8 @@ impl Blocks {
         let in_turn = SEARCHED - 3 * FOCUS;
         let first = (number % count.div_ceil(in_turn) as u64) as usize * in_turn;
         let around = self.focus.iter().flat_map(|&block| block.saturating_sub(1)..=block + 1);
-        let mut blocks: Vec<_> = around.chain(first..first + in_turn).map(|block| block % count).collect();
+        let mut blocks: Vec<_> =
+            around.chain(proposed).chain(first..first + in_turn).map(|block| block % count).collect();
         blocks.sort_unstable();
         blocks.dedup();
         blocks
@@ -115,6 +145,11 @@ impl Blocks {
         let draft = Effort::draft(settings.origin.is_tracked);
         self.renew_mean(settings, places);
         self.learn(due, draft, settings, places)?;
+        if self.axes.is_none() && Index::suits(settings.learning.search, places.map.places()) {
+            let matchers = self.blocks.iter().filter_map(|block| block.matcher.as_ref());
+            let learned = matchers.flat_map(|it| (0..it.places).map(|place| (&it.tables, place)));
+            self.set_axes(Axes::of(&Vec::from_iter(learned)));
+        }
 
         let (is_settled, all) = (self.centred_at >= SETTLED, || self.blocks.iter().enumerate());
         let lacking = all().find(|(at, block)| block.changes > 0 && !self.is_whole(*at, &places.map));
@@ -174,6 +209,7 @@ impl Blocks {
         let tables = part::tables(settings, &self.centring, (map, memory), &places, effort, seed)?;
         let matcher = Matcher::new(tables, settings.learning.search, &map.part(places));
         self.blocks[block] = Block {
+            codes: self.axes.as_ref().map(|axes| Arc::new(axes.codes(&matcher.tables))),
             matcher: Some(Arc::new(matcher)),
             changes: 0,
             is_stale: false,

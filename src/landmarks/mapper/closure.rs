@@ -18,5 +18,5 @@ pub struct Closure {
 
 impl Closure {
     /// The score that a closure needs unless another is asked for.
-    pub const MIN_SCORE: f64 = 0.5;
+    pub const DEFAULT_MIN_SCORE: f64 = 0.5;
 }

@@ -57,7 +57,7 @@ impl Mapping {
         }
 
         let mut estimate = Estimate::default();
-        blocks.look_up(views, number, &mut estimate);
+        blocks.look_up(views, settings.learning.search, number, &mut estimate);
         calibration.apply(&mut estimate, &places.map);
         let scores = places.named.iter().map(|&place| estimate.scores[place]).collect();
 

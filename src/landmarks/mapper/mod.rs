@@ -81,7 +81,7 @@ pub struct Mapped {
 
 impl Mapper {
     /// The usual [`gap`](Self::gap).
-    pub const GAP: usize = 30;
+    pub const DEFAULT_GAP: usize = 30;
 
     /// Starts with no places. It does not try other settings, as [`Trainer`](super::Trainer) does.
     ///
@@ -90,8 +90,8 @@ impl Mapper {
     pub fn new(options: TrainOptions) -> Result<Self, Error> {
         options.check()?;
         Ok(Self {
-            gap: Self::GAP as u64,
-            min_score: Closure::MIN_SCORE,
+            gap: Self::DEFAULT_GAP as u64,
+            min_score: Closure::DEFAULT_MIN_SCORE,
             names: Names::new(&[], &options.landmarks)?,
             basis: None,
             origin: Origin::default(),
@@ -109,7 +109,7 @@ impl Mapper {
         Self { gap: frames.max(1) as u64, ..self }
     }
 
-    /// The score under which a closure is not given. The default is [`Closure::MIN_SCORE`]. It does not change
+    /// The score under which a closure is not given. The default is [`Closure::DEFAULT_MIN_SCORE`]. It does not change
     /// what is learned.
     #[must_use]
     pub fn min_score(self, least: f64) -> Self {
@@ -171,7 +171,7 @@ impl Mapper {
 
     /// Counts a frame that could not be read, so that the later ones keep their numbers.
     pub fn skip(&mut self) {
-        self.frames += 1;
+        (self.frames, self.odometry) = (self.frames + 1, None);
     }
 
     fn check(&self, truth: &Truth) -> Result<(), Error> {

@@ -11,7 +11,7 @@ use crate::extract::Extractor;
 use crate::landmarks::error::{Error, damaged, require};
 use crate::landmarks::format::v1;
 use crate::landmarks::format::v2::mapper as frozen;
-use crate::landmarks::lookup::{Matcher, Tables};
+use crate::landmarks::lookup::{Axes, Index, Matcher, Tables};
 use crate::landmarks::map::{Ground, Map};
 use crate::landmarks::model::{Parts, Settings, Weights};
 use crate::landmarks::train::names::Names;
@@ -31,6 +31,7 @@ impl Mapper {
     ///
     /// If a mapper made the model, this one is exactly as that one was, and in the same run. That holds once the
     /// first had its 32 frames to choose settings from. After an edit, the kept frames are numbered afresh from 0.
+    /// Set [`gap`](Self::gap) and [`min_score`](Self::min_score) again, as they are not saved.
     ///
     /// # Errors
     /// If the model was exported or has `extract.steps`, or the options would change its radius or config.
@@ -96,6 +97,10 @@ impl Mapper {
             centred_at: blocks.centred_at,
             changes: blocks.changes,
             focus: blocks.focus.clone(),
+            axes: blocks
+                .axes
+                .as_deref()
+                .map(|Axes(it)| frozen::Axes { scales: it.scales.clone(), entries: it.entries.clone() }),
             tracker: mapping.tracker.as_ref().map(|it| it.freeze(&settings.stage)).transpose()?,
         };
         let section = v1::encode_frames(settings.stage.sensor(), &Vec::from_iter(&frames))?;
@@ -143,6 +148,7 @@ fn from_trained(model: &Model, tables: &Tables, frames: Vec<TrainingFrame>) -> R
         Block { matcher: Some(Arc::new(matcher)), ..Block::default() }
     };
     mapping.blocks.blocks = (0..map.places().div_ceil(PLACES)).map(block).collect();
+    tables.index.iter().for_each(|index| mapping.blocks.set_axes(index.axes.clone()));
     (mapping.blocks.centred_at, mapping.blocks.changes) = (count.min(SETTLED), count);
     mapping.tracker = settings.origin.is_tracked.then(|| Tracker::after(settings, map));
     (mapping, run, count as u64)
@@ -182,13 +188,20 @@ fn thaw(
     blocks.blocks = thawed.collect::<Result<_, _>>()?;
     (blocks.seed, blocks.centred_at, blocks.changes, blocks.focus) =
         (state.seed, state.centred_at, state.changes, state.focus);
+    if let Some(frozen::Axes { scales, entries }) = state.axes {
+        let axes = Axes::new(tables.centring.clone(), scales, entries);
+        if !axes.is_valid_for(&settings.stage.views()) || !Index::serves(settings.learning.search) {
+            return Err(damaged("its mapper's index does not fit its settings"));
+        }
+        blocks.set_axes(axes);
+    }
     *tracker = state.tracker.map(|it| Tracker::thaw(it, settings, map)).transpose()?;
     Ok((mapping, state.run, 0))
 }
 
 fn freeze_block(block: &Block) -> frozen::Block {
     let tables = block.matcher.as_ref().map(|matcher| {
-        let Tables { centring, scales, biases, entries } = matcher.tables.clone();
+        let Tables { centring, scales, biases, entries, index: _ } = matcher.tables.clone();
         frozen::Tables { places: matcher.places, centring: centring.into(), scales, biases, entries }
     });
     frozen::Block { tables, changes: block.changes, is_stale: block.is_stale, is_draft: block.is_draft }
@@ -196,7 +209,7 @@ fn freeze_block(block: &Block) -> frozen::Block {
 
 fn thaw_block(at: usize, block: frozen::Block, settings: &Settings, map: &Map) -> Result<Block, Error> {
     let matcher = block.tables.map(|frozen::Tables { places, centring, scales, biases, entries }| {
-        let tables = Tables { centring: centring.into(), scales, biases, entries };
+        let tables = Tables { centring: centring.into(), scales, biases, entries, index: None };
         if places > places_of(at, map).len() || !tables.are_valid_for(&settings.stage.views(), places) {
             return Err(damaged("its mapper's tables do not fit its settings"));
         }
@@ -208,6 +221,7 @@ fn thaw_block(at: usize, block: frozen::Block, settings: &Settings, map: &Map) -
     });
     Ok(Block {
         matcher: matcher.transpose()?,
+        codes: None,
         changes: block.changes,
         is_stale: block.is_stale,
         is_draft: block.is_draft,

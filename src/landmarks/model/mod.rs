@@ -117,11 +117,14 @@ impl Model {
     /// for most robots, and x and z in a camera's coordinates.
     pub fn axes(&self) -> &'static [usize] {
         let Parts { map, site, .. } = &*self.parts;
-        let spans = |axis: usize| site.is_some() || map.poses.iter().any(|pose| pose.position[axis] != 0.0);
+        let first_height = map.poses.first().map_or(0.0, |pose| pose.position[2]);
+        let has_y = || site.is_some() || map.poses.iter().any(|pose| pose.position[1] != 0.0);
+        let climbs = || map.poses.iter().any(|pose| pose.position[2] != first_height);
         match map.ground.0 {
             2 => &[0, 2],
-            _ if spans(1) => &[0, 1],
-            _ if spans(2) => &[0, 2],
+            // Headings that do not follow the x-z plane are about z, so that is a ramp.
+            _ if has_y() || map.layout.has_headings && climbs() => &[0, 1],
+            _ if climbs() => &[0, 2],
             _ => &[0],
         }
     }

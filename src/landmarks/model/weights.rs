@@ -6,7 +6,7 @@ use crate::input::Frame;
 use crate::landmarks::error::{Error, damaged};
 use crate::landmarks::estimate::Estimate;
 use crate::landmarks::fine;
-use crate::landmarks::lookup::{Matcher, Scratch, Tables};
+use crate::landmarks::lookup::{Index, Matcher, Scratch, Tables};
 use crate::landmarks::map::Map;
 use crate::learn::Learner;
 
@@ -23,9 +23,20 @@ impl Weights<Tables> {
     /// Whether they are sound, and of the form and size that these settings and places need.
     pub fn are_valid_for(&self, Settings { stage, learning, .. }: &Settings, places: usize) -> bool {
         match (self, stage.fine_grid()) {
-            (Self::Tables(tables), None) => tables.are_valid_for(&stage.views(), places),
+            (Self::Tables(tables), None) => {
+                tables.are_valid_for(&stage.views(), places)
+                    && (tables.index.is_none() || Index::serves(learning.search))
+            }
             (Self::Learner(learner), Some(grid)) => fine::fits(learner, &grid, learning, places),
             _ => false,
+        }
+    }
+
+    /// With an index, if one suits them.
+    pub fn indexed(self, settings: &Settings, map: &Map) -> Self {
+        match self {
+            Self::Tables(tables) => Self::Tables(tables.indexed(settings.learning.search, map.places())),
+            learner => learner,
         }
     }
 
@@ -38,16 +49,17 @@ impl Weights<Tables> {
 }
 
 impl Parts {
-    /// Fills in the estimate's raw scores, alignments and unfamiliarity.
+    /// Fills in the estimate's raw scores, alignments and unfamiliarity. `wanted` is as for [`Matcher::look_up`].
     pub fn look_up(
         &self,
         frame: &Frame,
+        wanted: Option<usize>,
         extractor: &mut Extractor,
         scratch: &mut Scratch,
         estimate: &mut Estimate,
     ) -> Result<(), Error> {
         match &self.weights {
-            Weights::Tables(matcher) => matcher.look_up(extractor.extract(frame)?, scratch, estimate),
+            Weights::Tables(matcher) => matcher.look_up(extractor.extract(frame)?, wanted, scratch, estimate),
             Weights::Learner(learner) => self.predict(learner, extractor.reduce(frame)?, estimate)?,
         }
         Ok(())
@@ -63,7 +75,7 @@ impl Parts {
     ) -> Result<(), Error> {
         match &self.weights {
             Weights::Tables(matcher) => {
-                matcher.look_up(extractor.points(signal, Variation::default()), scratch, estimate);
+                matcher.look_up(extractor.points(signal, Variation::default()), None, scratch, estimate);
             }
             Weights::Learner(learner) => self.predict(learner, signal, estimate)?,
         }

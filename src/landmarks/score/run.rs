@@ -5,6 +5,7 @@ use super::route::RouteFilter;
 use super::scorer::Scorer;
 use crate::input::{Frame, Record, Run, RunOptions, Sensor};
 use crate::landmarks::estimate::Estimate;
+use crate::landmarks::model::Format;
 use crate::landmarks::parallel::ParallelMap;
 use crate::landmarks::{Error, Fix, Model, Truth};
 
@@ -41,12 +42,12 @@ pub struct ScoredRun {
 }
 
 impl Model {
-    /// How to read runs for it: in colour or gray, at what contrast, a sonar's channels, how much of each ping, and
-    /// which ROS topic to prefer. Add other options to these.
+    /// How to read runs for it: in colour or gray, at what contrast and size, a sonar's channels, how much of each
+    /// ping, and which ROS topic to prefer. Add other options to these.
     pub fn run_options(&self) -> RunOptions {
         let (config, origin) = (self.stage().config(), &self.parts.settings.origin);
         let options = RunOptions::default().colour(config.colour).own_contrast(origin.own_contrast);
-        let options = options.all_channels(self.stage().channels() > 1);
+        let options = options.all_channels(self.stage().channels() > 1).reduced(self.format != Format::V1);
         let options = origin.topic.clone().into_iter().fold(options, RunOptions::preferred_topic);
         let Some(duration) = config.duration else { return options };
         config.channel.into_iter().fold(options.ping_length(duration), RunOptions::channel)
@@ -55,7 +56,7 @@ impl Model {
     /// Scores a run on all cores, in memory that does not grow with its length.
     pub fn score_run(&self, run: Run) -> ScoredRun {
         let score = |scorer: &mut Scorer, frame: &Frame| {
-            scorer.score(frame)?;
+            scorer.score_best(frame, scorer.wanted)?;
             Ok(std::mem::take(&mut scorer.estimate))
         };
         ScoredRun {
@@ -72,8 +73,17 @@ impl Model {
 impl ScoredRun {
     /// Takes the run as one drive, and weighs each frame with those before it.
     #[must_use]
-    pub fn along_route(self) -> Self {
+    pub fn along_route(mut self) -> Self {
+        self.parallel.workers().for_each(|scorer| scorer.wanted = None);
         Self { route: Some(RouteFilter::new(&self.model)), ..self }
+    }
+
+    /// Says that only each frame's `count` best landmarks matter, so that a large model may use its index, as for
+    /// [`Scorer::top`]. Most other landmarks then score 0. It has no effect [along a route](Self::along_route).
+    #[must_use]
+    pub fn top(mut self, count: usize) -> Self {
+        self.parallel.workers().for_each(|scorer| scorer.wanted = self.route.is_none().then_some(count));
+        self
     }
 
     /// Also gives each frame a pose, if its confidence is at least `min_confidence`.
@@ -83,7 +93,7 @@ impl ScoredRun {
     pub fn locating(mut self, min_confidence: f64) -> Result<Self, Error> {
         self.model.check_locating()?;
         self.parallel.work = |scorer, frame| {
-            scorer.score(frame)?;
+            scorer.score_best(frame, scorer.wanted)?;
             scorer.fit_to_walls();
             Ok(std::mem::take(&mut scorer.estimate))
         };
@@ -128,12 +138,13 @@ impl Iterator for ScoredRun {
         Some(outcome.map(|(record, mut estimate)| {
             self.frames += 1;
             self.placed += usize::from(!estimate.fits_nowhere);
-            if let Some(route) = &mut self.route {
+            // A frame that was scored ahead with the index, before the route began, lacks most places.
+            let mut route = self.route.as_mut().filter(|_| estimate.searched.is_empty());
+            if let Some(route) = &mut route {
                 route.set_odometry(record.odometry());
                 route.update(&mut estimate);
             }
-            let best =
-                self.locator.as_mut().and_then(|it| it.best(&self.model, &estimate, self.route.as_ref()));
+            let best = self.locator.as_mut().and_then(|it| it.best(&self.model, &estimate, route.as_deref()));
             let fix = best.filter(|fix| self.locator.as_ref().is_some_and(|it| it.is_sure(fix)));
             let confidence = best.map_or(0.0, |fix| fix.confidence);
             Scored { truth: Truth::of(&record, origin), record, scores: estimate.scores, fix, confidence }

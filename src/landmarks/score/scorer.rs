@@ -6,7 +6,7 @@ use crate::extract::Extractor;
 use crate::input::{Frame, Pose};
 use crate::landmarks::estimate::Estimate;
 use crate::landmarks::model::Parts;
-use crate::landmarks::{Error, Fix, Model, lookup};
+use crate::landmarks::{Error, Fix, Match, Model, lookup};
 
 /// Scores frames against a [`Model`], on the calling thread. Made by [`Model::scorer`].
 ///
@@ -19,6 +19,8 @@ pub struct Scorer {
     scratch: lookup::Scratch,
     /// Of the last frame.
     pub(super) estimate: Estimate,
+    /// How many of the best landmarks the scores of a run are wanted for, if not for all.
+    pub(super) wanted: Option<usize>,
     route: Option<RouteFilter>,
     /// Made when a pose is first asked for.
     search: Option<WallSearch>,
@@ -33,9 +35,10 @@ impl Model {
             extractor: Extractor::new(self.stage().clone()),
             scratch: lookup::Scratch::default(),
             estimate: Estimate::default(),
+            wanted: None,
             route: None,
             search: None,
-            locator: Locator::new(Fix::MIN_CONFIDENCE),
+            locator: Locator::new(Fix::DEFAULT_MIN_CONFIDENCE),
         }
     }
 }
@@ -47,22 +50,41 @@ impl Scorer {
     /// # Errors
     /// If the frame is from another sensor, or is several pings long.
     pub fn score(&mut self, frame: &Frame) -> Result<&[f32], Error> {
+        self.score_best(frame, None).map(|()| self.scores())
+    }
+
+    /// The frame's `count` best landmarks, as [`Model::top`] gives them.
+    ///
+    /// A model of thousands of places has an index, and then this is far quicker than [`score`](Self::score). It
+    /// looks up only the likely places, so the scores are close and not exact, and it rarely misses the best
+    /// landmark. [`along_route`](Self::along_route) needs every place, and does without the index.
+    ///
+    /// # Errors
+    /// As for [`score`](Self::score).
+    pub fn top(&mut self, frame: &Frame, count: usize) -> Result<Vec<Match<'_>>, Error> {
+        self.score_best(frame, Some(count))?;
+        Ok(self.model.top(self.scores(), count))
+    }
+
+    pub(super) fn score_best(&mut self, frame: &Frame, wanted: Option<usize>) -> Result<(), Error> {
         let (parts @ Parts { settings, map, .. }, estimate) = (&*self.model.parts, &mut self.estimate);
-        parts.look_up(frame, &mut self.extractor, &mut self.scratch, estimate)?;
+        let wanted = wanted.filter(|_| self.route.is_none());
+        parts.look_up(frame, wanted, &mut self.extractor, &mut self.scratch, estimate)?;
         settings.calibration.apply(estimate, map);
         if let Some(route) = &mut self.route {
             route.update(estimate);
         }
-        Ok(&estimate.scores)
+        Ok(())
     }
 
-    /// Where the robot is, or `None` if that is not sure. It scores the frame too, so call only one of the two for each.
+    /// Where the robot is, or `None` if that is not sure. It scores the frame too, as [`top`](Self::top) does, so
+    /// call only one of them for each frame.
     ///
     /// # Errors
     /// As for [`score`](Self::score), and if the model [cannot give poses](Model::check_locating).
     pub fn locate(&mut self, frame: &Frame) -> Result<Option<Fix>, Error> {
         self.model.check_locating()?;
-        self.score(frame)?;
+        self.score_best(frame, Some(1))?;
         self.fit_to_walls();
         let best = self.locator.best(&self.model, &self.estimate, self.route.as_ref());
         Ok(best.filter(|fix| self.locator.is_sure(fix)))
@@ -81,10 +103,11 @@ impl Scorer {
         }
     }
 
-    /// The confidence, from 0 to 1, under which [`locate`](Self::locate) gives no pose. The default is [`Fix::MIN_CONFIDENCE`].
+    /// The confidence, from 0 to 1, under which [`locate`](Self::locate) gives no pose. The default is [`Fix::DEFAULT_MIN_CONFIDENCE`].
     #[must_use]
-    pub fn min_confidence(self, least: f64) -> Self {
-        Self { locator: Locator::new(least), ..self }
+    pub fn min_confidence(mut self, least: f64) -> Self {
+        self.locator.min_confidence = least;
+        self
     }
 
     /// Gives the robot's odometry at the time of the next frame. Only its changes count, so it may start anywhere.

@@ -1,12 +1,17 @@
 //! The training frames that a model keeps, so that more training does not forget old places.
 
-use super::memory::{Memory, USUAL_FRAMES};
+use super::memory::{FEWEST, Memory, USUAL_FRAMES};
 use crate::extract::Stage;
 use crate::landmarks::error::{damaged, require};
 use crate::landmarks::format::v1;
 use crate::landmarks::map::Map;
 use crate::landmarks::training_frame::TrainingFrame;
 use crate::landmarks::{Error, Model};
+
+/// About the most frames that a model of this map keeps.
+pub(super) fn most(map: &Map) -> usize {
+    USUAL_FRAMES.max(FEWEST * map.places())
+}
 
 /// Encodes all the frames of a short run, and otherwise those that a [`Memory`] keeps. Given only those again, it
 /// keeps nearly all of them, so resuming many times loses no more than resuming once.

@@ -7,7 +7,7 @@ use crate::landmarks::training_frame::TrainingFrame;
 
 /// The places share this many frames, and each may keep at least [`FEWEST`].
 pub(super) const USUAL_FRAMES: usize = 1000;
-const FEWEST: usize = 8;
+pub(super) const FEWEST: usize = 8;
 /// The most for a place with a pose. Those with labels, and the frames that are near no place, vary more.
 const MOST_POSED: usize = 32;
 const MOST_OTHER: usize = 250;

@@ -2,6 +2,7 @@
 
 mod fine;
 mod fit;
+mod gathered;
 pub(super) mod kept_frames;
 pub(super) mod learning;
 pub(super) mod mean_frame;
@@ -15,6 +16,7 @@ pub(super) mod part;
 pub(super) mod placing;
 mod progress;
 mod rings;
+mod room;
 #[cfg(feature = "files")]
 mod run;
 pub(super) mod schedule;

@@ -28,7 +28,8 @@ impl Trainer {
     fn read(&mut self, mut run: Run, purpose: Purpose, progress: &dyn Fn(Progress)) -> Result<(), Error> {
         let (name, origin, total) = (run.name().to_owned(), run.pose_origin(), run.frame_count());
         let first = run.next().ok_or_else(|| Error::Request(format!("{name}: the run has no frames")))??;
-        if let Some(caveat) = Truth::caveat(origin, self.origin.odometry).filter(|_| !self.frames.is_empty())
+        if let Some(caveat) =
+            Truth::caveat(origin, self.origin.odometry).filter(|_| !self.training.frames.is_empty())
         {
             self.notes.push(format!("{name}: {caveat}"));
         }

@@ -84,6 +84,7 @@ fn learn_all_round(
     let frames: Vec<_> = frames.iter().collect();
     let schedule = Schedule::new(&stage, &positions, &settings, &frames);
     let tables = learning::tables(&stage, &schedule, seed, &monitor.counting("mapping", schedule.length()))?;
+    let tables = tables.indexed(Search::Headings, places.len());
     site.set_all_round(detail, places, tables, map)
 }
 

@@ -2,11 +2,12 @@
 
 use rayon::prelude::*;
 
+use super::gathered::{Gathered, bytes_of};
 use super::names::Names;
 use super::options::TrainOptions;
 use super::progress::{Monitor, Progress};
 use super::training::{Trained, Training};
-use super::{adapt, kept_frames, waiting};
+use super::{adapt, kept_frames, room, waiting};
 use crate::extract::{self, Extractor, Signal, Stage, Variation};
 use crate::input::Frame;
 use crate::landmarks::error::{Error, require};
@@ -19,6 +20,9 @@ use crate::words::counted;
 
 /// The most frames in one training.
 const MAX_FRAMES: usize = 500_000;
+
+/// The free memory is checked once in this many frames.
+const CHECKED: usize = 256;
 
 /// What a frame is added for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -37,8 +41,8 @@ pub struct Trainer {
     extractor: Option<Extractor>,
     basis: Option<Basis>,
     names: Names,
-    pub(super) frames: Vec<TrainingFrame>,
-    validation: Vec<TrainingFrame>,
+    pub(super) training: Gathered,
+    validation: Gathered,
     run: u32,
     new_frames: u64,
     pub(super) origin: Origin,
@@ -76,8 +80,8 @@ impl Trainer {
             basis: earlier.map(|model| model.parts.map.layout.basis),
             names: Names::new(earlier.map_or(&[], Model::landmarks), &options.landmarks)?,
             run: frames.last().map_or(0, |frame| frame.run.saturating_add(1)),
-            frames,
-            validation: Vec::new(),
+            training: Gathered::new(frames),
+            validation: Gathered::new(Vec::new()),
             new_frames: 0,
             origin: earlier.map(|model| model.parts.settings.origin.clone()).unwrap_or_default(),
             notes: Vec::new(),
@@ -123,40 +127,61 @@ impl Trainer {
 
     pub(super) fn add_signal(&mut self, signal: Signal, truth: Truth, purpose: Purpose) -> Result<(), Error> {
         self.options.cancel.check()?;
-        require(self.frames.len() + self.validation.len() < MAX_FRAMES, || {
+        let count = self.training.given().len() + self.validation.given().len();
+        require(count < MAX_FRAMES, || {
             format!(
                 "training takes at most {MAX_FRAMES} frames; use fewer, or add the rest with `Trainer::resume`"
             )
         })?;
         let (basis, found) = (self.basis.unwrap_or(truth.basis()), truth.basis());
-        let is_first_run =
-            purpose == Purpose::Training && self.frames.first().is_none_or(|first| first.run == self.run);
+        let is_first_run = purpose == Purpose::Training
+            && self.training.given().first().is_none_or(|first| first.run == self.run);
         truth.check(basis, is_first_run || self.options.aligned, "`TrainOptions::aligned`")?;
         let location = self.names.location(truth)?;
+        let frame = TrainingFrame { signal, location, run: self.run };
+        if let Some(stage) =
+            self.extractor.as_ref().map(Extractor::stage).filter(|_| count.is_multiple_of(CHECKED))
+            && let Ok(learning) = LearnerSettings::new(stage, &self.config.learner)
+        {
+            let places = self.names.landmarks.len();
+            room::check(
+                room::needed(stage, &learning, places, 0).saturating_add(CHECKED * bytes_of([&frame])),
+                places,
+            )?;
+        }
         self.basis = Some(found);
         self.new_frames += u64::from(purpose == Purpose::Training);
-        let frames = if purpose == Purpose::Training { &mut self.frames } else { &mut self.validation };
-        frames.push(TrainingFrame { signal, location, run: self.run });
+        let earlier = self.earlier.as_ref().map(|model| &model.parts.map.layout);
+        let frames = if purpose == Purpose::Training { &mut self.training } else { &mut self.validation };
+        frames.push(frame, |given| self.options.radius_for(earlier, given, &self.names.landmarks));
         Ok(())
     }
 
     /// Learns the landmarks, on all cores.
     ///
     /// # Errors
-    /// If there is too little to learn from, a setting is wrong, or the memory budget is too small, or training is cancelled.
+    /// If there is too little to learn from, a setting is wrong, there is too little memory, or training is cancelled.
     pub fn train(mut self, progress: impl Fn(Progress)) -> Result<Trained, Error> {
         let (Some(basis), Some(extractor)) = (self.basis, self.extractor.take()) else {
             return Err(Error::Request("there are no frames to train on".into()));
         };
-        let waited = if basis == Basis::Poses { waiting::thin(&mut self.frames) } else { 0 };
+        let Gathered { frames, path, .. } = &mut self.training;
+        if let Some(path) = path {
+            self.notes.push(format!(
+                "kept {} of the {} frames, spread over the places and visits",
+                frames.len(),
+                path.len()
+            ));
+        }
+        let waited = if basis == Basis::Poses { waiting::thin(path.as_mut().unwrap_or(frames)) } else { 0 };
         if waited > 0 {
             self.notes.push(format!("left out {} taken while standing still", counted(waited, "frame")));
         }
         let mut stage = extractor.stage().clone();
         if self.earlier.is_none() {
-            let radius = self.options.radius_for(None, &self.frames, &self.names.landmarks);
-            adapt(&mut stage, &self.frames, radius);
-            let all = self.frames.par_iter_mut().chain(&mut self.validation);
+            let radius = self.options.radius_for(None, self.training.given(), &self.names.landmarks);
+            adapt(&mut stage, &self.training.frames, radius);
+            let all = self.training.frames.par_iter_mut().chain(&mut self.validation.frames);
             all.for_each(|frame| stage.convert(&mut frame.signal));
         }
         LearnerSettings::new(&stage, &self.config.learner)?;
@@ -166,7 +191,7 @@ impl Trainer {
             config: chosen,
             earlier,
             names,
-            frames,
+            training,
             validation,
             new_frames,
             origin,
@@ -179,8 +204,9 @@ impl Trainer {
             names.landmarks,
             earlier.map(|parts| &parts.map.layout),
             &stage,
-            &frames,
+            training.given(),
         )?)?;
+        let (frames, validation) = (training.frames, validation.frames);
         let frame_count = earlier.map_or(0, |parts| parts.settings.frames).saturating_add(new_frames);
         Training { chosen, stage, map, frames, validation, seed: options.seed, frame_count, origin, notes }
             .run(&Monitor { report: &progress, cancel: &options.cancel })
@@ -190,19 +216,21 @@ impl Trainer {
         let has_points = |extractor: &mut Extractor, frame: &TrainingFrame| {
             !extractor.points(&frame.signal, Variation::default()).iter().all(extract::Points::is_empty)
         };
-        let frames = self.frames.par_iter().with_min_len(32);
+        let frames = self.training.frames.par_iter().with_min_len(32);
         let kept: Vec<bool> = frames.map_init(|| Extractor::new(stage.clone()), has_points).collect();
-        let (before, mut kept) = (self.frames.len(), kept.into_iter());
-        self.frames.retain(|_| kept.next() == Some(true));
-        if self.frames.len() < before {
-            self.notes
-                .push(format!("left out {}", counted(before - self.frames.len(), "flat or silent frame")));
+        let (before, mut kept) = (self.training.frames.len(), kept.into_iter());
+        self.training.frames.retain(|_| kept.next() == Some(true));
+        if self.training.frames.len() < before {
+            self.notes.push(format!(
+                "left out {}",
+                counted(before - self.training.frames.len(), "flat or silent frame")
+            ));
         }
-        require(self.frames.len() >= 2, || {
+        require(self.training.frames.len() >= 2, || {
             let hint = stage.tuning().remedy_for_one_frame.map(|it| format!("; {it}")).unwrap_or_default();
             format!(
                 "training needs at least 2 frames that are not flat or silent, and has {}{hint}",
-                self.frames.len()
+                self.training.frames.len()
             )
         })
     }

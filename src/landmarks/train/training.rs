@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use super::gathered::bytes_of;
 use super::progress::Monitor;
 use super::schedule::Schedule;
-use super::{fine, fit, kept_frames, learning, measure, notes, one_place, site, unknown};
+use super::{fine, fit, kept_frames, learning, measure, notes, one_place, room, site, unknown};
 use crate::extract::Stage;
 use crate::landmarks::calibration::Calibration;
 use crate::landmarks::error::{Error, require};
@@ -52,6 +53,13 @@ impl Training {
         let is_one_place = one_place::is_all_there_is(&map, frames.iter());
         notes.extend(is_one_place.then(|| one_place::WARNING.into()));
 
+        let check_room = |stage: &Stage, learning: &LearnerSettings| {
+            let held =
+                bytes_of(&frames).min(bytes_of(frames.first()).saturating_mul(kept_frames::most(&map)));
+            room::check(room::needed(stage, learning, map.places(), held), map.places())
+        };
+        check_room(&stage, &LearnerSettings::new(&stage, &chosen.learner)?)?;
+
         // Small trial models choose the settings and the calibration.
         let fitted = match chosen.learner.fit {
             Some(false) => None,
@@ -64,6 +72,7 @@ impl Training {
         notes.extend(notes::changes(&chosen, config));
         let stage = stage.with_config(config.extract.clone())?;
         let learning = LearnerSettings::new(&stage, &config.learner)?;
+        check_room(&stage, &learning)?;
 
         // The real model is then learned from all of the frames.
         let all: Vec<_> = frames.iter().collect();
@@ -113,6 +122,7 @@ pub(crate) fn assemble(
     require(weights.are_valid_for(&settings, map.places()), || learning::DIVERGED.into())?;
     let has_site = !settings.origin.is_tracked;
     let site = has_site.then(|| site::site(&settings.stage, &settings.learning, &map, frames, seed, monitor));
+    let weights = weights.indexed(&settings, &map);
     let mut model = Model::new(settings, map, weights, site.transpose()?.flatten(), kept);
     let rejection = unknown::rejection(&model, frames);
     if let Some(parts) = Arc::get_mut(&mut model.parts) {

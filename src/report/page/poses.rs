@@ -97,7 +97,7 @@ impl Poses {
 
     pub fn cards(&self, training: &TrainingFrames) -> io::Result<String> {
         let card = |Mistake { run, record, truth, fix }: &Mistake| {
-            let (distance, turn) = fix.error(truth);
+            let (distance, turn) = (fix.pose.distance(truth), fix.pose.angle_to(truth));
             Ok(format!(
                 "<figure>{}<figcaption><h3>Frame {}</h3><p>{} · {}</p><p>It is {distance:.2} out{}, with confidence {:.2}.</p></figcaption></figure>",
                 thumbnail::pair(record, training.nearest(&fix.pose))?,

@@ -18,7 +18,7 @@ pub(super) const MAX_BYTES: u64 = 1 << 30;
 /// Decodes an image file held in memory. The bytes decide the format.
 pub(in crate::input::files) fn decode(bytes: &[u8], decoding: Decoding) -> Result<Image, Error> {
     let (image, orientation) = if bytes.starts_with(&[0xFF, 0xD8]) {
-        jpeg::decode(bytes, decoding.colour)
+        jpeg::decode(bytes, decoding)
     } else {
         decode_other(bytes, decoding)
     }?;

@@ -26,7 +26,7 @@ use crate::learn::Algorithm;
 
 pub(super) fn encode(parts: &Parts) -> Result<Sections<'_>, Error> {
     let Weights::Tables(matcher) = &parts.weights else { return Err(damaged("format 1 holds only tables")) };
-    let Tables { centring, scales, biases, entries } = &matcher.tables;
+    let Tables { centring, scales, biases, entries, index: _ } = &matcher.tables;
     let places = types::Places {
         layout: parts.map.layout.clone().into(),
         centring: centring.clone().into(),
@@ -37,7 +37,7 @@ pub(super) fn encode(parts: &Parts) -> Result<Sections<'_>, Error> {
     Ok((
         settings,
         postcard::to_stdvec(&places).map_err(damaged)?,
-        Cow::Borrowed(bytemuck::cast_slice(entries)),
+        vec![Cow::Borrowed(bytemuck::cast_slice(entries))],
     ))
 }
 
@@ -48,7 +48,7 @@ pub(super) fn decode(
 ) -> Result<(Settings, Layout, Weights<Tables>), Error> {
     let settings = serde_json::from_slice(settings).map_err(damaged)?;
     let types::Places { layout, centring, scales, biases } = postcard::from_bytes(places).map_err(damaged)?;
-    let tables = Tables { centring: centring.into(), scales, biases, entries };
+    let tables = Tables { centring: centring.into(), scales, biases, entries, index: None };
     Ok((thaw(settings)?, layout.into(), Weights::Tables(tables)))
 }
 
@@ -90,7 +90,12 @@ pub(crate) fn encode_frames(sensor: Sensor, frames: &[&TrainingFrame]) -> Result
         };
         types::Frame { signal, location: location.into(), run }
     };
-    postcard::to_stdvec(&frames.iter().map(frozen).collect::<Vec<_>>()).map_err(damaged)
+    // A list is its length and then its items. They are written one at a time, so that they are never all copied.
+    let mut bytes = postcard::to_stdvec(&frames.len()).map_err(damaged)?;
+    for frame in frames {
+        bytes.extend(postcard::to_stdvec(&frozen(frame)).map_err(damaged)?);
+    }
+    Ok(bytes)
 }
 
 /// Also gives the bytes that follow the frames.

@@ -20,7 +20,15 @@ pub(crate) struct Mapper {
     pub centred_at: usize,
     pub changes: usize,
     pub focus: Vec<usize>,
+    pub axes: Option<Axes>,
     pub tracker: Option<Tracker>,
+}
+
+/// Of its index.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Axes {
+    pub scales: Vec<[f32; 16]>,
+    pub entries: Vec<[i8; 16]>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -2,6 +2,7 @@
 
 pub(in crate::landmarks) mod mapper;
 mod site;
+mod tables;
 mod types;
 
 use std::borrow::Cow;
@@ -26,31 +27,23 @@ type Decoded = (Settings, Layout, Weights<Tables>);
 
 pub(super) fn encode(parts: &Parts) -> Result<Sections<'_>, Error> {
     let settings = types::Settings { base: v1::freeze(&parts.settings), added: added(&parts.settings) };
-    let (weights, mut bytes) = match &parts.weights {
-        Weights::Tables(matcher) => {
-            let Tables { centring, scales, biases, entries } = &matcher.tables;
-            let (centring, scales, biases) = (centring.clone().into(), scales.clone(), biases.clone());
-            (
-                types::Weights::Tables { centring, scales, biases },
-                Cow::Borrowed(bytemuck::cast_slice(entries)),
-            )
-        }
+    let mut pieces = Vec::new();
+    let weights = match &parts.weights {
+        Weights::Tables(matcher) => types::Weights::Tables(tables::freeze(&matcher.tables, &mut pieces)),
         Weights::Learner(learner) => {
             let mut bytes = learner.to_bytes()?;
             let length = bytes.len();
             bytes.resize(length.next_multiple_of(LANES), 0);
-            (types::Weights::Learner { length: length as u64 }, Cow::Owned(bytes))
+            pieces.push(Cow::Owned(bytes));
+            types::Weights::Learner { length: length as u64 }
         }
     };
-    let (site, entries) = parts.site.as_ref().map(site::freeze).unzip();
-    if let Some(entries) = entries {
-        bytes.to_mut().extend(bytemuck::cast_slice::<Row, u8>(entries));
-    }
+    let site = parts.site.as_ref().map(|site| site::freeze(site, &mut pieces));
     let places = types::Places { layout: parts.map.layout.clone().into(), weights, site };
     Ok((
         serde_json::to_vec(&settings).map_err(damaged)?,
         postcard::to_stdvec(&places).map_err(damaged)?,
-        bytes,
+        pieces,
     ))
 }
 
@@ -61,11 +54,9 @@ pub(super) fn decode(
 ) -> Result<(Decoded, Option<site::Frozen>), Error> {
     let types::Settings { base, added } = serde_json::from_slice(settings).map_err(damaged)?;
     let types::Places { layout, weights, site } = postcard::from_bytes(places).map_err(damaged)?;
-    let site = site.map(|site| site::Frozen::new(site, &mut entries));
+    let site = site.map(|site| site::Frozen::new(site, &mut entries)).transpose()?;
     let weights = match weights {
-        types::Weights::Tables { centring, scales, biases } => {
-            Weights::Tables(Tables { centring: centring.into(), scales, biases, entries })
-        }
+        types::Weights::Tables(tables) => Weights::Tables(tables::thaw(tables, &mut entries)?),
         types::Weights::Learner { length } => {
             let bytes = usize::try_from(length).ok().and_then(|it| bytemuck::cast_slice(&entries).get(..it));
             let learner = Learner::from_bytes(bytes.ok_or_else(|| damaged("its learner is cut short"))?);

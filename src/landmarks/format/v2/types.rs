@@ -92,25 +92,35 @@ pub(super) struct Tile {
     pub walls: Vec<(u16, [u8; 2], [i8; 2], u8)>,
 }
 
-/// Its entries are the last `rows` times 16 bytes of the third section.
 #[derive(Serialize, Deserialize)]
 pub(super) struct AllRound {
     pub detail: f64,
     pub places: Vec<usize>,
+    pub tables: Tables,
+}
+
+/// Their entries are in the third section, in rows of 16 bytes. Those of the index's axes and codes follow them.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Tables {
     pub centring: v1::Centring,
     pub scales: Vec<[f32; 16]>,
     pub biases: Vec<[f32; 16]>,
     pub rows: usize,
+    pub index: Option<Index>,
 }
 
-/// What the third section holds.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Index {
+    pub axis_scales: Vec<[f32; 16]>,
+    pub axis_rows: usize,
+    pub code_scales: Vec<[f32; 16]>,
+    pub code_rows: usize,
+}
+
+/// What the third section starts with. The entries of the site's tables come next.
 #[derive(Serialize, Deserialize)]
 pub(super) enum Weights {
-    Tables {
-        centring: v1::Centring,
-        scales: Vec<[f32; 16]>,
-        biases: Vec<[f32; 16]>,
-    },
+    Tables(Tables),
     /// A saved learner of this many bytes, and then zeros up to a multiple of 16.
     Learner {
         length: u64,

@@ -3,7 +3,7 @@
 use rustfft::num_complex::Complex64;
 
 use crate::input::Pose;
-use crate::landmarks::calibration::{Mode, standardise};
+use crate::landmarks::calibration::{Mode, standardise_over_map};
 use crate::landmarks::estimate::Estimate;
 use crate::landmarks::rejection::lead;
 use crate::landmarks::score::route::RouteFilter;
@@ -41,7 +41,8 @@ pub(super) fn alone(model: &Model, estimate: &Estimate) -> Option<Fix> {
             places.iter().zip(&estimate.scores).map(move |(pose, score)| (pose, score * top / total))
         });
     }
-    let fix = mean(model, || places.iter().zip(estimate.posterior.iter().copied()))?;
+    let chances = || estimate.posterior.iter().enumerate();
+    let fix = mean(model, || chances().map(|(at, &chance)| (&places[estimate.place(at)], chance)))?;
     let is_relative =
         model.parts.settings.calibration.mode == Mode::Relative && model.parts.settings.learning.normalises();
     Some(if is_relative { Fix { confidence: confidence(fix.confidence, estimate), ..fix } } else { fix })
@@ -73,12 +74,12 @@ pub(super) fn along_route(
 /// that lies near the pose.
 fn confidence(near: f64, estimate: &Estimate) -> f64 {
     let mut levels = estimate.raws.clone();
-    standardise(&mut levels);
+    standardise_over_map(&mut levels, estimate.sample);
     let (near, top) = (near.clamp(1e-3, 1.0 - 1e-3), estimate.raws.iter().copied().fold(0.0, f32::max));
-    let evidence = [(near / (1.0 - near)).ln(), lead(&levels).into(), top.into()];
+    let evidence = [(near / (1.0 - near)).ln(), lead(&levels, estimate.sample).into(), top.into()];
     let log_odds = BIAS + evidence.iter().zip(WEIGHTS).map(|(value, weight)| value * weight).sum::<f64>();
     // However well it fits, another place may fit as well.
-    let rivals = (f64::from(estimate.posterior.iter().sum::<f32>()) / near - 1.0).max(0.0);
+    let rivals = (f64::from(estimate.on_map) / near - 1.0).max(0.0);
     let confidence = (1.0 + (-log_odds).exp().max(rivals * rivals)).recip();
     if estimate.fits_nowhere { confidence.min(0.5) } else { confidence }
 }
@@ -87,10 +88,9 @@ fn confidence(near: f64, estimate: &Estimate) -> f64 {
 fn mean<'a, I: Iterator<Item = (&'a Pose, f32)>>(model: &Model, weighed: impl Fn() -> I) -> Option<Fix> {
     let (layout, axes) = (&model.parts.map.layout, model.axes());
     let (&centre, _) = weighed().max_by(|a, b| a.1.total_cmp(&b.1)).filter(|best| best.1 > 0.0)?;
-    let near = || {
-        let is_near = |(pose, _): &(&Pose, f32)| layout.scale.apart(pose, &centre) < 1.0;
-        weighed().filter(is_near).map(|(pose, weight)| (pose, f64::from(weight)))
-    };
+    let is_near = |(pose, _): &(&Pose, f32)| layout.scale.apart(pose, &centre) < 1.0;
+    let near = Vec::from_iter(weighed().filter(is_near).map(|(pose, weight)| (pose, f64::from(weight))));
+    let near = || near.iter().copied();
     let total: f64 = near().map(|(_, weight)| weight).sum();
     let mean =
         |value: &dyn Fn(&Pose) -> f64| near().map(|(pose, weight)| weight * value(pose)).sum::<f64>() / total;

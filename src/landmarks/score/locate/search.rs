@@ -1,8 +1,8 @@
 //! Fits a frame to the walls, at the places and headings that the learner proposes.
 
-use crate::extract::{Extractor, Search, Variation};
+use crate::extract::{Extractor, Points, Search, Variation};
 use crate::landmarks::estimate::Estimate;
-use crate::landmarks::lookup::Scratch;
+use crate::landmarks::lookup::{Matcher, Scratch};
 use crate::landmarks::model::{Parts, Site, Weights};
 use crate::landmarks::walls::{Outline, Planar, SECTOR, TURNS, peaks};
 
@@ -34,11 +34,11 @@ impl WallSearch {
         let outline = Outline::new(&settings.stage.hits(scored.signal()), site.ranging);
         let mut proposals = Vec::new();
         if let (Weights::Tables(matcher), Search::Headings) = (weights, settings.learning.search) {
-            proposals = peaks(&matcher.at_each_heading(scored.views(), &mut self.scratch), PROPOSALS);
+            proposals = propose(matcher, scored.views(), &mut self.scratch);
         }
         if let Some((all_round, extractor)) = site.all_round.as_ref().zip(self.extractor.as_mut()) {
             let views = extractor.points(&outline.fan(), Variation::default());
-            let found = peaks(&all_round.matcher.at_each_heading(views, &mut self.scratch), PROPOSALS);
+            let found = propose(&all_round.matcher, views, &mut self.scratch);
             proposals.extend(found.into_iter().map(|(place, heading)| (all_round.places[place], heading)));
         }
         proposals.sort_unstable();
@@ -51,4 +51,10 @@ impl WallSearch {
         estimate.fits = site.walls().best_fits(&outline, found.collect(), FITS);
         estimate.outline = outline;
     }
+}
+
+/// Places, each with a heading.
+fn propose(matcher: &Matcher, views: &[Points], scratch: &mut Scratch) -> Vec<(usize, usize)> {
+    let (places, raws) = matcher.at_each_heading(views, scratch);
+    peaks(&raws, PROPOSALS).into_iter().map(|(at, heading)| (places[at], heading)).collect()
 }

@@ -40,7 +40,7 @@ fn scores_as_its_learner(steps: u64, algorithm: Algorithm, frames: &[(Frame, Pos
         let bags = bags(&grid, extractor.reduce(&frame).unwrap()).unwrap().unwrap();
         let raws = learner.predict(&bags).unwrap().iter().map(|it| (it.raw - offset) as f32).collect();
         let (mut expected, mut found) = (Estimate { raws, ..Estimate::default() }, Estimate::default());
-        model.parts.look_up(&frame, &mut extractor, &mut Scratch::default(), &mut found).unwrap();
+        model.parts.look_up(&frame, None, &mut extractor, &mut Scratch::default(), &mut found).unwrap();
         assert_eq!(found.raws, expected.raws);
         settings.calibration.apply(&mut expected, map);
         assert_eq!(model.scorer().score(&frame).unwrap(), expected.scores);

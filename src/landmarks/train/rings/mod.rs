@@ -12,7 +12,7 @@ use walls::{Cone, walls};
 
 use crate::extract::ring::Ring;
 use crate::extract::{AnyDevice, Signal, Stage, turns};
-use crate::input::Pose;
+use crate::input::{Pose, wrapped};
 use crate::landmarks::map::{Location, Map, SpatialIndex};
 use crate::landmarks::training_frame::TrainingFrame;
 
@@ -55,8 +55,7 @@ impl RingSimulator {
         let walls: Vec<_> =
             walls(&cones, reach / SQUARES).iter().map(|it| Pose::at(it.re, it.im, 0.0)).collect();
         let covers = |direction: usize, bearing: &f64| {
-            (((direction as f64 + 0.5) / DIRECTIONS as f64 * TAU - bearing + PI).rem_euclid(TAU) - PI).abs()
-                <= ring.cone / 2.0
+            wrapped((direction as f64 + 0.5) / DIRECTIONS as f64 * TAU - bearing).abs() <= ring.cone / 2.0
         };
         let finders = (0..DIRECTIONS)
             .map(|direction| ring.bearings.iter().position(|it| covers(direction, it)))

@@ -1,5 +1,7 @@
 //! Choosing SIMD instructions at run time.
 
+pub(crate) mod bytes;
+
 /// Runs an `#[inline(always)]` closure with the best instructions that the processor has.
 ///
 /// The bound makes the closure `FnOnce` only. Any other kind is called through a shim that is
@@ -11,26 +13,32 @@ pub(crate) fn vectorised<R>(work: impl FnOnce() -> R) -> R {
 /// The best instructions that the processor has, unless a test has chosen others.
 fn arch() -> pulp::Arch {
     #[cfg(test)]
-    if let Some(arch) = CHOSEN.get() {
+    if let Some((arch, _)) = CHOSEN.get() {
         return arch;
     }
     pulp::Arch::new()
 }
 
+/// Instructions, and whether VNNI may be used with them.
 #[cfg(test)]
-thread_local!(static CHOSEN: std::cell::Cell<Option<pulp::Arch>> = const { std::cell::Cell::new(None) });
+type Set = (pulp::Arch, bool);
+
+#[cfg(test)]
+thread_local!(static CHOSEN: std::cell::Cell<Option<Set>> = const { std::cell::Cell::new(None) });
 
 /// Every set of instructions that this processor has, with its name. The portable one comes first.
 #[cfg(test)]
-fn available() -> impl Iterator<Item = (&'static str, pulp::Arch)> {
+fn available() -> impl Iterator<Item = (&'static str, Set)> {
     let sets = [
-        Some(("portable", pulp::Arch::Scalar)),
+        Some(("portable", (pulp::Arch::Scalar, false))),
         #[cfg(target_arch = "x86_64")]
-        pulp::x86::V3::try_new().map(|simd| ("AVX2", pulp::Arch::V3(simd))),
+        pulp::x86::V3::try_new().map(|simd| ("AVX2", (pulp::Arch::V3(simd), false))),
         #[cfg(target_arch = "x86_64")]
-        pulp::x86::V4::try_new().map(|simd| ("AVX-512", pulp::Arch::V4(simd))),
+        pulp::x86::V4::try_new().map(|simd| ("AVX-512", (pulp::Arch::V4(simd), false))),
+        #[cfg(target_arch = "x86_64")]
+        bytes::x86::Vnni::try_new().map(|_| ("AVX-512 with VNNI", (pulp::Arch::new(), true))),
         #[cfg(target_arch = "aarch64")]
-        pulp::aarch64::Neon::try_new().map(|simd| ("NEON", pulp::Arch::Neon(simd))),
+        pulp::aarch64::Neon::try_new().map(|simd| ("NEON", (pulp::Arch::Neon(simd), false))),
     ];
     sets.into_iter().flatten()
 }
@@ -39,9 +47,9 @@ fn available() -> impl Iterator<Item = (&'static str, pulp::Arch)> {
 #[cfg(test)]
 pub(crate) fn with_each_set<R: Send>(work: impl Fn() -> R + Sync) -> Vec<R> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
-    let with = |(_, arch)| {
+    let with = |(_, set)| {
         pool.install(|| {
-            CHOSEN.set(Some(arch));
+            CHOSEN.set(Some(set));
             work()
         })
     };
@@ -51,7 +59,8 @@ pub(crate) fn with_each_set<R: Send>(work: impl Fn() -> R + Sync) -> Vec<R> {
 /// `.ci/run` shows the line that this prints.
 #[test]
 fn tests_run_with_each_set_of_instructions() {
-    let (names, sets): (Vec<_>, Vec<_>) = available().map(|(name, arch)| (name, format!("{arch:?}"))).unzip();
+    let (names, sets): (Vec<_>, Vec<_>) =
+        available().map(|(name, (arch, _))| (name, format!("{arch:?}"))).unzip();
     println!("instruction sets tried: {}", names.join(", "));
     assert_eq!(with_each_set(|| format!("{:?}", rayon::join(arch, arch).1)), sets);
     assert_eq!(sets.last(), Some(&format!("{:?}", arch())), "the set that ships is not among them");
@@ -83,17 +92,19 @@ pub(crate) trait Widen: pulp::Simd {
 
 /// Work that is compiled once for each set of instructions. Its `run` must be `#[inline(always)]`.
 pub(crate) trait Kernel {
-    fn run<S: Widen>(self, simd: S);
+    type Output;
+
+    fn run<S: Widen>(self, simd: S) -> Self::Output;
 }
 
 /// Runs a kernel with the best instructions that the processor has.
-pub(crate) fn dispatch(kernel: impl Kernel) {
+pub(crate) fn dispatch<K: Kernel>(kernel: K) -> K::Output {
     #[inline(always)]
-    fn with<S: Widen>(simd: S, kernel: impl Kernel) {
+    fn with<S: Widen, K: Kernel>(simd: S, kernel: K) -> K::Output {
         simd.vectorize(
             #[inline(always)]
             move || kernel.run(simd),
-        );
+        )
     }
     match arch() {
         #[cfg(target_arch = "x86_64")]

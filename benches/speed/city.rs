@@ -1,0 +1,154 @@
+//! Models of up to 100,000 landmarks. They are kept in `target/tmp`, as training them takes about ten minutes.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use nearmark::extract::Extractor;
+use nearmark::input::{Frame, Landmark, Pose, Sensor};
+use nearmark::landmarks::{Config, Mapper, Model, TrainOptions, Trainer, Truth};
+use nearmark::simulate::World;
+use rayon::prelude::*;
+
+use super::{Result, race, show};
+
+/// The landmarks in one simulated building, a metre apart. A larger model has several buildings in one style.
+const BUILDING: usize = 10_000;
+const TEST_FRAMES: usize = 500;
+const MAPPED_FRAMES: usize = 192;
+
+pub fn compare() -> Result {
+    for (sensor, most) in [(Sensor::Camera, 100_000), (Sensor::Laser, 10_000)] {
+        let sizes = [1000, 10_000, 100_000].into_iter().filter(|&landmarks| landmarks <= most);
+        let times = sizes.map(|landmarks| measure(sensor, landmarks)).collect::<Result<Vec<_>>>()?;
+        for (at, work) in ["all scores", "the best landmark", "locate", "a mapper"].iter().enumerate() {
+            show(
+                &format!("{sensor}, {work}: {most} landmarks / 1000"),
+                [times[times.len() - 1][at], times[0][at]],
+            );
+        }
+    }
+    Ok(())
+}
+
+fn buildings(landmarks: usize) -> Result<Vec<World>> {
+    let building = |seed| Ok(World::new(seed, landmarks.min(BUILDING) as f64)?);
+    (1..=landmarks.div_ceil(BUILDING) as u64).map(building).collect()
+}
+
+fn frames(world: &World, sensor: Sensor, poses: &[Pose], seed: u64) -> Result<Vec<Frame>> {
+    let frame = |&pose: &Pose| match sensor {
+        Sensor::Camera => Ok(Frame::Image(world.image(pose, 256, 144, seed)?)),
+        _ => Ok(Frame::Scan(world.scan(pose, 181, 3.1, seed)?)),
+    };
+    poses.par_iter().map(frame).collect()
+}
+
+/// The buildings stand one above another.
+fn raised(mut pose: Pose, building: usize) -> Pose {
+    pose.position[2] += 100.0 * building as f64;
+    pose
+}
+
+/// The file of an exported model that has two frames for each landmark.
+fn trained(sensor: Sensor, landmarks: usize) -> Result<PathBuf> {
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{sensor}-{landmarks}.nearmark"));
+    if path.exists() {
+        return Ok(path);
+    }
+    let (start, worlds) = (Instant::now(), buildings(landmarks)?);
+    let laps = Vec::from_iter(worlds.iter().map(|world| world.lap(2 * landmarks.min(BUILDING), 1)));
+    let poses =
+        laps.iter().enumerate().flat_map(|(at, lap)| lap.iter().step_by(2).map(move |&it| raised(it, at)));
+    let named = poses.enumerate().map(|(at, pose)| Landmark::new(format!("L{at}"), pose));
+    // Fitting might give the sizes different grids.
+    let mut config = Config::default();
+    config.learner.fit = Some(false);
+    let mut trainer =
+        Trainer::new(TrainOptions::default().landmarks(named.collect()).radius(2.0).config(config))?;
+    for (building, (world, lap)) in worlds.iter().zip(&laps).enumerate() {
+        for poses in lap.chunks(256) {
+            for (frame, &pose) in frames(world, sensor, poses, 1)?.iter().zip(poses) {
+                trainer.add_frame(frame, Truth::Pose(raised(pose, building)))?;
+            }
+        }
+        trainer.end_run();
+    }
+    let model = trainer.train(|_| ())?.model;
+    model.save(path.with_extension("full"))?;
+    model.export().save(&path)?;
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap_or("unknown").trim();
+    println!("{sensor}, {landmarks} landmarks: trained in {:.0?}, peak memory {peak}", start.elapsed());
+    Ok(path)
+}
+
+/// The mean seconds for a frame of another lap at dusk: for all its scores, its best landmark, its pose, and a mapper.
+fn measure(sensor: Sensor, landmarks: usize) -> Result<[f64; 4]> {
+    let (path, world) = (trained(sensor, landmarks)?, buildings(landmarks)?.swap_remove(0).at_dusk());
+    let (model, poses) = (Model::load(&path)?, world.lap(TEST_FRAMES, 2));
+    let unseen = frames(&world, sensor, &poses, 2)?;
+    let [mut whole, mut indexed, mut locator] = [(); 3].map(|()| model.scorer());
+    let (mut exact, mut found) = (Vec::new(), Vec::new());
+    let times = race(
+        2,
+        [
+            &mut || {
+                let best = |frame| Ok(model.top(whole.score(frame)?, 1)[0]);
+                unseen.iter().map(best).collect::<Result<_>>().map(|all| exact = all)
+            },
+            &mut || {
+                let best = |frame| Ok(indexed.top(frame, 1).map(|top| (top[0].index, top[0].score))?);
+                unseen.iter().map(best).collect::<Result<_>>().map(|all| found = all)
+            },
+            &mut || Ok(unseen.iter().try_for_each(|frame| locator.locate(frame).map(drop))?),
+        ],
+    )?;
+    let same = exact.iter().zip(&found).filter(|(a, b)| a.index == b.0).count();
+    let gap = exact.iter().zip(&found).map(|(a, b)| (a.score - b.1).abs()).sum::<f32>() / TEST_FRAMES as f32;
+    let is_right = |at: &usize| exact[*at].landmark.pose.is_some_and(|it| it.distance(&poses[*at]) < 2.0);
+    let size = path.metadata()?.len() as f64 / 1000.0 / landmarks as f64;
+    let [all, best, locate] = times.map(|time| time / TEST_FRAMES as f64);
+    println!(
+        "{sensor}, {landmarks} landmarks of {size:.1} kB: of {TEST_FRAMES} frames {} are right, and the index gives the \
+         same best landmark for {same}, its score {gap:.4} apart; {:.2} ms against {:.2}",
+        (0..TEST_FRAMES).filter(is_right).count(),
+        1e3 * best,
+        1e3 * all,
+    );
+    if landmarks == BUILDING {
+        let mut first = || Ok(Model::load(&path)?.scorer().score(&unseen[0]).map(drop)?);
+        let mut read = || Ok(std::fs::read(&path).map(drop)?);
+        show(
+            &format!("{sensor}: loading and the first score / reading the file"),
+            race(15, [&mut first, &mut read])?,
+        );
+    }
+    save_points(&model, &unseen, &path.with_extension("points"))?;
+    let mapping = mapper_time(&Model::load(path.with_extension("full"))?, &world, sensor, landmarks)?;
+    Ok([all, best, locate, mapping])
+}
+
+/// The mean seconds for a frame of another lap. The lap is given as new ground, so the map also grows.
+fn mapper_time(model: &Model, world: &World, sensor: Sensor, landmarks: usize) -> Result<f64> {
+    let mut mapper = Mapper::resume(model, TrainOptions::default())?;
+    let poses = &world.lap(2 * landmarks.min(BUILDING), 2)[..MAPPED_FRAMES];
+    let (frames, start) = (frames(world, sensor, poses, 2)?, Instant::now());
+    for (frame, &pose) in frames.iter().zip(poses) {
+        mapper.add(frame, Some(Truth::Pose(raised(pose, 20))))?;
+    }
+    Ok(start.elapsed().as_secs_f64() / MAPPED_FRAMES as f64)
+}
+
+/// For `rivals.py`: each point's frame, view, coordinates and weight.
+fn save_points(model: &Model, frames: &[Frame], path: &Path) -> Result {
+    let (mut extractor, mut out) = (Extractor::new(model.stage().clone()), Vec::new());
+    for (number, frame) in frames.iter().enumerate() {
+        for (view, points) in extractor.extract(frame)?.iter().enumerate() {
+            for (point, weight) in points.iter() {
+                writeln!(out, "{number} {view} {} {} {} {weight}", point[0], point[1], point[2])?;
+            }
+        }
+    }
+    Ok(std::fs::write(path, out)?)
+}

@@ -1,0 +1,127 @@
+//! The inner loops of scoring in whole numbers, for values that are rounded to seven bits.
+
+use std::array::from_fn;
+
+use super::kernel::{LANES, Lanes, Row, SIDE, TOP};
+use crate::extract::camera::{ANGLES, SHIFT_COUNT, Shifts};
+use crate::simd::bytes::{Dot, Kernel, MOST};
+
+/// Values, each as `step · (level - zero)`.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Rounded {
+    pub levels: Vec<u8>,
+    pub zero: u8,
+    pub step: f32,
+}
+
+impl Rounded {
+    #[inline(always)]
+    pub fn set(&mut self, values: &[f32]) {
+        let (mut lows, mut highs) = ([0.0_f32; LANES], [0.0_f32; LANES]);
+        let (whole, rest) = values.as_chunks::<LANES>();
+        for values in whole.iter().chain([&from_fn(|at| rest.get(at).copied().unwrap_or(0.0))]) {
+            lows = from_fn(|at| if values[at] < lows[at] { values[at] } else { lows[at] });
+            highs = from_fn(|at| if values[at] > highs[at] { values[at] } else { highs[at] });
+        }
+        let low = lows.into_iter().fold(0.0, |a, b| if b < a { b } else { a });
+        let high = highs.into_iter().fold(1e-30, |a, b| if b > a { b } else { a });
+        self.step = (high - low) / f32::from(MOST - 1);
+        self.zero = ((-low / self.step).ceil() as u8).min(MOST);
+        // Adding 2^23 leaves the nearest whole number in the low bits, which SIMD does faster than a conversion.
+        let (scale, offset) = (self.step.recip(), f32::from(self.zero) + 8_388_608.0);
+        self.levels.resize(values.len(), 0);
+        for (level, value) in self.levels.iter_mut().zip(values) {
+            *level = ((value * scale + offset).to_bits() as u8).min(MOST);
+        }
+    }
+
+    pub fn value(&self, at: usize) -> f32 {
+        self.step * (f32::from(self.levels[at]) - f32::from(self.zero))
+    }
+}
+
+/// A sum for each alignment, and last what the entries give at the level of zero.
+type Sums<D> = [<D as Dot>::Vector; SHIFT_COUNT + 1];
+
+/// As [`slide`](super::kernel::slide), for the shifts of format 2. `picture` has the padding.
+pub(super) struct Slide<'a> {
+    pub rows: &'a [Row],
+    pub picture: &'a Rounded,
+    pub row_length: usize,
+    pub first_row: usize,
+}
+
+impl Kernel for Slide<'_> {
+    type Output = [Lanes; SHIFT_COUNT];
+
+    #[inline(always)]
+    fn run<D: Dot>(self, dot: D) -> Self::Output {
+        const WINDOW: usize = 2 * SIDE + ANGLES;
+        let Self { rows, picture, row_length, first_row } = self;
+        let (stride, mut out) = (row_length + 2 * SIDE, [[0.0; LANES]; SHIFT_COUNT]);
+        for lane in (0..LANES).step_by(D::LANES) {
+            let mut sums: Sums<D> = [bytemuck::Zeroable::zeroed(); _];
+            for (y, entries) in (first_row..).zip(rows.chunks_exact(row_length)) {
+                let line = |y: usize| &picture.levels[y * stride..][..stride];
+                let mut lines = [line(y), line(y + 1), line(y + 2), line(y + 3), line(y + 4)];
+                for column in entries.as_chunks::<ANGLES>().0 {
+                    let [a, b, c, d, e] = lines;
+                    let windows = [&a[..WINDOW], &b[..WINDOW], &c[..WINDOW], &d[..WINDOW], &e[..WINDOW]];
+                    for (at, four) in column.as_chunks::<4>().0.iter().enumerate() {
+                        let bytes = dot.interleave(four, lane);
+                        for (sum, &(down, across)) in sums.iter_mut().zip(&Shifts::of(true).steps) {
+                            let window = windows[(TOP as isize + down) as usize].as_chunks::<4>().0;
+                            let shift = (SIDE as isize + across * ANGLES as isize) as usize;
+                            *sum = dot.add_dot(*sum, bytes, window[at + shift / 4]);
+                        }
+                        sums[SHIFT_COUNT] = dot.add_dot(sums[SHIFT_COUNT], bytes, [picture.zero; 4]);
+                    }
+                    lines = [&a[ANGLES..], &b[ANGLES..], &c[ANGLES..], &d[ANGLES..], &e[ANGLES..]];
+                }
+            }
+            store::<D>(sums, picture.step, &mut out, lane);
+        }
+        out
+    }
+}
+
+/// The dot products of each lane's entries with each of [`SHIFT_COUNT`] vectors, which are `N` values long. The
+/// vectors are those of `vectors` from the `first`.
+pub(super) struct Products<'a, const N: usize> {
+    pub rows: &'a [Row; N],
+    pub vectors: &'a Rounded,
+    pub first: usize,
+}
+
+impl<const N: usize> Kernel for Products<'_, N> {
+    type Output = [Lanes; SHIFT_COUNT];
+
+    #[inline(always)]
+    fn run<D: Dot>(self, dot: D) -> Self::Output {
+        let Self { rows, vectors, first } = self;
+        let levels = &vectors.levels.as_chunks::<N>().0[first..][..SHIFT_COUNT];
+        let mut out = [[0.0; LANES]; SHIFT_COUNT];
+        for lane in (0..LANES).step_by(D::LANES) {
+            let mut sums: Sums<D> = [bytemuck::Zeroable::zeroed(); _];
+            for (at, four) in rows.as_chunks::<4>().0.iter().enumerate() {
+                let bytes = dot.interleave(four, lane);
+                for (sum, levels) in sums.iter_mut().zip(levels) {
+                    *sum = dot.add_dot(*sum, bytes, levels.as_chunks::<4>().0[at]);
+                }
+                sums[SHIFT_COUNT] = dot.add_dot(sums[SHIFT_COUNT], bytes, [vectors.zero; 4]);
+            }
+            store::<D>(sums, vectors.step, &mut out, lane);
+        }
+        out
+    }
+}
+
+#[inline(always)]
+fn store<D: Dot>(sums: Sums<D>, step: f32, out: &mut [Lanes; SHIFT_COUNT], lane: usize) {
+    let (sums, at_zero) = bytemuck::cast_slice::<_, i32>(&sums).split_at(SHIFT_COUNT * D::LANES);
+    for (out, sums) in out.iter_mut().zip(sums.chunks_exact(D::LANES)) {
+        for (out, (sum, at_zero)) in out[lane..].iter_mut().zip(sums.iter().zip(at_zero)) {
+            *out = step * sum.wrapping_sub(*at_zero) as f32;
+        }
+    }
+}

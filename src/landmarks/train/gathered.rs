@@ -1,0 +1,154 @@
+//! The frames that a trainer holds. Past a limit it keeps a sample at each place, so laps do not add to its memory.
+
+use std::f64::consts::FRAC_PI_2;
+
+use rustc_hash::FxHashMap;
+
+use super::placing::SPACING;
+use crate::input::Pose;
+use crate::landmarks::map::{Location, Scale, SpatialIndex};
+use crate::landmarks::training_frame::TrainingFrame;
+
+/// Up to this many bytes of frames, all are kept. That is about 7,000 camera frames.
+const ALL_KEPT: usize = 256 << 20;
+/// The least that a sample has at each place. One pass gives a place up to ten frames, and so loses none.
+const FEWEST: usize = 12;
+
+#[derive(Debug)]
+pub(super) struct Gathered {
+    pub frames: Vec<TrainingFrame>,
+    /// Every frame that was given, without its signal, once some have been left out. Places are laid out along these.
+    pub path: Option<Vec<TrainingFrame>>,
+    /// Of each of the `frames`, among all that were given.
+    numbers: Vec<usize>,
+    /// The bytes of the frames' signals, the most that it keeps whole, and those at which it next takes a sample.
+    pub bytes: usize,
+    all_kept: usize,
+    limit: usize,
+}
+
+impl Gathered {
+    pub fn new(frames: Vec<TrainingFrame>) -> Self {
+        let (numbers, bytes) = ((0..frames.len()).collect(), bytes_of(&frames));
+        Self {
+            frames,
+            path: None,
+            numbers,
+            bytes,
+            all_kept: ALL_KEPT,
+            limit: ALL_KEPT.max(bytes + bytes / 2),
+        }
+    }
+
+    /// All that were given, for their locations.
+    pub fn given(&self) -> &[TrainingFrame] {
+        self.path.as_deref().unwrap_or(&self.frames)
+    }
+
+    /// `radius` chooses one from the frames so far, in case a sample must be taken.
+    pub fn push(&mut self, frame: TrainingFrame, radius: impl FnOnce(&[TrainingFrame]) -> f64) {
+        self.numbers.push(self.given().len());
+        self.bytes += bytes_of([&frame]);
+        self.path.iter_mut().for_each(|path| path.push(without_signal(&frame)));
+        self.frames.push(frame);
+        if self.bytes > self.limit {
+            self.sample(Scale { radius: radius(self.given()), turn: Some(FRAC_PI_2) });
+            self.limit = self.all_kept.max(self.bytes + self.bytes / 2);
+        }
+    }
+
+    /// Each frame has a random rank for good, and each place keeps its first few. So all visits have the same chance.
+    fn sample(&mut self, scale: Scale) {
+        let places = places(&self.frames, scale);
+        let share = self.all_kept / 2 / (self.bytes / self.frames.len()).max(1) / places.len();
+        let mut is_kept = vec![false; self.frames.len()];
+        for mut frames in places.into_values() {
+            frames.sort_by_cached_key(|&at| fastrand::Rng::with_seed(self.numbers[at] as u64).u64(..));
+            frames.into_iter().take(share.max(FEWEST)).for_each(|at| is_kept[at] = true);
+        }
+        if is_kept.contains(&false) && self.path.is_none() {
+            self.path = Some(self.frames.iter().map(without_signal).collect());
+        }
+        let all = self.numbers.drain(..).zip(self.frames.drain(..)).zip(is_kept);
+        (self.numbers, self.frames) = all.filter_map(|(frame, is_kept)| is_kept.then_some(frame)).unzip();
+        self.bytes = bytes_of(&self.frames);
+    }
+}
+
+pub(super) fn bytes_of<'a>(frames: impl IntoIterator<Item = &'a TrainingFrame>) -> usize {
+    frames.into_iter().map(|it| it.signal.bytes.len() + size_of_val(&it.signal.values[..])).sum()
+}
+
+fn without_signal(frame: &TrainingFrame) -> TrainingFrame {
+    TrainingFrame { signal: Default::default(), location: frame.location.clone(), run: frame.run }
+}
+
+/// The indices of the frames, by their best label, or by the first pose that they are within the usual spacing of.
+fn places(frames: &[TrainingFrame], scale: Scale) -> FxHashMap<Option<usize>, Vec<usize>> {
+    let (mut firsts, mut index) = (Vec::<&Pose>::new(), SpatialIndex::new(SPACING * scale.radius));
+    let mut places = FxHashMap::<_, Vec<_>>::default();
+    for (at, frame) in frames.iter().enumerate() {
+        let place = match &frame.location {
+            Location::Near(labels) => {
+                labels.iter().filter(|it| it.1 > 0.0).max_by(|a, b| a.1.total_cmp(&b.1)).map(|it| it.0)
+            }
+            Location::At(pose) => {
+                let near = index.around(pose).filter(|&it| scale.apart(pose, firsts[it]) < SPACING).min();
+                Some(near.unwrap_or_else(|| {
+                    index.insert(firsts.len(), pose);
+                    firsts.push(pose);
+                    firsts.len() - 1
+                }))
+            }
+        };
+        places.entry(place).or_default().push(at);
+    }
+    places
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::extract::Signal;
+
+    /// Laps of 200 frames of 10 bytes, each a run, where 5,000 bytes are kept whole. Also gives the most that it held.
+    fn after(laps: u32, location: impl Fn(u32) -> Location) -> (Gathered, usize) {
+        let (mut gathered, mut most) =
+            (Gathered { all_kept: 5000, limit: 5000, ..Gathered::new(Vec::new()) }, 0);
+        for (run, at) in (0..laps).flat_map(|lap| (0..200).map(move |at| (lap, at))) {
+            let signal = Signal { bytes: vec![0; 10], ..Signal::default() };
+            gathered.push(TrainingFrame { signal, location: location(at), run }, |_| 20.0);
+            most = most.max(gathered.bytes);
+        }
+        (gathered, most)
+    }
+
+    #[test]
+    fn laps_are_sampled_evenly_at_every_place() {
+        let posed = |at: u32| Location::At(Pose::at(at.into(), 0.0, 0.0));
+        let labelled = |at: u32| Location::Near(vec![(at as usize / 10, 1.0)]);
+        for location in [posed, labelled] {
+            let (short, _) = after(2, location);
+            assert!(short.path.is_none() && short.frames.len() == 400);
+            let (long, most) = after(100, location);
+            assert!(most <= 5000 && long.given().len() == 20_000);
+            let early = long.frames.iter().filter(|frame| frame.run < 50).count();
+            assert!((90..160).contains(&early), "{early}");
+            for place in 0..20 {
+                let own = Vec::from_iter((10 * place..10 * place + 10).map(location));
+                assert!(long.frames.iter().filter(|frame| own.contains(&frame.location)).count() >= 6);
+            }
+        }
+    }
+
+    #[test]
+    fn one_pass_over_new_ground_loses_nothing() {
+        let mut gathered = Gathered { all_kept: 100, limit: 100, ..Gathered::new(Vec::new()) };
+        for at in 0..3000 {
+            let (signal, pose) =
+                (Signal { bytes: vec![0; 10], ..Signal::default() }, Pose::at(at.into(), 0.0, 0.0));
+            gathered.push(TrainingFrame { signal, location: Location::At(pose), run: 0 }, |_| 20.0);
+        }
+        assert!(gathered.path.is_none() && gathered.frames.len() == 3000);
+    }
+}
