@@ -2,6 +2,7 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::Instant;
 
 use nearmark::extract::Extractor;
@@ -17,11 +18,29 @@ const BUILDING: usize = 10_000;
 const TEST_FRAMES: usize = 500;
 const MAPPED_FRAMES: usize = 192;
 
+/// Names the job of a process that only times one start. In a used one, memory is reused and reading is far quicker.
+pub const JOB: &str = "NEARMARK_BENCH_JOB";
+
+/// Prints the seconds to read a model's file, or to load it and score a frame.
+pub fn time_start(job: &str, path: &str) -> Result {
+    let (world, sensor) =
+        (World::new(1, 20.0)?, if path.contains("camera-") { Sensor::Camera } else { Sensor::Laser });
+    let (frames, start) = (frames(&world, sensor, &world.lap(1, 1), 1)?, Instant::now());
+    match job {
+        "read" => drop(std::fs::read(path)?),
+        _ => _ = Model::load(path)?.scorer().score(&frames[0])?,
+    }
+    println!("{}", start.elapsed().as_secs_f64());
+    Ok(())
+}
+
 pub fn compare() -> Result {
     for (sensor, most) in [(Sensor::Camera, 100_000), (Sensor::Laser, 10_000)] {
         let sizes = [1000, 10_000, 100_000].into_iter().filter(|&landmarks| landmarks <= most);
         let times = sizes.map(|landmarks| measure(sensor, landmarks)).collect::<Result<Vec<_>>>()?;
-        for (at, work) in ["all scores", "the best landmark", "locate", "a mapper"].iter().enumerate() {
+        for (at, work) in
+            ["all scores", "the best landmark", "locate", "a mapper's search"].iter().enumerate()
+        {
             show(
                 &format!("{sensor}, {work}: {most} landmarks / 1000"),
                 [times[times.len() - 1][at], times[0][at]],
@@ -117,21 +136,30 @@ fn measure(sensor: Sensor, landmarks: usize) -> Result<[f64; 4]> {
         1e3 * all,
     );
     if landmarks == BUILDING {
-        let mut first = || Ok(Model::load(&path)?.scorer().score(&unseen[0]).map(drop)?);
-        let mut read = || Ok(std::fs::read(&path).map(drop)?);
-        show(
-            &format!("{sensor}: loading and the first score / reading the file"),
-            race(15, [&mut first, &mut read])?,
-        );
+        let in_new_process = |job: &str| -> Result<f64> {
+            let output = Command::new(std::env::current_exe()?).env(JOB, job).arg(&path).output()?;
+            Ok(String::from_utf8(output.stdout)?.trim().parse()?)
+        };
+        let mut least = [f64::INFINITY; 2];
+        for _ in 0..15 {
+            least = [least[0].min(in_new_process("load")?), least[1].min(in_new_process("read")?)];
+        }
+        show(&format!("{sensor}: loading and the first scores / reading the file"), least);
     }
     save_points(&model, &unseen, &path.with_extension("points"))?;
-    let mapping = mapper_time(&Model::load(path.with_extension("full"))?, &world, sensor, landmarks)?;
-    Ok([all, best, locate, mapping])
+    let mut mapper = Mapper::resume(&Model::load(path.with_extension("full"))?, TrainOptions::default())?;
+    let [search] =
+        race(2, [&mut || Ok(unseen.iter().try_for_each(|frame| mapper.add(frame, None).map(drop))?)])?;
+    // The largest map is full.
+    if landmarks <= BUILDING {
+        let time = 1e3 * learning_time(&mut mapper, &world, sensor, landmarks)?;
+        println!("{sensor}, {landmarks} landmarks: a mapper takes {time:.1} ms a frame on new ground");
+    }
+    Ok([all, best, locate, search / TEST_FRAMES as f64])
 }
 
 /// The mean seconds for a frame of another lap. The lap is given as new ground, so the map also grows.
-fn mapper_time(model: &Model, world: &World, sensor: Sensor, landmarks: usize) -> Result<f64> {
-    let mut mapper = Mapper::resume(model, TrainOptions::default())?;
+fn learning_time(mapper: &mut Mapper, world: &World, sensor: Sensor, landmarks: usize) -> Result<f64> {
     let poses = &world.lap(2 * landmarks.min(BUILDING), 2)[..MAPPED_FRAMES];
     let (frames, start) = (frames(world, sensor, poses, 2)?, Instant::now());
     for (frame, &pose) in frames.iter().zip(poses) {

@@ -23,6 +23,9 @@ use rayon::prelude::*;
 type Result<T = ()> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
 fn main() -> Result {
+    if let Some((job, path)) = std::env::var(city::JOB).ok().zip(std::env::args().nth(1)) {
+        return city::time_start(&job, &path);
+    }
     let words = std::env::args().skip(1).filter(|word| !word.starts_with("--"));
     let (parts, paths): (Vec<_>, Vec<_>) = words.partition(|word| {
         ["run", "frame", "kernel", "cloud", "threads", "city", "mapper"].contains(&&**word)

@@ -114,7 +114,7 @@ class Run:
     def __new__(cls, path: _Path, **reading: Unpack[_Reading]) -> Self:
         """A recording, with the command's options for reading it. Angles are in radians."""
     def __iter__(self) -> Iterator[Record]:
-        """Reads it as for a new model. For a trained one, use `Model.read`."""
+        """Reads it as for a new model, with JPEGs at full size. For a trained one, use `Model.read`."""
 
 @final
 class RosFeed:
@@ -187,6 +187,8 @@ class Scorer:
     """Takes frames one at a time, and with `route` weighs each with those before it."""
 
     def score(self, frame: Frame, odometry: _Pose | None = None) -> NDArray[np.float32]: ...
+    def top(self, frame: Frame, count: int = 1, odometry: _Pose | None = None) -> list[tuple[str, float]]:
+        """The best landmarks' names and scores. With thousands of landmarks, an index may make it much faster than `score`."""
     def locate(self, frame: Frame, odometry: _Pose | None = None) -> Fix | None: ...
     @property
     def scores(self) -> NDArray[np.float32]:

@@ -52,10 +52,12 @@ struct Job {
     route: bool,
     /// `None` if it gives no poses.
     min_confidence: Option<f64>,
+    /// Whether every score of a run must be exact, so that a large model's index is not used.
+    is_exact: bool,
 }
 
 impl Model {
-    fn new_scorer(&self, Job { route, min_confidence }: Job) -> landmarks::Scorer {
+    fn new_scorer(&self, Job { route, min_confidence, .. }: Job) -> landmarks::Scorer {
         let scorer = self.model.scorer().min_confidence(min_confidence.unwrap_or(0.0));
         if route { scorer.along_route() } else { scorer }
     }
@@ -125,6 +127,7 @@ impl Model {
     ) -> Result<()> {
         let mut frames = self.model.score_run(run.open(self.reading.clone())?);
         frames = if job.route { frames.along_route() } else { frames };
+        frames = if job.is_exact { frames } else { frames.top(1) };
         frames = job.min_confidence.into_iter().try_fold(frames, landmarks::ScoredRun::locating)?;
         while let Some(scored) = frames.next().transpose()? {
             if scored.record.index().is_multiple_of(BATCH) {
@@ -138,7 +141,11 @@ impl Model {
 
     /// A job that gives poses if the model can.
     fn measuring(&self, route: bool) -> Job {
-        Job { route, min_confidence: self.can_locate().then_some(landmarks::Fix::DEFAULT_MIN_CONFIDENCE) }
+        Job {
+            route,
+            min_confidence: self.can_locate().then_some(landmarks::Fix::DEFAULT_MIN_CONFIDENCE),
+            is_exact: true,
+        }
     }
 }
 
@@ -202,7 +209,7 @@ impl Model {
 
     #[pyo3(signature = (frames, *, route=false))]
     fn score<'py>(&self, frames: &Bound<'py, PyAny>, route: bool) -> Result<Bound<'py, PyAny>> {
-        let (py, job) = (frames.py(), Job { route, min_confidence: None });
+        let (py, job) = (frames.py(), Job { route, min_confidence: None, is_exact: true });
         if let Ok(frame) = frames.extract::<Frame>() {
             return Ok(PyArray1::from_vec(py, py.detach(|| self.alone(&frame, job))?.0).into_any());
         }
@@ -214,8 +221,10 @@ impl Model {
 
     #[pyo3(signature = (frames, *, route=false, min_confidence=0.9))]
     fn locate(&self, frames: &Bound<PyAny>, route: bool, min_confidence: f64) -> Result<Py<PyAny>> {
-        let (py, job) =
-            (frames.py(), Job { route, min_confidence: Some(share("min_confidence", min_confidence)?) });
+        let (py, job) = (
+            frames.py(),
+            Job { route, min_confidence: Some(share("min_confidence", min_confidence)?), is_exact: false },
+        );
         if let Ok(frame) = frames.extract::<Frame>() {
             return Ok(py.detach(|| self.alone(&frame, job))?.1.map(Fix::from).into_py_any(py)?);
         }
@@ -226,8 +235,11 @@ impl Model {
 
     #[pyo3(signature = (*, route=false, min_confidence=0.9))]
     fn scorer(&self, route: bool, min_confidence: f64) -> Result<Scorer> {
-        let scorer =
-            self.new_scorer(Job { route, min_confidence: Some(share("min_confidence", min_confidence)?) });
+        let scorer = self.new_scorer(Job {
+            route,
+            min_confidence: Some(share("min_confidence", min_confidence)?),
+            is_exact: false,
+        });
         Ok(Scorer { scorer: Mutex::new(scorer), reading: self.reading.clone() })
     }
 

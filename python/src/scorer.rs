@@ -46,6 +46,18 @@ impl Scorer {
         Ok(PyArray1::from_vec(frame.py(), scores))
     }
 
+    #[pyo3(signature = (frame, count=1, odometry=None))]
+    fn top(
+        &self,
+        frame: &Bound<PyAny>,
+        count: usize,
+        odometry: Option<&Bound<PyAny>>,
+    ) -> Result<Vec<(String, f32)>> {
+        self.with(frame, odometry, |scorer, frame| {
+            Ok(scorer.top(frame, count)?.iter().map(|it| (it.landmark.name.clone(), it.score)).collect())
+        })
+    }
+
     #[pyo3(signature = (frame, odometry=None))]
     fn locate(&self, frame: &Bound<PyAny>, odometry: Option<&Bound<PyAny>>) -> Result<Option<Fix>> {
         self.with(frame, odometry, |scorer, frame| Ok(scorer.locate(frame)?.map(Fix::from)))

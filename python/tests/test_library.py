@@ -179,6 +179,13 @@ def test_a_message_in_the_wrong_frame_spoils_no_later_one(root, demo):
     assert len(feed.add(topic.topic, topic.msgtype, bytes(data)).decode().to_numpy()) > 0
 
 
+def test_top_names_the_highest_scores(demo):
+    model = nearmark.Model.load(demo / "laser/model.nearmark")
+    frame = next(model.read(demo / "laser/tuesday.mcap")).decode()
+    ranked = sorted(zip(model.landmarks, model.score(frame)), key=lambda it: -it[1])
+    assert model.scorer().top(frame, 3) == ranked[:3]
+
+
 def test_the_stubs_match_the_module(tmp_path):
     subprocess.run([sys.executable, "-m", "mypy.stubtest", "nearmark._nearmark"], check=True, cwd=tmp_path)
 

@@ -128,3 +128,11 @@ fn eval_names_the_landmarks_of_a_part_that_has_changed() {
         assert_has(printed.lines().last().unwrap(), &row[0]);
     }
 }
+
+#[test]
+fn a_heading_that_differs_by_a_whole_turn_is_not_a_move() {
+    let model = usual_model(Sensor::Laser).export();
+    let Landmark { name, pose: Some(pose), .. } = &model.landmarks()[2] else { panic!() };
+    let same = Landmark::new(name, pose.facing(pose.heading.unwrap() + std::f64::consts::TAU));
+    assert_eq!(model.edit(&Edit::default().place(same)).unwrap().landmarks(), model.landmarks());
+}

@@ -67,6 +67,15 @@ fn the_best_landmarks_come_in_order_and_ties_go_to_the_first() {
     assert_eq!((best.index, best.landmark.name.as_str(), best.score), (5, "L0005", 0.5));
     let top = |count| Vec::from_iter(model.top(&scores, count).iter().map(|it| it.index));
     assert_eq!((top(0), top(4), top(9999).len()), (vec![], vec![5, 7, 2, 0], scores.len()));
+
+    let mut rng = fastrand::Rng::with_seed(1);
+    for count in (0..20).cycle().take(200) {
+        scores.fill_with(|| f32::from(rng.u8(..6)) / 5.0);
+        let mut plain = Vec::from_iter(0..scores.len());
+        plain.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
+        plain.truncate(count);
+        assert_eq!(Vec::from_iter(model.top(&scores, count).iter().map(|it| it.index)), plain);
+    }
 }
 
 #[test]

@@ -204,6 +204,33 @@ fn exif_orientation_is_undone() {
 }
 
 #[test]
+fn a_large_jpeg_is_reduced_to_the_means_of_its_blocks() {
+    let reduced = |image: &RgbImage, tag: u8, colour: bool| {
+        let mut bytes = Vec::new();
+        let mut encoder = JpegEncoder::new_with_quality(&mut bytes, 90);
+        encoder.set_exif_metadata(exif(tag)).unwrap();
+        image.write_with_encoder(encoder).unwrap();
+        let options = RunOptions::for_training().colour(colour);
+        let Frame::Image(small) = read_with("a.jpg", &bytes, &options).unwrap().0 else { panic!() };
+        let cut = read_with("a.jpg", &bytes[..bytes.len() / 2], &options);
+        assert!(cut.is_err_and(|message| message.contains("damaged")));
+        (small, picture("a.jpg", &bytes))
+    };
+    let wave = |at: u32| (128.0 + 100.0 * (at as f32 / 23.0).sin()) as u8;
+    let large = RgbImage::from_fn(1792, 1008, |x, y| Rgb([wave(x), wave(y), wave(x + y)]));
+    for (stored, tag, colour) in [(large.clone(), 1, false), (image::imageops::rotate270(&large), 6, true)] {
+        let (small, full) = reduced(&stored, tag, colour);
+        let mean = |x: u32, y: u32| {
+            let pixel = |at: u32| full.pixels()[((8 * y + at / 8) * 1792 + 8 * x + at % 8) as usize];
+            Luma([((0..64).map(|at| u32::from(pixel(at))).sum::<u32>() / 64) as u8])
+        };
+        assert_shows(&small, &GrayImage::from_fn(224, 126, mean), 2);
+    }
+    // Upright, this one would be too narrow.
+    assert_eq!(reduced(&large, 6, false).0.width(), 1008);
+}
+
+#[test]
 fn a_cut_image_is_refused_or_whole() {
     let mut rng = fastrand::Rng::with_seed(2);
     let noise = RgbImage::from_fn(24, 16, |_, _| Rgb([rng.u8(..), rng.u8(..), rng.u8(..)]));

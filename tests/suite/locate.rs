@@ -180,3 +180,15 @@ fn a_model_that_cannot_locate_says_how_to_get_one_that_can() {
     site.write("m", fixture("models/1/sonar-exported.nearmark"));
     assert!(!table(&site.ok("locate m echo.wav --min-confidence 0"))[1][4].is_empty());
 }
+
+#[test]
+fn height_is_not_taken_for_the_ground() {
+    let frames = lap(Sensor::Sonar, 1);
+    let axes = |pose: fn(f64) -> Pose| {
+        let posed = frames[..12].iter().zip(0..).map(|((frame, _), at)| (frame.clone(), pose(at.into())));
+        train(options("learner.passes = 1"), &Vec::from_iter(posed)).axes()
+    };
+    assert_eq!(axes(|x| Pose::at(x, 0.0, 0.5).facing(0.0)), [0]);
+    assert_eq!(axes(|x| Pose::at(x, 0.0, 0.1 * x).facing(0.0)), [0, 1]);
+    assert_eq!(axes(|x| Pose::at(x, 0.0, 0.1 * x)), [0, 2]);
+}

@@ -83,3 +83,29 @@ fn the_command_writes_rows_edges_and_a_page_and_never_looks_ahead() {
     assert_has(site.fails("loops c/run.csv --format g2o"), "only scans and clouds");
     site.exits(2, "loops both.log --gap 0");
 }
+
+#[test]
+fn bad_live_lines_keep_their_numbers_and_end_nothing() {
+    let site = Site::new();
+    let line = |(frame, _): &(nearmark::input::Frame, _)| {
+        let nearmark::input::Frame::Scan(scan) = frame else { panic!() };
+        let (first, step) = (scan.first_bearing(), scan.bearing_step());
+        format!(
+            "{}\n",
+            serde_json::json!({"ranges": scan.ranges(), "angle_min": first, "angle_increment": step})
+        )
+    };
+    let [first, second] = [1, 2].map(|seed| lap(Sensor::Laser, seed).iter().map(line).collect::<String>());
+    let bad = "{broken\n".repeat(200) + "{\"samples\": [0, 1, 0, -1], \"sample_rate\": 8000}\n";
+    site.write("live", first + &bad + &second);
+    let input = std::fs::File::open(site.path("live")).unwrap();
+    let done = site.command("loops - --report r.html").stdin(input).output().unwrap();
+    assert!(done.status.success());
+    assert_eq!(String::from_utf8_lossy(&done.stderr).matches("failed:").count(), 201);
+    let last = table(&String::from_utf8_lossy(&done.stdout)).pop().unwrap();
+    assert!(last[0].parse::<usize>().unwrap() > 300);
+    assert_has(
+        String::from_utf8_lossy(&site.read("r.html")),
+        &format!("frame {} is at frame {}", last[0], last[2]),
+    );
+}

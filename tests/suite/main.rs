@@ -14,8 +14,10 @@ mod extract;
 mod field;
 mod fine_grid;
 mod fit;
+mod format2;
 #[cfg(unix)]
 mod guides;
+mod index;
 mod layers;
 mod lidar;
 mod locate;

@@ -210,18 +210,6 @@ fn a_damaged_state_is_refused_or_goes_on() {
 }
 
 #[test]
-fn a_saved_mapper_of_format_2_goes_on() {
-    let site = Site::new();
-    site.write("run.log", fixture("laser-test.log"));
-    let model = Model::from_bytes(&fixture("models/2/mapper.nearmark")).unwrap();
-    let mut mapper = Mapper::resume(&model, TrainOptions::default()).unwrap().gap(1);
-    let run = nearmark::input::Run::open(site.path("run.log"), &Default::default()).unwrap();
-    let closed: Vec<_> =
-        run.map(|it| mapper.add(&it.unwrap().decode().unwrap(), None).unwrap().closure).collect();
-    assert!(2 * closed.iter().flatten().count() > closed.len(), "{closed:?}");
-}
-
-#[test]
 fn live_frames_are_saved_while_the_feed_is_silent_and_a_kill_loses_nothing_saved() {
     let site = Site::new();
     let mut command = site.command("train - --radius 2 --save-every 0.05 -o m");

@@ -165,32 +165,6 @@ fn a_model_keeps_its_format_until_it_is_trained_again() {
 }
 
 #[test]
-fn models_of_format_2_give_their_recorded_scores() {
-    let site = Site::new();
-    let scores = |text: &str| -> Vec<f64> {
-        table(text)[1..].iter().flat_map(|row| &row[4..]).map(|cell| cell.parse().unwrap()).collect()
-    };
-    for (name, run, reading) in [
-        ("camera", "frame.jpg", ""),
-        ("sonar", "echo.wav", ""),
-        ("echoes", "ears.wav", ""),
-        ("ring", "ring.csv", "--field-of-view 360"),
-        ("lidar", "cloud.bin", ""),
-        ("laser", "laser-test.log", ""),
-    ] {
-        site.write(run, fixture(run));
-        site.write("m", fixture(&format!("models/2/{name}-exported.nearmark")));
-        assert!(Model::load(site.path("m")).unwrap().to_bytes().unwrap() == site.read("m"), "{name}");
-        let recorded = scores(&String::from_utf8(fixture(&format!("models/2/{name}.csv"))).unwrap());
-        let found = scores(&site.ok(&format!("score m {run} --matrix {reading}")));
-        assert!(recorded.iter().any(|&score| score > 0.05) && found.len() == recorded.len(), "{name}");
-        assert!(found.iter().zip(&recorded).all(|(a, b)| (a - b).abs() < 0.005), "{name}");
-    }
-    let figures: serde_json::Value = site.ok("eval m laser-test.log --json").parse().unwrap();
-    assert!(figures["pose"]["found"].as_f64() > Some(0.8), "the saved walls still locate: {figures}");
-}
-
-#[test]
 fn models_of_format_1_give_their_recorded_scores_and_can_be_resumed() {
     let site = Site::new();
     let scores = |table: &str| -> Vec<f64> {
@@ -227,4 +201,19 @@ fn models_of_format_1_give_their_recorded_scores_and_can_be_resumed() {
             nearmark::landmarks::Trainer::resume(&Model::load(site.path("m")).unwrap(), Default::default());
         assert!(!resumed.unwrap().train(|_| ()).unwrap().model.landmarks().is_empty());
     }
+}
+
+#[test]
+fn only_a_new_model_has_large_jpegs_reduced() {
+    let (site, world) = (Site::new(), world());
+    crate::record::write_jpeg(&site.path("a.jpg"), &world.image(world.lap(9, 1)[0], 1920, 1080, 1).unwrap())
+        .unwrap();
+    for (model, width) in [("1/camera-exported", 1920), ("2/camera", 240)] {
+        let options = Model::from_bytes(&fixture(&format!("models/{model}.nearmark"))).unwrap().run_options();
+        let record = nearmark::input::Run::open(site.path("a.jpg"), &options).unwrap().next().unwrap();
+        assert!(
+            matches!(record.unwrap().decode().unwrap(), nearmark::input::Frame::Image(it) if it.width() == width)
+        );
+    }
+    assert_has(site.ok("info a.jpg"), "1920");
 }

@@ -75,11 +75,14 @@ fn each_command_has_its_flags_and_an_example_that_uses_only_those() {
 #[test]
 fn each_output_has_its_columns() {
     let site = Site::new();
-    for name in ["frame.jpg", "echo.wav", "laser-test.log"] {
+    for name in ["frame.jpg", "echo.wav", "laser-test.log", "cloud.bin", "ring.csv", "ears.wav"] {
         site.write(name, fixture(name));
     }
     site.write("m", fixture("models/1/laser-full.nearmark"));
-    site.write("new", fixture("models/2/laser-exported.nearmark"));
+    site.write("new", fixture("models/2/laser.nearmark"));
+    site.write("ring", fixture("models/2/ring.nearmark"));
+    site.write("ears", fixture("models/2/echoes.nearmark"));
+    site.write("labels", fixture("models/1/labels-exported.nearmark"));
     site.write("literal.toml", "extract.rule = 'literal'");
     site.write("colour.toml", "extract.colour = true");
     site.write("grid.toml", "sizes = [9]\nshapes = [[1]]");
@@ -98,6 +101,10 @@ fn each_output_has_its_columns() {
         ("extract echo.wav", "view,weight,time,derivative"),
         ("extract laser-test.log", "view,weight,along,out,derivative"),
         ("extract laser-test.log --config literal.toml", "view,weight,bearing,derivative"),
+        ("extract cloud.bin", "view,weight,range,kind,bearing"),
+        ("extract ring.csv --field-of-view 360 --model ring", "view,weight,finder,range,second,third"),
+        ("extract ears.wav --model ears", "view,weight,time,derivative"),
+        ("info labels --landmarks", "name"),
         ("learn bags.jsonl --config grid.toml", "trial,label,raw,prediction"),
     ] {
         assert_eq!(first_line(line), columns, "{line}");
@@ -113,6 +120,17 @@ fn each_output_has_its_columns() {
     let keys = |object: &Value| Vec::from_iter(object.as_object().unwrap().keys().cloned()).join(" ");
     let row: Value = first_line("score m laser-test.log --format jsonl").parse().unwrap();
     assert_eq!(keys(&row), "frame landmark run score source time");
+    let row: Value = first_line("locate new laser-test.log --format jsonl").parse().unwrap();
+    assert_eq!(keys(&row), "confidence cov_xy frame heading run source time var_heading var_x var_y x y");
+    site.write("twice.log", [fixture("laser-train.log"), fixture("laser-test.log")].concat());
+    let row: Value = first_line("loops twice.log --format jsonl").parse().unwrap();
+    assert_eq!(keys(&row), "frame heading match score time x y");
+    let edge = first_line("loops twice.log --format g2o");
+    assert!(edge.starts_with("EDGE_SE2 ") && edge.split(' ').count() == 12, "{edge}");
+    let trajectory = site.ok("locate new laser-test.log --format tum");
+    assert!(
+        trajectory.lines().count() > 1 && trajectory.lines().skip(1).all(|line| line.split(' ').count() == 8)
+    );
     let figures: Value = first_line("eval m laser-test.log --json").parse().unwrap();
     assert_eq!(keys(&figures), "ap frames frames_near position_error recall skill threshold tolerance");
     assert_eq!(keys(&figures["threshold"]), "min_score precision recall");
@@ -126,7 +144,9 @@ fn each_output_has_its_columns() {
 
 #[test]
 fn a_config_with_every_key_is_read_whole() {
-    let text = String::from_utf8(fixture("models/1/every-key.toml")).unwrap();
-    let config: Config = toml::from_str(&text).unwrap();
-    assert_eq!(toml::Table::try_from(config).unwrap(), text.parse().unwrap());
+    for name in ["models/1/every-key.toml", "models/2/new-keys.toml"] {
+        let text = String::from_utf8(fixture(name)).unwrap();
+        let config: Config = toml::from_str(&text).unwrap();
+        assert_eq!(toml::Table::try_from(config).unwrap(), text.parse().unwrap());
+    }
 }

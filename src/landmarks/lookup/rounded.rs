@@ -125,3 +125,60 @@ fn store<D: Dot>(sums: Sums<D>, step: f32, out: &mut [Lanes; SHIFT_COUNT], lane:
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::simd::{self, bytes::dispatch};
+
+    #[test]
+    fn products_match_a_plain_sum_even_at_the_greatest_values() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for is_extreme in [false, true].repeat(10) {
+            let entry =
+                |rng: &mut fastrand::Rng| if is_extreme { [-128, 127][rng.usize(..2)] } else { rng.i8(..) };
+            let rows: [Row; 32] = from_fn(|_| from_fn(|_| entry(&mut rng)));
+            let levels = (0..32 * (SHIFT_COUNT + 2))
+                .map(|_| if is_extreme { MOST } else { rng.u8(..=MOST) })
+                .collect();
+            let vectors = Rounded { levels, zero: rng.u8(..=MOST), step: 0.5 };
+            let term = |vector: usize, lane: usize, at: usize| {
+                vectors.value(32 * (2 + vector) + at) * f32::from(rows[at][lane])
+            };
+            let plain: [Lanes; SHIFT_COUNT] =
+                from_fn(|vector| from_fn(|lane| (0..32).map(|at| term(vector, lane, at)).sum()));
+            for fast in
+                simd::with_each_set(|| dispatch(Products { rows: &rows, vectors: &vectors, first: 2 }))
+            {
+                assert_eq!(fast, plain);
+            }
+        }
+    }
+
+    #[test]
+    fn rounding_is_within_half_a_step_and_keeps_zero() {
+        let (mut rng, mut rounded) = (fastrand::Rng::with_seed(2), Rounded::default());
+        for _ in 0..200 {
+            let (scale, offset) = ([0.0, 1e-6, 1.0][rng.usize(..3)], 3.0 * rng.f32() - 2.0);
+            let mut values = Vec::from_iter((0..rng.usize(..70)).map(|_| scale * (rng.f32() + offset)));
+            values.push(0.0);
+            for rounded in simd::with_each_set(|| {
+                let mut rounded = rounded.clone();
+                simd::vectorised(
+                    #[inline(always)]
+                    || rounded.set(&values),
+                );
+                rounded
+            }) {
+                assert!(
+                    values
+                        .iter()
+                        .zip(0..)
+                        .all(|(it, at)| (rounded.value(at) - it).abs() <= 0.501 * rounded.step)
+                );
+                assert!(rounded.value(values.len() - 1) == 0.0 && rounded.step <= (scale + 1e-9) / 60.0);
+            }
+            rounded.set(&values);
+        }
+    }
+}

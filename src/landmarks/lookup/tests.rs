@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use super::*;
-use crate::extract::camera::{ANGLES, BANDS, Shifts};
+use crate::extract::camera::{ANGLES, BANDS, SHIFT_COUNT, Shifts};
 use crate::extract::laser::DIRECTIONS;
 use crate::extract::{self, Extractor, Points, Search, Stage};
 use crate::input::{Frame, Pose, Sensor};
@@ -114,24 +114,34 @@ fn shifts_match_a_plain_search() {
     let mut fixture = fixture(Sensor::Camera, Algorithm::Gd, true);
     for is_tall in [true, false] {
         fixture.matcher.search = Search::Shifts { is_tall };
-        assert_matches_shifted(&fixture, Shifts::of(is_tall));
+        assert_matches_shifted(&fixture, is_tall, is_tall, 1e-5);
     }
+    fixture.matcher.search = Search::Shifts { is_tall: true };
+    assert_matches_shifted(&fixture, true, false, 0.003);
 }
 
-fn assert_matches_shifted(fixture: &Fixture, shifts: &Shifts) {
-    let tables = &fixture.matcher.tables;
-    assert_matches(fixture, 1e-5, |views, place| {
+/// The weights less the mean's, and if `is_rounded` then to the nearest of 126 steps over their range.
+fn excess(points: &Points, mean: &[f32], is_rounded: bool) -> Vec<f32> {
+    let values = Vec::from_iter(points.weights().iter().zip(mean).map(|(weight, mean)| weight - mean));
+    let (low, high) = values.iter().fold((0.0_f32, 0.0_f32), |(low, high), &it| (low.min(it), high.max(it)));
+    let step = (high - low) / 126.0;
+    values.into_iter().map(|it| if is_rounded { step * (it * step.recip()).round() } else { it }).collect()
+}
+
+fn assert_matches_shifted(fixture: &Fixture, is_tall: bool, is_rounded: bool, tolerance: f64) {
+    let (tables, shifts) = (&fixture.matcher.tables, Shifts::of(is_tall));
+    assert_matches(fixture, tolerance, |views, place| {
         let (rows, columns) = (views[0].sizes()[0], views[0].sizes()[1]);
         let mut sums = shifts.steps.map(|shift| [-f64::from(shifts.cost(shift)) / BANDS as f64; BANDS]);
         for (sums, (down, across)) in sums.iter_mut().zip(shifts.steps) {
             for (view, points) in views.iter().enumerate() {
+                let excess = excess(points, &tables.centring.means[view], is_rounded);
                 for (cell, entry) in entries(tables, views, view, place).into_iter().enumerate() {
                     let (row, column) = (cell / ANGLES / columns, cell / ANGLES % columns);
                     let (y, x) = (row.wrapping_add_signed(down), column.wrapping_add_signed(across));
                     if y < rows && x < columns {
                         let from = (y * columns + x) * ANGLES + cell % ANGLES;
-                        let weight = points.weights()[from] - tables.centring.means[view][from];
-                        sums[row * BANDS / rows] += f64::from(weight) * entry;
+                        sums[row * BANDS / rows] += f64::from(excess[from]) * entry;
                     }
                 }
             }
@@ -186,6 +196,44 @@ fn the_chosen_alignment_gives_the_raw_score() {
             for (place, (raw, &alignment)) in raws.iter().zip(&alignments).enumerate() {
                 let (_, parts) = matcher.breakdown(&unseen[1], &map, place, alignment.into());
                 assert!((parts.iter().map(|part| part.1).sum::<f32>() - raw).abs() < 1e-4, "{sensor}");
+            }
+        }
+    }
+}
+
+/// With fewer places than axes, the axes span every table, so only rounding is lost.
+#[test]
+fn an_index_of_a_few_places_gives_their_best_output() {
+    for sensor in [Sensor::Camera, Sensor::Laser] {
+        let Fixture { matcher, unseen, .. } = fixture(sensor, Algorithm::Gd, true);
+        let (tables, search) = (&matcher.tables, matcher.search);
+        let indexes = simd::with_each_set(|| {
+            let axes = Axes::of(&Vec::from_iter((0..matcher.places).map(|place| (tables, place))));
+            Index { codes: axes.codes(tables), axes }
+        });
+        assert!(indexes.iter().all(|index| *index == indexes[0]), "{sensor}");
+        for views in &unseen {
+            let mut query = query::Query::default();
+            query.set(views, &tables.centring, search);
+            let outputs = |block: usize| {
+                let mut sums = [[0.0; LANES]; SHIFT_COUNT];
+                match search {
+                    Search::Headings => return query.at_each_heading(tables, block).to_vec(),
+                    _ => (0..BANDS).for_each(|band| query.add_band((tables, block), band, true, &mut sums)),
+                }
+                sums.to_vec()
+            };
+            let best_of = |place: usize| {
+                let most = outputs(place / LANES).iter().map(|it| it[place % LANES]).fold(f32::MIN, f32::max);
+                most + tables.biases[place / LANES][place % LANES]
+            };
+            let exact = (0..matcher.places).map(best_of).fold(f32::MIN, f32::max);
+            for found in simd::with_each_set(|| {
+                let mut scratch = Scratch::default();
+                scratch.project(views, &indexes[0].axes, search);
+                matcher.approximate_best(&indexes[0].codes, &scratch)
+            }) {
+                assert!((found - exact).abs() < 0.03 * exact, "{sensor}: {found} against {exact}");
             }
         }
     }

@@ -145,8 +145,10 @@ impl Blocks {
         let draft = Effort::draft(settings.origin.is_tracked);
         self.renew_mean(settings, places);
         self.learn(due, draft, settings, places)?;
-        if self.axes.is_none() && Index::suits(settings.learning.search, places.map.places()) {
-            let matchers = self.blocks.iter().filter_map(|block| block.matcher.as_ref());
+        let matchers = self.blocks.iter().filter_map(|block| block.matcher.as_ref());
+        if self.axes.is_none()
+            && Index::suits(settings.learning.search, matchers.clone().map(|it| it.places).sum())
+        {
             let learned = matchers.flat_map(|it| (0..it.places).map(|place| (&it.tables, place)));
             self.set_axes(Axes::of(&Vec::from_iter(learned)));
         }

@@ -28,7 +28,7 @@ use crate::input::{Frame, Landmark, Pose};
 
 /// Learns places from frames as they come, and recognises those that it has been to.
 ///
-/// The work for a frame does not grow with the map, and memory grows with the places and not with the frames.
+/// The work for a frame grows only slowly with the map, and memory grows with the places and not with the frames.
 ///
 /// ```
 /// use nearmark::input::Frame;

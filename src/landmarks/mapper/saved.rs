@@ -97,10 +97,11 @@ impl Mapper {
             centred_at: blocks.centred_at,
             changes: blocks.changes,
             focus: blocks.focus.clone(),
-            axes: blocks
-                .axes
-                .as_deref()
-                .map(|Axes(it)| frozen::Axes { scales: it.scales.clone(), entries: it.entries.clone() }),
+            axes: blocks.axes.as_deref().map(|Axes(it)| frozen::Axes {
+                centring: it.centring.clone().into(),
+                scales: it.scales.clone(),
+                entries: it.entries.clone(),
+            }),
             tracker: mapping.tracker.as_ref().map(|it| it.freeze(&settings.stage)).transpose()?,
         };
         let section = v1::encode_frames(settings.stage.sensor(), &Vec::from_iter(&frames))?;
@@ -188,8 +189,8 @@ fn thaw(
     blocks.blocks = thawed.collect::<Result<_, _>>()?;
     (blocks.seed, blocks.centred_at, blocks.changes, blocks.focus) =
         (state.seed, state.centred_at, state.changes, state.focus);
-    if let Some(frozen::Axes { scales, entries }) = state.axes {
-        let axes = Axes::new(tables.centring.clone(), scales, entries);
+    if let Some(frozen::Axes { centring, scales, entries }) = state.axes {
+        let axes = Axes::new(centring.into(), scales, entries);
         if !axes.is_valid_for(&settings.stage.views()) || !Index::serves(settings.learning.search) {
             return Err(damaged("its mapper's index does not fit its settings"));
         }

@@ -30,6 +30,9 @@ impl Model {
             facts.push(("walls", format!("{walls} cells of {cell:.3}, seen from {ahead:.2} ahead of the pose and {left:.2} to its left")));
         }
         facts.extend(self.grids().into_iter().map(|grid| ("view", grid)));
+        if matches!(&self.parts.weights, Weights::Tables(matcher) if matcher.tables.index.is_some()) {
+            facts.push(("index", "proposes the likely places, when not every score is wanted".into()));
+        }
         let (virtual_weights, stored_weights) = self.weight_counts();
         facts.extend([
             ("virtual weights", virtual_weights),

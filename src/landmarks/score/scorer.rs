@@ -11,7 +11,7 @@ use crate::landmarks::{Error, Fix, Match, Model, lookup};
 /// Scores frames against a [`Model`], on the calling thread. Made by [`Model::scorer`].
 ///
 /// Once it has seen a frame of a size, it allocates nothing for the next, unless the model has
-/// [`steps`](crate::extract::Config::steps) or it locates. Make one for each thread.
+/// [`steps`](crate::extract::Config::steps) or it ranks or locates. Make one for each thread.
 #[derive(Debug)]
 pub struct Scorer {
     model: Model,
@@ -55,7 +55,7 @@ impl Scorer {
 
     /// The frame's `count` best landmarks, as [`Model::top`] gives them.
     ///
-    /// A model of thousands of places has an index, and then this is far quicker than [`score`](Self::score). It
+    /// A camera, laser or lidar model of thousands of places has an index, and then this is much faster than [`score`](Self::score). It
     /// looks up only the likely places, so the scores are close and not exact, and it rarely misses the best
     /// landmark. [`along_route`](Self::along_route) needs every place, and does without the index.
     ///

@@ -5,8 +5,9 @@ use std::f64::consts::FRAC_PI_2;
 use rustc_hash::FxHashMap;
 
 use super::placing::SPACING;
+use super::waiting;
 use crate::input::Pose;
-use crate::landmarks::map::{Location, Scale, SpatialIndex};
+use crate::landmarks::map::{Basis, Location, Scale, SpatialIndex};
 use crate::landmarks::training_frame::TrainingFrame;
 
 /// Up to this many bytes of frames, all are kept. That is about 7,000 camera frames.
@@ -52,14 +53,26 @@ impl Gathered {
         self.path.iter_mut().for_each(|path| path.push(without_signal(&frame)));
         self.frames.push(frame);
         if self.bytes > self.limit {
-            self.sample(Scale { radius: radius(self.given()), turn: Some(FRAC_PI_2) });
+            self.sample(radius(self.given()));
             self.limit = self.all_kept.max(self.bytes + self.bytes / 2);
         }
     }
 
+    /// Takes a last sample, or the latest frames would count for more, and thins the waits. Returns how many frames
+    /// were left out for standing still. No frame may be added afterwards.
+    pub fn finish(&mut self, basis: Basis, radius: impl FnOnce(&[TrainingFrame]) -> f64) -> usize {
+        let thin = |frames: &mut Vec<_>| if basis == Basis::Poses { waiting::thin(frames) } else { 0 };
+        let waited = self.path.as_mut().map(thin);
+        if waited.is_some() {
+            self.sample(radius(self.given()));
+        }
+        let of_kept = thin(&mut self.frames);
+        waited.unwrap_or(of_kept)
+    }
+
     /// Each frame has a random rank for good, and each place keeps its first few. So all visits have the same chance.
-    fn sample(&mut self, scale: Scale) {
-        let places = places(&self.frames, scale);
+    fn sample(&mut self, radius: f64) {
+        let places = places(&self.frames, Scale { radius, turn: Some(FRAC_PI_2) });
         let share = self.all_kept / 2 / (self.bytes / self.frames.len()).max(1) / places.len();
         let mut is_kept = vec![false; self.frames.len()];
         for mut frames in places.into_values() {
@@ -130,7 +143,10 @@ mod tests {
         for location in [posed, labelled] {
             let (short, _) = after(2, location);
             assert!(short.path.is_none() && short.frames.len() == 400);
-            let (long, most) = after(100, location);
+            let (mut long, most) = after(100, location);
+            long.finish(Basis::Order, |_| 20.0);
+            // Each sample groups the poses anew, so a group at either end may be short.
+            assert!((19 * FEWEST..=21 * FEWEST).contains(&long.frames.len()), "{}", long.frames.len());
             assert!(most <= 5000 && long.given().len() == 20_000);
             let early = long.frames.iter().filter(|frame| frame.run < 50).count();
             assert!((90..160).contains(&early), "{early}");
@@ -139,6 +155,18 @@ mod tests {
                 assert!(long.frames.iter().filter(|frame| own.contains(&frame.location)).count() >= 6);
             }
         }
+    }
+
+    #[test]
+    fn a_wait_is_thinned_in_the_sample_too() {
+        let mut gathered = Gathered { all_kept: 50_000, limit: 50_000, ..Gathered::new(Vec::new()) };
+        for x in std::iter::repeat_n(0, 8000).chain(1..=500) {
+            let (signal, pose) =
+                (Signal { bytes: vec![0; 10], ..Signal::default() }, Pose::at(x.into(), 0.0, 0.0));
+            gathered.push(TrainingFrame { signal, location: Location::At(pose), run: 0 }, |_| 20.0);
+        }
+        assert!(gathered.finish(Basis::Poses, |_| 20.0) > 7900);
+        assert!((490..560).contains(&gathered.frames.len()), "{}", gathered.frames.len());
     }
 
     #[test]

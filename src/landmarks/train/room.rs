@@ -4,10 +4,7 @@ use crate::extract::Stage;
 use crate::landmarks::Error;
 use crate::landmarks::learner_settings::LearnerSettings;
 
-/// The bytes for each cell of the grid, in a batch of bags and in the trial models of fitting.
-const WORKING: usize = 12_000;
-
-/// The bytes that learning so many places takes, if `held` bytes of frames are then copied into the model.
+/// The least bytes that learning so many places takes, if `held` bytes of frames are then copied into the model.
 pub(super) fn needed(stage: &Stage, learning: &LearnerSettings, places: usize, held: usize) -> usize {
     // On a fine grid the learner grows as it learns, within its own budget.
     let views = if stage.fine_grid().is_some() { Vec::new() } else { stage.views() };
@@ -16,10 +13,7 @@ pub(super) fn needed(stage: &Stage, learning: &LearnerSettings, places: usize, h
     // The learner refuses by itself to pass its budget, with the setting to change.
     let budget = usize::try_from(learning.memory_mb.saturating_mul(1_000_000)).unwrap_or(usize::MAX);
     let learner = tables.saturating_mul(learning.shapes.len() * size_of::<f64>()).min(budget);
-    tables
-        .min(budget)
-        .saturating_add(learner.max(held))
-        .saturating_add(WORKING.saturating_mul(cells).min(budget))
+    tables.min(budget).saturating_add(learner.max(held))
 }
 
 /// Checks that `bytes` more can be had.
@@ -32,7 +26,7 @@ pub(super) fn check(bytes: usize, places: usize) -> Result<(), Error> {
         None => "this process may not have that much".into(),
     };
     Err(Error::Memory(format!(
-        "learning {places} places needs {} MB more memory, and {limit}; use fewer landmarks, a larger \
+        "learning {places} places needs at least {} MB more memory, and {limit}; use fewer landmarks, a larger \
          `TrainOptions::every` or a lower `extract.detail`",
         bytes.div_ceil(1_000_000)
     )))

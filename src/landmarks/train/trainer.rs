@@ -7,7 +7,7 @@ use super::names::Names;
 use super::options::TrainOptions;
 use super::progress::{Monitor, Progress};
 use super::training::{Trained, Training};
-use super::{adapt, kept_frames, room, waiting};
+use super::{adapt, kept_frames, room};
 use crate::extract::{self, Extractor, Signal, Stage, Variation};
 use crate::input::Frame;
 use crate::landmarks::error::{Error, require};
@@ -165,15 +165,13 @@ impl Trainer {
         let (Some(basis), Some(extractor)) = (self.basis, self.extractor.take()) else {
             return Err(Error::Request("there are no frames to train on".into()));
         };
-        let Gathered { frames, path, .. } = &mut self.training;
-        if let Some(path) = path {
-            self.notes.push(format!(
-                "kept {} of the {} frames, spread over the places and visits",
-                frames.len(),
-                path.len()
-            ));
+        let earlier = self.earlier.as_ref().map(|model| &model.parts.map.layout);
+        let radius = |given: &[TrainingFrame]| self.options.radius_for(earlier, given, &self.names.landmarks);
+        let waited = self.training.finish(basis, radius);
+        if let Some(path) = &self.training.path {
+            let (kept, all) = (self.training.frames.len(), path.len());
+            self.notes.push(format!("kept {kept} of the {all} frames, spread over the places and visits"));
         }
-        let waited = if basis == Basis::Poses { waiting::thin(path.as_mut().unwrap_or(frames)) } else { 0 };
         if waited > 0 {
             self.notes.push(format!("left out {} taken while standing still", counted(waited, "frame")));
         }

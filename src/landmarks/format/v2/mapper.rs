@@ -27,6 +27,7 @@ pub(crate) struct Mapper {
 /// Of its index.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Axes {
+    pub centring: v1::Centring,
     pub scales: Vec<[f32; 16]>,
     pub entries: Vec<[i8; 16]>,
 }

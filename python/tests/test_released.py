@@ -1,0 +1,29 @@
+"""What programs rely on. Add to these lists, and never remove an entry."""
+
+import nearmark
+
+CLASSES = {
+    "Closure": "frame information match pose score",
+    "Cloud": "",
+    "Explanation": "landmark parts raw score svg",
+    "Fix": "confidence covariance heading heading_variance x y z",
+    "Image": "",
+    "Learner": "from_bytes partial_fit predict to_bytes trials",
+    "Mapper": "add end_run landmarks model",
+    "Model": "can_locate config edit evaluate explain export from_bytes landmarks load locate poses radius read "
+    "report ros_feed save score scorer sensor to_bytes",
+    "Record": "decode index labels odometry pose source time",
+    "Report": "html save",
+    "RosFeed": "add notes",
+    "Run": "",
+    "Scan": "",
+    "Scorer": "locate reset_route score scores top",
+    "Waveform": "",
+}
+OTHERS = {"Frame", "loops", "train", "__version__"}
+
+
+def test_each_name_is_still_there():
+    assert set(nearmark.__all__) == set(CLASSES) | OTHERS
+    for name, members in CLASSES.items():
+        assert {it for it in dir(getattr(nearmark, name)) if not it.startswith("_")} == set(members.split()), name
