@@ -4,10 +4,11 @@ import nearmark
 
 CLASSES = {
     "Closure": "frame information match pose score",
-    "Cloud": "",
+    "Cloud": "sensor to_numpy",
     "Explanation": "landmark parts raw score svg",
     "Fix": "confidence covariance heading heading_variance x y z",
-    "Image": "",
+    "Frame": "sensor to_numpy",
+    "Image": "sensor to_numpy",
     "Learner": "from_bytes partial_fit predict to_bytes trials",
     "Mapper": "add end_run landmarks model",
     "Model": "can_locate config edit evaluate explain export from_bytes landmarks load locate poses radius read "
@@ -16,11 +17,11 @@ CLASSES = {
     "Report": "html save",
     "RosFeed": "add notes",
     "Run": "",
-    "Scan": "",
+    "Scan": "sensor to_numpy",
     "Scorer": "locate reset_route score scores top",
-    "Waveform": "",
+    "Waveform": "sensor to_numpy",
 }
-OTHERS = {"Frame", "loops", "train", "__version__"}
+OTHERS = {"loops", "train", "__version__"}
 
 
 def test_each_name_is_still_there():
