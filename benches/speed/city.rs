@@ -1,4 +1,4 @@
-//! Models of up to 100,000 landmarks. They are kept in `target/tmp`, as training them takes about ten minutes.
+//! Models of up to 100,000 landmarks. They are kept in `target/tmp`, as training them takes up to half an hour and 21 GB.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -109,13 +109,16 @@ fn measure(sensor: Sensor, landmarks: usize) -> Result<[f64; 4]> {
     let unseen = frames(&world, sensor, &poses, 2)?;
     let [mut whole, mut indexed, mut locator] = [(); 3].map(|()| model.scorer());
     let (mut exact, mut found) = (Vec::new(), Vec::new());
-    let times = race(
+    let [all] = race(
+        1,
+        [&mut || {
+            let best = |frame| Ok(model.top(whole.score(frame)?, 1)[0]);
+            unseen.iter().map(best).collect::<Result<_>>().map(|all| exact = all)
+        }],
+    )?;
+    let [best, locate] = race(
         2,
         [
-            &mut || {
-                let best = |frame| Ok(model.top(whole.score(frame)?, 1)[0]);
-                unseen.iter().map(best).collect::<Result<_>>().map(|all| exact = all)
-            },
             &mut || {
                 let best = |frame| Ok(indexed.top(frame, 1).map(|top| (top[0].index, top[0].score))?);
                 unseen.iter().map(best).collect::<Result<_>>().map(|all| found = all)
@@ -127,7 +130,7 @@ fn measure(sensor: Sensor, landmarks: usize) -> Result<[f64; 4]> {
     let gap = exact.iter().zip(&found).map(|(a, b)| (a.score - b.1).abs()).sum::<f32>() / TEST_FRAMES as f32;
     let is_right = |at: &usize| exact[*at].landmark.pose.is_some_and(|it| it.distance(&poses[*at]) < 2.0);
     let size = path.metadata()?.len() as f64 / 1000.0 / landmarks as f64;
-    let [all, best, locate] = times.map(|time| time / TEST_FRAMES as f64);
+    let [all, best, locate] = [all, best, locate].map(|time| time / TEST_FRAMES as f64);
     println!(
         "{sensor}, {landmarks} landmarks of {size:.1} kB: of {TEST_FRAMES} frames {} are right, and the index gives the \
          same best landmark for {same}, its score {gap:.4} apart; {:.2} ms against {:.2}",
@@ -168,7 +171,7 @@ fn learning_time(mapper: &mut Mapper, world: &World, sensor: Sensor, landmarks: 
     Ok(start.elapsed().as_secs_f64() / MAPPED_FRAMES as f64)
 }
 
-/// For `rivals.py`: each point's frame, view, coordinates and weight.
+/// For `index.py`: each point's frame, view, coordinates and weight.
 fn save_points(model: &Model, frames: &[Frame], path: &Path) -> Result {
     let (mut extractor, mut out) = (Extractor::new(model.stage().clone()), Vec::new());
     for (number, frame) in frames.iter().enumerate() {

@@ -67,13 +67,24 @@ impl Kernel for Slide<'_> {
                 for column in entries.as_chunks::<ANGLES>().0 {
                     let [a, b, c, d, e] = lines;
                     let windows = [&a[..WINDOW], &b[..WINDOW], &c[..WINDOW], &d[..WINDOW], &e[..WINDOW]];
-                    for (at, four) in column.as_chunks::<4>().0.iter().enumerate() {
-                        let bytes = dot.interleave(four, lane);
-                        for (sum, &(down, across)) in sums.iter_mut().zip(&Shifts::of(true).steps) {
-                            let window = windows[(TOP as isize + down) as usize].as_chunks::<4>().0;
-                            let shift = (SIDE as isize + across * ANGLES as isize) as usize;
-                            *sum = dot.add_dot(*sum, bytes, window[at + shift / 4]);
-                        }
+                    let fours = column.as_chunks::<4>().0;
+                    let bytes = [
+                        dot.interleave(&fours[0], lane),
+                        dot.interleave(&fours[1], lane),
+                        dot.interleave(&fours[2], lane),
+                    ];
+                    for_each_shift(
+                        #[inline(always)]
+                        |shift| {
+                            let (down, across) = Shifts::of(true).steps[shift];
+                            let start = (SIDE as isize + across * ANGLES as isize) as usize;
+                            let levels = windows[(TOP as isize + down) as usize][start..].as_chunks().0;
+                            for at in 0..bytes.len() {
+                                sums[shift] = dot.add_dot(sums[shift], bytes[at], levels[at]);
+                            }
+                        },
+                    );
+                    for bytes in bytes {
                         sums[SHIFT_COUNT] = dot.add_dot(sums[SHIFT_COUNT], bytes, [picture.zero; 4]);
                     }
                     lines = [&a[ANGLES..], &b[ANGLES..], &c[ANGLES..], &d[ANGLES..], &e[ANGLES..]];
@@ -83,6 +94,16 @@ impl Kernel for Slide<'_> {
         }
         out
     }
+}
+
+/// A loop that is written out. For AVX2 the compiler keeps it as a loop, and the kernel then takes half as long again.
+#[inline(always)]
+fn for_each_shift(mut work: impl FnMut(usize)) {
+    const _: () = assert!(SHIFT_COUNT == 13);
+    macro_rules! each {
+        ($($shift:literal)*) => { $(work($shift);)* };
+    }
+    each!(0 1 2 3 4 5 6 7 8 9 10 11 12);
 }
 
 /// The dot products of each lane's entries with each of [`SHIFT_COUNT`] vectors, which are `N` values long. The
