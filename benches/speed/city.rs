@@ -1,4 +1,4 @@
-//! Models of up to 100,000 landmarks. They are kept in `target/tmp`, as training them takes up to half an hour and 21 GB.
+//! Models of up to 100,000 landmarks. They are kept in `target/tmp`, as training them takes half an hour and 21 GB.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -21,13 +21,14 @@ const MAPPED_FRAMES: usize = 192;
 /// Names the job of a process that only times one start. In a used one, memory is reused and reading is far quicker.
 pub const JOB: &str = "NEARMARK_BENCH_JOB";
 
-/// Prints the seconds to read a model's file, or to load it and score a frame.
+/// Prints the seconds to read a model's file, or to load it and give a frame's best landmark or all its scores.
 pub fn time_start(job: &str, path: &str) -> Result {
     let (world, sensor) =
         (World::new(1, 20.0)?, if path.contains("camera-") { Sensor::Camera } else { Sensor::Laser });
     let (frames, start) = (frames(&world, sensor, &world.lap(1, 1), 1)?, Instant::now());
     match job {
         "read" => drop(std::fs::read(path)?),
+        "best" => _ = Model::load(path)?.scorer().top(&frames[0], 1)?,
         _ => _ = Model::load(path)?.scorer().score(&frames[0])?,
     }
     println!("{}", start.elapsed().as_secs_f64());
@@ -143,11 +144,13 @@ fn measure(sensor: Sensor, landmarks: usize) -> Result<[f64; 4]> {
             let output = Command::new(std::env::current_exe()?).env(JOB, job).arg(&path).output()?;
             Ok(String::from_utf8(output.stdout)?.trim().parse()?)
         };
-        let mut least = [f64::INFINITY; 2];
-        for _ in 0..15 {
-            least = [least[0].min(in_new_process("load")?), least[1].min(in_new_process("read")?)];
+        let mut least = [f64::INFINITY; 3];
+        for (job, at) in ["best", "all", "read"].into_iter().zip(0..).cycle().take(45) {
+            least[at] = least[at].min(in_new_process(job)?);
         }
-        show(&format!("{sensor}: loading and the first scores / reading the file"), least);
+        let [best, all, read] = least;
+        show(&format!("{sensor}: loading and the first best landmark / reading"), [best, read]);
+        show(&format!("{sensor}: loading and all the first scores / reading"), [all, read]);
     }
     save_points(&model, &unseen, &path.with_extension("points"))?;
     let mut mapper = Mapper::resume(&Model::load(path.with_extension("full"))?, TrainOptions::default())?;

@@ -55,9 +55,10 @@ impl Scorer {
 
     /// The frame's `count` best landmarks, as [`Model::top`] gives them.
     ///
-    /// A camera, laser or lidar model of thousands of places has an index, and then this is much faster than [`score`](Self::score). It
-    /// looks up only the likely places, so the scores are close and not exact, and it rarely misses the best
-    /// landmark. [`along_route`](Self::along_route) needs every place, and does without the index.
+    /// A camera, laser or lidar model of thousands of places has an index. This is then faster than
+    /// [`score`](Self::score), and for a camera much faster. It looks up only the likely places, so the scores are
+    /// close and not exact, and it rarely misses the best landmark. [`along_route`](Self::along_route) needs every
+    /// place, and does without the index.
     ///
     /// # Errors
     /// As for [`score`](Self::score).
