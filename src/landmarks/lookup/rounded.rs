@@ -56,6 +56,7 @@ impl Kernel for Slide<'_> {
 
     #[inline(always)]
     fn run<D: Dot>(self, dot: D) -> Self::Output {
+        const { assert!(ANGLES == 12, "a column is read as three fours") };
         const WINDOW: usize = 2 * SIDE + ANGLES;
         let Self { rows, picture, row_length, first_row } = self;
         let (stride, mut out) = (row_length + 2 * SIDE, [[0.0; LANES]; SHIFT_COUNT]);

@@ -32,13 +32,19 @@ pub struct Scored {
 /// The scores of a run's frames, in order. An error stands for one frame, and iteration may go on after it.
 pub struct ScoredRun {
     model: Model,
-    parallel: ParallelMap<Scorer, Estimate>,
+    parallel: ParallelMap<Worker, Estimate>,
     /// Parallel scorers cannot follow a route, so this filter takes their results in order.
     route: Option<RouteFilter>,
     locator: Option<Locator>,
     /// The frames scored so far, and those of them that fit some place.
     frames: usize,
     placed: usize,
+}
+
+struct Worker {
+    scorer: Scorer,
+    /// How many of the best landmarks are wanted, if not all.
+    wanted: Option<usize>,
 }
 
 impl Model {
@@ -55,13 +61,13 @@ impl Model {
 
     /// Scores a run on all cores, in memory that does not grow with its length.
     pub fn score_run(&self, run: Run) -> ScoredRun {
-        let score = |scorer: &mut Scorer, frame: &Frame| {
-            scorer.score_best(frame, scorer.wanted)?;
+        let score = |Worker { scorer, wanted }: &mut Worker, frame: &Frame| {
+            scorer.score_best(frame, *wanted)?;
             Ok(std::mem::take(&mut scorer.estimate))
         };
         ScoredRun {
             model: self.clone(),
-            parallel: ParallelMap::new(run, || self.scorer(), score),
+            parallel: ParallelMap::new(run, || Worker { scorer: self.scorer(), wanted: None }, score),
             route: None,
             locator: None,
             frames: 0,
@@ -74,7 +80,7 @@ impl ScoredRun {
     /// Takes the run as one drive, and weighs each frame with those before it.
     #[must_use]
     pub fn along_route(mut self) -> Self {
-        self.parallel.workers().for_each(|scorer| scorer.wanted = None);
+        self.parallel.workers().for_each(|worker| worker.wanted = None);
         Self { route: Some(RouteFilter::new(&self.model)), ..self }
     }
 
@@ -82,7 +88,7 @@ impl ScoredRun {
     /// [`Scorer::top`]. Most other landmarks then score 0. It has no effect [along a route](Self::along_route).
     #[must_use]
     pub fn top(mut self, count: usize) -> Self {
-        self.parallel.workers().for_each(|scorer| scorer.wanted = self.route.is_none().then_some(count));
+        self.parallel.workers().for_each(|worker| worker.wanted = self.route.is_none().then_some(count));
         self
     }
 
@@ -92,8 +98,8 @@ impl ScoredRun {
     /// If the model [cannot give poses](Model::check_locating).
     pub fn locating(mut self, min_confidence: f64) -> Result<Self, Error> {
         self.model.check_locating()?;
-        self.parallel.work = |scorer, frame| {
-            scorer.score_best(frame, scorer.wanted)?;
+        self.parallel.work = |Worker { scorer, wanted }, frame| {
+            scorer.score_best(frame, *wanted)?;
             scorer.fit_to_walls();
             Ok(std::mem::take(&mut scorer.estimate))
         };

@@ -19,9 +19,6 @@ pub struct Scorer {
     scratch: lookup::Scratch,
     /// Of the last frame.
     pub(super) estimate: Estimate,
-    /// How many of the best landmarks the scores of a run are wanted for, if not for all.
-    #[cfg(feature = "files")]
-    pub(super) wanted: Option<usize>,
     route: Option<RouteFilter>,
     /// Made when a pose is first asked for.
     search: Option<WallSearch>,
@@ -36,8 +33,6 @@ impl Model {
             extractor: Extractor::new(self.stage().clone()),
             scratch: lookup::Scratch::default(),
             estimate: Estimate::default(),
-            #[cfg(feature = "files")]
-            wanted: None,
             route: None,
             search: None,
             locator: Locator::new(Fix::DEFAULT_MIN_CONFIDENCE),
