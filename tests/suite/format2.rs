@@ -1,7 +1,8 @@
 //! The saved models of format 2 in `fixtures`.
 
-use nearmark::input::Run;
+use nearmark::input::{Frame, Run};
 use nearmark::landmarks::{Mapper, Model, TrainOptions, Trainer};
+use nearmark::simulate::World;
 
 use crate::common::*;
 
@@ -69,12 +70,22 @@ fn saved_walls_still_locate() {
     assert!(figures["pose"]["found"].as_f64() > Some(0.8), "{figures}");
 
     site.write("lidar", saved("lidar"));
-    let truth = nearmark::simulate::World::new(1, 30.0).unwrap().lap(60, 2)[4];
+    let truth = World::new(1, 30.0).unwrap().lap(60, 2)[4];
     let row = &table(&site.ok("locate lidar cloud.bin --min-confidence 0"))[1];
     assert!(
         (0..2).all(|axis| (row[4 + axis].parse::<f64>().unwrap() - truth.position[axis]).abs() < 0.2),
         "{row:?}"
     );
+}
+
+#[test]
+fn a_saved_camera_mapper_goes_on_along_its_revisit() {
+    let (world, model) = (World::new(1, 30.0).unwrap(), Model::from_bytes(&saved("mapper-camera")).unwrap());
+    let mut mapper = Mapper::resume(&model, TrainOptions::default()).unwrap();
+    // It was saved after 34 frames of one lap and 14 of the next.
+    let frame = Frame::Image(world.image(world.lap(60, 2)[14], 48, 28, 2).unwrap());
+    let closure = mapper.add(&frame, None).unwrap().closure;
+    assert!(closure.is_some_and(|closure| closure.frame.abs_diff(14) <= 2), "{closure:?}");
 }
 
 #[test]

@@ -1,9 +1,11 @@
 //! `nearmark loops`
 
 use std::f64::consts::{PI, TAU};
+use std::ops::Range;
 
-use nearmark::input::{Pose, Sensor};
+use nearmark::input::{Frame, Pose, Sensor};
 use nearmark::landmarks::{Mapper, TrainOptions};
+use nearmark::simulate::World;
 
 use crate::common::*;
 
@@ -43,6 +45,40 @@ fn a_second_lap_closes_on_the_first() {
         }
         assert!(closed > LAP_FRAMES * 3 / 4, "{sensor}: {closed}");
     }
+}
+
+/// Gives a camera mapper these stretches of 240-frame laps, each a seed and its frames. For each stretch, it counts the
+/// right and the wrong closures.
+fn closures<const N: usize>(site: u64, stretches: [(u64, Range<usize>); N]) -> [(usize, usize); N] {
+    let (world, mut poses) = (World::new(site, 60.0).unwrap(), Vec::<Pose>::new());
+    let mut mapper = Mapper::new(TrainOptions::default()).unwrap();
+    stretches.map(|(seed, frames)| {
+        let mut verdicts = Vec::new();
+        for &pose in &world.lap(240, seed)[frames] {
+            let frame = Frame::Image(world.image(pose, 256, 144, seed).unwrap());
+            let closure = mapper.add(&frame, None).unwrap().closure;
+            verdicts.extend(closure.map(|closure| poses[closure.frame].distance(&pose) < 2.0));
+            poses.push(pose);
+        }
+        let right = verdicts.iter().filter(|it| **it).count();
+        (right, verdicts.len() - right)
+    })
+}
+
+#[test]
+fn rooms_that_look_alike_are_mapped_apart() {
+    let [first, second] = closures(6, [(1, 0..240), (2, 0..240)]);
+    assert!(second.0 > 216 && second.1 == 0, "{second:?}");
+    // One room still passes for another at first sight.
+    assert!(first.1 < 30, "{first:?}");
+}
+
+#[test]
+fn a_brief_likeness_leaves_no_gap_in_the_map() {
+    // After a true revisit, a few frames from old ground come in the middle of new ground.
+    let [.., brief, _, again] =
+        closures(2, [(1, 0..100), (2, 0..40), (1, 100..160), (2, 60..67), (1, 160..220), (2, 120..160)]);
+    assert!(brief.0 > 0 && again.0 > 30, "{brief:?}, {again:?}");
 }
 
 #[test]

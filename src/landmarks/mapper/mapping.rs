@@ -69,11 +69,12 @@ impl Mapping {
                 tracker.follow(&sighting, blocks, number, run)
             }
             None => {
-                (None, location.map(|location| (number, Arc::new(TrainingFrame { signal, location, run }))))
+                let frame = |location| (number, Arc::new(TrainingFrame { signal, location, run }));
+                (None, Vec::from_iter(location.map(frame)))
             }
         };
 
-        if let Some(frame) = placed {
+        for frame in placed {
             let location = frame.1.location.clone();
             if places.add(frame, names)? {
                 blocks.note(&places.map, &location);

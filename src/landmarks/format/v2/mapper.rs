@@ -64,7 +64,10 @@ pub(crate) enum Method {
         step: u64,
         skipped: u64,
         guesses: Vec<(u64, f64)>,
+        surplus: f64,
         usual: Vec<f32>,
+        levels: Vec<(usize, f32)>,
+        persistence: f32,
         wheels: Option<v1::Pose>,
     },
     Survey {

@@ -3,6 +3,7 @@
 //! `survey` does that for scans and clouds by geometry, and `sequence` for other sensors by the order of frames.
 //! Each gives frames on new ground poses of its own making, which are only good enough to tell what is near what.
 
+mod evidence;
 mod odometry;
 mod revisit;
 mod saved;
@@ -70,17 +71,17 @@ impl Tracker {
         }
     }
 
-    /// The likeliest closure, however unsure, and a frame to learn from. That may be an earlier one.
+    /// The likeliest closure, however unsure, and the frames to learn from. They may be earlier ones.
     pub fn follow(
         &mut self,
         sighting: &Sighting,
         blocks: &mut Blocks,
         number: u64,
         run: u32,
-    ) -> (Option<Closure>, Option<Kept>) {
-        let ((closure, ground), delay) = match &mut self.method {
-            Method::Sequence(sequence) => (sequence.follow(sighting), sequence::DELAY),
-            Method::Survey(survey) => (survey.follow(sighting, blocks), survey::DELAY),
+    ) -> (Option<Closure>, Vec<Kept>) {
+        let ((closure, ground), delay, doubt) = match &mut self.method {
+            Method::Sequence(sequence) => (sequence.follow(sighting), sequence::DELAY, sequence.doubt()),
+            Method::Survey(survey) => (survey.follow(sighting, blocks), survey::DELAY, 0),
         };
         match ground {
             Ground::Same => {}
@@ -91,8 +92,8 @@ impl Tracker {
                 self.waiting.push_back((number, Arc::new(frame)));
             }
         }
-        let is_ready = self.waiting.len() > if self.has_closed { delay } else { 0 };
-        (closure, is_ready.then(|| self.waiting.pop_front()).flatten())
+        let ready = self.waiting.len().saturating_sub(doubt + if self.has_closed { delay } else { 0 });
+        (closure, self.waiting.drain(..ready).collect())
     }
 
     pub fn lose_track(&mut self) {

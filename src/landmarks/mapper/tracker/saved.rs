@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::evidence::Evidence;
 use super::odometry::Odometry;
 use super::sequence::{LastView, Sequence};
 use super::survey::Guess;
@@ -21,14 +22,17 @@ impl Tracker {
         let numbers = |pose: Planar| [pose.at.re, pose.at.im, pose.heading];
         let method = match &self.method {
             Method::Sequence(sequence) => {
-                let Sequence { last: LastView(last), step, skipped, guesses, usual, wheels } =
+                let Sequence { last: LastView(last), step, skipped, guesses, surplus, evidence, wheels } =
                     sequence.clone();
                 frozen::Method::Sequence {
                     last,
                     step,
                     skipped,
                     guesses,
-                    usual,
+                    surplus,
+                    usual: evidence.usual,
+                    levels: evidence.levels.into_iter().collect(),
+                    persistence: evidence.persistence,
                     wheels: wheels.map(Into::into),
                 }
             }
@@ -76,18 +80,30 @@ impl Tracker {
         match (&mut tracker.method, state.method) {
             (
                 Method::Sequence(sequence),
-                frozen::Method::Sequence { last, step, skipped, guesses, usual, wheels },
+                frozen::Method::Sequence {
+                    last,
+                    step,
+                    skipped,
+                    guesses,
+                    surplus,
+                    usual,
+                    levels,
+                    persistence,
+                    wheels,
+                },
             ) => {
                 let lengths = stage.views().into_iter().map(|view| view.weights().len());
                 check(last.is_empty() || last.iter().map(Vec::len).eq(lengths))?;
-                check(step.max(skipped) < MOST_COUNT && usual.iter().all(|level| level.abs() < 1e6))?;
+                check(step.max(skipped) < MOST_COUNT && surplus.is_finite() && persistence.abs() < 2.0)?;
+                check(usual.iter().chain(levels.iter().map(|it| &it.1)).all(|level| level.abs() < 1e6))?;
                 check(guesses.iter().all(|guess| (0.0..1e12).contains(&guess.1)))?;
                 *sequence = Sequence {
                     last: LastView(last),
                     step,
                     skipped,
                     guesses,
-                    usual,
+                    surplus,
+                    evidence: Evidence { usual, levels: levels.into_iter().collect(), persistence },
                     wheels: wheels.map(Into::into),
                 };
             }

@@ -5,10 +5,10 @@
 
 use std::collections::BTreeMap;
 
+use super::evidence::Evidence;
 use super::sighting::{Ground, Sighting};
 use crate::extract::Points;
 use crate::input::Pose;
-use crate::landmarks::calibration::standardise;
 use crate::landmarks::lookup::correlation;
 use crate::landmarks::map::{Location, Map};
 use crate::landmarks::mapper::Closure;
@@ -21,13 +21,12 @@ const UNCHANGED: f32 = 0.8;
 const MOVES: [(i64, f64); 5] = [(-1, 0.02), (0, 0.15), (1, 0.6), (2, 0.18), (3, 0.03)];
 /// The odds in one step of coming onto old ground, shared among the places.
 const ARRIVING: f64 = 1e-4;
-/// A place's log-odds are its level, in standard deviations, less this.
-const THRESHOLD: f64 = 1.3;
 /// The odds of old ground go no higher, so that leaving it is soon noticed.
 const MOST_ODDS: f64 = 1e4;
-/// How quickly a place's usual level follows its levels.
-const FORGETTING: f32 = 0.1;
-const FEWEST_PLACES: usize = 8;
+/// Ground is known once the log-odds would have passed that limit by this much. A likeness seldom gets so far.
+const CERTAIN: f64 = 15.0;
+/// Until then, the frames of a likely revisit wait for up to this many more steps. If it ends, they start places.
+const DOUBTED: usize = 60;
 const GUESSES: usize = 64;
 /// Stretches of new ground are this many radii apart on the line.
 const BREAK: f64 = 4.0;
@@ -54,8 +53,9 @@ pub(super) struct Sequence {
     pub skipped: u64,
     /// Old steps, with their odds.
     pub guesses: Vec<(u64, f64)>,
-    /// For each place, the running mean of its level. In another light some places match every frame well.
-    pub usual: Vec<f32>,
+    /// The log-odds that the limit has cut off since old ground became likely.
+    pub surplus: f64,
+    pub evidence: Evidence,
     /// The robot's own odometry at the last frame.
     pub wheels: Option<Pose>,
 }
@@ -67,7 +67,7 @@ impl Sequence {
     }
 
     pub fn lose_track(&mut self) {
-        (self.last, self.guesses, self.skipped) = (LastView::default(), Vec::new(), 1);
+        (self.last, self.guesses, self.surplus, self.skipped) = (LastView::default(), Vec::new(), 0.0, 1);
     }
 
     pub fn follow(&mut self, sighting: &Sighting) -> (Option<Closure>, Ground) {
@@ -76,9 +76,9 @@ impl Sequence {
         if wheels.is_some() && wheels == self.wheels || !self.last.moves_on(sighting.views) {
             return (self.closure(sighting), Ground::Same);
         }
-        let levels = self.levels(sighting);
-        self.update(&sighting.places.map, &levels);
-        if self.guesses.iter().map(|guess| guess.1).sum::<f64>() > 1.0 {
+        let evidence = self.evidence.weigh(sighting);
+        self.update(&sighting.places.map, &evidence);
+        if self.surplus >= CERTAIN {
             self.skipped += 1;
             return (self.closure(sighting), Ground::Known);
         }
@@ -89,46 +89,38 @@ impl Sequence {
         (self.closure(sighting), Ground::New(at(self.step - 1)))
     }
 
-    /// For each old place that was searched, how far its raw score stands out.
-    fn levels(&mut self, sighting: &Sighting) -> BTreeMap<usize, f32> {
-        let raws = sighting.estimate.searched.iter().copied().zip(sighting.estimate.raws.iter().copied());
-        let (places, mut levels): (Vec<_>, Vec<_>) =
-            raws.filter(|(place, _)| sighting.is_old(*place)).unzip();
-        if places.len() < FEWEST_PLACES {
-            return BTreeMap::new();
-        }
-        standardise(&mut levels);
-        self.usual.resize(sighting.places.map.places(), 0.0);
-        for (&place, level) in places.iter().zip(&mut levels) {
-            *level -= self.usual[place];
-            self.usual[place] += FORGETTING * *level;
-        }
-        standardise(&mut levels);
-        places.into_iter().zip(levels).collect()
+    /// The steps for which frames should wait beyond the usual delay.
+    pub fn doubt(&self) -> usize {
+        if self.odds() > 1.0 { DOUBTED } else { 0 }
     }
 
-    fn update(&mut self, map: &Map, levels: &BTreeMap<usize, f32>) {
+    /// Of old ground against new.
+    fn odds(&self) -> f64 {
+        self.guesses.iter().map(|guess| guess.1).sum()
+    }
+
+    fn update(&mut self, map: &Map, evidence: &BTreeMap<usize, f32>) {
         let mut odds = BTreeMap::<u64, f64>::new();
         for (&(from, chance), (by, share)) in self.guesses.iter().flat_map(|it| MOVES.map(|by| (it, by))) {
             *odds.entry(from.saturating_add_signed(by)).or_default() += chance * share;
         }
-        for (&place, _) in levels.iter().filter(|(_, level)| f64::from(**level) > THRESHOLD) {
-            *odds.entry(map.poses[place].position[0] as u64).or_default() += ARRIVING / levels.len() as f64;
+        for (&place, _) in evidence.iter().filter(|(_, gain)| **gain > 0.0) {
+            *odds.entry(map.poses[place].position[0] as u64).or_default() += ARRIVING / evidence.len() as f64;
         }
-        let weighed =
-            |(step, odds): (u64, f64)| Some((step, odds * (level_at(step, map, levels)? - THRESHOLD).exp()));
+        let weighed = |(step, odds): (u64, f64)| Some((step, odds * evidence_at(step, map, evidence)?.exp()));
         self.guesses = odds.into_iter().filter_map(weighed).collect();
         self.guesses.sort_by(|a, b| b.1.total_cmp(&a.1));
         self.guesses.truncate(GUESSES);
-        let excess = self.guesses.iter().map(|guess| guess.1).sum::<f64>() / MOST_ODDS;
-        self.guesses.iter_mut().for_each(|guess| guess.1 /= excess.max(1.0));
+        let excess = (self.odds() / MOST_ODDS).max(1.0);
+        self.guesses.iter_mut().for_each(|guess| guess.1 /= excess);
+        self.surplus = if self.odds() > 1.0 { (self.surplus + excess.ln()).min(CERTAIN) } else { 0.0 };
     }
 
     fn closure(&self, sighting: &Sighting) -> Option<Closure> {
         let (map, &(best, _)) = (&sighting.places.map, self.guesses.first()?);
         let is_near = |guess: &&(u64, f64)| guess.0.abs_diff(best) as f64 <= map.layout.scale.radius / 2.0;
         let near: f64 = self.guesses.iter().filter(is_near).map(|guess| guess.1).sum();
-        let score = near / (1.0 + self.guesses.iter().map(|guess| guess.1).sum::<f64>());
+        let score = near / (1.0 + self.odds());
         let here = at(best);
         let frames = map.around(&here).flat_map(|place| sighting.old_frames(place));
         let (kept, _) = frames.min_by(|a, b| a.1.distance(&here).total_cmp(&b.1.distance(&here)))?;
@@ -140,12 +132,12 @@ fn at(step: u64) -> Pose {
     Pose::at(step as f64, 0.0, 0.0)
 }
 
-/// Between the levels of the places on each side. `None` if neither has one.
-fn level_at(step: u64, map: &Map, levels: &BTreeMap<usize, f32>) -> Option<f64> {
+/// Between that of the places on each side. `None` if neither was searched.
+fn evidence_at(step: u64, map: &Map, evidence: &BTreeMap<usize, f32>) -> Option<f64> {
     let (mut sum, mut total) = (0.0, 0.0);
     for (place, apart) in map.distances(&Location::At(at(step))) {
-        if let Some(&level) = levels.get(&place).filter(|_| apart < 0.5) {
-            (sum, total) = (sum + (0.5 - apart) * f64::from(level), total + 0.5 - apart);
+        if let Some(&gain) = evidence.get(&place).filter(|_| apart < 0.5) {
+            (sum, total) = (sum + (0.5 - apart) * f64::from(gain), total + 0.5 - apart);
         }
     }
     (total > 0.0).then(|| sum / total)
