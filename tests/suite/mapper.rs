@@ -1,10 +1,12 @@
 //! Learning frames as they come.
 
 use std::io::Write;
+use std::ops::Range;
 use std::process::Stdio;
 
 use nearmark::input::{Frame, Image, Landmark, Pose, Sensor};
 use nearmark::landmarks::{Mapped, Mapper, Model, TrainOptions, Trainer, Truth};
+use nearmark::simulate::World;
 
 use crate::common::*;
 
@@ -53,7 +55,8 @@ fn stopping_and_going_on_gives_the_same_answers_and_model() {
         let mut whole = Mapper::new(quick().seed(7)).unwrap();
         drive(&mut whole, &frames[..55], has_poses);
         let mut stopped = whole.clone();
-        for part in [&frames[55..95], &frames[95..]] {
+        // Some stops fall while a camera's revisit is likely but not yet certain.
+        for part in [55, 88, 91, 95, frames.len()].windows(2).map(|ends| &frames[ends[0]..ends[1]]) {
             let saved = Model::from_bytes(&stopped.model().unwrap().to_bytes().unwrap()).unwrap();
             stopped = Mapper::resume(&saved, TrainOptions::default()).unwrap();
             assert!(
@@ -81,6 +84,26 @@ fn more_laps_and_a_long_wait_add_little() {
             "{sensor}, {has_poses}: {early}, {late}"
         );
     }
+}
+
+#[test]
+fn with_no_poses_short_runs_add_no_old_ground_and_lose_no_new_ground() {
+    let (world, mut mapper) = (World::new(2, 60.0).unwrap(), Mapper::new(TrainOptions::default()).unwrap());
+    let mut landmarks_after = |seed, frames: Range<usize>| {
+        for &pose in &world.lap(240, seed)[frames] {
+            mapper.add(&Frame::Image(world.image(pose, 256, 144, seed).unwrap()), None).unwrap();
+        }
+        mapper.end_run();
+        mapper.landmarks().len()
+    };
+    let first = landmarks_after(1, 0..160);
+    let short = [60, 90, 30, 90, 30].map(|from| landmarks_after(2, from..from + 10));
+    assert!(short[0] <= first + 3 && short[4] == short[0], "{first}, {short:?}");
+
+    // There is a landmark for about every second frame.
+    landmarks_after(1, 160..200);
+    let last = landmarks_after(2, 80..120);
+    assert!((17..=21).contains(&(last - short[4])), "{short:?}, {last}");
 }
 
 #[test]

@@ -30,6 +30,7 @@ pub(super) struct Evidence {
 
 impl Default for Evidence {
     fn default() -> Self {
+        // The threshold starts a little high, until the persistence has been measured.
         Self { usual: Vec::new(), levels: BTreeMap::new(), persistence: 0.7 }
     }
 }

@@ -79,24 +79,39 @@ impl Tracker {
         number: u64,
         run: u32,
     ) -> (Option<Closure>, Vec<Kept>) {
-        let ((closure, ground), delay, doubt) = match &mut self.method {
-            Method::Sequence(sequence) => (sequence.follow(sighting), sequence::DELAY, sequence.doubt()),
+        let ((closure, ground), delay, extra_delay) = match &mut self.method {
+            Method::Sequence(sequence) => {
+                (sequence.follow(sighting), sequence::DELAY, sequence.extra_delay())
+            }
             Method::Survey(survey) => (survey.follow(sighting, blocks), survey::DELAY, 0),
         };
+        // This run says nothing of where an earlier one ended.
+        let mut ready =
+            Vec::from_iter(self.waiting.drain(..self.waiting.partition_point(|it| it.1.run != run)));
         match ground {
             Ground::Same => {}
-            Ground::Known => (self.waiting, self.has_closed) = (VecDeque::new(), true),
+            Ground::Known => self.close(),
             Ground::New(pose) => {
                 let frame =
                     TrainingFrame { signal: sighting.signal.clone(), location: Location::At(pose), run };
                 self.waiting.push_back((number, Arc::new(frame)));
             }
         }
-        let ready = self.waiting.len().saturating_sub(doubt + if self.has_closed { delay } else { 0 });
-        (closure, self.waiting.drain(..ready).collect())
+        let delay = extra_delay + if self.has_closed { delay } else { 0 };
+        ready.extend(self.waiting.drain(..self.waiting.len().saturating_sub(delay)));
+        (closure, ready)
+    }
+
+    /// The frames that wait were on old ground.
+    fn close(&mut self) {
+        (self.waiting, self.has_closed) = (VecDeque::new(), true);
     }
 
     pub fn lose_track(&mut self) {
+        // Otherwise every run that is too short to be certain would be mapped again.
+        if matches!(&self.method, Method::Sequence(sequence) if sequence.is_likely_old()) {
+            self.close();
+        }
         match &mut self.method {
             Method::Sequence(sequence) => sequence.lose_track(),
             Method::Survey(survey) => survey.lose_track(),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::evidence::Evidence;
 use super::odometry::Odometry;
-use super::sequence::{LastView, Sequence};
+use super::sequence::{CERTAIN, LastView, Sequence};
 use super::survey::Guess;
 use super::{Method, Tracker};
 use crate::extract::Stage;
@@ -94,7 +94,8 @@ impl Tracker {
             ) => {
                 let lengths = stage.views().into_iter().map(|view| view.weights().len());
                 check(last.is_empty() || last.iter().map(Vec::len).eq(lengths))?;
-                check(step.max(skipped) < MOST_COUNT && surplus.is_finite() && persistence.abs() < 2.0)?;
+                check(step.max(skipped) < MOST_COUNT)?;
+                check((0.0..=CERTAIN).contains(&surplus) && persistence.abs() < 2.0)?;
                 check(usual.iter().chain(levels.iter().map(|it| &it.1)).all(|level| level.abs() < 1e6))?;
                 check(guesses.iter().all(|guess| (0.0..1e12).contains(&guess.1)))?;
                 *sequence = Sequence {

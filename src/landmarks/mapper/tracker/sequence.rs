@@ -24,8 +24,8 @@ const ARRIVING: f64 = 1e-4;
 /// The odds of old ground go no higher, so that leaving it is soon noticed.
 const MOST_ODDS: f64 = 1e4;
 /// Ground is known once the log-odds would have passed that limit by this much. A likeness seldom gets so far.
-const CERTAIN: f64 = 15.0;
-/// Until then, the frames of a likely revisit wait for up to this many more steps. If it ends, they start places.
+pub(super) const CERTAIN: f64 = 15.0;
+/// Until then, the frames of a likely revisit wait for up to this many more steps before they start places.
 const DOUBTED: usize = 60;
 const GUESSES: usize = 64;
 /// Stretches of new ground are this many radii apart on the line.
@@ -68,6 +68,7 @@ impl Sequence {
 
     pub fn lose_track(&mut self) {
         (self.last, self.guesses, self.surplus, self.skipped) = (LastView::default(), Vec::new(), 0.0, 1);
+        self.evidence.levels.clear();
     }
 
     pub fn follow(&mut self, sighting: &Sighting) -> (Option<Closure>, Ground) {
@@ -89,9 +90,13 @@ impl Sequence {
         (self.closure(sighting), Ground::New(at(self.step - 1)))
     }
 
+    pub fn is_likely_old(&self) -> bool {
+        self.odds() > 1.0
+    }
+
     /// The steps for which frames should wait beyond the usual delay.
-    pub fn doubt(&self) -> usize {
-        if self.odds() > 1.0 { DOUBTED } else { 0 }
+    pub fn extra_delay(&self) -> usize {
+        if self.is_likely_old() { DOUBTED } else { 0 }
     }
 
     /// Of old ground against new.
@@ -113,7 +118,7 @@ impl Sequence {
         self.guesses.truncate(GUESSES);
         let excess = (self.odds() / MOST_ODDS).max(1.0);
         self.guesses.iter_mut().for_each(|guess| guess.1 /= excess);
-        self.surplus = if self.odds() > 1.0 { (self.surplus + excess.ln()).min(CERTAIN) } else { 0.0 };
+        self.surplus = if self.is_likely_old() { (self.surplus + excess.ln()).min(CERTAIN) } else { 0.0 };
     }
 
     fn closure(&self, sighting: &Sighting) -> Option<Closure> {
