@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::{Result, plain};
 
 pub fn compare() -> Result {
-    for (has_poses, site) in [true, false].into_iter().flat_map(|it| (41..=44).map(move |site| (it, site))) {
+    for (has_poses, site) in [true, false].into_iter().flat_map(|it| (51..=54).map(move |site| (it, site))) {
         let [two, twelve, all] = memory(has_poses, site)?;
         println!(
             "mapper, site {site}, with poses {has_poses}: {two} bytes after 2 laps, {:.3} times that after 12, and \
@@ -18,7 +18,7 @@ pub fn compare() -> Result {
         );
     }
     for metres in [60, 200] {
-        let sites = (41..=48).map(|site| closures(site, metres)).collect::<Result<Vec<_>>>()?;
+        let sites = (51..=58).map(|site| closures(site, metres)).collect::<Result<Vec<_>>>()?;
         let [recall, precision] = [0, 1].map(|at| Vec::from_iter(sites.iter().map(|site| site[at])));
         println!("mapper, two laps of {metres} m: recall {recall:.2?}, precision {precision:.2?}");
     }

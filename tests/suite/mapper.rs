@@ -107,6 +107,21 @@ fn with_no_poses_short_runs_add_no_old_ground_and_lose_no_new_ground() {
 }
 
 #[test]
+fn with_no_poses_a_gap_in_the_map_is_filled_once() {
+    let config = toml::from_str("learner = { fit = false, passes = 1 }").unwrap();
+    let mut mapper = Mapper::new(TrainOptions::default().config(config)).unwrap();
+    // On the first lap, about 30 frames of this site pass for old ground.
+    let world = World::new(42, 60.0).unwrap();
+    let counts = [1, 2, 3, 4].map(|seed| {
+        for pose in world.lap(240, seed) {
+            mapper.add(&Frame::Image(world.image(pose, 256, 144, seed).unwrap()), None).unwrap();
+        }
+        mapper.landmarks().len()
+    });
+    assert!(counts[1] > counts[0] + 10 && counts[3] == counts[1], "{counts:?}");
+}
+
+#[test]
 fn a_wait_at_the_start_does_not_set_the_radius() {
     let (frames, mut mapper) = (lap(Sensor::Laser, 1), Mapper::new(quick()).unwrap());
     for at in 0..100 {

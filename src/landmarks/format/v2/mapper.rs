@@ -53,7 +53,7 @@ pub(crate) struct Tables {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Tracker {
     pub waiting: (Vec<u64>, Vec<u8>),
-    pub has_closed: bool,
+    pub is_delaying: bool,
     pub method: Method,
 }
 

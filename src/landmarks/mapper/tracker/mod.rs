@@ -35,7 +35,8 @@ pub(super) struct Tracker {
     method: Method,
     /// Frames that seem to be on new ground. They wait, since it takes a few frames to recognise old ground.
     waiting: VecDeque<Kept>,
-    has_closed: bool,
+    /// Whether they wait, as they do after a revisit.
+    is_delaying: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -50,7 +51,7 @@ impl Tracker {
             Some(ranging) => Method::Survey(Box::new(Survey::new(ranging))),
             None => Method::Sequence(Sequence::default()),
         };
-        Self { method, waiting: VecDeque::new(), has_closed: false }
+        Self { method, waiting: VecDeque::new(), is_delaying: false }
     }
 
     /// One that puts new places clear of all those on this map.
@@ -97,14 +98,18 @@ impl Tracker {
                 self.waiting.push_back((number, Arc::new(frame)));
             }
         }
-        let delay = extra_delay + if self.has_closed { delay } else { 0 };
+        // A stretch is mapped whole or not at all. A part would be too short to recognise, and be added on every lap.
+        if matches!(self.method, Method::Sequence(_)) && self.waiting.len() > delay + extra_delay {
+            self.is_delaying = false;
+        }
+        let delay = extra_delay + if self.is_delaying { delay } else { 0 };
         ready.extend(self.waiting.drain(..self.waiting.len().saturating_sub(delay)));
         (closure, ready)
     }
 
     /// The frames that wait were on old ground.
     fn close(&mut self) {
-        (self.waiting, self.has_closed) = (VecDeque::new(), true);
+        (self.waiting, self.is_delaying) = (VecDeque::new(), true);
     }
 
     pub fn lose_track(&mut self) {

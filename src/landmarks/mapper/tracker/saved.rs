@@ -60,7 +60,7 @@ impl Tracker {
         let (numbers, frames): (_, Vec<_>) =
             self.waiting.iter().map(|(number, frame)| (*number, &**frame)).unzip();
         let waiting = (numbers, encode_frames(stage.sensor(), &frames)?);
-        Ok(frozen::Tracker { waiting, has_closed: self.has_closed, method })
+        Ok(frozen::Tracker { waiting, is_delaying: self.is_delaying, method })
     }
 
     pub fn thaw(state: frozen::Tracker, settings: &Settings, map: &Map) -> Result<Self, Error> {
@@ -129,6 +129,6 @@ impl Tracker {
             _ => return Err(unfit()),
         }
         let waiting = state.waiting.0.into_iter().zip(frames(&state.waiting.1)?.into_iter().map(Arc::new));
-        Ok(Self { waiting: waiting.collect(), has_closed: state.has_closed, ..tracker })
+        Ok(Self { waiting: waiting.collect(), is_delaying: state.is_delaying, ..tracker })
     }
 }

@@ -13,7 +13,8 @@ use crate::landmarks::lookup::correlation;
 use crate::landmarks::map::{Location, Map};
 use crate::landmarks::mapper::Closure;
 
-/// The steps for which a frame waits before it starts a place. Finding old ground again takes about ten.
+/// After a revisit, new ground starts places only if it lasts for more steps than this.
+/// Finding old ground again takes about ten.
 pub(super) const DELAY: usize = 20;
 /// A frame with this correlation to the last step's is no step.
 const UNCHANGED: f32 = 0.8;
