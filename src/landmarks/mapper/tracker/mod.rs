@@ -35,7 +35,7 @@ pub(super) struct Tracker {
     method: Method,
     /// Frames that seem to be on new ground. They wait, since it takes a few frames to recognise old ground.
     waiting: VecDeque<Kept>,
-    /// Whether they wait, as they do after a revisit.
+    /// Whether they wait, as they do after a revisit, and at the start of a camera's later runs.
     is_delaying: bool,
 }
 
@@ -91,7 +91,7 @@ impl Tracker {
             Vec::from_iter(self.waiting.drain(..self.waiting.partition_point(|it| it.1.run != run)));
         match ground {
             Ground::Same => {}
-            Ground::Known => self.close(),
+            Ground::Known => (self.waiting, self.is_delaying) = (VecDeque::new(), true),
             Ground::New(pose) => {
                 let frame =
                     TrainingFrame { signal: sighting.signal.clone(), location: Location::At(pose), run };
@@ -107,18 +107,16 @@ impl Tracker {
         (closure, ready)
     }
 
-    /// The frames that wait were on old ground.
-    fn close(&mut self) {
-        (self.waiting, self.is_delaying) = (VecDeque::new(), true);
-    }
-
     pub fn lose_track(&mut self) {
-        // Otherwise every run that is too short to be certain would be mapped again.
-        if matches!(&self.method, Method::Sequence(sequence) if sequence.is_likely_old()) {
-            self.close();
-        }
         match &mut self.method {
-            Method::Sequence(sequence) => sequence.lose_track(),
+            Method::Sequence(sequence) => {
+                // Otherwise every run that is too short to be certain would be mapped again.
+                if sequence.is_likely_old() {
+                    self.waiting.clear();
+                }
+                self.is_delaying = true;
+                sequence.lose_track();
+            }
             Method::Survey(survey) => survey.lose_track(),
         }
     }
