@@ -111,6 +111,15 @@ fn a_link_holds_only_between_its_stamps() {
 }
 
 #[test]
+fn a_transform_with_an_empty_name_is_ignored() {
+    let unnamed = |time| vec![link(time, "", "base_link", 50.0), link(time, "base_link", "", 50.0)];
+    let run = run(&seconds(4, |time| {
+        [vec![link(time, "odom", "base_link", time)], unnamed(time), vec![sweep("/scan", time)]].concat()
+    }));
+    assert_eq!(xs(&run), [10.0, 11.0, 12.0, 13.0]);
+}
+
+#[test]
 fn a_frame_may_change_its_parent() {
     let ride = seconds(6, |time| {
         vec![link(time, if time < 13.0 { "odom" } else { "map" }, "base_link", time), sweep("/scan", time)]

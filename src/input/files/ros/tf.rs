@@ -81,7 +81,9 @@ impl Tree {
         for _ in 0..fields.count()? {
             match (fields.header()?, fields.frame_name()?, fields.rigid()?) {
                 (_, _, None) => outcome = Err(Error::new("a transform is not finite")),
-                (header, child, _) if header.frame == child => {}
+                // tf2 ignores these too.
+                (header, child, _)
+                    if header.frame == child || header.frame.is_empty() || child.is_empty() => {}
                 (Header { time, frame }, child, Some(rigid)) => {
                     self.place(child, (frame.into(), rigid), (!is_static).then_some((number, time)));
                 }
