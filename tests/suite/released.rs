@@ -140,6 +140,15 @@ fn each_output_has_its_columns() {
     assert!(site.read("l.csv").starts_with(b"landmark,passed,found,confused_with,confusions,stale\n"));
     let columns = "true_x,true_y,true_heading,landmark,score,x,y,heading,confidence,error,heading_error";
     assert!(site.read("f.csv").starts_with(format!("run,frame,source,time,{columns}\n").as_bytes()));
+    site.ok("eval new laser-test.log --per-frame f.jsonl --per-landmark l.jsonl");
+    let first_keys = |name| {
+        keys(&serde_json::from_slice(site.read(name).split(|&it| it == b'\n').next().unwrap()).unwrap())
+    };
+    assert_eq!(first_keys("l.jsonl"), "confused_with confusions found landmark passed stale");
+    assert_eq!(
+        first_keys("f.jsonl"),
+        "confidence error frame heading heading_error landmark run score source time true_heading true_x true_y x y"
+    );
 }
 
 #[test]
