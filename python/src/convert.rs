@@ -127,6 +127,11 @@ pub fn share(argument: &str, value: f64) -> Result<f64> {
     Some(value).filter(|it| (0.0..=1.0).contains(it)).ok_or_else(wrong)
 }
 
+pub fn whole(argument: &str, value: i64) -> Result<usize> {
+    usize::try_from(value)
+        .map_err(|_| Error::value(format_args!("`{argument}` must be 0 or more, not {value}")))
+}
+
 pub fn pose(argument: &str, value: &Bound<PyAny>) -> Result<Pose> {
     match value.extract::<Vec<f64>>().as_deref() {
         Ok(&[x]) => Ok(Pose::at(x, 0.0, 0.0)),

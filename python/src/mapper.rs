@@ -8,7 +8,7 @@ use numpy::PyArray1;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::convert::{self, Result, check_signals, lock, pose, share};
+use crate::convert::{self, Result, check_signals, lock, pose, share, whole};
 use crate::frames::Frame;
 use crate::model::Model;
 use crate::results::Closure;
@@ -29,7 +29,7 @@ impl Mapper {
         py: Python,
         landmarks: Option<&Bound<PyAny>>,
         resume: Option<&Model>,
-        gap: usize,
+        gap: i64,
         min_score: f64,
         options: Option<&Bound<PyDict>>,
     ) -> Result<Self> {
@@ -38,7 +38,10 @@ impl Mapper {
             Some(earlier) => py.detach(|| landmarks::Mapper::resume(&earlier.model, options))?,
             None => landmarks::Mapper::new(options)?,
         };
-        Ok(Self { mapper: Mutex::new(mapper.gap(gap).min_score(share("min_score", min_score)?)), reading })
+        Ok(Self {
+            mapper: Mutex::new(mapper.gap(whole("gap", gap)?).min_score(share("min_score", min_score)?)),
+            reading,
+        })
     }
 
     #[pyo3(signature = (frame, truth=None, odometry=None))]
@@ -81,11 +84,11 @@ impl Mapper {
 
 #[pyfunction]
 #[pyo3(signature = (run, *, gap=30, min_score=0.5))]
-pub fn loops(run: &Bound<PyAny>, gap: usize, min_score: f64) -> Result<Vec<Closure>> {
+pub fn loops(run: &Bound<PyAny>, gap: i64, min_score: f64) -> Result<Vec<Closure>> {
     let (py, run) = (run.py(), Run::required(run)?);
     py.detach(|| {
         let mut mapper = landmarks::Mapper::new(TrainOptions::default())?
-            .gap(gap)
+            .gap(whole("gap", gap)?)
             .min_score(share("min_score", min_score)?);
         let (mut run, mut closures) = (run.open(nearmark::input::RunOptions::for_training())?, Vec::new());
         while let Some(record) = run.next().transpose()? {

@@ -7,7 +7,7 @@ use nearmark::landmarks;
 use numpy::PyArray1;
 use pyo3::prelude::*;
 
-use crate::convert::{Result, lock, pose};
+use crate::convert::{Result, lock, pose, whole};
 use crate::frames::Frame;
 use crate::results::Fix;
 
@@ -50,9 +50,10 @@ impl Scorer {
     fn top(
         &self,
         frame: &Bound<PyAny>,
-        count: usize,
+        count: i64,
         odometry: Option<&Bound<PyAny>>,
     ) -> Result<Vec<(String, f32)>> {
+        let count = whole("count", count)?;
         self.with(frame, odometry, |scorer, frame| {
             Ok(scorer.top(frame, count)?.iter().map(|it| (it.landmark.name.clone(), it.score)).collect())
         })
