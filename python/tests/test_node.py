@@ -1,5 +1,6 @@
 """The node against real rclpy and Fast DDS."""
 
+import copy
 import math
 import os
 import subprocess
@@ -9,17 +10,21 @@ from pathlib import Path
 
 import pytest
 from rosbags.highlevel import AnyReader
+from rosbags.typesys import Stores, get_typestore
 
 rclpy = pytest.importorskip("rclpy")
 
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseWithCovarianceStamped
-from rclpy.qos import qos_profile_sensor_data
+from nav_msgs.msg import Odometry
+from nav_msgs.msg import Path as AnyType
+from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import CompressedImage, LaserScan
 from std_srvs.srv import Trigger
 from visualization_msgs.msg import MarkerArray
 
+# Programs rely on these. Never change or remove an entry.
 TOPICS = {
     "/nearmark/pose": PoseWithCovarianceStamped,
     "/initialpose": PoseWithCovarianceStamped,
@@ -32,9 +37,10 @@ TOPICS = {
 class Robot:
     """Publishes frames to a node in another process, and keeps all that the node says."""
 
-    def __init__(self, model, kind, topic):
+    def __init__(self, model, kind, topic, /, **parameters):
         program = Path(sys.executable).with_name("nearmark-node")
-        self.process = subprocess.Popen([program, "--ros-args", "-p", f"model:={model}"])
+        words = [word for name, value in {"model": model, **parameters}.items() for word in ("-p", f"{name}:={value}")]
+        self.process = subprocess.Popen([program, "--ros-args", *words])
         self.node, self.heard = rclpy.create_node("robot"), {name: [] for name in TOPICS}
         for name, heard in self.heard.items():
             self.node.create_subscription(TOPICS[name], name, heard.append, 1000)
@@ -85,13 +91,33 @@ def numbers(message):
     return [stamp, pose.position.x, pose.position.y, heading, covariance[0], covariance[1], covariance[35]]
 
 
-def test_a_replayed_bag_gives_the_poses_of_locate(demo, command):
+@pytest.fixture(scope="module")
+def recorded(demo, command):
+    """A model, the scans of a bag, and the poses that `locate` gives for it."""
     model, bag = demo / "laser/model.nearmark", demo / "laser/tuesday.mcap"
     columns = ["time", "x", "y", "heading", "var_x", "cov_xy", "var_heading"]
     expected = [[float(row[key]) for key in columns] for row in command("locate", model, bag) if row["x"]]
     with AnyReader([bag]) as reader:
         scans = [deserialize_message(bytes(data), LaserScan) for it, _, data in reader.messages() if it.topic == "/scan"]
+    return model, scans, expected
 
+
+def mounting(frame, turn):
+    """A serialised TFMessage that turns `frame` on the robot."""
+    store = get_typestore(Stores.LATEST)
+
+    def new(name, *fields):
+        return store.types[name.replace("/", "/msg/")](*fields)
+
+    rotation = new("geometry_msgs/Quaternion", 0.0, 0.0, math.sin(turn / 2), math.cos(turn / 2))
+    place = new("geometry_msgs/Transform", new("geometry_msgs/Vector3", 0.0, 0.0, 0.0), rotation)
+    header = new("std_msgs/Header", new("builtin_interfaces/Time", 1, 0), "base_link")
+    message = new("tf2_msgs/TFMessage", [new("geometry_msgs/TransformStamped", header, frame, place)])
+    return bytes(store.serialize_cdr(message, "tf2_msgs/msg/TFMessage"))
+
+
+def test_a_replayed_bag_gives_the_poses_of_locate(recorded):
+    model, scans, expected = recorded
     with Robot(model, LaserScan, "/scan") as robot:
         service, poses = robot.node.create_client(Trigger, "/nearmark/relocalise"), robot.heard["/nearmark/pose"]
         robot.until(service.service_is_ready)
@@ -119,6 +145,38 @@ def test_a_replayed_bag_gives_the_poses_of_locate(demo, command):
         robot.until(lambda: len(robot.heard["/diagnostics"]) > reports + 1)
         assert robot.count("dropped") > 0
         assert robot.answer(scans[7]).header.stamp == scans[7].header.stamp
+
+
+@pytest.mark.parametrize("topic", ["/tf_static", "/tf"])
+def test_a_turned_scanner_gives_the_same_poses_through_tf(recorded, tmp_path, monkeypatch, topic):
+    """PyPI has no tf2_msgs. The node takes only a message's bytes, so those of a TFMessage travel under another type."""
+    (tmp_path / "tf2_msgs").mkdir()
+    (tmp_path / "tf2_msgs/msg.py").write_text("from nav_msgs.msg import Path\nclass TFMessage(Path): pass\n")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    model, scans, expected = recorded
+    scans, turn = copy.deepcopy(scans[:20]), 0.5
+    for scan in scans:
+        scan.header.frame_id, scan.angle_min, scan.angle_max = "turned", scan.angle_min - turn, scan.angle_max - turn
+
+    robot = Robot(model, LaserScan, "/scan", topic="''", map_frame="site", top=1)
+    tf = robot.node.create_publisher(AnyType, topic, QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL))
+    odometry, message = robot.node.create_publisher(Odometry, "/odom", 10), mounting("turned", turn)
+    # This is sent before the node has started, so only a latched subscription gets it.
+    if topic == "/tf_static":
+        tf.publish(message)
+    with robot:
+        robot.until(lambda: tf.get_subscription_count() and odometry.get_subscription_count())
+        if topic == "/tf":
+            tf.publish(message)
+        # When these cut messages have been counted, the one before them has been read.
+        tf.publish(message[:20])
+        odometry.publish(message[:8])
+        robot.until(lambda: robot.count("failed") == 2)
+        for scan in scans:
+            assert len(robot.answer(scan).status[0].values) == 1
+        robot.until(lambda: len(robot.heard["/nearmark/pose"]) >= 15)
+    for pose, row in zip(robot.heard["/nearmark/pose"], expected):
+        assert numbers(pose) == pytest.approx(row, abs=1e-3, rel=0) and pose.header.frame_id == "site"
 
 
 def test_a_cameras_topic_may_be_compressed(demo, command):
