@@ -38,10 +38,7 @@ impl Mapper {
             Some(earlier) => py.detach(|| landmarks::Mapper::resume(&earlier.model, options))?,
             None => landmarks::Mapper::new(options)?,
         };
-        Ok(Self {
-            mapper: Mutex::new(mapper.gap(whole("gap", gap)?).min_score(share("min_score", min_score)?)),
-            reading,
-        })
+        Ok(Self { mapper: Mutex::new(with_limits(mapper, gap, min_score)?), reading })
     }
 
     #[pyo3(signature = (frame, truth=None, odometry=None))]
@@ -82,14 +79,17 @@ impl Mapper {
     }
 }
 
+/// Sets which closures it reports.
+fn with_limits(mapper: landmarks::Mapper, gap: i64, min_score: f64) -> Result<landmarks::Mapper> {
+    Ok(mapper.gap(whole("gap", gap)?).min_score(share("min_score", min_score)?))
+}
+
 #[pyfunction]
 #[pyo3(signature = (run, *, gap=30, min_score=0.5))]
 pub fn loops(run: &Bound<PyAny>, gap: i64, min_score: f64) -> Result<Vec<Closure>> {
     let (py, run) = (run.py(), Run::required(run)?);
     py.detach(|| {
-        let mut mapper = landmarks::Mapper::new(TrainOptions::default())?
-            .gap(whole("gap", gap)?)
-            .min_score(share("min_score", min_score)?);
+        let mut mapper = with_limits(landmarks::Mapper::new(TrainOptions::default())?, gap, min_score)?;
         let (mut run, mut closures) = (run.open(nearmark::input::RunOptions::for_training())?, Vec::new());
         while let Some(record) = run.next().transpose()? {
             record.odometry().into_iter().for_each(|pose| mapper.set_odometry(pose));
