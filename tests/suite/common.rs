@@ -2,6 +2,7 @@
 
 use std::f64::consts::PI;
 use std::fs;
+use std::ops::Range;
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -59,6 +60,12 @@ pub fn lap(sensor: Sensor, seed: u64) -> Vec<(Frame, Pose)> {
         let frame = |(pose, at)| (sense(&world, sensor, pose, 1000 * seed + at), pose);
         world.lap(LAP_FRAMES, seed).into_iter().zip(0..).map(frame).collect()
     })
+}
+
+/// A stretch of a camera's 240-frame lap, in pictures large enough to tell rooms apart.
+pub fn camera_stretch(world: &World, seed: u64, frames: Range<usize>) -> Vec<(Frame, Pose)> {
+    let see = |&pose| (Frame::Image(world.image(pose, 256, 144, seed).unwrap()), pose);
+    world.lap(240, seed)[frames].iter().map(see).collect()
 }
 
 /// Trained on the first lap, with no config.

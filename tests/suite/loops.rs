@@ -3,7 +3,7 @@
 use std::f64::consts::{PI, TAU};
 use std::ops::Range;
 
-use nearmark::input::{Frame, Pose, Sensor};
+use nearmark::input::{Pose, Sensor};
 use nearmark::landmarks::{Mapper, TrainOptions};
 use nearmark::simulate::World;
 
@@ -54,8 +54,7 @@ fn closures<const N: usize>(site: u64, stretches: [(u64, Range<usize>); N]) -> [
     let mut mapper = Mapper::new(TrainOptions::default()).unwrap();
     stretches.map(|(seed, frames)| {
         let mut verdicts = Vec::new();
-        for &pose in &world.lap(240, seed)[frames] {
-            let frame = Frame::Image(world.image(pose, 256, 144, seed).unwrap());
+        for (frame, pose) in camera_stretch(&world, seed, frames) {
             let closure = mapper.add(&frame, None).unwrap().closure;
             verdicts.extend(closure.map(|closure| poses[closure.frame].distance(&pose) < 2.0));
             poses.push(pose);

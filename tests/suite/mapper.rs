@@ -1,7 +1,6 @@
 //! Learning frames as they come.
 
 use std::io::Write;
-use std::ops::Range;
 use std::process::Stdio;
 
 use nearmark::input::{Frame, Image, Landmark, Pose, Sensor};
@@ -89,10 +88,8 @@ fn more_laps_and_a_long_wait_add_little() {
 #[test]
 fn with_no_poses_short_runs_add_no_old_ground_and_lose_no_new_ground() {
     let (world, mut mapper) = (World::new(2, 60.0).unwrap(), Mapper::new(TrainOptions::default()).unwrap());
-    let mut landmarks_after = |seed, frames: Range<usize>| {
-        for &pose in &world.lap(240, seed)[frames] {
-            mapper.add(&Frame::Image(world.image(pose, 256, 144, seed).unwrap()), None).unwrap();
-        }
+    let mut landmarks_after = |seed, frames| {
+        drive(&mut mapper, &camera_stretch(&world, seed, frames), false);
         mapper.end_run();
         mapper.landmarks().len()
     };
@@ -113,9 +110,7 @@ fn with_no_poses_a_gap_in_the_map_is_filled_once() {
     // On the first lap, about 30 frames of this site pass for old ground.
     let world = World::new(42, 60.0).unwrap();
     let counts = [1, 2, 3, 4].map(|seed| {
-        for pose in world.lap(240, seed) {
-            mapper.add(&Frame::Image(world.image(pose, 256, 144, seed).unwrap()), None).unwrap();
-        }
+        drive(&mut mapper, &camera_stretch(&world, seed, 0..240), false);
         mapper.landmarks().len()
     });
     assert!(counts[1] > counts[0] + 10 && counts[3] == counts[1], "{counts:?}");
