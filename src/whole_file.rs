@@ -29,7 +29,7 @@ pub(crate) fn start(target: &Path) -> io::Result<AtomicWriteFile> {
     // The owner protected the old contents, not the new ones.
     #[cfg(unix)]
     atomic_write_file::unix::OpenOptionsExt::preserve_mode(&mut options, !is_read_only(target));
-    options.read(false).open(target)
+    options.read(true).open(target)
 }
 
 /// By the mode's bits, so the answer is the same for the superuser.

@@ -7,7 +7,7 @@ use nearmark::input::read_landmarks;
 use nearmark::landmarks::{Edit, Model};
 
 use super::console;
-use super::output::{self, Kind};
+use super::output::{self, Kind, Outcome, Output};
 use crate::words::counted;
 
 #[derive(clap::Args)]
@@ -35,6 +35,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     output::check([(&args.output, Kind::Model)], &args.landmarks)?;
+    let mut output = Output::claim(&args.output, Kind::Model, Some(&args.model))?;
     let model = Model::load(&args.model)?;
     let mut edit = args.remove.iter().fold(Edit::default(), Edit::remove);
     for pair in &args.rename {
@@ -49,12 +50,12 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let placed = args.landmarks.as_ref().map(read_landmarks).transpose()?;
     let edit = placed.into_iter().flatten().fold(edit, Edit::place);
     let edited = model.edit(&edit).with_context(|| args.model.display().to_string())?;
-    output::write_model(&args.output, &edited)?;
+    output.write_bytes(&edited.to_bytes()?, Outcome::default())?;
     let count = edited.landmarks().len();
     let added = count + args.remove.len() - model.landmarks().len();
     console::say(format_args!(
         "wrote {}, with {}, {added} of them new",
-        args.output.display(),
+        output.path.display(),
         counted(count, "landmark")
     ));
     Ok(())

@@ -6,7 +6,7 @@ use anyhow::Context;
 use nearmark::landmarks::Model;
 use nearmark::report::Picture;
 
-use super::output::{self, Kind};
+use super::output::{self, Kind, Outcome};
 use super::{reading, values};
 
 #[derive(clap::Args)]
@@ -36,7 +36,7 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     let frame = args.reading.frame(&args.file, args.frame)?;
     let explanation =
         model.explain(&frame, args.landmark.as_deref()).with_context(|| args.file.display().to_string())?;
-    output::write_picture(&args.output, &Picture::of_explanation(&explanation)?)?;
+    output::write_picture(&args.output, &Picture::of_explanation(&explanation)?, Outcome::of([&args.file]))?;
 
     let mut facts = vec![("landmark", explanation.landmark().to_owned())];
     let totals = [("raw score", explanation.raw()), ("score", explanation.score())];

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use nearmark::landmarks::Model;
 
 use super::console;
-use super::output::{self, Kind};
+use super::output::{self, Kind, Outcome, Output};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  nearmark export site.nearmark -o robot.nearmark")]
@@ -18,8 +18,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    output::check([(&args.output, Kind::Model)], [&args.model])?;
-    output::write_model(&args.output, &Model::load(&args.model)?.export())?;
+    output::check([(&args.output, Kind::Export)], [&args.model])?;
+    let mut output = Output::claim(&args.output, Kind::Export, None)?;
+    output.write_bytes(&Model::load(&args.model)?.export().to_bytes()?, Outcome::default())?;
     console::say(format_args!("wrote {}", args.output.display()));
     Ok(())
 }

@@ -8,7 +8,7 @@ use nearmark::input::Sensor;
 use nearmark::landmarks::Model;
 use nearmark::report::Picture;
 
-use super::output::{self, Kind};
+use super::output::{self, Kind, Outcome};
 use super::{config, console, reading, values};
 
 #[derive(clap::Args)]
@@ -53,7 +53,7 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     let mut extractor = Extractor::new(stage.clone());
     let views = extractor.extract(&frame).with_context(|| args.file.display().to_string())?;
     if let Some(path) = &args.plot {
-        output::write_picture(path, &Picture::of_points(&stage, &frame)?)?;
+        output::write_picture(path, &Picture::of_points(&stage, &frame)?, Outcome::of([&args.file]))?;
     }
     output::print(|out| {
         // The views of a stage differ only in what their last axis holds.

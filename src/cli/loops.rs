@@ -10,7 +10,7 @@ use nearmark::report::LoopReport;
 
 use super::console::{self, Bar};
 use super::locate::pose_fields;
-use super::output::{self, Format, Kind};
+use super::output::{self, Format, Kind, Outcome};
 use super::{reading, score, values};
 use crate::words::counted;
 
@@ -32,7 +32,7 @@ pub struct Args {
     /// Write the closures to this file
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// The kind of file. The edges of g2o need scans or clouds
+    /// The kind of file. The edges of g2o need scans or clouds, and are in the axes of the robot's body
     #[arg(long, value_enum, default_value = "csv")]
     format: Layout,
     /// Write a page that draws the closures
@@ -63,7 +63,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     if args.output.is_some() {
         score::refuse_live(std::slice::from_ref(&args.run))?;
     }
-    let kind = args.format.table().map_or(Kind::Edges, |format| Kind::Table(format, COLUMNS));
+    let kind = args.format.table().map_or(Kind::Edges, |format| Kind::Table(format, "closures"));
     output::check(
         args.output.iter().map(|path| (path, kind)).chain(args.report.iter().map(|path| (path, Kind::Page))),
         [&args.run].into_iter().chain(&args.reading.poses).chain(&args.reading.labels),
@@ -71,13 +71,16 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let run = args.reading.source(&args.run)?.open()?;
     let mut report = args.report.is_some().then(|| LoopReport::new(run.name()));
     let write = |out: &mut dyn Write| close(&args, run, report.as_mut(), out);
+    let outcome = Outcome::of([&args.run]);
     let written = match &args.output {
-        Some(path) => output::write(path, kind, write),
+        Some(path) => output::write(path, kind, outcome, write),
         None => output::print(write),
     };
     output::before(args.report.as_ref(), written)?;
     let page = args.report.as_ref().zip(report);
-    page.map_or(Ok(()), |(path, report)| output::write(path, Kind::Page, |out| Ok(report.write_html(out)?)))
+    page.map_or(Ok(()), |(path, report)| {
+        output::write(path, Kind::Page, outcome, |out| Ok(report.write_html(out)?))
+    })
 }
 
 fn close(

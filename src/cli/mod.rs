@@ -16,6 +16,7 @@ pub mod out_dir;
 mod output;
 mod reading;
 mod score;
+mod stop;
 mod train;
 mod values;
 mod wording;

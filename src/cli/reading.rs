@@ -6,6 +6,7 @@ use anyhow::Context;
 use nearmark::input::{Frame, PingPeriod, Run, RunOptions};
 use nearmark::landmarks::{Config, Model};
 
+use super::stop;
 use super::values::{finite, limit, ping_period, size};
 
 #[derive(clap::Args)]
@@ -61,7 +62,10 @@ pub struct Source {
 impl Source {
     pub fn open(&self) -> anyhow::Result<Run> {
         if self.path == Path::new("-") {
-            return Ok(Run::live(std::io::BufReader::new(std::io::stdin()), &self.options));
+            return Ok(Run::live(
+                std::io::BufReader::new(stop::Input::new(std::io::stdin())?),
+                &self.options,
+            ));
         }
         Ok(Run::open(&self.path, &self.options)?)
     }

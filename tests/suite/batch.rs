@@ -58,11 +58,8 @@ fn a_repeated_batch_skips_only_finished_tables() {
     assert!(!site.path("out/c_run.csv").exists());
     assert_eq!(text(&site, "out/c_run.csv.incomplete").lines().count(), LAP_FRAMES);
 
-    let finished = "run,frame,source,time,landmark,score\nleft alone";
-    site.write("out/b_run.csv", finished);
     site.write("c/run.log", site.read("b/run.log"));
-    site.ok(batch);
-    assert_eq!(text(&site, "out/b_run.csv"), finished);
+    assert_has(site.exits(0, batch).1, "b/run.log: skipped");
     assert_eq!(text(&site, "out/c_run.csv").lines().count(), 1 + LAP_FRAMES);
     assert!(!site.path("out/c_run.csv.incomplete").exists());
 
@@ -75,6 +72,53 @@ fn a_repeated_batch_skips_only_finished_tables() {
         site.exits(2, "score m.nearmark b/run.log ./b/run.log --out-dir out").1,
         "would both be written",
     );
+}
+
+#[test]
+fn a_table_is_skipped_only_for_the_same_model_options_and_input() {
+    let site = Site::trained();
+    site.ok("edit m.nearmark --rename L0003=dock -o named");
+    site.ok("export named -o small");
+    let is_redone = |job: &str| {
+        let said = site.exits(0, &format!("{job} --out-dir out --skip-existing")).1;
+        assert_eq!(text(&site, "out/b_run.csv"), site.ok(job), "{job}");
+        !said.contains("skipped")
+    };
+    for job in [
+        "score m.nearmark b/run.log",
+        "score named b/run.log",
+        "score named b/run.log --top 2",
+        "score named b/run.log --top 2 --route",
+        "score named ./b/run.log --top 2 --route",
+        "locate named b/run.log",
+        "locate named b/run.log --min-confidence 0",
+        "locate named b/run.log --min-confidence 0 --time-offset 1",
+    ] {
+        assert!(is_redone(job) && !is_redone(&job.replace("named", "small")), "{job}");
+    }
+    assert!(is_redone("locate named b/run.log"));
+    site.write("b/run.log", site.read("a/run.log"));
+    assert!(is_redone("locate named b/run.log"));
+    // The one backup is the table of scores that poses replaced.
+    assert!(site.path("out/b_run.csv.~1~").exists() && !site.path("out/b_run.csv.~2~").exists());
+}
+
+#[test]
+fn a_changed_frame_of_a_folder_or_a_manifest_is_scored_again() {
+    let site = Site::new();
+    site.record("a", Sensor::Camera, 12, 1);
+    site.ok("train a/run.csv --radius 4 -o m");
+    let frames = table(&site.ok("score m a/run.csv"));
+    for (run, name, frame) in [("a/run.csv", "a_run.csv", 1), ("a", "a.csv", 2)] {
+        let job = format!("score m {run} --out-dir a/out --skip-existing");
+        site.ok(&job);
+        assert_has(site.exits(0, &job).1, "skipped");
+        let before = text(&site, &format!("a/out/{name}"));
+        site.write(&format!("a/{}", frames[frame][2]), site.read(&format!("a/{}", frames[7][2])));
+        site.ok(&job);
+        let after = text(&site, &format!("a/out/{name}"));
+        assert!(after != before && after == site.ok(&format!("score m {run}")), "{run}");
+    }
 }
 
 #[test]

@@ -20,6 +20,8 @@ mod guides;
 mod index;
 mod layers;
 mod lidar;
+#[cfg(target_os = "linux")]
+mod live_work;
 mod locate;
 mod loops;
 mod mapper;

@@ -130,6 +130,71 @@ fn a_command_that_fails_makes_no_backup() {
 }
 
 #[test]
+fn a_job_with_failures_leaves_every_earlier_output_as_it_was() {
+    let site = Site::trained();
+    for (job, files) in [
+        ("score m.nearmark -o s.csv --visits v.csv --report s.html", &["s.csv", "v.csv", "s.html"][..]),
+        ("locate m.nearmark -o p.csv --report p.html", &["p.csv", "p.html"]),
+    ] {
+        let read =
+            |ending: &str| Vec::from_iter(files.iter().map(|name| site.read(&format!("{name}{ending}"))));
+        site.ok(&format!("{job} b/run.log"));
+        let of_b = read("");
+        site.ok(&format!("{job} a/run.log"));
+        let of_a = read("");
+        for runs in ["gone.log", "b/run.log gone.log"] {
+            assert_has(
+                site.fails(&format!("{job} {runs} --keep-going")),
+                &format!("{}.incomplete", files[0]),
+            );
+            assert!(read("") == of_a, "{job} {runs}");
+        }
+        assert!(read(".incomplete")[0] == of_b[0]);
+        site.ok(&format!("{job} b/run.log"));
+        assert!(read("") == of_b);
+    }
+    assert!(!names(&site).iter().any(|name| name.ends_with('~') || name.ends_with("incomplete")));
+    site.fails("score m.nearmark b/run.log gone.log --keep-going -o new.csv");
+    assert!(site.read("new.csv") == site.read("s.csv"));
+}
+
+#[test]
+fn a_model_that_could_resume_is_kept_unless_it_is_the_one_being_updated() {
+    let site = site();
+    let full = site.read("m");
+    site.ok("export m -o small");
+    site.ok("edit m --rename L0001=dock -o named");
+    for (number, line) in (1..).zip([
+        "export small -o m",
+        "edit small --rename L0001=dock -o m",
+        "train run.log --config quick.toml -o m",
+        "train --resume named --config quick.toml -o m",
+    ]) {
+        site.write("m", &full);
+        assert_has(site.exits(0, line).1, &format!("m.~{number}~"));
+        assert!(site.read(&format!("m.~{number}~")) == full && site.read("m") != full, "{line}");
+    }
+    let before = names(&site);
+    for line in ["edit m --rename dock=door -o ./m", "train run.log --resume m -o m", "export m -o small"] {
+        site.ok(line);
+    }
+    assert_eq!(names(&site), before);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_model_keeps_its_name_if_the_new_one_does_not_fit_on_the_disk() {
+    let site = site();
+    let before = (names(&site), site.read("m"));
+    let line = "trap '' XFSZ; ulimit -f 4; exec \"$0\" train run.log --save-every 60 -o m";
+    let mut shell = std::process::Command::new("sh");
+    let done =
+        shell.args(["-c", line, env!("CARGO_BIN_EXE_nearmark")]).current_dir(site.path("")).output().unwrap();
+    assert_has(String::from_utf8(done.stderr).unwrap(), "m: File too large");
+    assert!((names(&site), site.read("m")) == before);
+}
+
+#[test]
 fn an_ending_of_another_format_gets_a_warning() {
     let site = site();
     for (line, remedy) in [

@@ -16,7 +16,7 @@ use rayon::prelude::*;
 
 use super::mcap::Mcap;
 use super::{Recorded, words};
-use crate::cli::output::{self, Kind};
+use crate::cli::output::{Kind, Outcome, Output};
 
 const FRAMES_A_SECOND: usize = 10;
 const FIRST_MORNING: f64 = 1_750_064_400.0;
@@ -157,7 +157,12 @@ fn quaternion(pose: Pose) -> [f64; 4] {
 
 /// Makes the folder if need be.
 fn write(path: &Path, contents: impl AsRef<[u8]>) -> anyhow::Result<()> {
-    output::make_room(path, Kind::Simulated(contents.as_ref()))?;
+    // A new file is written plainly, as waiting for the disk after each frame would take most of the demo's time.
+    if path.exists() {
+        let is_same = fs::read(path).is_ok_and(|old| old == contents.as_ref());
+        let mut output = Output::new(path, Kind::Simulated);
+        return if is_same { Ok(()) } else { output.write_bytes(contents.as_ref(), Outcome::default()) };
+    }
     let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, contents));
     written.with_context(|| path.display().to_string())
 }

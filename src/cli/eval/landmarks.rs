@@ -5,19 +5,19 @@ use std::path::Path;
 use nearmark::input::Landmark;
 use nearmark::landmarks::Passes;
 
-use crate::cli::output::{self, Format, Kind};
+use crate::cli::output::{self, Format, Kind, Outcome};
 
 const COLUMNS: &str = "landmark,passed,found,confused_with,confusions,stale";
 const MOST_NAMED: usize = 12;
 
-pub fn kind(path: &Path) -> Kind<'static> {
-    Kind::Table(Format::of_file(path), COLUMNS)
+pub fn kind(path: &Path) -> Kind {
+    Kind::Table(Format::of_file(path), "landmarks")
 }
 
-pub fn write(path: &Path, landmarks: &[Landmark], passes: &[Passes]) -> anyhow::Result<()> {
+pub fn write(path: &Path, landmarks: &[Landmark], passes: &[Passes], outcome: Outcome) -> anyhow::Result<()> {
     let format = Format::of_file(path);
     let name = |landmark: usize| format.text(&landmarks[landmark].name).into_owned();
-    output::write(path, kind(path), |out| {
+    output::write(path, kind(path), outcome, |out| {
         if format == Format::Csv {
             writeln!(out, "{COLUMNS}")?;
         }

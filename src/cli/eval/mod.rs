@@ -12,9 +12,9 @@ use nearmark::report::Report;
 
 use super::console::{self, Bar};
 use super::locate::pose_fields;
-use super::output::{self, Facts, Format, Kind};
+use super::output::{self, Facts, Format, Kind, Outcome};
 use super::reading::{self, Source};
-use super::{score, values};
+use super::{score, stop, values};
 use crate::words::counted;
 
 /// Those of `--per-frame`, after the time.
@@ -55,7 +55,7 @@ pub struct Args {
 
 pub fn run(mut args: Args) -> anyhow::Result<()> {
     let format = args.per_frame.as_deref().map_or(Format::Csv, Format::of_file);
-    let kind = Kind::Frames(format, COLUMNS);
+    let (kind, outcome) = (Kind::Table(format, "measures"), Outcome::of(&args.runs));
     output::check(
         args.report
             .iter()
@@ -75,7 +75,7 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
         Job { args: &args, model: &model, locates, format, evaluation, report, has_headings: false };
     let sources = args.reading.sources(&args.runs)?;
     match &args.per_frame {
-        Some(path) => output::write(path, kind, |out| {
+        Some(path) => output::write(path, kind, outcome, |out| {
             if format == Format::Csv {
                 writeln!(out, "run,frame,source,time,{COLUMNS}")?;
             }
@@ -84,10 +84,10 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
         None => sources.iter().try_for_each(|source| job.measure(source, None))?,
     }
     if let Some((path, report)) = args.report.as_ref().zip(job.report.as_ref()) {
-        output::write_page(path, report)?;
+        output::write_page(path, report, outcome)?;
     }
     if let Some(path) = &args.per_landmark {
-        landmarks::write(path, model.landmarks(), &job.evaluation.passes())?;
+        landmarks::write(path, model.landmarks(), &job.evaluation.passes(), outcome)?;
     }
     let counts_heading = job.has_headings
         && model.landmarks().iter().any(|it| it.pose.is_some_and(|pose| pose.heading.is_some()));
@@ -121,7 +121,7 @@ impl Job<'_> {
             frames = frames.locating(self.args.min_confidence)?;
         }
         let (name, bar, mut unplaced) = (frames.run().name().to_owned(), Bar::new(), 0);
-        while let Some(scored) = frames.next().transpose()? {
+        while let Some(scored) = frames.next().filter(stop::is_whole).transpose()? {
             match &scored.truth {
                 Some(truth) => self.add(truth, &scored).with_context(|| name.clone())?,
                 None => unplaced += 1,

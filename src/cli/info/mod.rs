@@ -4,12 +4,12 @@ mod landmarks;
 mod poses;
 mod run;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use nearmark::input::PoseFile;
 use nearmark::landmarks::Model;
 
-use super::output::{self, Kind};
+use super::output;
 use super::reading;
 
 #[derive(clap::Args)]
@@ -41,15 +41,12 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     }
     let mut source = args.reading.source(&args.path)?;
     source.options = source.options.reduced(false);
-    output::print_facts(&if is_model(&args.path) {
+    let is_model = output::is_saved_model(&args.path) || output::ends_in(&args.path, "nearmark");
+    output::print_facts(&if is_model {
         Model::load(&args.path)?.summary()
     } else if PoseFile::recognises(&args.path, &source.options) {
         poses::facts(&PoseFile::open(&args.path)?)
     } else {
         run::facts(&source, args.reading.topic.is_some())?
     })
-}
-
-fn is_model(path: &Path) -> bool {
-    Kind::Model.recognises(path) || Kind::Learner.recognises(path) || output::ends_in(path, "nearmark")
 }

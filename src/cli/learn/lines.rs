@@ -10,7 +10,7 @@ use nearmark::learn::{Bag, View};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::cli::console;
+use crate::cli::{console, stop};
 
 pub const BYTE_ORDER_MARK: char = '\u{feff}';
 
@@ -47,11 +47,11 @@ pub struct TrialReader {
 impl TrialReader {
     pub fn open(path: &Path, views: &[View]) -> Result<Self> {
         let (name, source): (_, Box<dyn Read>) = if path == Path::new("-") {
-            ("standard input".into(), Box::new(io::stdin()))
+            ("standard input".into(), Box::new(stop::Input::new(io::stdin())?))
         } else {
             let name = path.display().to_string();
             let file = File::open(path).with_context(|| format!("cannot open {name}"))?;
-            (name, Box::new(file))
+            (name, if path.is_file() { Box::new(file) } else { Box::new(stop::Input::new(file)?) })
         };
         let bags = views.iter().map(|view| Bag::new(view.sizes.len())).collect();
         Ok(Self {

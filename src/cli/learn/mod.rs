@@ -6,12 +6,12 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use lines::{BYTE_ORDER_MARK, TrialReader};
 use nearmark::learn::{Config, Learner, Prediction};
 
-use super::console;
-use super::output::{self, Kind};
+use super::output::{self, Kind, Outcome, Output};
+use super::{console, stop};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  echo '{\"sizes\": [20, 20], \"shapes\": [[2, 2]]}' > config.json\n  \
@@ -36,6 +36,11 @@ pub fn run(args: Args) -> Result<()> {
         args.save.iter().map(|path| (path, Kind::Learner)),
         [&args.bags].into_iter().chain(&args.config),
     )?;
+    let saved = args
+        .save
+        .as_ref()
+        .map(|path| Output::claim(path, Kind::Learner, args.resume.as_ref()))
+        .transpose()?;
     let mut learner = open_learner(&args)?;
     let config = learner.config();
     ensure!(config.outputs == 1, "setting `outputs` must be 1 here, as a line has one label");
@@ -49,12 +54,17 @@ pub fn run(args: Args) -> Result<()> {
         }
         reader = reader.reopen(&args.bags)?;
     }
-    let summary =
-        output::before(args.save.as_ref(), output::print(|out| stream(&mut learner, &mut reader, out)))?;
-    if let Some(path) = &args.save {
-        output::write(path, Kind::Learner, |out| Ok(out.write_all(&learner.to_bytes()?)?))?;
+    let first_trial = learner.trials();
+    let mut summary = output::print(|out| stream(&mut learner, &mut reader, out));
+    // A pipe cannot be read again, so what it taught before a fault is saved too.
+    if summary.is_err() && (args.bags.is_file() || learner.trials() == first_trial) {
+        summary = output::before(args.save.as_ref(), summary);
+    } else if let Some(mut saved) = saved {
+        saved.write_bytes(&learner.to_bytes()?, Outcome::default().failed(summary.is_err()))?;
+        summary =
+            summary.map_err(|error| anyhow!("{error:#}; what was learned is in {}", saved.path.display()));
     }
-    console::say(summary);
+    console::say(summary?);
     Ok(())
 }
 
@@ -63,7 +73,11 @@ fn stream(learner: &mut Learner, reader: &mut TrialReader, out: &mut dyn Write) 
     writeln!(out, "trial,label,raw,prediction")?;
     let (first_trial, mut unlabelled, mut loss) = (learner.trials(), 0_u64, 0.0);
     // A program at the other end of a pipe may wait for each row before it sends the next line.
-    while out.flush().map_err(anyhow::Error::from).and_then(|()| reader.advance())? {
+    loop {
+        out.flush()?;
+        if !Some(reader.advance()).filter(stop::is_whole).unwrap_or(Ok(false))? {
+            break;
+        }
         let trial = learner.trials();
         let predictions = match reader.label {
             Some(label) => learner.learn(&reader.bags, &[(0, label)]),

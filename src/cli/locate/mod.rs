@@ -12,9 +12,9 @@ pub use rows::pose_fields;
 use rows::{Layout, Rows};
 
 use super::console::{self, Bar};
-use super::output::{self, Kind};
+use super::output::{self, Kind, Outcome, Output};
 use super::reading::{self, Source};
-use super::{out_dir, score, usage, values};
+use super::{out_dir, score, stop, usage, values};
 use crate::words::counted;
 
 #[derive(clap::Args)]
@@ -39,7 +39,7 @@ pub struct Args {
     /// Write a file for each run into this folder
     #[arg(long, value_name = "DIR", conflicts_with = "output")]
     out_dir: Option<PathBuf>,
-    /// Leave out the runs whose file in --out-dir is finished
+    /// Leave out the runs whose file in --out-dir was made from the same model, options and input
     #[arg(long, requires = "out_dir", conflicts_with_all = ["output", "report"])]
     skip_existing: bool,
     /// The kind of file. A TUM trajectory has rows only for the frames that have a pose
@@ -90,20 +90,20 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     let mut job = Job { args: &args, model: &model, report, failures: 0 };
     let mut write = |sources: &[Source], out: &mut dyn Write| {
         let (mut rows, failures) = (Rows::new(out, args.format, &model), job.failures);
-        sources.iter().try_for_each(|source| job.locate(source, &mut rows)).map(|()| job.failures == failures)
+        sources.iter().try_for_each(|source| job.locate(source, &mut rows))?;
+        Ok(Outcome::default().failed(job.failures > failures))
     };
     let written = match (&args.output, tables) {
-        (_, Some(tables)) => sources.iter().zip(tables).try_for_each(|(source, table)| {
-            out_dir::write(source, &table, kind, args.skip_existing, |out| {
-                write(std::slice::from_ref(source), out)
-            })
-        }),
-        (Some(path), _) => output::write(path, kind, |out| write(&sources, out).map(drop)),
+        (_, Some(tables)) => {
+            out_dir::Job::new(&model, (args.min_confidence, args.route), &args.reading, args.skip_existing)?
+                .write(&sources, &tables, kind, write)
+        }
+        (Some(path), _) => Output::new(path, kind).write(|out| write(&sources, out)),
         (None, _) => output::print(|out| write(&sources, out).map(drop)),
     };
     output::before(args.report.as_ref(), written)?;
     if let Some((path, report)) = args.report.as_ref().zip(job.report.as_ref()) {
-        output::write_page(path, report)?;
+        output::write_page(path, report, Outcome::of(&args.runs).failed(job.failures > 0))?;
     }
     ensure!(
         job.failures == 0,
@@ -130,7 +130,7 @@ impl Job<'_> {
         let mut frames =
             score::frames(self.model, run, self.args.route).top(1).locating(self.args.min_confidence)?;
         let (mut count, mut located) = (0, 0);
-        for (frame, scored) in frames.by_ref().enumerate() {
+        for (frame, scored) in frames.by_ref().filter(stop::is_whole).enumerate() {
             match scored {
                 Ok(scored) => {
                     rows.write(&name, &scored)?;

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use nearmark::input::Pose;
 use nearmark::landmarks::{Model, Scored};
 
-use crate::cli::output::{Format, Kind, TUM_HEADER};
+use crate::cli::output::{Format, Kind};
 
 const COLUMNS: &str = "x,y,heading,confidence,var_x,cov_xy,var_y,var_heading";
 
@@ -30,8 +30,8 @@ impl Layout {
         self.table().map_or("tum", Format::ending)
     }
 
-    pub fn kind(self) -> Kind<'static> {
-        self.table().map_or(Kind::Trajectory, |format| Kind::Frames(format, COLUMNS))
+    pub fn kind(self) -> Kind {
+        self.table().map_or(Kind::Trajectory, |format| Kind::Table(format, "poses"))
     }
 }
 
@@ -51,7 +51,7 @@ impl<'a> Rows<'a> {
     fn start(&mut self) -> io::Result<()> {
         match (std::mem::replace(&mut self.has_started, true), self.layout) {
             (false, Layout::Csv) => writeln!(self.out, "run,frame,source,time,{COLUMNS}"),
-            (false, Layout::Tum) => writeln!(self.out, "{TUM_HEADER}"),
+            (false, Layout::Tum) => writeln!(self.out, "# nearmark: timestamp tx ty tz qx qy qz qw"),
             _ => Ok(()),
         }
     }

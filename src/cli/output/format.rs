@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use super::csv_text;
 
-#[derive(clap::ValueEnum, Clone, Copy, PartialEq, Eq)]
+#[derive(clap::ValueEnum, Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Format {
     Csv,
     Jsonl,

@@ -1,79 +1,73 @@
 //! Where data goes: standard output, or a file that appears only once it is whole.
 
-mod backup;
 mod check;
 mod format;
-mod kind;
+pub mod receipt;
+mod replace;
 mod text;
 
 use std::fmt::Display;
-use std::fs;
-use std::io::{self, BufWriter, Write};
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, anyhow};
-pub use backup::{keep, make_room};
+use anyhow::anyhow;
 pub use check::check;
 pub use format::Format;
-pub use kind::{Kind, TUM_HEADER, VISITS_HEADER};
-use nearmark::landmarks::Model;
 use nearmark::report::{Picture, Report};
+pub use replace::{Outcome, Output};
 pub use text::{Facts, csv_text, print_facts};
 
-use super::with_flags;
-use crate::whole_file;
+use super::{stop, with_flags};
+
+/// What an output holds.
+#[derive(Clone, Copy, Hash)]
+pub enum Kind {
+    Model,
+    /// A model with no training frames, which can be made again from the full one.
+    Export,
+    Learner,
+    /// With a name for its rows.
+    Table(Format, &'static str),
+    Trajectory,
+    Edges,
+    Visits,
+    Page,
+    Picture,
+    /// One of the demo's recordings.
+    Simulated,
+}
 
 /// Writes to standard output.
 pub fn print<T>(fill: impl FnOnce(&mut dyn Write) -> anyhow::Result<T>) -> anyhow::Result<T> {
-    buffered(&mut io::stdout().lock(), &"standard output", fill)
+    buffered(&mut Stdout(io::stdout().lock()), &"standard output", fill)
 }
 
-/// Writes a file. If `fill` fails, what had the name before is left as it was.
+/// Writes a file for a job whose outcome is known.
 pub fn write(
     path: &Path,
     kind: Kind,
+    outcome: Outcome,
     fill: impl FnOnce(&mut dyn Write) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
-    // A stream that is opened again has an offset of its own, so the shell's writes would land on ours.
-    match path.to_str() {
-        Some("/dev/stdout" | "/dev/fd/1" | "/proc/self/fd/1") => return print(fill),
-        Some("/dev/stderr" | "/dev/fd/2" | "/proc/self/fd/2") => {
-            return buffered(&mut io::stderr(), &"standard error", fill);
-        }
-        _ => {}
-    }
-    let written = whole_file::write(path, |out| {
-        buffered(out, &path.display(), fill)?;
-        whole_file::target(path)?.map_or(Ok(()), |target| make_room(&target, kind))
-    });
-    written.with_context(|| path.display().to_string())?
+    Output::new(path, kind).write(|out| fill(out).map(|()| outcome))
 }
 
-/// Gives a finished output its name.
-pub fn rename(from: &Path, to: &Path, kind: Kind) -> anyhow::Result<()> {
-    if to.symlink_metadata().is_ok_and(|found| !found.is_file()) {
-        // A link may lead to another disk, and a device must stay one.
-        write(to, kind, |out| Ok(io::copy(&mut fs::File::open(from)?, out).map(drop)?))?;
-        return fs::remove_file(from).with_context(|| from.display().to_string());
-    }
-    make_room(to, kind)?;
-    fs::rename(from, to).with_context(|| to.display().to_string())
-}
-
-pub fn write_model(path: &Path, model: &Model) -> anyhow::Result<()> {
-    write(path, Kind::Model, |out| Ok(out.write_all(&model.to_bytes()?)?))
-}
-
-pub fn write_page(path: &Path, report: &Report) -> anyhow::Result<()> {
+pub fn write_page(path: &Path, report: &Report, outcome: Outcome) -> anyhow::Result<()> {
     let mut page = Vec::new();
     report.write_html(&mut page)?;
-    let page = with_flags(String::from_utf8(page)?);
-    write(path, Kind::Page, |out| Ok(out.write_all(page.as_bytes())?))
+    Output::new(path, Kind::Page).write_bytes(with_flags(String::from_utf8(page)?).as_bytes(), outcome)
 }
 
-pub fn write_picture(path: &Path, picture: &Picture) -> anyhow::Result<()> {
+pub fn write_picture(path: &Path, picture: &Picture, outcome: Outcome) -> anyhow::Result<()> {
     let bytes = if ends_in(path, "svg") { picture.svg()?.into_bytes() } else { picture.png()? };
-    write(path, Kind::Picture, |out| Ok(out.write_all(&bytes)?))
+    Output::new(path, Kind::Picture).write_bytes(&bytes, outcome)
+}
+
+/// Whether the file starts as a model or a saved learner does.
+pub fn is_saved_model(path: &Path) -> bool {
+    let mut start = [0; 8];
+    File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *b"nearmark"
 }
 
 /// Makes a closed pipe a failure. It would otherwise end the command quietly, as if `pending` had been written.
@@ -101,6 +95,20 @@ fn buffered<T>(
     let value = fill(&mut out)?;
     out.flush()?;
     Ok(value)
+}
+
+/// The signal that ends a live run also takes away the terminal, or the next command of a pipeline. The work
+/// must still be saved.
+struct Stdout(io::StdoutLock<'static>);
+
+impl Write for Stdout {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes).or_else(|error| if stop::is_asked() { Ok(bytes.len()) } else { Err(error) })
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush().or_else(|error| if stop::is_asked() { Ok(()) } else { Err(error) })
+    }
 }
 
 /// Puts the output's name in its errors, which tells them from those of the inputs that are read meanwhile.

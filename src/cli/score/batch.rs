@@ -10,7 +10,9 @@ use super::Args;
 use super::rows::Rows;
 use super::visits::{Visit, Visits};
 use crate::cli::console::{self, Bar};
+use crate::cli::output::Outcome;
 use crate::cli::reading::Source;
+use crate::cli::stop;
 use crate::words::counted;
 
 pub struct Batch<'a> {
@@ -29,10 +31,11 @@ impl<'a> Batch<'a> {
         Self { args, model, failures: 0, visits: Vec::new(), report }
     }
 
-    pub fn write_table(&mut self, sources: &[Source], out: &mut dyn Write) -> anyhow::Result<()> {
-        let mut rows = Rows::new(out, self.args.layout, self.model);
+    pub fn write_table(&mut self, sources: &[Source], out: &mut dyn Write) -> anyhow::Result<Outcome> {
+        let (mut rows, failures) = (Rows::new(out, self.args.layout, self.model), self.failures);
         sources.iter().try_for_each(|source| self.score(source, &mut rows))?;
-        Ok(rows.flush()?)
+        rows.flush()?;
+        Ok(Outcome::default().failed(self.failures > failures))
     }
 
     fn score(&mut self, source: &Source, rows: &mut Rows) -> anyhow::Result<()> {
@@ -47,7 +50,7 @@ impl<'a> Batch<'a> {
         let mut frames = super::frames(self.model, run, self.args.route);
         frames = self.args.layout.wanted().into_iter().fold(frames, ScoredRun::top);
         let (mut count, bar) = (0, (!is_live).then(Bar::new));
-        for (frame, scored) in frames.by_ref().enumerate() {
+        for (frame, scored) in frames.by_ref().filter(stop::is_whole).enumerate() {
             match scored {
                 Ok(scored) => {
                     rows.write(&name, &scored)?;

@@ -13,7 +13,7 @@ use nearmark::input::Run;
 use nearmark::landmarks::{Model, ScoredRun};
 use rows::Layout;
 
-use super::output::{self, Kind};
+use super::output::{self, Kind, Outcome, Output};
 use super::{out_dir, reading, usage};
 
 #[derive(clap::Args)]
@@ -35,7 +35,7 @@ pub struct Args {
     /// Write a table for each run into this folder
     #[arg(long, value_name = "DIR", conflicts_with = "output")]
     out_dir: Option<PathBuf>,
-    /// Leave out the runs whose table in --out-dir is finished
+    /// Leave out the runs whose table in --out-dir was made from the same model, options and input
     #[arg(long, requires = "out_dir", conflicts_with_all = ["output", "visits", "report"])]
     skip_existing: bool,
     /// List each frame or run that fails, score the rest, and exit with 1
@@ -62,10 +62,7 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
         .as_deref()
         .map(|dir| out_dir::tables(dir, &args.runs, args.layout.format.ending()))
         .transpose()?;
-    // A fault in the outputs is told before one in the model.
-    let model = Model::load(&args.model);
-    let landmarks = model.as_ref().map(|model| model.landmarks().to_vec()).unwrap_or_default();
-    let scores = Kind::Scores(args.layout.format, &landmarks);
+    let scores = Kind::Table(args.layout.format, "scores");
     let outputs = (args.output.iter().chain(tables.iter().flatten()).map(|path| (path, scores)))
         .chain(args.visits.iter().map(|path| (path, Kind::Visits)))
         .chain(args.report.iter().map(|path| (path, Kind::Page)));
@@ -74,32 +71,28 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
         args.runs.iter().chain([&args.model]).chain(&args.reading.poses).chain(&args.reading.labels),
     )?;
 
-    let model = model?;
+    let model = Model::load(&args.model)?;
     args.reading.follow(&model);
     let sources = args.reading.sources(&args.runs)?;
     let mut batch = Batch::new(&args, &model);
-    match tables {
-        Some(tables) => {
-            for (source, table) in sources.iter().zip(tables) {
-                out_dir::write(source, &table, scores, args.skip_existing, |out| {
-                    let failures = batch.failures;
-                    batch.write_table(std::slice::from_ref(source), out).map(|()| batch.failures == failures)
-                })?;
-            }
+    let written = match (&args.output, tables) {
+        (_, Some(tables)) => {
+            let job =
+                out_dir::Job::new(&model, (args.layout, args.route), &args.reading, args.skip_existing)?;
+            job.write(&sources, &tables, scores, |source, out| batch.write_table(source, out))
         }
-        None => {
-            let written = match &args.output {
-                Some(path) => output::write(path, scores, |out| batch.write_table(&sources, out)),
-                None => output::print(|out| batch.write_table(&sources, out)),
-            };
-            output::before(args.visits.as_ref().or(args.report.as_ref()), written)?;
-        }
-    }
+        (Some(path), _) => Output::new(path, scores).write(|out| batch.write_table(&sources, out)),
+        (None, _) => output::print(|out| batch.write_table(&sources, out).map(drop)),
+    };
+    output::before(args.visits.as_ref().or(args.report.as_ref()), written)?;
+    let outcome = Outcome::of(&args.runs).failed(batch.failures > 0);
     if let Some(path) = &args.visits {
-        output::write(path, Kind::Visits, |out| Ok(visits::write(out, &batch.visits, model.landmarks())?))?;
+        output::write(path, Kind::Visits, outcome, |out| {
+            Ok(visits::write(out, &batch.visits, model.landmarks())?)
+        })?;
     }
     if let Some((path, report)) = args.report.as_ref().zip(batch.report.as_ref()) {
-        output::write_page(path, report)?;
+        output::write_page(path, report, outcome)?;
     }
     ensure!(
         batch.failures == 0,

@@ -8,7 +8,7 @@ use nearmark::landmarks::{Match, Model, Scored};
 use crate::cli::output::Format;
 use crate::cli::values;
 
-#[derive(clap::Args, Clone, Copy)]
+#[derive(clap::Args, Clone, Copy, Debug)]
 #[command(next_help_heading = "Rows")]
 pub struct Layout {
     /// Give each frame a row for each of its K best landmarks

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use nearmark::input::Landmark;
 
-use crate::cli::output::{VISITS_HEADER, csv_text};
+use crate::cli::output::csv_text;
 
 /// A visit goes on while the score stays above this share of the threshold, so that one poor frame does not split it.
 const HOLD: f32 = 0.5;
@@ -74,7 +74,7 @@ impl Visits {
 
 /// `runs` has each one's name and visits.
 pub fn write(out: &mut dyn Write, runs: &[(String, Vec<Visit>)], landmarks: &[Landmark]) -> io::Result<()> {
-    writeln!(out, "{VISITS_HEADER}")?;
+    writeln!(out, "run,landmark,first_frame,best_frame,last_frame,start,end,score")?;
     for (run, visits) in runs {
         for Visit { landmark, first, best, last, score } in visits {
             let [run, landmark] = [run, &landmarks[*landmark].name].map(|name| csv_text(name));

@@ -8,9 +8,9 @@ use nearmark::input::read_landmarks;
 use nearmark::landmarks::{Config, Mapper, Model, Progress, TrainOptions, Trainer};
 
 use super::console::{self, Bar};
-use super::output::{self, Kind};
+use super::output::{self, Kind, Outcome, Output};
 use super::reading::{self, Source, given};
-use super::{config, values};
+use super::{config, stop, values};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -67,6 +67,7 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
             .chain(&args.reading.poses)
             .chain(&args.reading.labels),
     )?;
+    let mut output = Output::claim(&args.output, Kind::Model, args.resume.as_ref())?;
     let earlier = args.resume.as_ref().map(Model::load).transpose()?;
     earlier.iter().for_each(|model| args.reading.follow(model));
     let config = args.config(earlier.as_ref())?;
@@ -77,10 +78,7 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
             None => Mapper::new(options)?,
         };
         let runs = args.reading.sources(&args.runs)?.iter().map(Source::open).collect::<Result<_, _>>()?;
-        let [output, resumed] =
-            [Some(&args.output), args.resume.as_ref()].map(|path| path?.canonicalize().ok());
-        let replaced = output.clone().filter(|path| path.is_file() && output != resumed);
-        return online::learn(mapper, runs, online::Target { path: &args.output, replaced }, seconds);
+        return online::learn(mapper, runs, output, seconds);
     }
     let mut trainer = match &earlier {
         Some(model) => Trainer::resume(model, options)?,
@@ -90,18 +88,28 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     let show = |progress: Progress| bar.show(progress.task, progress.done, progress.total);
     let sources = args.reading.sources(&[&args.runs, args.validate.as_slice()].concat())?;
     let (training, validation) = sources.split_at(args.runs.len());
+    let mut fault = None;
     for source in training {
-        trainer.add_run(source.open()?, show)?;
+        let run = source.open()?;
+        let is_live = run.is_live();
+        let read = trainer.add_run(run, show);
+        if is_live && read.is_err() {
+            // A drive cannot be repeated, so the frames before its fault are learned.
+            trainer.end_run();
+            fault = fault.or(Some(read).filter(stop::is_whole).and_then(Result::err));
+        } else {
+            read?;
+        }
     }
     for source in validation {
         trainer.add_validation_run(source.open()?, show)?;
     }
-    let trained = trainer.train(show)?;
+    let trained = trainer.train(show).map_err(|error| fault.take().unwrap_or(error))?;
     drop(bar);
-    output::write_model(&args.output, &trained.model)?;
+    output.write_bytes(&trained.model.to_bytes()?, Outcome::default().failed(fault.is_some()))?;
     trained.notes.iter().for_each(console::say);
-    console::say(format_args!("wrote {}", args.output.display()));
-    Ok(())
+    console::say(format_args!("wrote {}", output.path.display()));
+    fault.map_or(Ok(()), |error| Err(error.into()))
 }
 
 impl Args {

@@ -1,16 +1,16 @@
 //! `train --save-every`: learns frames as they come, while another thread saves the model.
 
-use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use anyhow::ensure;
 use nearmark::input::Run;
-use nearmark::landmarks::{Error, Mapper, Model};
+use nearmark::landmarks::{Error, Mapper};
 
 use crate::cli::console::{self, Bar};
-use crate::cli::output;
+use crate::cli::output::{Outcome, Output};
+use crate::cli::stop;
 use crate::words::counted;
 
 /// The mapper, and the frames that it has learned.
@@ -22,51 +22,42 @@ impl Shared {
     }
 }
 
-pub struct Target<'a> {
-    pub path: &'a Path,
-    /// The file there now, unless it is being resumed. The first save holds only a few frames, so it is kept.
-    pub replaced: Option<PathBuf>,
-}
-
-impl Target<'_> {
-    fn save(&mut self, mapper: &Mapper) -> anyhow::Result<Model> {
-        let model = mapper.model()?;
-        self.replaced.take().map_or(Ok(()), |old| output::keep(&old, "not given to --resume"))?;
-        output::write_model(self.path, &model).map(|()| model)
-    }
-}
-
-pub fn learn(mapper: Mapper, runs: Vec<Run>, mut target: Target, seconds: f64) -> anyhow::Result<()> {
+pub fn learn(mapper: Mapper, runs: Vec<Run>, mut output: Output, seconds: f64) -> anyhow::Result<()> {
+    stop::watch()?;
     let (shared, (running, ended)) = (&Shared(Mutex::new((mapper, 0))), mpsc::channel::<()>());
-    let (period, saver) = (Duration::from_secs_f64(seconds.min(1e8)), &mut target);
+    let (period, mut saved_frames) = (Duration::from_secs_f64(seconds.min(1e8)), 0);
+    let (saver, saved) = (&mut output, &mut saved_frames);
     let read = std::thread::scope(|scope| {
         // The clock, and not the next frame, starts a save, since a live run may fall silent.
         scope.spawn(move || {
-            let mut saved = 0;
             while ended.recv_timeout(period) == Err(RecvTimeoutError::Timeout) {
-                let changed = Some(shared.lock()).filter(|it| it.1 > saved).map(|it| it.clone());
+                let changed = Some(shared.lock()).filter(|it| it.1 > *saved).map(|it| it.clone());
                 let Some((mapper, frames)) = changed else { continue };
-                match saver.save(&mapper) {
-                    Ok(_) => saved = frames,
+                let bytes = mapper.model().and_then(|model| model.to_bytes()).map_err(anyhow::Error::from);
+                match bytes.and_then(|bytes| saver.write_bytes(&bytes, Outcome::default())) {
+                    Ok(()) => *saved = frames,
                     Err(error) => console::say(format_args!("warning: not saved yet: {error:#}")),
                 }
             }
         });
-        let read = runs.into_iter().enumerate().try_for_each(|(index, run)| read(shared, run, index == 0));
+        let mut runs = runs.into_iter().enumerate().take_while(|(index, _)| *index == 0 || !stop::is_asked());
+        let read = runs.try_for_each(|(index, run)| read(shared, run, index == 0));
         drop(running);
         read
     });
 
-    // What was learned before a fault is saved too.
+    // What was learned before a fault is saved too. After a first save, the name is this drive's.
     let (mapper, frames) = &*shared.lock();
     if *frames > 0 {
-        let model = target.save(mapper)?;
+        let model = mapper.model()?;
+        output
+            .write_bytes(&model.to_bytes()?, Outcome::default().failed(read.is_err() && saved_frames == 0))?;
         let (frames, landmarks) = (counted(*frames, "frame"), counted(model.landmarks().len(), "landmark"));
         console::say(format_args!(
             "learned {frames}, and now has {landmarks} of radius {:.3}",
             model.radius()
         ));
-        console::say(format_args!("wrote {}", target.path.display()));
+        console::say(format_args!("wrote {}", output.path.display()));
     }
     read
 }
@@ -78,7 +69,7 @@ fn read(shared: &Shared, mut run: Run, is_first: bool) -> anyhow::Result<()> {
         shared.lock().0.end_run();
     }
     let (mut learned, mut unplaced, mut failed) = (0, 0, 0);
-    while let Some(record) = run.next() {
+    while let Some(record) = run.next().filter(stop::is_whole) {
         let (mapper, frames) = &mut *shared.lock();
         let record = record.inspect_err(|_| mapper.skip()).map_err(Error::from);
         match record.and_then(|record| mapper.add_record(&run, &record)) {
@@ -92,6 +83,11 @@ fn read(shared: &Shared, mut run: Run, is_first: bool) -> anyhow::Result<()> {
             Err(error) => return Err(error.into()),
         }
         bar.show("learning", learned, run.frame_count());
+        // A live run ends by itself, after the frames that were already sent.
+        if stop::is_asked() && !run.is_live() {
+            console::say(format_args!("{name}: stopped before its end"));
+            break;
+        }
     }
     drop(bar);
     run.check_poses()?;

@@ -101,8 +101,7 @@ impl Canvas {
     }
 }
 
-/// Encodes a PNG whose `Software` field is "nearmark". The command uses that field to tell its own earlier
-/// pictures from a user's frames.
+/// Encodes a PNG whose `Software` field is "nearmark".
 fn encode(pixels: &[u8], (width, height): (u32, u32), colour: ColorType) -> std::io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let mut encoder = png::Encoder::new(&mut bytes, width, height);
