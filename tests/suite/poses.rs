@@ -1,6 +1,6 @@
 //! Trajectory files, and how their poses reach the frames.
 
-use std::f64::consts::{FRAC_PI_2, PI, TAU};
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_2, PI, TAU};
 
 use nearmark::input::{Pose, PoseFile, Run, RunOptions, Sensor, read_landmarks};
 
@@ -59,6 +59,43 @@ fn every_format_and_mounting_gives_the_same_headings() {
     check("", &lidar, "KITTI, z up, looking along x");
     check("stamp,x,y,z,qx,qy,qz,qw", &|t, h| body(t, h).replace(' ', ","), "CSV, z up, looking along x");
     check("Lap 2\nHeading;Time;X;Y;Z", &|t, h| format!("{h};{t};1,0;2;3\r\n"), "CSV");
+}
+
+#[test]
+fn the_attitude_gives_back_the_rotations_of_the_source() {
+    let site = Site::new();
+    site.write("run.csv", "file\na.png\nb.png\nc.png\n");
+    let (sin, cos) = 0.3_f64.sin_cos();
+    let mounts = [
+        [0.0, 0.0, 0.0, 1.0],
+        [-0.5, 0.5, -0.5, 0.5],
+        [FRAC_1_SQRT_2, 0.0, FRAC_1_SQRT_2, 0.0],
+        [1.0, 0.0, 0.0, 0.0],
+        [sin, 0.0, 0.0, cos],
+        [0.0, -sin, 0.0, cos],
+    ];
+    for headings in [[0.0, 0.0, 0.0], [0.5, 2.0, -2.5]] {
+        let y_down =
+            headings.map(|it: f64| ((FRAC_PI_2 - it / 5.0) / 2.0).sin_cos()).map(|(s, c)| [0.0, s, 0.0, c]);
+        let z_up = mounts.map(|mount| (headings.map(|it| turned(mount, it)), headings, 0));
+        for (rotations, headings, z) in z_up.into_iter().chain([(y_down, headings.map(|it| it / 5.0), 1)]) {
+            let row =
+                |(at, [a, b, c, d]): (usize, &[f64; 4])| format!("{at} {at} 0 {} {a} {b} {c} {d}\n", at * z);
+            let rows: String = rotations.iter().enumerate().map(row).collect();
+            site.write("p.tum", rows);
+            let run =
+                Run::open(site.path("run.csv"), &RunOptions::default().poses(site.path("p.tum"))).unwrap();
+            let attitude = run.attitude();
+            for ((record, rotation), heading) in run.zip(rotations).zip(headings) {
+                let found = record.unwrap().pose().unwrap().heading.unwrap();
+                let dot: f64 = attitude.quaternion(found).iter().zip(rotation).map(|(a, b)| a * b).sum();
+                assert!(
+                    (found - heading).abs() < 1e-9 && dot.abs() > 1.0 - 1e-9,
+                    "{rotation:?} {attitude:?}"
+                );
+            }
+        }
+    }
 }
 
 #[test]

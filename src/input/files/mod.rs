@@ -3,6 +3,7 @@
 //! A run finds its frames and gives each as a [`Record`]. `decode` turns a record's bytes into a frame, `table`
 //! reads CSV for the other modules, and `poses`, `trajectory` and `labels` find where each frame was taken.
 
+mod axes;
 mod carmen;
 mod channels;
 mod clock;

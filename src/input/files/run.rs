@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use super::notes::Notes;
 use super::{Error, Record};
-use crate::input::Pose;
+use crate::input::{Attitude, Pose};
 
 /// Where a run's poses come from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -54,6 +54,7 @@ pub struct Run {
     /// The topic of a ROS recording's frames, or the name of its ring, as `RunOptions::topic` takes it.
     pub(crate) topic: Option<String>,
     pub(super) pose_origin: PoseOrigin,
+    pub(super) attitude: Attitude,
 }
 
 impl Run {
@@ -79,6 +80,7 @@ impl Run {
             own_contrast: false,
             topic: None,
             pose_origin,
+            attitude: Attitude::default(),
         }
     }
 
@@ -130,6 +132,11 @@ impl Run {
     /// Where the frames' poses come from.
     pub fn pose_origin(&self) -> PoseOrigin {
         self.pose_origin
+    }
+
+    /// How the source of the poses is turned apart from its heading. The default if it gives only headings.
+    pub fn attitude(&self) -> Attitude {
+        self.attitude
     }
 
     /// After all frames are read, fails if the poses cannot belong to them, as when the clocks do not overlap.

@@ -2,15 +2,19 @@
 
 use std::path::Path;
 
-use super::axes::{self, Axes, Rotation};
+use glam::{DMat3, DQuat};
+
 use super::pose_file::PoseFile;
-use crate::input::Pose;
+use crate::input::files::axes::Axes;
 use crate::input::files::error::quoted;
 use crate::input::files::table::{Numbers, Table};
 use crate::input::files::{Error, clock};
+use crate::input::{Attitude, Pose};
 use crate::words::counted;
 
 const MAX_POSES: usize = 5_000_000;
+/// How far from unit length rounding may leave a quaternion or an axis.
+const ROUNDING: f64 = 0.05;
 const TIME_NAMES: [&str; 4] = ["time", "timestamp", "stamp", "t"];
 /// What a column of frame numbers may be called.
 const NUMBER_NAMES: [&str; 4] = ["frame", "ping", "scan", "index"];
@@ -34,11 +38,11 @@ const FORMATS: &str = "give a TUM (8 columns), KITTI (12) or EuRoC trajectory, o
 struct Rows {
     times: Vec<f64>,
     poses: Vec<Pose>,
-    rotations: Vec<Rotation>,
+    rotations: Vec<DQuat>,
 }
 
 impl Rows {
-    fn add(&mut self, time: Option<f64>, pose: Pose, rotation: Option<Rotation>) -> Result<(), Error> {
+    fn add(&mut self, time: Option<f64>, pose: Pose, rotation: Option<DQuat>) -> Result<(), Error> {
         if self.poses.len() == MAX_POSES {
             return Err(Error::new(format!("there are more than {MAX_POSES} poses")).remedy("thin them out"));
         }
@@ -56,18 +60,22 @@ impl Rows {
         for time in &mut self.times {
             *time = if is_nanoseconds { *time / 1e9 } else { clock::seconds(*time) };
         }
-        let mut description = format.to_owned();
+        let (mut description, mut attitude) = (format.to_owned(), Attitude::default());
         if !self.rotations.is_empty() {
-            let axes = match format {
-                "EuRoC" => Axes::with_z_up(&self.rotations),
-                _ => Axes::of(&self.poses, &self.rotations),
+            let extent = |axis: usize| {
+                let values = self.poses.iter().map(|pose| pose.position[axis]);
+                values.clone().fold(f64::MIN, f64::max) - values.fold(f64::MAX, f64::min)
             };
-            for (pose, rotation) in self.poses.iter_mut().zip(&self.rotations) {
+            let axes = match format {
+                "EuRoC" => Axes::new(&self.rotations, false),
+                _ => Axes::of(&self.rotations, extent(2) > extent(1)),
+            };
+            for (pose, &rotation) in self.poses.iter_mut().zip(&self.rotations) {
                 pose.heading = Some(axes.heading(rotation));
             }
-            description = format!("{format}, {}", axes.describe());
+            (description, attitude) = (format!("{format}, {}", axes.describe()), axes.attitude());
         }
-        Ok(PoseFile { description, times: self.times, poses: self.poses })
+        Ok(PoseFile { description, times: self.times, poses: self.poses, attitude })
     }
 }
 
@@ -168,17 +176,20 @@ fn add_row(rows: &mut Rows, row: &[f64], columns: Option<[usize; 8]>) -> Result<
         let [time, x, y, z, quaternion @ ..] = columns.map(|at| row[at]);
         return rows.add(Some(time), Pose::at(x, y, z), Some(rotation(quaternion)?));
     }
-    let rotation = [0, 4, 8].map(|at| [row[at], row[at + 1], row[at + 2]]);
-    if !axes::is_rotation(&rotation) {
+    let matrix = DMat3::from_cols_array_2d(&[0, 1, 2].map(|at| [row[at], row[at + 4], row[at + 8]]));
+    if !(matrix * matrix.transpose()).abs_diff_eq(DMat3::IDENTITY, 2.0 * ROUNDING)
+        || matrix.determinant() < 0.0
+    {
         return Err(
             Error::new("the 12 numbers are not a rotation and a position, row by row").remedy(FORMATS)
         );
     }
-    rows.add(None, Pose::at(row[3], row[7], row[11]), Some(rotation))
+    rows.add(None, Pose::at(row[3], row[7], row[11]), Some(DQuat::from_mat3(&matrix).normalize()))
 }
 
-fn rotation(quaternion: [f64; 4]) -> Result<Rotation, Error> {
-    axes::from_quaternion(quaternion).ok_or_else(|| {
+fn rotation(quaternion: [f64; 4]) -> Result<DQuat, Error> {
+    let rotation = DQuat::from_array(quaternion);
+    ((rotation.length() - 1.0).abs() < ROUNDING).then(|| rotation.normalize()).ok_or_else(|| {
         Error::new(format!("the quaternion {quaternion:?} is not of length 1"))
             .remedy("check the order of the columns")
     })

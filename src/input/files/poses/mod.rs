@@ -1,6 +1,5 @@
 //! Trajectory files, and how one is joined to a run.
 
-mod axes;
 mod formats;
 mod pose_file;
 
@@ -45,7 +44,8 @@ impl PoseFile {
 /// Poses are matched by time if both sides have times, and otherwise one to a frame.
 pub(super) fn attach(mut run: Run, options: &RunOptions) -> Result<Run, Error> {
     let Some(path) = &options.poses else { return Ok(run) };
-    let PoseFile { description, times, poses } = PoseFile::open(path)?;
+    let PoseFile { description, times, poses, attitude } = PoseFile::open(path)?;
+    run.attitude = attitude;
     let by_time = !times.is_empty() && run.has_times();
     let how = if by_time { "matched by time" } else { "one for each frame, in order" };
     run.notes.add(format!("poses from {} ({description}), {how}", path.display()));

@@ -1,6 +1,6 @@
 //! The contents of a trajectory file.
 
-use crate::input::Pose;
+use crate::input::{Attitude, Pose};
 
 /// A TUM, KITTI, EuRoC or CSV trajectory.
 #[derive(Debug, Clone)]
@@ -8,6 +8,7 @@ pub struct PoseFile {
     pub(super) description: String,
     pub(super) times: Vec<f64>,
     pub(super) poses: Vec<Pose>,
+    pub(super) attitude: Attitude,
 }
 
 impl PoseFile {
