@@ -55,14 +55,28 @@ impl Landmark {
     /// The most landmarks in a file or a model.
     pub(crate) const MAX_COUNT: usize = 100_000;
 
-    /// Names that a table of scores uses for its own columns.
-    pub(crate) const RESERVED_NAMES: [&str; 4] = ["run", "frame", "source", "time"];
-
+    /// Accepts the names that come back unchanged from any row of a table of landmarks.
     pub(crate) fn check_name(name: &str) -> Result<(), String> {
-        if name.is_empty() || Self::RESERVED_NAMES.iter().any(|word| word.eq_ignore_ascii_case(name)) {
-            return Err(format!("a landmark cannot be named {name:?}; rename it"));
-        }
-        Ok(())
+        let is_among = |words: &[&str], name: &str| words.iter().any(|word| word.eq_ignore_ascii_case(name));
+        let summaries = ["total", "totals", "subtotal", "grand total", "sum", "average"];
+        let fault = match name {
+            "" => "is empty",
+            _ if name.contains(char::is_control) => "holds a control character",
+            _ if name.trim().trim_start_matches('\u{FEFF}') != name => "starts or ends with a space",
+            _ if name.len() > 1 && name.starts_with('"') && name.ends_with('"') => {
+                "is in quotes, which a table drops"
+            }
+            _ if Self::unescaped(name) != name => "starts with an apostrophe that a table drops",
+            _ if is_among(&["run", "frame", "source", "time"], name) => "is the name of a column of scores",
+            _ if is_among(&summaries, name.trim_end_matches(':')) => "looks like a spreadsheet's summary row",
+            _ => return Ok(()),
+        };
+        Err(format!("a landmark cannot be named {name:?}, which {fault}; rename it"))
+    }
+
+    /// Without the apostrophe that keeps a spreadsheet from running the name as a formula.
+    pub(crate) fn unescaped(name: &str) -> &str {
+        name.strip_prefix('\'').filter(|rest| rest.starts_with(['=', '+', '-', '@'])).unwrap_or(name)
     }
 
     /// A landmark at a pose.

@@ -223,6 +223,30 @@ fn the_channels_of_a_long_recording_are_cut_at_the_same_samples() {
 }
 
 #[test]
+fn noise_and_hum_have_no_transmit_pulses() {
+    let (site, mut rng) = (Site::new(), fastrand::Rng::with_seed(1));
+    // White noise through a resonator, at an angle for each sample. The nearer `ring` is to 1, the narrower its band.
+    let mut noise = |angle: f64, ring: f64| {
+        let mut last = [0.0; 2];
+        let samples = (0..80_000).map(|_| {
+            last = [rng.f64() - 0.5 + 2.0 * ring * angle.cos() * last[0] - ring * ring * last[1], last[0]];
+            last[0] * (1.0 - ring).sqrt() * angle.sin()
+        });
+        samples.collect::<Vec<_>>()
+    };
+    let hum = (0..80_000).map(|at| (f64::from(at) * 0.04).sin().powi(3)).collect();
+    let changing = [noise(0.1, 0.95), noise(0.4, 0.9), noise(2.0, 0.5)].concat();
+    for (case, sound) in
+        [noise(1.0, 0.0), noise(1.0, 0.999), noise(0.03, 0.995), hum, changing].iter().enumerate()
+    {
+        let data: Vec<_> = sound.iter().flat_map(|&sample| (sample as f32).to_le_bytes()).collect();
+        site.write("a.wav", wav(&format(3, 1, 32), &data));
+        let run = Run::open(site.path("a.wav"), &RunOptions::default().ping_period(PingPeriod::Auto));
+        assert_has(run.expect_err(&case.to_string()), "no repeated transmit pulse");
+    }
+}
+
+#[test]
 fn a_live_ping_may_have_a_list_for_each_channel() {
     let live = |samples: &str, options: RunOptions| {
         let line = std::io::Cursor::new(format!(r#"{{"samples": {samples}, "sample_rate": 8}}"#));

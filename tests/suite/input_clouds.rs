@@ -85,6 +85,14 @@ fn every_layout_gives_the_same_points() {
     let [a, b] = POINTS.map(fields);
     let by_field =
         |kept: &[usize]| kept.iter().flat_map(|&at| [&a[at][..], &b[at]].concat()).collect::<Vec<_>>();
+    // PCL writes padding as lists.
+    let padded = |format, data: Vec<u8>| {
+        let list = "property list uint uchar _";
+        let vertex = format!("property float x, property float y, {list}, property float z, {list}");
+        pcd(&format!("ply, format {format} 1.0, element vertex 2, {vertex}, end_header"), data)
+    };
+    let with_lists =
+        |[x, y, z]: [f32; 3]| [floats(&[x, y]), vec![2, 0, 0, 0, 7, 7], floats(&[z]), vec![0; 4]].concat();
     let doubles = POINTS.as_flattened().iter().flat_map(|&value| f64::from(value).to_be_bytes());
     for (name, bytes) in [
         ("text.pcd", pcd(&format!("{mixed}, DATA ascii"), "7 7 3 0 0 0 -2 1\r\n\r\n7 7 6e0 0 0 0\t5 -4")),
@@ -93,6 +101,8 @@ fn every_layout_gives_the_same_points() {
         ("bare.pcd", pcd(&format!("{mixed}, DATA binary_compressed"), packed(&by_field(&[0, 1, 3, 4])))),
         ("organised.pcd", xyz("WIDTH 2, HEIGHT 2, DATA ascii", "1 -2 3\nnan nan nan\n0 0 0\n-4 5 6\n")),
         ("text.ply", ply("ascii", "2 0 1\n9 3 1 -2\n9 6 -4 5\n")),
+        ("padded.ply", padded("ascii", "1 -2 2 0 0 3 0\n-4 5 1 0 6 3 0 0 0\n".into())),
+        ("padded-binary.ply", padded("binary_little_endian", POINTS.map(with_lists).concat())),
         ("big.ply", big_endian_ply()),
         ("kitti.bin", kitti()),
         ("three.npy", npy(">f8", "False", "2, 3", doubles)),

@@ -3,8 +3,9 @@
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_2, PI, TAU};
 
 use nearmark::input::{Pose, PoseFile, Run, RunOptions, Sensor, read_landmarks};
+use nearmark::landmarks::{Trainer, Truth};
 
-use crate::common::{Site, assert_has, fixture, table};
+use crate::common::{Site, assert_has, fixture, lap, options, table};
 
 fn load(text: &str) -> Result<PoseFile, String> {
     let site = Site::new();
@@ -235,7 +236,46 @@ fn landmarks_lose_their_formula_guard_and_a_total_is_none() {
     let landmarks = read_landmarks(site.path("l.csv")).unwrap();
     assert_eq!(landmarks.iter().map(|it| &it.name).collect::<Vec<_>>(), ["=1+1", "-a", "'tis"]);
     site.write("l.csv", "name,x\na,1\nb,2\nTotal,3\n");
-    assert_has(read_landmarks(site.path("l.csv")).unwrap_err(), "line 4: \"Total\" looks like");
+    assert_has(
+        read_landmarks(site.path("l.csv")).unwrap_err(),
+        "line 4: a landmark cannot be named \"Total\"",
+    );
+}
+
+#[test]
+fn a_name_is_accepted_only_if_it_comes_back_from_a_table() {
+    let site = Site::new();
+    let frame = lap(Sensor::Laser, 1).remove(0).0;
+    let accepts = |name: &str| {
+        let mut trainer = Trainer::new(options("[learner]\nfit = false\npasses = 1")).unwrap();
+        trainer.add_frame(&frame, Truth::Labels(vec![(name.into(), 1.0)])).is_ok()
+    };
+    for name in ["", " a", "a\u{A0}", "\u{FEFF}a", "a\tb", "\"a\"", "'=a", "TIME", "Sum:", "average"] {
+        assert!(!accepts(name), "{name:?}");
+    }
+    let names = ["a b", "A B", "name", "=1+1", "-", "'tis", "\"", "say \"a\", b;", "#1", "é|ü"];
+    assert!(names.iter().all(|name| accepts(name)));
+    let rows = names.iter().zip(0..).map(|(name, x)| format!("\"{}\",{x}\n", name.replace('"', "\"\"")));
+    site.write("l.csv", format!("name,x\n{}", rows.collect::<String>()));
+    site.record("a", Sensor::Laser, 10, 1);
+    site.ok("train a/run.log --landmarks l.csv --radius 50 -o m");
+    site.write("l.csv", site.ok("info m --landmarks"));
+    assert!(read_landmarks(site.path("l.csv")).unwrap().iter().map(|it| &it.name).eq(&names));
+}
+
+#[test]
+fn a_euroc_camera_is_read_by_its_list_or_its_folder() {
+    let site = Site::new();
+    std::fs::create_dir_all(site.path("cam0/data")).unwrap();
+    ["a", "b"].iter().for_each(|name| site.write(&format!("cam0/data/{name}.jpg"), fixture("frame.jpg")));
+    site.write("cam0/data.csv", "#timestamp [ns],filename\r\n1500000000,b.jpg\r\n2000000000,a.jpg\r\n");
+    for path in ["cam0", "cam0/data.csv"] {
+        let run = Run::open(site.path(path), &RunOptions::default()).unwrap().map(Result::unwrap);
+        let found: Vec<_> =
+            run.map(|it| (it.time(), it.source().ends_with("a.jpg"), it.decode().is_ok())).collect();
+        assert_eq!(found, [(Some(1.5), false, true), (Some(2.0), true, true)]);
+        assert_has(site.ok(&format!("info {path}")), "camera");
+    }
 }
 
 #[test]

@@ -7,8 +7,6 @@ use super::error::{Error, quoted};
 use super::table::Table;
 use crate::input::Landmark;
 
-const SUMMARIES: [&str; 6] = ["total", "totals", "subtotal", "grand total", "sum", "average"];
-
 /// Reads a CSV table with a `name` column and any of `x`, `y`, `z` and `heading`.
 ///
 /// Names are unique and none is `run`, `frame`, `source` or `time`, which are columns of scores.
@@ -24,13 +22,7 @@ fn read(path: &Path) -> Result<Vec<Landmark>, Error> {
     let mut landmarks = Vec::new();
     while let Some(row) = table.next_row()? {
         let name = row.text("name")?.ok_or_else(|| row.error("the landmark has no name", "give it one"))?;
-        let name = unescaped(name);
-        if !landmarks.is_empty()
-            && SUMMARIES.iter().any(|word| word.eq_ignore_ascii_case(name.trim_end_matches(':')))
-        {
-            let cause = format!("{} looks like a spreadsheet's summary of the rows above", quoted(name));
-            return Err(row.error(cause, "remove the row, or rename the landmark"));
-        }
+        let name = Landmark::unescaped(name);
         if !add_name(name, &mut names).map_err(|error| error.at_line(row.line()))? {
             return Err(
                 row.error(format!("an earlier landmark is also named {}", quoted(name)), "rename one")
@@ -50,20 +42,12 @@ fn read(path: &Path) -> Result<Vec<Landmark>, Error> {
     Ok(landmarks)
 }
 
-/// Without the apostrophe that keeps a spreadsheet from running the name as a formula.
-pub(super) fn unescaped(name: &str) -> &str {
-    name.strip_prefix('\'').filter(|rest| rest.starts_with(['=', '+', '-', '@'])).unwrap_or(name)
-}
-
 /// Adds a landmark's name to those seen, if it is allowed. Returns whether it is new.
 pub(super) fn add_name(name: &str, names: &mut HashSet<String>) -> Result<bool, Error> {
     if names.contains(name) {
         return Ok(false);
     }
-    if Landmark::RESERVED_NAMES.iter().any(|reserved| reserved.eq_ignore_ascii_case(name)) {
-        return Err(Error::new(format!("{} is the name of a column of scores", quoted(name)))
-            .remedy("rename the landmark"));
-    }
+    Landmark::check_name(name).map_err(Error::new)?;
     if names.len() == Landmark::MAX_COUNT {
         let cause = format!("there are more than {} landmarks", Landmark::MAX_COUNT);
         return Err(Error::new(cause).remedy("split them among several models"));

@@ -8,23 +8,32 @@ use super::file_list::{self, Entry};
 use super::notes::Notes;
 use super::table::{Numbers, Row, Table};
 use super::{Run, RunOptions, decode, landmarks};
+use crate::input::Landmark;
 
 const COLUMNS: [&str; 8] = ["file", "time", "x", "y", "z", "heading", "landmark", "label"];
+/// The header of EuRoC's `cam0/data.csv`, whose files are in `data` beside it.
+const EUROC: [&str; 2] = ["timestamp [ns]", "filename"];
 const MAX_ROWS: usize = 10_000_000;
 
 /// The name of the landmark of a manifest with labels and no `landmark` column.
 const ONLY_LANDMARK: &str = "landmark";
 
+pub(super) fn is_euroc(path: &Path) -> bool {
+    EUROC.iter().all(|column| Table::has_column(path, column))
+}
+
 pub(super) fn open(path: &Path, options: &RunOptions) -> Result<Run, Error> {
-    let mut table = Table::open(path, &COLUMNS).map_err(|error| {
-        match Numbers::open(path).map(|mut rows| rows.next()) {
-            Ok(Some(Ok(_))) => error.option_remedy(
-                "a manifest needs one; give a table of positions with `RunOptions::poses`, and give \
+    let is_euroc = is_euroc(path);
+    let mut table =
+        Table::open(path, if is_euroc { &EUROC } else { &COLUMNS }).map_err(
+            |error| match Numbers::open(path).map(|mut rows| rows.next()) {
+                Ok(Some(Ok(_))) => error.option_remedy(
+                    "a manifest needs one; give a table of positions with `RunOptions::poses`, and give \
                  `RunOptions::sample_rate` or `RunOptions::field_of_view` for a table of traces",
-            ),
-            _ => error,
-        }
-    })?;
+                ),
+                _ => error,
+            },
+        )?;
     let mut labelling = match (table.has("label"), table.has("landmark")) {
         (true, has_names) => Some(Labelling { has_names, ..Labelling::default() }),
         (false, false) => None,
@@ -43,7 +52,13 @@ pub(super) fn open(path: &Path, options: &RunOptions) -> Result<Run, Error> {
         if rows > MAX_ROWS {
             return Err(row.error(format!("there are more than {MAX_ROWS} rows"), "split the run"));
         }
-        let entry = Entry { file: file(&row)?, time: row.number("time")?, pose: row.pose()?, labels: None };
+        let (file, time) = match is_euroc {
+            true => {
+                (Path::new("data").join(file(&row, EUROC[1])?), row.number(EUROC[0])?.map(|time| time / 1e9))
+            }
+            false => (file(&row, "file")?, row.number("time")?),
+        };
+        let entry = Entry { file, time, pose: row.pose()?, labels: None };
         match &mut labelling {
             Some(labelling) => labelling.add(&row, entry, &mut entries)?,
             None => entries.push(entry),
@@ -52,16 +67,16 @@ pub(super) fn open(path: &Path, options: &RunOptions) -> Result<Run, Error> {
     if entries.is_empty() {
         return Err(Error::new("the manifest lists no frames").remedy("add a row for each under the header"));
     }
-    if !table.has("time") {
+    if !table.has("time") && !is_euroc {
         file_list::time_by_name(&mut entries);
     }
     file_list::run_of(path.parent().unwrap_or(path), entries, options, notes)
 }
 
-fn file(row: &Row) -> Result<PathBuf, Error> {
-    let text = row
-        .text("file")?
-        .ok_or_else(|| row.error("`file` is empty", "name the frame's file, or remove the row"))?;
+fn file(row: &Row, column: &str) -> Result<PathBuf, Error> {
+    let text = row.text(column)?.ok_or_else(|| {
+        row.error(format!("`{column}` is empty"), "name the frame's file, or remove the row")
+    })?;
     let file = PathBuf::from(text.replace('\\', "/"));
     if decode::sensor_of(&file).is_none() {
         let remedy = format!("a frame's name ends in one of {}", decode::endings());
@@ -108,11 +123,8 @@ impl Labelling {
 
     /// `None` for a row that lists a frame near no landmark.
     fn label<'a>(&self, row: &Row<'a>) -> Result<Option<(&'a str, f64)>, Error> {
-        let name = if self.has_names {
-            row.text("landmark")?.map(landmarks::unescaped)
-        } else {
-            Some(ONLY_LANDMARK)
-        };
+        let name =
+            if self.has_names { row.text("landmark")?.map(Landmark::unescaped) } else { Some(ONLY_LANDMARK) };
         match (name, row.number("label")?) {
             (None, None | Some(0.0)) => Ok(None),
             (None, Some(_)) => Err(row.error("there is a label but no landmark", "name the landmark")),

@@ -28,6 +28,10 @@ impl Run {
         let run = match extension(path).as_str() {
             #[cfg(feature = "ros")]
             _ if ros::is_recording(path) => ros::open(path, options),
+            _ if manifest::is_euroc(&path.join("data.csv")) && path.join("data").is_dir() => {
+                let list = path.join("data.csv");
+                manifest::open(&list, options).map_err(|error| error.in_file(&list))
+            }
             _ if path.is_dir() => folder::open(path, options),
             _ if !path.is_file() => Err(not_a_file(path)),
             "wav" | "flac" if let Some(period) = options.ping_period => {

@@ -4,6 +4,7 @@ mod clouds;
 mod damage;
 mod images;
 mod interrupted;
+mod mounting;
 mod other_writers;
 mod ring;
 mod tf;

@@ -127,10 +127,6 @@ fn a_frame_may_change_its_parent() {
     assert_eq!(xs(&run(&ride)), [-1.0, -1.0, 13.0, 13.0, 14.0, 15.0]);
     let offset = transform("/tf_static", 0.0, "map", "odom", place(100.0, 0.0));
     assert_eq!(xs(&run(&[ride, vec![offset]].concat())), [110.0, 111.0, 112.0, 13.0, 14.0, 15.0]);
-
-    let pan =
-        |time| vec![transform("/tf", time, "base_link", "laser", place(0.0, time)), sweep("/scan", time)];
-    assert_has(run(&seconds(2, pan)).notes, "laser moves on base_link");
 }
 
 #[test]

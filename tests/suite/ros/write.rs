@@ -16,7 +16,7 @@ enum Field {
 
 #[derive(Clone)]
 pub struct Message {
-    topic: &'static str,
+    pub topic: &'static str,
     type_name: &'static str,
     time: f64,
     fields: Vec<Field>,
@@ -89,6 +89,20 @@ pub fn cloud(
     Message { topic: "/points", type_name: "sensor_msgs/PointCloud2", time: 1.0, fields: fields.concat() }
 }
 
+pub fn livox(points: &[[f32; 3]]) -> Message {
+    let bytes = |count| vec![Field::Number(vec![7]); count];
+    let point = |point: &[f32; 3]| [vec![int(9)], floats(point), bytes(3)].concat();
+    let start = [
+        header(1.0, "livox_frame"),
+        doubles(&[1.0]),
+        vec![int(points.len())],
+        bytes(4),
+        vec![int(points.len())],
+    ];
+    let fields = start.into_iter().chain(points.iter().map(point)).flatten().collect();
+    Message { topic: "/livox/lidar", type_name: "livox_ros_driver2/CustomMsg", time: 1.0, fields }
+}
+
 /// From an infrared sensor with these limits.
 pub fn range(
     topic: &'static str,
@@ -151,6 +165,11 @@ impl Message {
         Self { topic, ..self }
     }
 
+    pub fn in_frame(mut self, frame: &str) -> Self {
+        self.fields[3] = Field::Text(frame.into());
+        self
+    }
+
     fn ros1(&self) -> Vec<u8> {
         let bytes = |field: &Field| match field {
             Field::Sequence => vec![0; 4],
@@ -180,7 +199,7 @@ impl Message {
         [vec![0, (!big_endian).into(), 0, 0], body].concat()
     }
 
-    fn ros2_type(&self) -> String {
+    pub fn ros2_type(&self) -> String {
         self.type_name.replace('/', "/msg/")
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use crate::input::Landmark;
 use crate::input::files::error::{Error, quoted};
 use crate::input::files::notes::Notes;
 use crate::input::files::paths::not_a_file;
@@ -68,7 +69,7 @@ impl Spans {
                 row.number(column)?
                     .ok_or_else(|| row.error(format!("`{column}` is empty"), "give it in seconds"))
             };
-            let name = landmarks::unescaped(row.text("landmark")?.unwrap_or_default());
+            let name = Landmark::unescaped(row.text("landmark")?.unwrap_or_default());
             self.add(time("start")?, time("end")?, name, row.line())
                 .map_err(|error| error.at_line(row.line()))?;
         }
@@ -108,9 +109,6 @@ impl Spans {
     fn add(&mut self, start: f64, end: f64, name: &str, line: u64) -> Result<(), Error> {
         if name.is_empty() {
             return Err(Error::new("the span names no landmark").remedy("name one, or remove the line"));
-        }
-        if name.contains(char::is_control) {
-            return Err(Error::new(format!("{} holds a control character", quoted(name))).remedy("remove it"));
         }
         if end < start {
             return Err(Error::new(format!("the span ends at {end}, before its start at {start}"))

@@ -3,6 +3,7 @@
 //! Loudness here is the mean absolute difference between neighbouring samples (a "step"). A constant offset, a
 //! slow drift or a single click hardly changes it.
 
+use crate::input::Waveform;
 use crate::input::files::Error;
 use crate::input::files::decode::audio::Audio;
 use crate::input::files::notes::Notes;
@@ -45,8 +46,8 @@ impl Burst {
     }
 }
 
-/// The first sample of each pulse, in the first channel that is read. Reads the recording twice: for its
-/// level, and then for the pulses.
+/// The first sample of each pulse, in the first channel that is read. Reads the recording three times: for its
+/// level, for the pulses, and to check that they are not noise.
 pub(super) fn find(open: impl Fn() -> Result<Audio, Error>, notes: &Notes) -> Result<Vec<u64>, Error> {
     let Some(peak) = pulse_loudness(open()?) else { return Ok(Vec::new()) };
     let (loud, mut others): (Vec<_>, Vec<_>) =
@@ -60,7 +61,37 @@ pub(super) fn find(open: impl Fn() -> Result<Audio, Error>, notes: &Notes) -> Re
         }
     }
     others.sort_unstable_by_key(|burst| burst.edge);
-    Ok(keep_periodic(starts(&without_echoes(others, peak))))
+    let starts = keep_periodic(starts(&without_echoes(others, peak)));
+    Ok(if stand_out(open()?, &starts) { starts } else { Vec::new() })
+}
+
+/// Whether two pings in three have a peak that their own background could not reach by chance.
+///
+/// Noise of any spectrum is Gaussian. The greatest of `n` Gaussian magnitudes stays under about √(2 ln n) standard
+/// deviations, and their median is 0.674 of one. Taking the mean over a window only brings the two closer.
+fn stand_out(audio: Audio, starts: &[u64]) -> bool {
+    let (mut levels, mut sample, mut begun, mut clear) = (Vec::new(), 0, 0, 0);
+    let mut end_ping = |levels: &mut Vec<f64>| {
+        levels.sort_unstable_by(f64::total_cmp);
+        if let Some(&peak) = levels.last() {
+            let by_chance = (2.0 * (levels.len() as f64).ln()).sqrt() / 0.674;
+            clear += usize::from(peak > by_chance * levels[levels.len() / 2]);
+        }
+        levels.clear();
+    };
+    each_sample(audio, |_, loudness| {
+        if starts.get(begun).is_some_and(|&start| start <= sample) {
+            begun += 1;
+            end_ping(&mut levels);
+        }
+        let into_ping = starts[..begun].last().map(|start| (sample - start) as usize);
+        if into_ping.is_some_and(|at| at % WINDOW == WINDOW - 1 && at < Waveform::MAX_SAMPLES) {
+            levels.push(loudness);
+        }
+        sample += 1;
+    });
+    end_ping(&mut levels);
+    3 * clear >= 2 * starts.len()
 }
 
 /// The loudness of the transmit pulses. This is the greatest loudness in the recording, unless only a few

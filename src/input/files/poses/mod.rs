@@ -9,7 +9,7 @@ use super::paths::{extension, not_a_file};
 use super::run::PoseMatcher;
 use super::table::Table;
 use super::trajectory::Trajectory;
-use super::{Error, PoseOrigin, Record, Run, RunOptions, traces};
+use super::{Error, PoseOrigin, Record, Run, RunOptions, manifest, traces};
 use crate::input::Pose;
 use crate::words::counted;
 pub use pose_file::PoseFile;
@@ -38,6 +38,7 @@ impl PoseFile {
             && path.is_file()
             && !traces::are_asked_for(options)
             && !Table::has_column(path, "file")
+            && !manifest::is_euroc(path)
     }
 }
 

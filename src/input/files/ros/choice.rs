@@ -1,9 +1,8 @@
 //! Chooses the topic, or the ring of topics, that gives a recording's frames.
 
 use super::Error;
-use super::frame_names::is_ground;
 use super::images::video_refusal;
-use super::message::Kind;
+use super::message::{Kind, POINT_CLOUD};
 use super::survey::{Stream, Survey, is_same, line};
 use crate::input::RunOptions;
 
@@ -64,11 +63,12 @@ impl<'a> Choice<'a> {
     }
 }
 
-/// What may be chosen unasked: scans and images, or else a sensor's clouds and the ring, or else any clouds.
+/// What may be chosen unasked: scans and images, or else a sensor's clouds and the ring, or else Livox's, or any.
 pub(super) fn defaults(survey: &Survey) -> Vec<Choice<'_>> {
     let rank = |choice: &Choice| match choice {
         Choice::Topic(topic) if topic.kind != Kind::Cloud => 0,
-        Choice::Topic(topic) if is_ground(&topic.frame) => 2,
+        Choice::Topic(topic) if survey.tree(topic, None).is_ground(&topic.frame) => 3,
+        Choice::Topic(topic) if topic.type_name != POINT_CLOUD => 2,
         _ => 1,
     };
     let mut choices = all(survey);

@@ -1,76 +1,44 @@
-//! `PointCloud2` messages as frames.
+//! `PointCloud2` messages, and Livox's `CustomMsg`, as frames.
 
+use glam::{DAffine3, DVec3, Vec3};
+
+use super::Error;
 use super::fields::Fields;
-use super::frame_names::is_ground;
-use super::rigid::Rigid;
-use super::survey::Stream;
-use super::tf::Tree;
-use super::{Error, Notes, mounting};
+use super::message::POINT_CLOUD;
+use super::mounting::turn_and_tilt;
 use crate::input::Cloud;
 use crate::input::files::decode::cloud::binary::{self, Column, Number};
 use crate::input::files::decode::cloud::find_axes;
 
-/// The sensor's `x`, `y` and `z` axes, as directions of the body.
-#[derive(Clone, Copy)]
-pub(super) struct Axes([[f32; 3]; 3]);
-
-impl Axes {
-    /// `None` unless the sensor is rotated relative to `body`.
-    pub(super) fn find(
-        tree: &Tree,
-        body: Option<&str>,
-        topic: &Stream,
-        notes: &Notes,
-    ) -> Result<Option<Self>, Error> {
-        let sensor = topic.frame.as_str();
-        if is_ground(sensor) {
-            return Err(Error::new(format!(
-                "the clouds of {} are in {sensor:?}, which is fixed to the ground",
-                topic.name
-            ))
-            .option_remedy("give `RunOptions::topic` the clouds as the sensor measured them"));
-        }
-        // Without tf, the sensor passes for the body.
-        let body = body.filter(|&body| body != sensor);
-        let Some((body, place)) =
-            body.and_then(|it| Some((it, mounting::find(tree, it, sensor, "clouds", notes)?)))
-        else {
-            // By REP 103, such a frame has x to the right, y down and z ahead.
-            return Ok(sensor.contains("optical").then(|| {
-                notes.add(format!(
-                    "tf does not place {sensor}, so it is taken to look straight ahead along z"
-                ));
-                Self([[0.0, -1.0, 0.0], [0.0, 0.0, -1.0], [1.0, 0.0, 0.0]])
-            }));
-        };
-        let (turn, tilt) = (place.heading(), place.rotate([0.0, 0.0, 1.0])[2].clamp(-1.0, 1.0).acos());
-        Ok((turn.abs().max(tilt) > 1e-4).then(|| {
-            let (turn, tilt) = (turn.to_degrees(), tilt.to_degrees());
-            notes.add(format!(
-                "the sensor is turned by {turn:.1} degrees and tilted by {tilt:.1}; points take the axes of {body}"
-            ));
-            Self::of(&place)
-        }))
+/// Reads the fields after the header.
+pub(super) fn decode(fields: &mut Fields, type_name: &str, place: &DAffine3) -> Result<Cloud, Error> {
+    // Points with no return are dropped first, while they are still at the origin.
+    let cloud = Cloud::new(if type_name == POINT_CLOUD { points(fields)? } else { livox_points(fields)? })?;
+    if turn_and_tilt(place) == (0.0, 0.0) && place.translation == DVec3::ZERO {
+        return Ok(cloud);
     }
-
-    fn of(place: &Rigid) -> Self {
-        let axes = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
-        Self(axes.map(|axis| place.rotate(axis).map(|part| part as f32)))
-    }
-
-    /// There is no shift, so a point at the sensor stays there, and still means that there was no return.
-    fn turn(&self, [x, y, z]: [f32; 3]) -> [f32; 3] {
-        [0, 1, 2].map(|at| x * self.0[0][at] + y * self.0[1][at] + z * self.0[2][at])
-    }
+    let (place, mut points) = (place.as_affine3(), cloud.into_points());
+    points.iter_mut().for_each(|point| *point = place.transform_point3(Vec3::from(*point)).into());
+    Ok(Cloud::new(points)?)
 }
 
-/// Reads the fields after the header.
-pub(super) fn decode(fields: &mut Fields, axes: Option<Axes>) -> Result<Cloud, Error> {
+fn livox_points(fields: &mut Fields) -> Result<Vec<[f32; 3]>, Error> {
+    let (_time, _count, _lidar_and_reserved) = (fields.number::<8>()?, fields.count()?, fields.take(4)?);
+    let count = fields.count()?;
+    Cloud::check_size(count)?;
+    let point = |_| {
+        let (_time, point) = (fields.count()?, [fields.float()?, fields.float()?, fields.float()?]);
+        fields.take(3).map(|_reflectivity_tag_and_line| point)
+    };
+    (0..count).map(point).collect()
+}
+
+fn points(fields: &mut Fields) -> Result<Vec<[f32; 3]>, Error> {
     let (height, width) = (fields.count()?, fields.count()?);
     let count = height.saturating_mul(width);
     Cloud::check_size(count)?;
     if count == 0 {
-        return Ok(Cloud::new(Vec::new())?);
+        return Ok(Vec::new());
     }
     let (mut names, mut places) = (Vec::new(), Vec::new());
     for _ in 0..fields.count()? {
@@ -102,10 +70,7 @@ pub(super) fn decode(fields: &mut Fields, axes: Option<Axes>) -> Result<Cloud, E
     for row in data.chunks_exact(stride) {
         points.extend(binary::points(row, width, columns, big_endian));
     }
-    if let Some(axes) = axes {
-        points.iter_mut().for_each(|point| *point = axes.turn(*point));
-    }
-    Ok(Cloud::new(points)?)
+    Ok(points)
 }
 
 fn number(datatype: u8) -> Option<Number> {

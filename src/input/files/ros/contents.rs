@@ -27,7 +27,8 @@ impl RosContents {
         if !is_recording(path) {
             return Ok(None);
         }
-        let survey = Recording::open(path, &notes).and_then(|recording| Survey::of(&recording, &notes));
+        let survey =
+            Recording::open(path, &notes).and_then(|recording| Survey::of(&recording, false, &notes));
         let survey = survey.map_err(|error| error.in_file(path))?;
         let default_topics = choice::defaults(&survey).iter().map(|choice| choice.name(&survey)).collect();
         let topics = survey.topics.into_values().map(Topic::of).collect();

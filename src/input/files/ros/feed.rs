@@ -3,10 +3,12 @@
 use std::fmt;
 use std::path::Path;
 
-use super::decoder::{Decoder, record};
+use super::body::Body;
+use super::decoder::Decoder;
 use super::message::{Channel, Message};
+use super::mounting::Mountings;
 use super::survey::Survey;
-use super::{Error, Notes, body, poses};
+use super::{Error, Notes, poses};
 use crate::input::files::options::Decoding;
 use crate::input::files::run::PoseMatcher;
 use crate::input::{Record, RunOptions};
@@ -29,7 +31,8 @@ pub struct RosFeed {
 impl RosFeed {
     /// Of the options, it takes those for images.
     pub fn new(options: &RunOptions) -> Self {
-        Self { survey: Survey::default(), decoding: options.decoding, notes: Notes::default(), messages: 0 }
+        let survey = Survey { keeps_joints: true, ..Survey::default() };
+        Self { survey, decoding: options.decoding, notes: Notes::default(), messages: 0 }
     }
 
     /// Takes a message in CDR, whose type is named like `sensor_msgs/msg/LaserScan`. Gives its record if it is a frame.
@@ -56,12 +59,13 @@ impl RosFeed {
         let Some(stream) = stream.filter(|it| it.has_frames() && it.holds(&message)) else { return Ok(None) };
         let mut tree = self.survey.tree(stream, None);
         tree.sort();
-        let body = body::find(&self.survey, &tree, &stream.frame);
-        let decoder = Decoder::find(stream, &tree, body, self.decoding, &self.notes)?;
-        let mut record = record(message, stream.count - 1, decoder, Path::new("ROS"));
+        let body = Body::find(&self.survey, &tree, stream);
+        let mountings = Mountings::find(stream, &tree, &body, &self.notes)?;
+        let decoder = Decoder { mountings, decoding: self.decoding, path: "ROS".into() };
+        let mut record = decoder.record(message, stream.count - 1, stream.stamps.times().flatten().last());
         // The survey holds only this frame's stamp, so the odometry is looked up while the record's index is still 0.
         record.odometry =
-            poses::odometry(&self.survey, &tree, stream, body).and_then(|mut it| it.pose_of(&record));
+            poses::odometry(&self.survey, &tree, stream, &body.frame).and_then(|mut it| it.pose_of(&record));
         record.index = stream.count - 1;
         Ok(Some(record))
     }

@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
+use glam::{DAffine3, DQuat, DVec3, DVec4};
+
 use super::message::{Encoding, Message};
-use super::rigid::Rigid;
 use super::{Error, bytes};
 
 const ZSTD_MAGIC: [u8; 4] = [0x28, 0xB5, 0x2F, 0xFD];
@@ -53,7 +54,7 @@ impl<'a> Fields<'a> {
         Ok(fields)
     }
 
-    fn take(&mut self, length: usize) -> Result<&[u8], Error> {
+    pub(super) fn take(&mut self, length: usize) -> Result<&[u8], Error> {
         let bytes = self.data.get(self.at..).and_then(|rest| rest.get(..length));
         let bytes = bytes.ok_or_else(|| Error::new("the message is shorter than its fields claim"))?;
         self.at += length;
@@ -61,7 +62,7 @@ impl<'a> Fields<'a> {
     }
 
     /// A number's bytes, least significant first.
-    fn number<const N: usize>(&mut self) -> Result<[u8; N], Error> {
+    pub(super) fn number<const N: usize>(&mut self) -> Result<[u8; N], Error> {
         if self.encoding == Encoding::Cdr {
             // Alignment counts from the end of the four bytes that name the encoding.
             self.at = (self.at - 4).next_multiple_of(N) + 4;
@@ -118,8 +119,13 @@ impl<'a> Fields<'a> {
     }
 
     /// A `Pose` or a `Transform`, which are laid out alike. `None` if it is not finite.
-    pub(super) fn rigid(&mut self) -> Result<Option<Rigid>, Error> {
+    pub(super) fn rigid(&mut self) -> Result<Option<DAffine3>, Error> {
         let mut next = || self.number().map(f64::from_le_bytes);
-        Ok(Rigid::new([next()?, next()?, next()?], [next()?, next()?, next()?, next()?]))
+        let shift = DVec3::new(next()?, next()?, next()?);
+        let rotation = DVec4::new(next()?, next()?, next()?, next()?);
+        // An all-zero quaternion was never set.
+        let unit = DQuat::from_vec4(rotation.normalize_or(DVec4::W));
+        let is_finite = rotation.length().is_finite() && shift.length() < 1e100;
+        Ok(is_finite.then(|| DAffine3::from_rotation_translation(unit, shift)))
     }
 }

@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use super::Error;
 
+pub(super) const POINT_CLOUD: &str = "sensor_msgs/PointCloud2";
+
 /// The message types that are read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -39,7 +41,8 @@ impl Channel {
             "sensor_msgs/LaserScan" => Kind::Scan,
             "sensor_msgs/Image" => Kind::Image,
             "sensor_msgs/CompressedImage" => Kind::CompressedImage,
-            "sensor_msgs/PointCloud2" => Kind::Cloud,
+            POINT_CLOUD => Kind::Cloud,
+            name if name.starts_with("livox_") && name.ends_with("/CustomMsg") => Kind::Cloud,
             "sensor_msgs/Range" => Kind::Range,
             "nav_msgs/Odometry" => Kind::Odometry,
             "geometry_msgs/PoseStamped" | "geometry_msgs/PoseWithCovarianceStamped" => Kind::Pose,

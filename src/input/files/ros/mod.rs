@@ -28,7 +28,6 @@ mod mounting;
 mod open;
 mod poses;
 mod ranges;
-mod rigid;
 mod ring;
 mod scans;
 mod survey;

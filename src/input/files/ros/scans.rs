@@ -1,34 +1,21 @@
 //! `LaserScan` messages as frames.
 
+use std::f64::consts::{FRAC_PI_2, PI, TAU};
+use std::ops::Range;
+
+use glam::{DAffine3, DVec2};
+
+use super::Error;
 use super::fields::Fields;
-use super::tf::Tree;
-use super::{Error, Notes, mounting};
+use super::mounting::turn_and_tilt;
 use crate::input::Scan;
 
-/// How a scanner sits on the robot.
-#[derive(Clone, Copy)]
-pub(super) struct Mounting {
-    turn: f64,
-    upside_down: bool,
-}
-
-impl Mounting {
-    /// `None` unless the scanner is rotated or upside down relative to `body`.
-    pub(super) fn find(tree: &Tree, body: &str, scanner: &str, notes: &Notes) -> Option<Self> {
-        let place = mounting::find(tree, body, scanner, "scans", notes)?;
-        let (turn, upside_down) = (place.heading(), place.rotate([0.0, 0.0, 1.0])[2] < 0.0);
-        (upside_down || turn.abs() > 1e-4).then(|| {
-            let (degrees, way_up) = (turn.to_degrees(), if upside_down { " and upside down" } else { "" });
-            notes.add(format!(
-                "the scanner is turned by {degrees:.1} degrees{way_up}; bearings are taken from {body}"
-            ));
-            Self { turn, upside_down }
-        })
-    }
-}
+/// A scan whose plane slopes by this much is seen from above. Less changes a range by under 0.4%, and a steeper
+/// scan is a profile that has no such view.
+const SLOPING: Range<f64> = 5_f64.to_radians()..60_f64.to_radians();
 
 /// Reads the fields after the header.
-pub(super) fn decode(fields: &mut Fields, mounting: Option<Mounting>) -> Result<Scan, Error> {
+pub(super) fn decode(fields: &mut Fields, place: &DAffine3) -> Result<Scan, Error> {
     let (first, _last, step) = (fields.float()?, fields.float()?, fields.float()?);
     let (_beam_time, _scan_time) = (fields.float()?, fields.float()?);
     let (nearest, farthest, beams) = (fields.float()?, fields.float()?, fields.count()?);
@@ -39,11 +26,22 @@ pub(super) fn decode(fields: &mut Fields, mounting: Option<Mounting>) -> Result<
     let is_lost = |range| range < nearest || (farthest > nearest && range >= farthest);
     let ranges =
         (0..beams).map(|_| fields.float().map(|range| if is_lost(range) { f32::INFINITY } else { range }));
-    let Mounting { turn, upside_down } = mounting.unwrap_or(Mounting { turn: 0.0, upside_down: false });
-    let sense = if upside_down { -1.0 } else { 1.0 };
-    Ok(Scan::new(
-        turn + sense * f64::from(first),
-        sense * f64::from(step),
-        ranges.collect::<Result<_, _>>()?,
-    )?)
+    let (first, step, ranges) = (f64::from(first), f64::from(step), ranges.collect::<Result<Vec<_>, _>>()?);
+    let (turn, tilt) = turn_and_tilt(place);
+    let sense = if tilt > FRAC_PI_2 { -1.0 } else { 1.0 };
+    let turned = Scan::new(turn + sense * first, sense * step, ranges.clone())?;
+    if place.translation.truncate() == DVec2::ZERO && !SLOPING.contains(&tilt.min(PI - tilt)) {
+        return Ok(turned);
+    }
+    // Each return goes to the beam that is nearest as seen from the origin.
+    let (start, width, mut seen) = (turned.first_bearing(), step.abs(), vec![f32::INFINITY; beams]);
+    for (at, &range) in ranges.iter().enumerate().filter(|(_, range)| range.is_finite() && **range > 0.0) {
+        let point = DVec2::from_angle(first + step * at as f64) * f64::from(range);
+        let point = place.transform_point3(point.extend(0.0)).truncate();
+        let beam = (point.to_angle() - start + width / 2.0).rem_euclid(TAU) / width;
+        if let Some(nearest) = seen.get_mut(beam as usize) {
+            *nearest = nearest.min(point.length() as f32);
+        }
+    }
+    Ok(Scan::new(start, width, seen)?)
 }

@@ -1,17 +1,20 @@
 //! The first pass over a recording: its topics, poses and coordinate frames.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+
+use glam::DAffine3;
 
 use super::fields::{Fields, Header, xcdr2};
-use super::frame_names::is_ground;
 use super::message::{Kind, Message};
 use super::ranges::Ranges;
 use super::recording::Recording;
 use super::tf::Tree;
 use super::timeline::Timeline;
 use super::{Error, Notes};
-use crate::input::Pose;
 use crate::words::counted;
+
+/// More sensors than this do not share a topic.
+const MAX_SENSORS: usize = 64;
 
 /// What the survey keeps of a topic's messages.
 #[derive(Clone)]
@@ -22,11 +25,13 @@ pub(super) struct Stream {
     pub(super) count: usize,
     /// The coordinate frame in the first header that names one.
     pub(super) frame: String,
+    /// The coordinate frames of its scans or clouds.
+    pub(super) sensors: BTreeSet<String>,
     /// The coordinate frame that odometry tracks.
     pub(super) child_frame: Option<String>,
     /// The stamps of its frames, in the order of recording.
     pub(super) stamps: Timeline<()>,
-    pub(super) poses: Timeline<Pose>,
+    pub(super) poses: Timeline<DAffine3>,
     pub(super) ranges: Ranges,
 }
 
@@ -50,7 +55,7 @@ impl Stream {
             self.child_frame = Some(fields.frame_name()?);
         }
         let place = fields.rigid()?.ok_or_else(|| Error::new("a pose is not finite"))?;
-        self.poses.push((number, time), place.pose());
+        self.poses.push((number, time), place);
         Ok(())
     }
 }
@@ -74,11 +79,12 @@ pub(super) struct Survey {
     pub(super) topics: BTreeMap<String, Stream>,
     /// By namespace.
     pub(super) trees: BTreeMap<String, Tree>,
+    pub(super) keeps_joints: bool,
 }
 
 impl Survey {
-    pub(super) fn of(recording: &Recording, notes: &Notes) -> Result<Self, Error> {
-        let (mut survey, mut unreadable) = (Self::default(), 0);
+    pub(super) fn of(recording: &Recording, keeps_joints: bool, notes: &Notes) -> Result<Self, Error> {
+        let (mut survey, mut unreadable) = (Self { keeps_joints, ..Self::default() }, 0);
         for (number, message) in recording.messages(notes).enumerate() {
             match survey.add(&message?, number) {
                 Err(error) if error == xcdr2() => notes.add(format!("warning: skipped poses: {error}")),
@@ -103,6 +109,7 @@ impl Survey {
             kind: channel.kind,
             count: 0,
             frame: String::new(),
+            sensors: BTreeSet::new(),
             child_frame: None,
             stamps: Timeline(Vec::new()),
             poses: Timeline(Vec::new()),
@@ -116,13 +123,19 @@ impl Survey {
             topic.frame = Header::of(message).map(|header| header.frame).unwrap_or_default();
         }
         if topic.has_frames() {
-            topic.stamps.push((number, Header::of(message).map_or(message.received, |it| it.time)), ());
+            let header = Header::of(message).ok();
+            topic.stamps.push((number, header.as_ref().map_or(message.received, |it| it.time)), ());
+            if matches!(topic.kind, Kind::Scan | Kind::Cloud) && topic.sensors.len() < MAX_SENSORS {
+                topic.sensors.extend(header.map(|it| it.frame).filter(|frame| !frame.is_empty()));
+            }
         } else if topic.kind == Kind::Range {
             topic.ranges.add(message, number, topic.count - 1);
         } else if matches!(topic.kind, Kind::Odometry | Kind::Pose) {
             topic.add_pose(message, number)?;
         } else if let Some((namespace, is_static)) = tf_namespace(message) {
-            self.trees.entry(namespace.into()).or_default().add(message, number, is_static)?;
+            let tree = self.trees.entry(namespace.into()).or_default();
+            tree.keeps_joints = self.keeps_joints;
+            tree.add(message, number, is_static)?;
         }
         Ok(())
     }
@@ -130,7 +143,7 @@ impl Survey {
     /// Reads static transforms from the earlier parts of a split recording. They are published only once, so
     /// later parts lack them.
     pub(super) fn add_earlier_parts(&mut self, recording: &Recording, frames: &Stream, notes: &Notes) {
-        let is_linked = |tree: &Tree| tree.path_to_root(&frames.frame).any(is_ground);
+        let is_linked = |tree: &Tree| tree.path_to_root(&frames.frame).any(|it| tree.is_ground(it));
         let tree = self.tree(frames, None);
         let is_camera = matches!(frames.kind, Kind::Image | Kind::CompressedImage);
         if (tree.has_static && is_linked(&tree)) || (self.trees.is_empty() && is_camera) {
@@ -177,8 +190,9 @@ impl Survey {
         for (_, other) in fitting.rev() {
             let is_other_half =
                 other.has_static != tree.has_static && other.topic.is_some() != tree.topic.is_some();
-            let is_placed =
-                |frame| is_ground(frame) || tree.links.get(frame).is_some_and(|link| link.moves_in_world());
+            let is_placed = |frame| {
+                tree.is_ground(frame) || tree.links.get(frame).is_some_and(|link| link.moves_in_world())
+            };
             if is_other_half || !tree.path_to_root(&frames.frame).any(is_placed) {
                 tree.fill_from(other);
             }

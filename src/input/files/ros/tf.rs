@@ -4,26 +4,29 @@ use std::collections::BTreeMap;
 use std::iter::successors;
 use std::sync::Arc;
 
+use glam::{DAffine3, DQuat};
+
 use super::Error;
 use super::fields::{Fields, Header};
-use super::frame_names::is_base;
+use super::frame_names::{is_base, is_ground};
 use super::message::Message;
-use super::rigid::Rigid;
 use super::timeline::{Stamp, StretchTime, Timeline};
 
 /// Limits the walk up the tree, in case the frames form a loop.
 const MAX_DEPTH: usize = 64;
 
 /// A frame's parent, and where the frame lies in it.
-pub(super) type Placement = (Arc<String>, Rigid);
+pub(super) type Placement = (Arc<String>, DAffine3);
 
 #[derive(Clone)]
 pub(super) struct Link {
     /// The latest static transform, or else the first dynamic one.
     pub(super) place: Placement,
-    /// Empty for a static link and for a part of the robot.
+    /// Empty for a static link and for a joint unless those are kept.
     pub(super) timeline: Timeline<Placement>,
     pub(super) moves: bool,
+    /// Whether it hangs from the robot's base.
+    pub(super) is_joint: bool,
     /// Static, or sent only once.
     is_constant: bool,
 }
@@ -31,33 +34,63 @@ pub(super) struct Link {
 impl Link {
     /// Whether it moves, and is not a joint of the robot.
     pub(super) fn moves_in_world(&self) -> bool {
-        self.moves && !self.timeline.0.is_empty()
+        self.moves && !self.is_joint
     }
 
     /// How far the frame travels in its parent.
     pub(super) fn path_length(&self) -> f64 {
         let steps = self.timeline.0.iter().flat_map(|stretch| stretch.samples.array_windows());
-        steps.map(|[from, to]| from.1.1.pose().distance(&to.1.1.pose())).sum()
+        steps.map(|[from, to]| from.1.1.translation.distance(to.1.1.translation)).sum()
     }
 
     /// The transform at a time. As in tf2, there is none before the first stamp or after the last, and it is
     /// not interpolated across a change of parent.
     fn at(&self, when: StretchTime) -> Option<Placement> {
         // A link that only ever says "the same frame" loses nothing by holding past its stamps.
-        if self.is_constant || !self.moves && self.place.1 == Rigid::IDENTITY {
+        if self.is_constant || !self.moves && self.place.1 == DAffine3::IDENTITY {
             return Some(self.place.clone());
         }
         let samples = &self.timeline.0[self.timeline.stretch_at(when)?].samples;
         let (earlier, later) = samples.split_at(samples.partition_point(|it| it.0.1 <= when.time));
         let ((_, start), (parent, from)) = earlier.last()?;
         let place = match later.first() {
-            Some(((_, end), to)) if to.0 == *parent => {
-                from.towards(&to.1, (when.time - start) / (end - start))
+            Some(((_, end), (next_parent, to))) if next_parent == parent => {
+                let share = (when.time - start) / (end - start);
+                let rotation = DQuat::from_affine3(from).slerp(DQuat::from_affine3(to), share);
+                let shift = from.translation + (to.translation - from.translation) * share;
+                DAffine3::from_rotation_translation(rotation, shift)
             }
             None if *start < when.time => return None,
             _ => *from,
         };
         Some((parent.clone(), place))
+    }
+
+    /// The transform at a time, or else at the nearer end of its stamps.
+    fn near(&self, when: StretchTime) -> Option<DAffine3> {
+        self.at(when).map(|it| it.1).or_else(|| {
+            let samples = &self.timeline.0[self.timeline.stretch_at(when)?].samples;
+            Some(samples.last().filter(|it| it.0.1 < when.time).or(samples.first())?.1.1)
+        })
+    }
+}
+
+/// The links between two frames of one robot: from each up to the frame that they share.
+#[derive(Default)]
+pub(super) struct Mount([Vec<Arc<Link>>; 2]);
+
+impl Mount {
+    /// Where the inner frame lies in the outer one. Without a time, each joint is in its first place.
+    pub(super) fn at(&self, when: Option<StretchTime>) -> DAffine3 {
+        let place = |link: &Arc<Link>| {
+            when.filter(|_| link.moves).and_then(|it| link.near(it)).unwrap_or(link.place.1)
+        };
+        let [outer, inner] = self.0.each_ref().map(|links| follow(links.iter().map(place)));
+        outer.inverse() * inner
+    }
+
+    pub(super) fn moves(&self) -> bool {
+        self.0.iter().flatten().any(|link| link.moves)
     }
 }
 
@@ -68,6 +101,8 @@ pub(super) struct Tree {
     /// The name of its `tf` topic.
     pub(super) topic: Option<String>,
     pub(super) has_static: bool,
+    /// Wheels and joints are most of `/tf`, so their motion is kept only when it is needed.
+    pub(super) keeps_joints: bool,
 }
 
 impl Tree {
@@ -93,10 +128,14 @@ impl Tree {
     }
 
     fn place(&mut self, child: String, mut place: Placement, stamp: Option<Stamp>) {
-        // Wheels and joints are most of `/tf`, and say nothing of where the robot is.
-        let is_part = !is_base(&child) && self.path_to_root(&place.0).any(is_base);
-        let unseen =
-            || Link { place: place.clone(), timeline: Timeline(Vec::new()), moves: false, is_constant: true };
+        let is_joint = !is_base(&child) && self.path_to_root(&place.0).any(is_base);
+        let unseen = || Link {
+            place: place.clone(),
+            timeline: Timeline(Vec::new()),
+            moves: false,
+            is_joint,
+            is_constant: true,
+        };
         let link = Arc::make_mut(self.links.entry(child).or_insert_with(|| unseen().into()));
         let Some(stamp) = stamp else {
             if !link.moves_in_world() {
@@ -109,7 +148,8 @@ impl Tree {
             // The samples share one copy of the name.
             place.0 = link.place.0.clone();
         }
-        if !is_part {
+        link.is_joint = is_joint;
+        if !is_joint || self.keeps_joints {
             link.is_constant = link.timeline.0.is_empty();
             link.timeline.push(stamp, place);
         }
@@ -142,16 +182,31 @@ impl Tree {
         successors(step(frame), |below| step(&below.as_ref()?.1.0)).take(MAX_DEPTH).collect()
     }
 
-    /// Where `inner` is mounted in `outer`, if the two are connected.
-    pub(super) fn between(&self, outer: &str, inner: &str) -> Option<Rigid> {
-        let in_root =
-            |frame| follow(self.path_to_root(frame).filter_map(|it| Some(self.links.get(it)?.place.1)));
-        (self.path_to_root(outer).last() == self.path_to_root(inner).last())
-            .then(|| in_root(outer).inverse().then(&in_root(inner)))
+    /// Whether a frame is named as one that is fixed to the ground, and tf does not show it riding on a robot.
+    pub(super) fn is_ground(&self, frame: &str) -> bool {
+        let moves = |frame: &str| self.links.get(frame).is_some_and(|link| link.moves_in_world());
+        let rides = || {
+            let mut above = self.path_to_root(frame).skip(1);
+            !moves(frame) && above.any(|it| is_base(it) || (moves(it) && !is_ground(it)))
+        };
+        let is_driven_on = || self.links.values().any(|link| *link.place.0 == frame && link.moves_in_world());
+        is_ground(frame) && (!rides() || is_driven_on())
+    }
+
+    /// How `inner` is mounted on `outer`, if they are parts of one robot.
+    pub(super) fn mount(&self, outer: &str, inner: &str) -> Option<Mount> {
+        let shared =
+            self.path_to_root(inner).find(|frame| self.path_to_root(outer).any(|it| it == *frame))?;
+        let links = [outer, inner].map(|frame| -> Vec<_> {
+            let below = self.path_to_root(frame).take_while(|it| *it != shared);
+            below.filter_map(|it| self.links.get(it).cloned()).collect()
+        });
+        (!self.is_ground(shared) && !links[0].iter().any(|link| link.moves_in_world()))
+            .then_some(Mount(links))
     }
 }
 
 /// Composes a chain of transforms, given from child to root, into the pose of the child in the root.
-pub(super) fn follow(chain: impl Iterator<Item = Rigid>) -> Rigid {
-    chain.fold(Rigid::IDENTITY, |below, link| link.then(&below))
+pub(super) fn follow(chain: impl Iterator<Item = DAffine3>) -> DAffine3 {
+    chain.fold(DAffine3::IDENTITY, |below, link| link * below)
 }

@@ -1,6 +1,6 @@
 //! Coordinates in binary data, as PCD, PLY and `PointCloud2` store them.
 
-use super::{cut_short, too_long};
+use super::too_long;
 use crate::input::files::Error;
 
 /// How one number is stored.
@@ -65,9 +65,7 @@ pub(in crate::input::files) fn points(
     (0..count).map(move |index| columns.map(|column| value(column, index)))
 }
 
-/// Checks that `data` starts with `count` points of `size` bytes. If they end the file, only padding may follow:
-/// PCL fills the last page with zeros.
-pub(super) fn check_length(data: &[u8], count: usize, size: usize, is_last: bool) -> Result<(), Error> {
-    let rest = data.get(count.saturating_mul(size)..).ok_or_else(|| cut_short(data.len() / size, count))?;
-    if is_last && rest.iter().any(|byte| !b"\0\r\n".contains(byte)) { Err(too_long(count)) } else { Ok(()) }
+/// Checks that only padding follows the last of `count` points: PCL fills the last page with zeros.
+pub(super) fn check_end(rest: &[u8], count: usize) -> Result<(), Error> {
+    if rest.iter().any(|byte| !b"\0\r\n".contains(byte)) { Err(too_long(count)) } else { Ok(()) }
 }

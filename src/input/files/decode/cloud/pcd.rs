@@ -2,7 +2,7 @@
 
 use super::binary::{self, Column, Number};
 use super::text::Text;
-use super::{MAX_BYTES, damaged, find_axes, lzf};
+use super::{MAX_BYTES, cut_short, damaged, find_axes, lzf};
 use crate::input::Cloud;
 use crate::input::files::error::{Error, quoted};
 use crate::input::files::notes::Notes;
@@ -26,11 +26,13 @@ pub(super) fn points(bytes: &[u8], notes: &Notes) -> Result<Vec<[f32; 3]>, Error
     match storage.to_ascii_lowercase().as_str() {
         "ascii" => {
             let values = |fields: &[Field]| fields.iter().map(|field| field.count).sum();
-            text.points(count, values(&fields), axes(&fields)?.map(|at| values(&fields[..at])), true)
+            let layout = (values(&fields), axes(&fields)?.map(|at| values(&fields[..at])));
+            text.points(count, |_| layout, true)
         }
         "binary" => {
             let (axes, step) = (axes(&fields)?, size(&fields));
-            binary::check_length(text.rest, count, step, true)?;
+            let rest = text.rest.get(count.saturating_mul(step)..);
+            binary::check_end(rest.ok_or_else(|| cut_short(text.rest.len() / step, count))?, count)?;
             let columns =
                 axes.map(|at| Column { number: fields[at].number, start: size(&fields[..at]), step });
             Ok(binary::points(text.rest, count, columns, false).collect())

@@ -1,6 +1,6 @@
 //! The vertices of a PLY file.
 
-use super::binary::{self, Column, Number};
+use super::binary::{self, Number};
 use super::text::Text;
 use super::{cut_short, damaged, find_axes};
 use crate::input::Cloud;
@@ -32,39 +32,54 @@ pub(super) fn points(bytes: &[u8]) -> Result<Vec<[f32; 3]>, Error> {
     let at = at.ok_or_else(|| damaged("the header has no `vertex` element"))?;
     let (count, properties) = (elements[at].count, &elements[at].properties);
     Cloud::check_size(count)?;
-    if let Some(list) = properties.iter().find(|property| property.length.is_some()) {
-        return Err(Error::new(format!("each vertex has a list, {}", quoted(list.name)))
-            .remedy("save the cloud without it"));
-    }
-    let axes = find_axes(&properties.iter().map(|property| property.name).collect::<Vec<_>>())?;
+    // A list is never a coordinate.
+    let names = properties.iter().map(|it| if it.length.is_some() { "(list)" } else { it.name });
+    let axes = find_axes(&names.collect::<Vec<_>>())?;
     for element in elements[..at].iter().filter(|element| !element.properties.is_empty()) {
-        (0..element.count)
-            .try_for_each(|_| skip_row(&mut text, element, format))
-            .ok_or_else(|| cut_short(0, count))?;
+        let skip_row = |_| match format {
+            Format::Ascii => text.next_line().map(drop),
+            Format::Binary { big_endian } => {
+                row(&mut text, &element.properties, [usize::MAX; 3], big_endian).map(drop)
+            }
+        };
+        (0..element.count).try_for_each(skip_row).ok_or_else(|| cut_short(0, count))?;
     }
     let is_last = elements[at + 1..].iter().all(|element| element.count == 0);
     let Format::Binary { big_endian } = format else {
-        return text.points(count, properties.len(), axes, is_last);
+        let layout = |words: &[&str]| {
+            let after = |at: usize, property: &Property| {
+                let length = property.length.and_then(|_| words.get(at)?.parse::<u32>().ok());
+                at.saturating_add(1 + length.unwrap_or(0) as usize)
+            };
+            let start = |index: usize| properties[..index].iter().fold(0, after);
+            (start(properties.len()), axes.map(start))
+        };
+        return text.points(count, layout, is_last);
     };
-    let size = |properties: &[Property]| properties.iter().map(|property| property.number.size()).sum();
-    let step = size(properties);
-    binary::check_length(text.rest, count, step, is_last)?;
-    let columns =
-        axes.map(|at| Column { number: properties[at].number, start: size(&properties[..at]), step });
-    Ok(binary::points(text.rest, count, columns, big_endian).collect())
+    let mut points = Vec::with_capacity(count.min(text.rest.len()));
+    for found in 0..count {
+        points.push(row(&mut text, properties, axes, big_endian).ok_or_else(|| cut_short(found, count))?);
+    }
+    if is_last {
+        binary::check_end(text.rest, count)?;
+    }
+    Ok(points)
 }
 
-/// `None` if the file ends first.
-fn skip_row(text: &mut Text, element: &Element, format: Format) -> Option<()> {
-    let Format::Binary { big_endian } = format else { return text.next_line().map(drop) };
-    for Property { number, length, .. } in &element.properties {
+/// Reads a binary row, and gives the properties that `axes` lists. `None` if the file ends first.
+fn row(text: &mut Text, properties: &[Property], axes: [usize; 3], big_endian: bool) -> Option<[f32; 3]> {
+    let mut point = [0.0; 3];
+    for (at, Property { number, length, .. }) in properties.iter().enumerate() {
         let values = match length {
             Some(length) => length.read(text.rest.split_off(..length.size())?, big_endian)? as usize,
             None => 1,
         };
-        text.rest.split_off(..values.checked_mul(number.size())?)?;
+        let bytes = text.rest.split_off(..values.checked_mul(number.size())?)?;
+        if let Some(axis) = axes.iter().position(|&it| it == at) {
+            point[axis] = number.read(bytes, big_endian)? as f32;
+        }
     }
-    Some(())
+    Some(point)
 }
 
 fn header<'a>(text: &mut Text<'a>) -> Result<(Format, Vec<Element<'a>>), Error> {

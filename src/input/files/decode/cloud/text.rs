@@ -37,12 +37,11 @@ impl<'a> Text<'a> {
         word.parse().map_err(|_| self.error(format!("{} is not a valid number here", quoted(word))))
     }
 
-    /// Reads a line of `width` values for each point. `axes` says which are its coordinates.
+    /// Reads a line for each point. `layout` says how many values a line must have, and which are its coordinates.
     pub fn points(
         &mut self,
         count: usize,
-        width: usize,
-        axes: [usize; 3],
+        layout: impl Fn(&[&str]) -> (usize, [usize; 3]),
         is_last: bool,
     ) -> Result<Vec<[f32; 3]>, Error> {
         let (mut points, mut words) = (Vec::with_capacity(count.min(self.rest.len())), Vec::new());
@@ -50,6 +49,7 @@ impl<'a> Text<'a> {
             let line = self.next_line().ok_or_else(|| cut_short(points.len(), count))?;
             words.clear();
             words.extend(line.split_ascii_whitespace());
+            let (width, axes) = layout(&words);
             if words.len() < width && self.rest.is_empty() && points.len() + 1 < count {
                 return Err(cut_short(points.len(), count));
             }

@@ -7,12 +7,15 @@ mod fan;
 
 use std::cmp::Reverse;
 
+use glam::{DAffine3, DVec3};
+
+use super::body::Body;
+use super::mounting::turn_and_tilt;
 use super::ranges::Ranges;
-use super::rigid::Rigid;
 use super::survey::Stream;
 use super::tf::Tree;
 use super::timeline::{StretchTime, Timeline};
-use super::{Error, Notes, mounting};
+use super::{Error, Notes};
 use crate::input::Scan;
 use crate::words::counted;
 use fan::Fan;
@@ -89,6 +92,7 @@ impl Ring {
             name: name.into(),
             count,
             frame: sensors[pace].frame.clone(),
+            sensors: sensors.iter().map(|sensor| sensor.frame.clone()).collect(),
             stamps: sensors[pace].readings.stamps(),
             ranges: Ranges::default(),
             ..topics[0].clone()
@@ -96,29 +100,17 @@ impl Ring {
         Ok(Self { sensors, pace, stream })
     }
 
-    /// The coordinate frame from which to look for the body: that of a sensor that tf knows, if there is one.
-    pub(super) fn known_frame(&self, tree: &Tree) -> &str {
-        let known = self.sensors.iter().find(|sensor| tree.links.contains_key(&sensor.frame));
-        &known.unwrap_or(&self.sensors[self.pace]).frame
-    }
-
     /// Each frame with its time.
-    pub(super) fn scans(
-        &self,
-        tree: &Tree,
-        body: Option<&str>,
-        notes: &Notes,
-    ) -> Result<Vec<(f64, Scan)>, Error> {
-        let placed = self.placed(tree, body.unwrap_or_default(), notes)?;
-        let fan = Fan::of(&placed.iter().map(|(_, place)| place.heading()).collect::<Vec<_>>()).ok_or_else(
-            || {
+    pub(super) fn scans(&self, tree: &Tree, body: &Body, notes: &Notes) -> Result<Vec<(f64, Scan)>, Error> {
+        let placed = self.placed(tree, body, notes)?;
+        let fan = Fan::of(&placed.iter().map(|(_, place)| turn_and_tilt(place).0).collect::<Vec<_>>())
+            .ok_or_else(|| {
                 Error::new(format!(
                     "by tf, the range finders of {} do not face two level directions",
                     self.stream.name
                 ))
                 .remedy("give each its own coordinate frame, with x along its beam")
-            },
-        )?;
+            })?;
         notes.add(format!(
             "read the {} range finders of {} as {} beams, {:.1} degrees apart",
             placed.len(),
@@ -141,7 +133,7 @@ impl Ring {
                 match sensor.range_at(when, reach) {
                     Some(f32::INFINITY) => {}
                     Some(range) => {
-                        let [x, y, _] = place.apply([range.into(), 0.0, 0.0]);
+                        let DVec3 { x, y, .. } = place.transform_point3(DVec3::X * f64::from(range));
                         ranges[beam] = ranges[beam].min(x.hypot(y) as f32);
                     }
                     None => missed += 1,
@@ -160,15 +152,22 @@ impl Ring {
     }
 
     /// The sensors that look sideways, with their places on the body.
-    fn placed(&self, tree: &Tree, body: &str, notes: &Notes) -> Result<Vec<(&Sensor, Rigid)>, Error> {
+    fn placed(&self, tree: &Tree, body: &Body, notes: &Notes) -> Result<Vec<(&Sensor, DAffine3)>, Error> {
         let (mut placed, mut missing) = (Vec::new(), Vec::new());
         for sensor in &self.sensors {
             let Sensor { topic, frame, .. } = sensor;
             // Without tf, a sensor passes for the body.
             let is_known = tree.links.iter().any(|(child, link)| child == frame || *link.place.0 == *frame);
-            match mounting::find(tree, body, frame, "ranges", notes).filter(|_| is_known) {
+            let mount = tree.mount(&body.frame, frame).filter(|_| is_known);
+            if mount.as_ref().is_some_and(|mount| mount.moves()) {
+                notes.add(format!(
+                    "warning: {frame} moves on {}, but a ring's beams keep their first bearings",
+                    body.frame
+                ));
+            }
+            match mount.map(|mount| DAffine3::from_quat(body.level.unwrap_or_default()) * mount.at(None)) {
                 None => missing.push(format!("{frame:?} of {topic}")),
-                Some(place) if place.rotate([1.0, 0.0, 0.0])[2].abs() > 0.5_f64.sqrt() => {
+                Some(place) if place.matrix3.x_axis.z.abs() > 0.5_f64.sqrt() => {
                     notes.add(format!("left out {frame} of {topic}, which looks up or down"));
                 }
                 Some(place) => placed.push((sensor, place)),
