@@ -209,7 +209,11 @@ class Model:
     def landmarks(self) -> list[str]:
         """Their names, in the order of their scores."""
     @property
-    def poses(self) -> list[list[float] | None]: ...
+    def poses(self) -> list[list[float] | None]:
+        """The landmarks' poses. One that is known only from labels or from the order of the frames has None."""
+    @property
+    def axes(self) -> list[int]:
+        """The axes that it locates on, where x is 0, y is 1 and z is 2. A fix's covariance is over these."""
     @property
     def radius(self) -> float: ...
     @property
@@ -217,17 +221,28 @@ class Model:
     @property
     def config(self) -> dict[str, Any]: ...
     @property
-    def can_locate(self) -> bool: ...
+    def can_locate(self) -> bool:
+        """Whether it gives poses. A model that was trained without any does not."""
     def score(self, frames: Frame | Iterable[Frame] | Run | _Path, *, route: bool = False) -> NDArray[np.float32]:
         """A frame's nearness to each landmark, from 0 to 1. Many frames give a row each, and use all cores."""
     @overload
-    def locate(self, frames: Frame, *, route: bool = False, min_confidence: float = 0.9) -> Fix | None:
-        """Where the robot is, or None if that is not sure."""
+    def locate(
+        self, frames: Frame, *, route: bool = False, min_confidence: float = 0.9, frame_numbers: bool = False
+    ) -> Fix | None:
+        """Where the robot is, or None if that is not sure.
+
+        With `frame_numbers`, a model that was trained on the frames' order gives a training frame's number as `x`.
+        """
     @overload
     def locate(
-        self, frames: Iterable[Frame] | Run | _Path, *, route: bool = False, min_confidence: float = 0.9
+        self,
+        frames: Iterable[Frame] | Run | _Path,
+        *,
+        route: bool = False,
+        min_confidence: float = 0.9,
+        frame_numbers: bool = False,
     ) -> list[Fix | None]: ...
-    def scorer(self, *, route: bool = False, min_confidence: float = 0.9) -> Scorer: ...
+    def scorer(self, *, route: bool = False, min_confidence: float = 0.9, frame_numbers: bool = False) -> Scorer: ...
     def read(self, run: Run | _Path) -> Iterator[Record]:
         """A run's records, read as this model needs: in its colours, its contrast and its channels."""
     def ros_feed(self) -> RosFeed:
@@ -299,8 +314,8 @@ def loops(run: Run | _Path, *, gap: int = 30, min_score: float = 0.5) -> list[Cl
 def main(arguments: Sequence[str]) -> int:
     """Runs the command, and gives its exit status."""
 
-def command(arguments: Sequence[str]) -> None:
-    """Runs the command, and raises RuntimeError if it fails."""
+def command(arguments: Sequence[str], threads: int) -> None:
+    """Runs the command on this many threads, and raises RuntimeError if it fails."""
 
 def check_tables(out_dir: _Path, runs: Sequence[_Path]) -> None:
     """Makes the folder, and raises ValueError if two runs would write the same table there."""

@@ -14,14 +14,18 @@ from . import Fix
 _ANY_HEADING = math.pi**2 / 3
 
 
-def pose(header: Header, fix: Fix) -> PoseWithCovarianceStamped:
+def pose(header: Header, fix: Fix, axes: Sequence[int]) -> PoseWithCovarianceStamped:
     message = PoseWithCovarianceStamped(header=header)
     place, covariance = message.pose.pose, message.pose.covariance
     place.position.x, place.position.y, place.position.z = fix.x, fix.y, fix.z
-    half = (fix.heading or 0.0) / 2
-    place.orientation.z, place.orientation.w = math.sin(half), math.cos(half)
-    (covariance[0], covariance[1]), (covariance[6], covariance[7]) = fix.covariance
-    covariance[35] = _ANY_HEADING if fix.heading_variance is None else fix.heading_variance
+    # In a camera's coordinates the ground is the x-z plane. The camera looks along z, and turns about y.
+    across, about = (2, 1) if 2 in axes else (1, 2)
+    if fix.heading is not None:
+        half = (fix.heading if about == 2 else math.pi / 2 - fix.heading) / 2
+        setattr(place.orientation, "xyz"[about], math.sin(half))
+        place.orientation.w = math.cos(half)
+    (covariance[0], covariance[across]), (covariance[6 * across], covariance[7 * across]) = fix.covariance
+    covariance[7 * (3 + about)] = _ANY_HEADING if fix.heading_variance is None else fix.heading_variance
     return message
 
 

@@ -4,7 +4,16 @@ from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, ExecuteProcess
 from launch.substitutions import LaunchConfiguration
 
-PARAMETERS = {"model": None, "topic": "''", "route": "false", "min_confidence": "0.9", "map_frame": "map", "top": "3"}
+PARAMETERS = {
+    "model": None,
+    "topic": "''",
+    "route": "false",
+    "min_confidence": "0.9",
+    "map_frame": "map",
+    "top": "3",
+    "max_age": "1.0",
+    "use_sim_time": "false",
+}
 
 
 def generate_launch_description() -> LaunchDescription:

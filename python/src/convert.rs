@@ -82,12 +82,7 @@ impl From<Error> for PyErr {
     }
 }
 
-/// Fails if Ctrl-C was pressed. Long work calls it now and then, while the GIL is released.
-pub fn check_signals() -> Result<()> {
-    Ok(Python::attach(|py| py.check_signals())?)
-}
-
-/// Take it only while the GIL is released, or two threads could wait for each other.
+/// Wait for it only while the GIL is released, or two threads could wait for each other.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -6,8 +6,11 @@ use std::sync::Arc;
 use nearmark::input::{self, RunOptions, Samples};
 use numpy::{Element, PyArray1, PyArrayMethods, PyReadonlyArrayDyn, PyUntypedArrayMethods};
 use pyo3::prelude::*;
+use pyo3::types::PyType;
+use serde::{Deserialize, Serialize};
 
 use crate::convert::{Error, Result};
+use crate::pickle::{self, Reduced};
 
 /// An image that is not plain gray stays as it is until it meets a model, which says how to read it.
 enum Content {
@@ -15,10 +18,60 @@ enum Content {
     Image { width: usize, height: usize, pixels: Pixels },
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 enum Pixels {
     U8(Vec<u8>),
     U16(Vec<u16>),
     F32(Vec<f32>),
+}
+
+/// A frame in a pickle. It is checked again as it is read.
+#[derive(Serialize, Deserialize)]
+enum Saved {
+    Unread(usize, usize, Pixels),
+    Gray(usize, usize, Vec<u8>),
+    Rgb(usize, usize, Vec<u8>),
+    Scan(f64, f64, Vec<f32>),
+    Waveform(f64, Vec<Vec<f32>>),
+    Cloud(Vec<[f32; 3]>),
+}
+
+impl Saved {
+    fn of(content: &Content) -> Result<Self> {
+        Ok(match content {
+            Content::Image { width, height, pixels } => Self::Unread(*width, *height, pixels.clone()),
+            Content::Ready(input::Frame::Image(it)) if it.channels() == [it.pixels(); 3] => {
+                Self::Gray(it.width(), it.height(), it.pixels().into())
+            }
+            Content::Ready(input::Frame::Image(it)) => {
+                let samples = (0..it.pixels().len()).flat_map(|at| it.channels().map(|plane| plane[at]));
+                Self::Rgb(it.width(), it.height(), samples.collect())
+            }
+            Content::Ready(input::Frame::Scan(it)) => {
+                Self::Scan(it.first_bearing(), it.bearing_step(), it.ranges().into())
+            }
+            Content::Ready(input::Frame::Waveform(it)) => {
+                Self::Waveform(it.sample_rate(), it.channels().map(Vec::from).collect())
+            }
+            Content::Ready(input::Frame::Cloud(it)) => Self::Cloud(it.points().into()),
+            Content::Ready(it) => {
+                return Err(Error::value(format_args!("a frame of a {} cannot be pickled", it.sensor())));
+            }
+        })
+    }
+
+    fn frame(self) -> Result<Frame> {
+        Ok(Frame::new(match self {
+            Self::Unread(width, height, pixels) => {
+                return Ok(Frame(Arc::new(Content::Image { width, height, pixels })));
+            }
+            Self::Gray(width, height, it) => input::Frame::Image(input::Image::gray(width, height, it)?),
+            Self::Rgb(width, height, it) => input::Frame::Image(input::Image::rgb(width, height, &it)?),
+            Self::Scan(first, step, it) => input::Frame::Scan(input::Scan::new(first, step, it)?),
+            Self::Waveform(rate, it) => input::Frame::Waveform(input::Waveform::with_channels(rate, it)?),
+            Self::Cloud(it) => input::Frame::Cloud(input::Cloud::new(it)?),
+        }))
+    }
 }
 
 #[pyclass(frozen, subclass, from_py_object, module = "nearmark")]
@@ -48,6 +101,22 @@ impl Frame {
 
 #[pymethods]
 impl Frame {
+    fn __reduce__<'py>(this: &Bound<'py, Self>) -> Reduced<'py> {
+        pickle::reduce(this.get_type(), &Saved::of(&this.get().0)?)
+    }
+
+    #[classmethod]
+    fn _restore(class: &Bound<PyType>, data: &[u8]) -> Result<Py<PyAny>> {
+        let (py, frame) = (class.py(), PyClassInitializer::from(pickle::from_bytes::<Saved>(data)?.frame()?));
+        Ok(match class.name()?.to_str()? {
+            "Image" => Py::new(py, frame.add_subclass(Image))?.into_any(),
+            "Scan" => Py::new(py, frame.add_subclass(Scan))?.into_any(),
+            "Waveform" => Py::new(py, frame.add_subclass(Waveform))?.into_any(),
+            "Cloud" => Py::new(py, frame.add_subclass(Cloud))?.into_any(),
+            _ => Py::new(py, frame)?.into_any(),
+        })
+    }
+
     #[getter]
     fn sensor(&self) -> String {
         match &*self.0 {

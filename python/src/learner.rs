@@ -1,6 +1,7 @@
 //! The bare learner.
 
 use std::sync::Mutex;
+use std::sync::atomic::Ordering;
 
 use nearmark::learn::{self, Bag, Config, View};
 use numpy::PyArray1;
@@ -9,6 +10,7 @@ use pyo3::types::{PyBytes, PyDict};
 
 use crate::convert::{Error, Result, lock, settings};
 use crate::frames::{values, wrong_shape};
+use crate::threads::parallel;
 
 #[pyclass(frozen, module = "nearmark")]
 pub struct Learner {
@@ -59,10 +61,12 @@ impl Learner {
         if shape != [bags.len()] {
             return Err(wrong_shape("labels", &format!("({},), as `bags` has", bags.len()), &shape));
         }
-        for (bag, label) in bags.iter().zip(labels) {
-            py.detach(|| lock(&own.learner).learn(bag, &[(0, label)]))?;
-            py.check_signals()?;
-        }
+        parallel(py, |stop| {
+            for (bag, label) in bags.iter().zip(labels).take_while(|_| !stop.load(Ordering::Relaxed)) {
+                lock(&own.learner).learn(bag, &[(0, label)])?;
+            }
+            Ok(())
+        })?;
         Ok(this)
     }
 

@@ -10,6 +10,9 @@ mod words;
 // A module uses only those above it.
 mod convert;
 
+mod pickle;
+mod threads;
+
 mod frames;
 
 mod runs;
@@ -32,6 +35,7 @@ mod _nearmark {
     use pyo3::exceptions::{PyRuntimeError, PyValueError};
     use pyo3::prelude::*;
 
+    use crate::threads::Task;
     #[pymodule_export]
     use crate::{
         frames::{Cloud, Frame, Image, Scan, Waveform},
@@ -54,8 +58,8 @@ mod _nearmark {
     }
 
     #[pyfunction]
-    fn command(py: Python, arguments: Vec<OsString>) -> PyResult<()> {
-        let done = py.detach(|| crate::cli::execute(line(arguments)));
+    fn command(py: Python, arguments: Vec<OsString>, threads: usize) -> PyResult<()> {
+        let done = Task { threads, ..Task::new() }.run(py, |_| Ok(crate::cli::execute(line(arguments))))?;
         done.map_err(|error| PyRuntimeError::new_err(crate::cli::with_flags(format!("{error:#}"))))
     }
 

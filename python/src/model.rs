@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use nearmark::input::{self, Landmark, RunOptions, read_landmarks};
-use nearmark::landmarks::{self, Edit, Evaluation, Scored};
+use nearmark::landmarks::{self, Edit, Evaluation, Scored, Truth};
 use nearmark::report::{self, Picture};
 use numpy::{PyArray1, PyArrayMethods};
 use pyo3::IntoPyObjectExt;
@@ -13,11 +14,12 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
 use rayon::prelude::*;
 
-use crate::convert::{Error, Result, check_signals, lock, log, numbers, pose, share, to_python};
+use crate::convert::{Error, Result, lock, log, numbers, pose, share, to_python};
 use crate::frames::Frame;
 use crate::results::{Explanation, Fix, Report};
 use crate::runs::{Records, RosFeed, Run, log_notes};
 use crate::scorer::Scorer;
+use crate::threads::parallel;
 
 /// The frames of a batch that are worked on between two checks for Ctrl-C.
 const BATCH: usize = 64;
@@ -26,13 +28,16 @@ const BATCH: usize = 64;
 pub struct Model {
     pub model: landmarks::Model,
     reading: RunOptions,
+    /// Whether it was trained with no poses or labels, so that what it has as `x` is a frame's number.
+    is_numbered: bool,
     /// Each call borrows one, so threads share none and buffers are reused.
     scorers: Mutex<Vec<landmarks::Scorer>>,
 }
 
 impl From<landmarks::Model> for Model {
     fn from(model: landmarks::Model) -> Self {
-        Self { reading: model.run_options(), model, scorers: Mutex::default() }
+        let is_numbered = Evaluation::new(&model).aligned(true).add_fix(&Truth::Order(0), None).is_ok();
+        Self { reading: model.run_options(), is_numbered, model, scorers: Mutex::default() }
     }
 }
 
@@ -93,8 +98,8 @@ impl Model {
     ) -> Result<()> {
         let py = frames.py();
         if let Some(run) = Run::of(frames) {
-            return py.detach(|| {
-                self.each_of_run(&run, job, |_, scored| {
+            return parallel(py, |stop| {
+                self.each_of_run(&run, job, stop, |_, scored| {
                     take(scored.scores, scored.fix);
                     Ok(())
                 })
@@ -107,7 +112,7 @@ impl Model {
         loop {
             let batch = frames.by_ref().take(BATCH).map(|frame| Frame::of("frames", &frame?));
             let batch = batch.collect::<Result<Vec<_>>>()?;
-            let answers: Result<Vec<_>> = py.detach(|| match &mut along {
+            let answers: Result<Vec<_>> = parallel(py, |_| match &mut along {
                 Some(scorer) => batch.iter().map(|frame| self.answer(scorer, frame, job)).collect(),
                 None => batch.par_iter().map(|frame| self.alone(frame, job)).collect(),
             });
@@ -123,6 +128,7 @@ impl Model {
         &self,
         run: &Run,
         job: Job,
+        stop: &AtomicBool,
         mut take: impl FnMut(&input::Run, Scored) -> Result<()>,
     ) -> Result<()> {
         let mut frames = self.model.score_run(run.open(self.reading.clone())?);
@@ -130,8 +136,8 @@ impl Model {
         frames = if job.is_exact { frames } else { frames.top(1) };
         frames = job.min_confidence.into_iter().try_fold(frames, landmarks::ScoredRun::locating)?;
         while let Some(scored) = frames.next().transpose()? {
-            if scored.record.index().is_multiple_of(BATCH) {
-                check_signals()?;
+            if stop.load(Ordering::Relaxed) {
+                return Ok(());
             }
             take(frames.run(), scored)?;
         }
@@ -139,11 +145,27 @@ impl Model {
         Python::attach(|py| log(py, frames.misfit()))
     }
 
+    /// Refuses to give frame numbers as positions, unless they are asked for.
+    fn check_locating(&self, frame_numbers: bool) -> Result<()> {
+        self.model.check_locating()?;
+        if self.is_numbered && !frame_numbers {
+            return Err(Error::value(
+                "the model was trained with no poses, so it has no positions to give; train one with `poses`, or \
+                 give `frame_numbers=True` to get the number of a training frame as `x`",
+            ));
+        }
+        Ok(())
+    }
+
     /// A job that gives poses if the model can.
     fn measuring(&self, route: bool) -> Job {
         Job {
             route,
-            min_confidence: self.can_locate().then_some(landmarks::Fix::DEFAULT_MIN_CONFIDENCE),
+            min_confidence: self
+                .model
+                .check_locating()
+                .is_ok()
+                .then_some(landmarks::Fix::DEFAULT_MIN_CONFIDENCE),
             is_exact: true,
         }
     }
@@ -153,12 +175,12 @@ impl Model {
 impl Model {
     #[staticmethod]
     fn load(py: Python, path: PathBuf) -> Result<Self> {
-        Ok(py.detach(|| landmarks::Model::load(path))?.into())
+        parallel(py, |_| Ok(landmarks::Model::load(path)?.into()))
     }
 
     #[staticmethod]
     fn from_bytes(py: Python, data: &[u8]) -> Result<Self> {
-        Ok(py.detach(|| landmarks::Model::from_bytes(data))?.into())
+        parallel(py, |_| Ok(landmarks::Model::from_bytes(data)?.into()))
     }
 
     fn save(&self, py: Python, path: PathBuf) -> Result<()> {
@@ -184,7 +206,11 @@ impl Model {
 
     #[getter]
     fn poses(&self) -> Vec<Option<Vec<f64>>> {
-        self.model.landmarks().iter().map(|landmark| landmark.pose.map(numbers)).collect()
+        self.model
+            .landmarks()
+            .iter()
+            .map(|landmark| landmark.pose.filter(|_| !self.is_numbered).map(numbers))
+            .collect()
     }
 
     #[getter]
@@ -204,7 +230,12 @@ impl Model {
 
     #[getter]
     fn can_locate(&self) -> bool {
-        self.model.check_locating().is_ok()
+        self.check_locating(false).is_ok()
+    }
+
+    #[getter]
+    fn axes(&self) -> &[usize] {
+        self.model.axes()
     }
 
     #[pyo3(signature = (frames, *, route=false))]
@@ -219,8 +250,15 @@ impl Model {
         Ok(PyArray1::from_vec(py, all).reshape([rows, columns])?.into_any())
     }
 
-    #[pyo3(signature = (frames, *, route=false, min_confidence=0.9))]
-    fn locate(&self, frames: &Bound<PyAny>, route: bool, min_confidence: f64) -> Result<Py<PyAny>> {
+    #[pyo3(signature = (frames, *, route=false, min_confidence=0.9, frame_numbers=false))]
+    fn locate(
+        &self,
+        frames: &Bound<PyAny>,
+        route: bool,
+        min_confidence: f64,
+        frame_numbers: bool,
+    ) -> Result<Py<PyAny>> {
+        self.check_locating(frame_numbers)?;
         let (py, job) = (
             frames.py(),
             Job { route, min_confidence: Some(share("min_confidence", min_confidence)?), is_exact: false },
@@ -233,14 +271,18 @@ impl Model {
         Ok(fixes.into_py_any(py)?)
     }
 
-    #[pyo3(signature = (*, route=false, min_confidence=0.9))]
-    fn scorer(&self, route: bool, min_confidence: f64) -> Result<Scorer> {
+    #[pyo3(signature = (*, route=false, min_confidence=0.9, frame_numbers=false))]
+    fn scorer(&self, route: bool, min_confidence: f64, frame_numbers: bool) -> Result<Scorer> {
         let scorer = self.new_scorer(Job {
             route,
             min_confidence: Some(share("min_confidence", min_confidence)?),
             is_exact: false,
         });
-        Ok(Scorer { scorer: Mutex::new(scorer), reading: self.reading.clone() })
+        Ok(Scorer {
+            scorer: Mutex::new(scorer),
+            reading: self.reading.clone(),
+            refusal: self.check_locating(frame_numbers).err().map(PyErr::from),
+        })
     }
 
     fn read(&self, run: &Bound<PyAny>) -> Result<Records> {
@@ -255,11 +297,12 @@ impl Model {
     #[pyo3(signature = (frame, landmark=None))]
     fn explain(&self, frame: &Bound<PyAny>, landmark: Option<&str>) -> Result<Explanation> {
         let (py, frame) = (frame.py(), Frame::of("frame", frame)?);
-        py.detach(|| {
+        parallel(py, |_| {
             let frame = frame.read(&self.reading)?;
             let it = self.model.explain(&frame, landmark)?;
             let (landmark, svg) = (it.landmark().into(), Picture::of_explanation(&it)?.svg()?);
-            Ok(Explanation { landmark, score: it.score(), raw: it.raw(), parts: it.parts().to_vec(), svg })
+            let parts = it.parts().iter().map(|&(name, amount)| (name.into(), amount)).collect();
+            Ok(Explanation { landmark, score: it.score(), raw: it.raw(), parts, svg })
         })
     }
 
@@ -280,18 +323,18 @@ impl Model {
             evaluation.add(truth, &scored.scores)?;
             Ok(job.min_confidence.map_or(Ok(()), |_| evaluation.add_fix(truth, scored.fix.as_ref()))?)
         };
-        py.detach(|| self.each_of_run(&run, job, add))?;
+        parallel(py, |stop| self.each_of_run(&run, job, stop, add))?;
         to_python(py, &evaluation.measures())
     }
 
     #[pyo3(signature = (run, *, route=false, aligned=false))]
     fn report(&self, run: &Bound<PyAny>, route: bool, aligned: bool) -> Result<Report> {
         let (py, run, job) = (run.py(), Run::required(run)?, self.measuring(route));
-        py.detach(|| {
+        parallel(py, |stop| {
             let (report, mut page) =
                 (report::Report::new(Evaluation::new(&self.model).aligned(aligned)), Vec::new());
-            let mut report = if self.can_locate() { report.with_poses() } else { report };
-            self.each_of_run(&run, job, |run, scored| Ok(report.add(run.name(), scored)?))?;
+            let mut report = if job.min_confidence.is_some() { report.with_poses() } else { report };
+            self.each_of_run(&run, job, stop, |run, scored| Ok(report.add(run.name(), scored)?))?;
             report.write_html(&mut page)?;
             Ok(Report { html: String::from_utf8(page).map_err(Error::value)? })
         })
@@ -308,7 +351,7 @@ impl Model {
         let edit = remove.into_iter().flatten().fold(Edit::default(), Edit::remove);
         let edit = rename.into_iter().flatten().fold(edit, |edit, (old, new)| edit.rename(old, new));
         let edit = landmarks.map(listed).transpose()?.into_iter().flatten().fold(edit, Edit::place);
-        Ok(py.detach(|| self.model.edit(&edit))?.into())
+        parallel(py, |_| Ok(self.model.edit(&edit)?.into()))
     }
 
     fn export(&self) -> Self {

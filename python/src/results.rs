@@ -5,10 +5,13 @@ use std::path::PathBuf;
 use nearmark::landmarks;
 use numpy::{PyArray2, ndarray};
 use pyo3::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use crate::convert::{Result, numbers};
+use crate::pickle::{self, Reduced};
 
 #[pyclass(frozen, get_all, module = "nearmark")]
+#[derive(Serialize, Deserialize)]
 pub struct Fix {
     x: f64,
     y: f64,
@@ -28,6 +31,15 @@ impl From<landmarks::Fix> for Fix {
 
 #[pymethods]
 impl Fix {
+    fn __reduce__<'py>(&self, py: Python<'py>) -> Reduced<'py> {
+        pickle::reduce(py.get_type::<Self>(), self)
+    }
+
+    #[staticmethod]
+    fn _restore(data: &[u8]) -> Result<Self> {
+        pickle::from_bytes(data)
+    }
+
     fn __repr__(&self) -> String {
         let heading = self.heading.map_or("None".into(), |heading| format!("{heading:.3}"));
         format!("Fix(x={:.3}, y={:.3}, heading={heading}, confidence={:.3})", self.x, self.y, self.confidence)
@@ -35,69 +47,90 @@ impl Fix {
 }
 
 #[pyclass(frozen, module = "nearmark")]
+#[derive(Serialize, Deserialize)]
 pub struct Closure {
-    pub frame: usize,
-    pub closure: landmarks::Closure,
+    #[pyo3(get)]
+    frame: usize,
+    #[pyo3(get, name = "match")]
+    earlier: usize,
+    #[pyo3(get)]
+    score: f64,
+    #[pyo3(get)]
+    pose: Option<Vec<f64>>,
+    information: Option<[[f64; 3]; 3]>,
+}
+
+impl Closure {
+    pub fn new(frame: usize, closure: landmarks::Closure) -> Self {
+        let landmarks::Closure { frame: earlier, score, pose, information, .. } = closure;
+        Self { frame, earlier, score, pose: pose.map(numbers), information }
+    }
 }
 
 #[pymethods]
 impl Closure {
-    #[getter]
-    fn frame(&self) -> usize {
-        self.frame
+    fn __reduce__<'py>(&self, py: Python<'py>) -> Reduced<'py> {
+        pickle::reduce(py.get_type::<Self>(), self)
     }
 
-    #[getter]
-    fn r#match(&self) -> usize {
-        self.closure.frame
-    }
-
-    #[getter]
-    fn score(&self) -> f64 {
-        self.closure.score
-    }
-
-    #[getter]
-    fn pose(&self) -> Option<Vec<f64>> {
-        self.closure.pose.map(numbers)
+    #[staticmethod]
+    fn _restore(data: &[u8]) -> Result<Self> {
+        pickle::from_bytes(data)
     }
 
     #[getter]
     fn information<'py>(&self, py: Python<'py>) -> Option<Bound<'py, PyArray2<f64>>> {
-        self.closure.information.map(|rows| PyArray2::from_owned_array(py, ndarray::arr2(&rows)))
+        self.information.map(|rows| PyArray2::from_owned_array(py, ndarray::arr2(&rows)))
     }
 
     fn __repr__(&self) -> String {
-        format!(
-            "Closure(frame={}, match={}, score={:.3})",
-            self.frame, self.closure.frame, self.closure.score
-        )
+        format!("Closure(frame={}, match={}, score={:.3})", self.frame, self.earlier, self.score)
     }
 }
 
 #[pyclass(frozen, get_all, module = "nearmark")]
+#[derive(Serialize, Deserialize)]
 pub struct Explanation {
     pub landmark: String,
     pub score: f32,
     pub raw: f32,
-    pub parts: Vec<(&'static str, f32)>,
+    pub parts: Vec<(String, f32)>,
     pub svg: String,
 }
 
 #[pymethods]
 impl Explanation {
+    fn __reduce__<'py>(&self, py: Python<'py>) -> Reduced<'py> {
+        pickle::reduce(py.get_type::<Self>(), self)
+    }
+
+    #[staticmethod]
+    fn _restore(data: &[u8]) -> Result<Self> {
+        pickle::from_bytes(data)
+    }
+
     fn _repr_svg_(&self) -> &str {
         &self.svg
     }
 }
 
 #[pyclass(frozen, get_all, module = "nearmark")]
+#[derive(Serialize, Deserialize)]
 pub struct Report {
     pub html: String,
 }
 
 #[pymethods]
 impl Report {
+    fn __reduce__<'py>(&self, py: Python<'py>) -> Reduced<'py> {
+        pickle::reduce(py.get_type::<Self>(), self)
+    }
+
+    #[staticmethod]
+    fn _restore(data: &[u8]) -> Result<Self> {
+        pickle::from_bytes(data)
+    }
+
     fn save(&self, path: PathBuf) -> Result<()> {
         Ok(crate::whole_file::write(&path, |out| out.write_all(self.html.as_bytes()))??)
     }

@@ -4,15 +4,17 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
-use nearmark::input::{self, PingPeriod, RunOptions};
+use nearmark::input::{self, PingPeriod, Pose, RunOptions};
+use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use crate::convert::{Error, Result, lock, log, numbers, settings};
+use crate::convert::{Error, Result, lock, log, numbers, settings, to_python};
 use crate::frames::Frame;
+use crate::pickle::{self, Reduced};
 
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Reading {
     topic: Option<String>,
@@ -98,6 +100,10 @@ impl Run {
         Ok(Self { path, reading: settings(py, reading)? })
     }
 
+    fn __getnewargs_ex__<'py>(&self, py: Python<'py>) -> Result<((PathBuf,), Bound<'py, PyAny>)> {
+        Ok(((self.path.clone(),), to_python(py, &self.reading)?))
+    }
+
     fn __iter__(&self, py: Python) -> Result<Records> {
         py.detach(|| self.records(RunOptions::for_training().reduced(false)))
     }
@@ -120,7 +126,7 @@ impl Records {
         py.detach(|| {
             let mut run = lock(&self.0);
             match run.next() {
-                Some(record) => Ok(Some(Record(record?))),
+                Some(record) => Ok(Some(record?.into())),
                 None => log_notes(&run).map(|()| None),
             }
         })
@@ -128,42 +134,92 @@ impl Records {
 }
 
 #[pyclass(frozen, module = "nearmark")]
-pub struct Record(input::Record);
+pub struct Record {
+    facts: Facts,
+    content: Content,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Facts {
+    index: usize,
+    source: String,
+    time: Option<f64>,
+    pose: Option<Pose>,
+    odometry: Option<Pose>,
+    labels: Option<BTreeMap<String, f64>>,
+}
+
+enum Content {
+    Unread(input::Record),
+    /// From a pickle: the frame, or the exception that decoding it raised.
+    Decoded(Py<PyAny>),
+}
+
+impl From<input::Record> for Record {
+    fn from(it: input::Record) -> Self {
+        let facts = Facts {
+            index: it.index(),
+            source: it.source().into(),
+            time: it.time(),
+            pose: it.pose(),
+            odometry: it.odometry(),
+            labels: it.labels().map(|labels| labels.iter().cloned().collect()),
+        };
+        Self { facts, content: Content::Unread(it) }
+    }
+}
 
 #[pymethods]
 impl Record {
+    fn __reduce__<'py>(&self, py: Python<'py>) -> Reduced<'py> {
+        let decoded = match self.decode(py) {
+            Ok(frame) => frame.into_py_any(py)?,
+            Err(error) => PyErr::from(error).into_value(py).into_any(),
+        };
+        let arguments = (pickle::to_bytes(py, &self.facts)?, decoded).into_pyobject(py)?;
+        Ok((py.get_type::<Self>().getattr("_restore")?, arguments))
+    }
+
+    #[staticmethod]
+    fn _restore(facts: &[u8], decoded: Py<PyAny>) -> Result<Self> {
+        Ok(Self { facts: pickle::from_bytes(facts)?, content: Content::Decoded(decoded) })
+    }
+
     #[getter]
     fn index(&self) -> usize {
-        self.0.index()
+        self.facts.index
     }
 
     #[getter]
     fn source(&self) -> &str {
-        self.0.source()
+        &self.facts.source
     }
 
     #[getter]
     fn time(&self) -> Option<f64> {
-        self.0.time()
+        self.facts.time
     }
 
     #[getter]
     fn pose(&self) -> Option<Vec<f64>> {
-        self.0.pose().map(numbers)
+        self.facts.pose.map(numbers)
     }
 
     #[getter]
     fn odometry(&self) -> Option<Vec<f64>> {
-        self.0.odometry().map(numbers)
+        self.facts.odometry.map(numbers)
     }
 
     #[getter]
     fn labels(&self) -> Option<BTreeMap<String, f64>> {
-        self.0.labels().map(|labels| labels.iter().cloned().collect())
+        self.facts.labels.clone()
     }
 
     fn decode(&self, py: Python) -> Result<Frame> {
-        Ok(Frame::new(py.detach(|| self.0.decode())?))
+        match &self.content {
+            Content::Unread(record) => Ok(Frame::new(py.detach(|| record.decode())?)),
+            Content::Decoded(it) => it.extract(py).map_err(|_| PyErr::from_value(it.bind(py).clone()).into()),
+        }
     }
 }
 
@@ -179,7 +235,7 @@ impl RosFeed {
 #[pymethods]
 impl RosFeed {
     fn add(&self, py: Python, topic: &str, message_type: &str, data: &[u8]) -> Result<Option<Record>> {
-        Ok(py.detach(|| lock(&self.0).add(topic, message_type, data.to_vec()))?.map(Record))
+        Ok(py.detach(|| lock(&self.0).add(topic, message_type, data.to_vec()))?.map(Record::from))
     }
 
     #[getter]

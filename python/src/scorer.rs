@@ -5,6 +5,7 @@ use std::sync::Mutex;
 use nearmark::input::RunOptions;
 use nearmark::landmarks;
 use numpy::PyArray1;
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::convert::{Result, lock, pose, whole};
@@ -15,6 +16,8 @@ use crate::results::Fix;
 pub struct Scorer {
     pub scorer: Mutex<landmarks::Scorer>,
     pub reading: RunOptions,
+    /// Why it may not locate.
+    pub refusal: Option<PyErr>,
 }
 
 impl Scorer {
@@ -61,6 +64,9 @@ impl Scorer {
 
     #[pyo3(signature = (frame, odometry=None))]
     fn locate(&self, frame: &Bound<PyAny>, odometry: Option<&Bound<PyAny>>) -> Result<Option<Fix>> {
+        if let Some(refusal) = &self.refusal {
+            return Err(PyValueError::new_err(refusal.value(frame.py()).to_string()).into());
+        }
         self.with(frame, odometry, |scorer, frame| Ok(scorer.locate(frame)?.map(Fix::from)))
     }
 

@@ -1,19 +1,18 @@
 //! `nearmark.train`, and the options that it shares with the mapper.
 
-use std::cell::RefCell;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use nearmark::input::RunOptions;
-use nearmark::landmarks::{self, Config, Progress, TrainOptions, Trainer, Truth};
+use nearmark::landmarks::{Config, TrainOptions, Trainer, Truth};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 use serde::Deserialize;
 
-use crate::convert::{Error, Result, check_signals, log, settings, truth};
+use crate::convert::{Error, Result, log, settings, truth};
 use crate::frames::Frame;
 use crate::model::{Model, listed};
 use crate::runs::Run;
+use crate::threads::{Task, parallel};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -58,28 +57,28 @@ pub fn train(
     validate: Option<&Bound<PyAny>>,
     options: Option<&Bound<PyDict>>,
 ) -> Result<Model> {
-    let (py, cancel) = (runs.py(), Arc::<AtomicBool>::default());
+    let (py, task) = (runs.py(), Task::new());
     let (options, reading) = self::options(py, landmarks, resume, options)?;
-    let options = options.cancel_flag(Arc::clone(&cancel));
+    let options = options.cancel_flag(Arc::clone(&task.stop));
     let mut trainer = match resume {
-        Some(earlier) => py.detach(|| Trainer::resume(&earlier.model, options))?,
+        Some(earlier) => task.run(py, |_| Ok(Trainer::resume(&earlier.model, options)?))?,
         None => Trainer::new(options)?,
     };
     for (run, is_training) in
         runs.iter().map(|run| (run, true)).chain(validate.map(|run| (run.clone(), false)))
     {
         match Run::of(&run) {
-            Some(run) => py.detach(|| {
+            Some(run) => task.run(py, |_| {
                 let run = run.open(reading.clone())?;
-                interruptible(&cancel, |progress| match is_training {
-                    true => trainer.add_run(run, progress),
-                    false => trainer.add_validation_run(run, progress),
-                })
+                Ok(match is_training {
+                    true => trainer.add_run(run, |_| {}),
+                    false => trainer.add_validation_run(run, |_| {}),
+                }?)
             })?,
             None => add_frames(&mut trainer, &run, &reading, is_training)?,
         }
     }
-    let trained = py.detach(|| interruptible(&cancel, |progress| trainer.train(progress)))?;
+    let trained = task.run(py, |_| Ok(trainer.train(|_| {})?))?;
     log(py, trained.notes)?;
     Ok(trained.model.into())
 }
@@ -102,24 +101,9 @@ fn add_frames(
         };
         let (frame, Some(truth)) = (Frame::of("frame", &frame)?, known) else { continue };
         let add = if is_training { Trainer::add_frame } else { Trainer::add_validation_frame };
-        run.py().detach(|| Ok::<_, Error>(add(trainer, &*frame.read(reading)?, truth)?))?;
+        parallel(run.py(), |_| Ok(add(trainer, &*frame.read(reading)?, truth)?))?;
         run.py().check_signals()?;
     }
     trainer.end_run();
     Ok(())
-}
-
-/// Cancels the work if Ctrl-C is pressed, and then raises what Python's handler raised.
-fn interruptible<T>(
-    cancel: &AtomicBool,
-    work: impl FnOnce(&dyn Fn(Progress)) -> std::result::Result<T, landmarks::Error>,
-) -> Result<T> {
-    let raised = RefCell::new(None);
-    let done = work(&|_| {
-        if let Err(error) = check_signals() {
-            cancel.store(true, Ordering::Relaxed);
-            raised.replace(Some(error));
-        }
-    });
-    raised.into_inner().map_or_else(|| Ok(done?), Err)
 }

@@ -45,6 +45,13 @@ def camera(demo):
 
 
 @pytest.fixture(scope="session")
+def unposed(demo):
+    """A model that was trained on the order of the scans alone, and those scans."""
+    scans = [record.decode() for record in nearmark.Run(demo / "laser/tuesday.mcap")][:100]
+    return nearmark.train(scans), scans
+
+
+@pytest.fixture(scope="session")
 def only_loopback():
     if [name for _, name in socket.if_nameindex() if name != "lo"]:
         pytest.skip("it opens sockets, so it runs only in a network namespace of its own; see .ci/python")

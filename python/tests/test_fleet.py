@@ -46,6 +46,25 @@ def test_a_bad_run_fails_alone_and_a_second_call_redoes_only_that(demo, command,
         fleet.score(laser, ["a.bag", "a.mcap"], "ray")
 
 
+@pytest.mark.parametrize("cpus", [1, 2])
+def test_a_task_works_on_as_many_threads_as_it_reserves(laser, runs, monkeypatch, cpus):
+    def counted(*arguments, task=fleet._task):
+        failure = task(*arguments)
+        return failure or f"{ray.get_runtime_context().get_assigned_resources()['CPU']:g} CPUs, {threads()} threads"
+
+    def own_task(run):
+        laser.score(run)
+        return threads()
+
+    def threads():
+        names = [path.read_text() for path in Path("/proc/self/task").glob("*/comm")]
+        return sum(name.startswith("nearmark-") for name in names)
+
+    assert ray.get(ray.remote(num_cpus=cpus)(own_task).remote(os.path.abspath(runs[0]))) == cpus
+    monkeypatch.setattr(fleet, "_task", counted)
+    assert fleet.locate(laser, runs[:1], "ray", cpus=cpus) == {runs[0]: f"{cpus} CPUs, {cpus} threads"}
+
+
 def test_a_worker_that_is_killed_midway_loses_nothing(demo, command, laser, runs):
     runs = [shutil.copy(run, f"{copy}_{Path(run).name}") for run in runs for copy in range(4)]
     workers = set(ray.get([ray.remote(lambda: os.getpid()).remote() for _ in range(50)]))

@@ -76,6 +76,24 @@ def test_locating_gives_the_commands_poses(demo, command, laser):
         np.testing.assert_allclose([[fix.x, fix.y, fix.heading] for fix in fixes if fix], expected, atol=1e-6)
 
 
+def test_frame_numbers_are_given_only_to_those_who_ask_for_them(unposed):
+    model, scans = unposed
+    assert not model.can_locate and model.poses == [None] * len(model.landmarks)
+    for call in [model.locate, model.scorer().locate, lambda scan: model.locate([scan])]:
+        with pytest.raises(ValueError, match="trained with no poses"):
+            call(scans[50])
+    asked = {"frame_numbers": True, "min_confidence": 0}
+    for fix in [model.locate(scans[50], **asked), model.scorer(**asked).locate(scans[50])]:
+        assert fix.x == pytest.approx(50, abs=model.radius)
+
+
+def test_a_map_made_without_poses_gives_its_landmarks_none(unposed):
+    mapper = nearmark.Mapper()
+    for scan in unposed[1]:
+        mapper.add(scan)
+    assert not mapper.model().can_locate and mapper.model().poses == [None] * len(mapper.landmarks) != []
+
+
 def test_training_gives_the_commands_model_which_pickles(demo, laser):
     run = demo / "laser/monday.mcap"
     assert nearmark.train(run, radius=np.float32(2)).to_bytes() == laser.to_bytes()
