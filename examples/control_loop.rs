@@ -1,4 +1,4 @@
-//! Embeds the scorer in a control loop. `docs/guides/control-loop.md` makes the model.
+//! Embeds the scorer in a control loop. `docs/guides/localise.md` makes the model.
 //!
 //!     cargo run --no-default-features --example control_loop -- robot.nearmark
 

@@ -211,7 +211,7 @@ def test_the_stubs_match_the_module(tmp_path):
     subprocess.run([sys.executable, "-m", "mypy.stubtest", "nearmark._nearmark"], check=True, cwd=tmp_path)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/guides/python.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
 def test_the_docs_examples_run(root, demo, monkeypatch, page):
     monkeypatch.chdir(demo.parent)
     blocks = re.findall(r"```python\n(.*?)```", (root / page).read_text(), re.DOTALL)

@@ -1,4 +1,4 @@
-//! A learner as bytes. `docs/reference.md` has the layout.
+//! A learner as bytes. The notes at the root of the learner have the layout.
 //!
 //! The file stores where each tile is cut and the values of the weights, but no slot or node numbers. Loading
 //! repeats the cuts. So the layout in memory can change between releases, and a damaged file cannot produce

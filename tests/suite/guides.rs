@@ -16,10 +16,8 @@ use crate::common::*;
 fn the_demo_and_the_guides_work() {
     let site = Site::new();
     demo(&site);
-    robot(&site);
-    sonar(&site);
-    assert_recalls(&follow(&site, "lidar"), 1);
-    mapping(&site);
+    score(&site);
+    localise(&site);
     embedded_scorer(&site);
     learner(&site);
 }
@@ -34,11 +32,10 @@ fn demo(site: &Site) {
     assert!(out.ends_with(&poses.split_inclusive('\n').take(4).collect::<String>()));
 }
 
-fn robot(site: &Site) {
-    assert_recalls(&follow(site, "robot"), 2);
+fn score(site: &Site) {
+    assert_recalls(&follow(site, "score"), 4);
     let text = |name: &str| String::from_utf8(site.read(&format!("nearmark-demo/{name}"))).unwrap();
     assert_has(text("laser/tuesday.html"), "<h2>Map");
-    assert!(text("laser/located.tum").lines().count() > 290);
     for day in ["wednesday", "thursday", "friday"] {
         assert_eq!(table(&text(&format!("laser/scores/week_{day}.csv"))).len(), 1 + 150);
     }
@@ -51,32 +48,30 @@ fn robot(site: &Site) {
             None => assert_eq!(row[4], "", "{row:?}"),
         }
     }
+    assert_eq!(table(&text("sonar/tuesday-scores.csv")).len(), 1 + 300);
 }
 
-fn sonar(site: &Site) {
-    assert_recalls(&follow(site, "sonar"), 1);
-    let scores = String::from_utf8(site.read("nearmark-demo/sonar/tuesday-scores.csv")).unwrap();
-    assert_eq!(table(&scores).len(), 1 + 300);
-}
-
-fn mapping(site: &Site) {
-    assert_recalls(&follow(site, "mapping"), 1);
-    let closures = table(&String::from_utf8(site.read("nearmark-demo/laser/loops.csv")).unwrap());
+fn localise(site: &Site) {
+    assert_recalls(&follow(site, "localise"), 1);
+    let text = |name: &str| String::from_utf8(site.read(&format!("nearmark-demo/laser/{name}"))).unwrap();
+    assert!(text("located.tum").lines().count() > 290);
+    let closures = table(&text("loops.csv"));
     let [frame, old] = [0, 2].map(|column| closures.last().unwrap()[column].parse::<usize>().unwrap());
     assert!(frame > 295 && old < 10, "{closures:?}");
-    assert_has(site.ok("info nearmark-demo/laser/site.nearmark --landmarks"), "\nlift,");
+    assert_has(site.ok("info nearmark-demo/laser/live.nearmark --landmarks"), "\nlift,");
 }
 
+/// Uses the model that the guide to localising exports.
 fn embedded_scorer(site: &Site) {
-    follow(site, "control-loop");
-    assert!(include_str!("../../examples/control_loop.rs").ends_with(&blocks("control-loop", "rust")));
-    let (model, mut passed) = (Model::load(site.path("robot.nearmark")).unwrap(), Vec::new());
+    assert!(include_str!("../../examples/control_loop.rs").ends_with(&blocks("localise", "rust")));
+    let model = Model::load(site.path("nearmark-demo/laser/robot.nearmark")).unwrap();
+    let mut passed = Vec::new();
     control_loop::drive(&model, |landmark| passed.push(landmark.to_owned())).unwrap();
     let in_order = passed.windows(2).filter(|pair| pair[0] < pair[1]).count();
     assert!(in_order >= 55 && passed.len() <= in_order + 4, "{passed:?}");
 }
 
-/// Its Rust blocks are doctests.
+/// Its Rust block is a doctest.
 fn learner(site: &Site) {
     let rows = table(&follow(site, "learner"));
     let column = |name: &str| rows[0].iter().position(|column| column == name).unwrap();

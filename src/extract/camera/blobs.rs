@@ -16,6 +16,33 @@ const MAX_SIDE: usize = 1024;
 ///
 /// A point is the mean gray of the blob, and of the blobs above, below, left and right of it. It holds no
 /// position, so a learner that takes the max over a bag finds a pattern wherever it sits in the frame.
+/// Choose a size at which a blob is about as large as the detail that matters. The levels are absolute, so a change
+/// of exposure moves the points.
+///
+/// ```
+/// use nearmark::extract::Blobs;
+/// use nearmark::input::Image;
+/// use nearmark::learn::{Aggregation, Bag, Config, Learner, View};
+///
+/// fn main() -> Result<(), Box<dyn std::error::Error>> {
+///     let blobs = Blobs::new(24, 24, 8)?; // width, height and levels of gray
+///     let mut config = Config::new(vec![View::new(blobs.sizes().to_vec(), vec![vec![0; 5]])]);
+///     config.aggregation = Aggregation::Max;
+///     let mut learner = Learner::new(&config)?;
+///
+///     let with_a_bar_at = |column: usize| -> Result<[Bag; 1], Box<dyn std::error::Error>> {
+///         let pixels = (0..24 * 24).map(|at| if at % 24 == column { 255 } else { 0 }).collect();
+///         Ok([Bag::of(&blobs.points(&Image::gray(24, 24, pixels)?))?])
+///     };
+///     for _ in 0..30 {
+///         learner.learn(&with_a_bar_at(8)?, &[(0, 1.0)])?;
+///         learner.learn(&with_a_bar_at(24)?, &[(0, 0.0)])?; // out of the frame
+///     }
+///     assert!(learner.predict(&with_a_bar_at(15)?)?[0].value > 0.8);
+///     assert!(learner.predict(&with_a_bar_at(24)?)?[0].value < 0.2);
+///     Ok(())
+/// }
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Blobs {
     width: usize,
