@@ -71,7 +71,7 @@ impl Landmark {
             _ if is_among(&summaries, name.trim_end_matches(':')) => "looks like a spreadsheet's summary row",
             _ => return Ok(()),
         };
-        Err(format!("a landmark cannot be named {name:?}, which {fault}; rename it"))
+        Err(format!("a landmark cannot be named {name:?}, which {fault}; rename the landmark"))
     }
 
     /// Without the apostrophe that keeps a spreadsheet from running the name as a formula.
