@@ -35,11 +35,13 @@
 //! | `report` | the module `report` |
 //! | `cli` | the `nearmark` command |
 
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
 mod error;
 pub mod extract;
 pub mod input;
 pub mod landmarks;
-pub mod learn;
 #[cfg(feature = "report")]
 pub mod report;
 mod simd;
@@ -48,3 +50,9 @@ mod whole_file;
 mod words;
 
 pub use error::ErrorKind;
+#[doc(inline)]
+pub use nearmark_learn as learn;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/guides/learner.md")]
+struct Guide;

@@ -1,4 +1,4 @@
-//! Files that appear only once they are whole. The library and the command each compile this module.
+//! Files that appear only once they are whole.
 //!
 //! On Linux the unfinished file has no name, so a process that is stopped leaves nothing behind.
 

@@ -1,4 +1,4 @@
-//! Wording that many messages share. The library and the command each compile this module.
+//! Wording that many messages share.
 
 /// Such as `1 frame` or `2 frames`.
 pub(crate) fn counted(count: usize, noun: &str) -> String {

@@ -6,12 +6,11 @@ use std::process::Command;
 use std::time::Instant;
 
 use nearmark::extract::Extractor;
-use nearmark::input::{Frame, Landmark, Pose, Sensor};
-use nearmark::landmarks::{Config, Mapper, Model, TrainOptions, Trainer, Truth};
+use nearmark::input::{Frame, Sensor};
+use nearmark::landmarks::{Config, Mapper, Model, TrainOptions, Truth};
 use nearmark::simulate::World;
-use rayon::prelude::*;
 
-use super::{Result, race, show};
+use super::{Result, frames, race, raised, show, simulated_model};
 
 /// The landmarks in one simulated building, a metre apart. A larger model has several buildings in one style.
 const BUILDING: usize = 10_000;
@@ -56,20 +55,6 @@ fn buildings(landmarks: usize) -> Result<Vec<World>> {
     (1..=landmarks.div_ceil(BUILDING) as u64).map(building).collect()
 }
 
-fn frames(world: &World, sensor: Sensor, poses: &[Pose], seed: u64) -> Result<Vec<Frame>> {
-    let frame = |&pose: &Pose| match sensor {
-        Sensor::Camera => Ok(Frame::Image(world.image(pose, 256, 144, seed)?)),
-        _ => Ok(Frame::Scan(world.scan(pose, 181, 3.1, seed)?)),
-    };
-    poses.par_iter().map(frame).collect()
-}
-
-/// The buildings stand one above another.
-fn raised(mut pose: Pose, building: usize) -> Pose {
-    pose.position[2] += 100.0 * building as f64;
-    pose
-}
-
 /// The file of an exported model that has two frames for each landmark.
 fn trained(sensor: Sensor, landmarks: usize) -> Result<PathBuf> {
     let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{sensor}-{landmarks}.nearmark"));
@@ -77,24 +62,10 @@ fn trained(sensor: Sensor, landmarks: usize) -> Result<PathBuf> {
         return Ok(path);
     }
     let (start, worlds) = (Instant::now(), buildings(landmarks)?);
-    let laps = Vec::from_iter(worlds.iter().map(|world| world.lap(2 * landmarks.min(BUILDING), 1)));
-    let poses =
-        laps.iter().enumerate().flat_map(|(at, lap)| lap.iter().step_by(2).map(move |&it| raised(it, at)));
-    let named = poses.enumerate().map(|(at, pose)| Landmark::new(format!("L{at}"), pose));
     // Fitting might give the sizes different grids.
     let mut config = Config::default();
     config.learner.fit = Some(false);
-    let mut trainer =
-        Trainer::new(TrainOptions::default().landmarks(named.collect()).radius(2.0).config(config))?;
-    for (building, (world, lap)) in worlds.iter().zip(&laps).enumerate() {
-        for poses in lap.chunks(256) {
-            for (frame, &pose) in frames(world, sensor, poses, 1)?.iter().zip(poses) {
-                trainer.add_frame(frame, Truth::Pose(raised(pose, building)))?;
-            }
-        }
-        trainer.end_run();
-    }
-    let model = trainer.train(|_| ())?.model;
+    let model = simulated_model(&worlds, sensor, landmarks.min(BUILDING), config)?;
     model.save(path.with_extension("full"))?;
     model.export().save(&path)?;
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();

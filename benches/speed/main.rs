@@ -15,52 +15,39 @@ use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use nearmark::input::{Frame, Landmark, Run, RunOptions, Sensor};
+use nearmark::input::{Frame, Landmark, Pose, Run, RunOptions, Sensor};
 use nearmark::landmarks::{Config, Model, TrainOptions, Trainer, Truth};
 use nearmark::simulate::World;
 use rayon::prelude::*;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
+const PARTS: [&str; 7] = ["run", "frame", "kernel", "cloud", "threads", "city", "mapper"];
+
 fn main() -> Result {
     if let Some((job, path)) = std::env::var(city::JOB).ok().zip(std::env::args().nth(1)) {
         return city::time_start(&job, &path);
     }
     let words = std::env::args().skip(1).filter(|word| !word.starts_with("--"));
-    let (parts, paths): (Vec<_>, Vec<_>) = words.partition(|word| {
-        ["run", "frame", "kernel", "cloud", "threads", "city", "mapper"].contains(&&**word)
-    });
-    let wanted = |part: &str| {
-        parts.iter().any(|word| word == part) || parts.is_empty() && !["city", "mapper"].contains(&part)
-    };
+    let (mut parts, paths): (Vec<_>, Vec<_>) = words.partition(|word| PARTS.contains(&&**word));
+    if parts.is_empty() {
+        parts.extend(PARTS[..5].iter().map(|&part| part.into()));
+    }
     let dir = tempfile::tempdir()?;
     let runs = || match &paths[..] {
         [training, scored] => Ok([training, scored].map(PathBuf::from)),
         [] => simulated_runs(dir.path()),
         _ => Err("give a run to train on and a run to score, or neither".into()),
     };
-    if wanted("run") {
-        whole_run(&runs()?, dir.path())?;
-    }
-    if wanted("frame") {
-        one_frame(dir.path())?;
-    }
-    if wanted("kernel") {
-        kernel()?;
-    }
-    if wanted("cloud") {
-        cloud(dir.path())?;
-    }
-    if wanted("threads") {
-        threads(&runs()?)?;
-    }
-    if wanted("city") {
-        city::compare()?;
-    }
-    if wanted("mapper") {
-        mapper::compare()?;
-    }
-    Ok(())
+    parts.iter().try_for_each(|part| match &**part {
+        "run" => whole_run(&runs()?, dir.path()),
+        "frame" => one_frame(dir.path()),
+        "kernel" => kernel(),
+        "cloud" => cloud(dir.path()),
+        "threads" => threads(&runs()?),
+        "city" => city::compare(),
+        _ => mapper::compare(),
+    })
 }
 
 /// The least seconds that each job takes. They take turns, so that other load on the machine falls on all alike.
@@ -102,21 +89,45 @@ fn score(model: &Model, run: &Path) -> Result {
     Ok(model.score_run(open(run)?).try_for_each(|scored| scored.map(drop))?)
 }
 
-/// A camera model with a landmark every metre and two frames for each.
-fn simulated_model(landmarks: usize) -> Result<(World, Model)> {
-    let world = World::new(1, (landmarks as f64).max(20.0))?;
-    let poses = world.lap(2 * landmarks, 1);
-    let named = poses.iter().step_by(2).enumerate().map(|(at, pose)| Landmark::new(format!("L{at}"), *pose));
-    let radius = 2.0 * world.length() / landmarks as f64;
+/// What the sensor sees at each pose.
+fn frames(world: &World, sensor: Sensor, poses: &[Pose], seed: u64) -> Result<Vec<Frame>> {
+    let frame = |&pose: &Pose| match sensor {
+        Sensor::Camera => Ok(Frame::Image(world.image(pose, 256, 144, seed)?)),
+        Sensor::Lidar => Ok(Frame::Cloud(world.cloud(pose, 16, 180, seed)?)),
+        _ => Ok(Frame::Scan(world.scan(pose, 181, 3.1, seed)?)),
+    };
+    poses.par_iter().map(frame).collect()
+}
+
+/// Buildings stand one above another.
+fn raised(mut pose: Pose, building: usize) -> Pose {
+    pose.position[2] += 100.0 * building as f64;
+    pose
+}
+
+/// Trained on a lap of each building, with this many landmarks in each and two frames for a landmark.
+fn simulated_model(buildings: &[World], sensor: Sensor, landmarks: usize, config: Config) -> Result<Model> {
+    let laps = Vec::from_iter(buildings.iter().map(|world| world.lap(2 * landmarks, 1)));
+    let poses =
+        laps.iter().enumerate().flat_map(|(at, lap)| lap.iter().step_by(2).map(move |&it| raised(it, at)));
+    let named = poses.enumerate().map(|(at, pose)| Landmark::new(format!("L{at}"), pose));
     let mut trainer =
-        Trainer::new(TrainOptions::default().landmarks(named.collect()).radius(radius).config(plain()))?;
-    for poses in poses.chunks(256) {
-        let frames: Vec<_> = poses.par_iter().map(|&pose| world.image(pose, 256, 144, 1)).collect();
-        for (frame, &pose) in frames.into_iter().zip(poses) {
-            trainer.add_frame(&Frame::Image(frame?), Truth::Pose(pose))?;
+        Trainer::new(TrainOptions::default().landmarks(named.collect()).radius(2.0).config(config))?;
+    for (building, (world, lap)) in buildings.iter().zip(&laps).enumerate() {
+        for poses in lap.chunks(256) {
+            for (frame, &pose) in frames(world, sensor, poses, 1)?.iter().zip(poses) {
+                trainer.add_frame(frame, Truth::Pose(raised(pose, building)))?;
+            }
         }
+        trainer.end_run();
     }
-    Ok((world, trainer.train(|_| ())?.model))
+    Ok(trainer.train(|_| ())?.model)
+}
+
+/// A building with a landmark about every metre, and its model.
+fn site(sensor: Sensor, landmarks: usize) -> Result<(World, Model)> {
+    let world = World::new(1, (landmarks as f64).max(20.0))?;
+    Ok((world.clone(), simulated_model(&[world], sensor, landmarks, plain())?))
 }
 
 /// The usual grid, so that models of different sizes can be compared.
@@ -146,7 +157,7 @@ fn whole_run([training, scored]: &[PathBuf; 2], dir: &Path) -> Result {
 }
 
 fn one_frame(dir: &Path) -> Result {
-    let (world, model) = simulated_model(100)?;
+    let (world, model) = site(Sensor::Camera, 100)?;
     let (mut scorer, path) = (model.scorer(), dir.join("frame.jpg"));
     for (width, height) in [(640, 480), (1920, 1080)] {
         record::write_jpeg(&path, &world.image(world.lap(7, 2)[3], width, height, 2)?)?;
@@ -165,7 +176,7 @@ fn one_frame(dir: &Path) -> Result {
 
 /// What 992 more landmarks add to a frame is the kernel's time, and a little for calibration.
 fn kernel() -> Result {
-    let ((world, large), (_, small)) = (simulated_model(1008)?, simulated_model(16)?);
+    let ((world, large), (_, small)) = (site(Sensor::Camera, 1008)?, site(Sensor::Camera, 16)?);
     let frame = Frame::Image(world.image(world.lap(7, 2)[3], 256, 144, 2)?);
     let (mut large, mut small) = (large.scorer(), small.scorer());
     let [large, small] =
@@ -175,15 +186,8 @@ fn kernel() -> Result {
 }
 
 fn cloud(dir: &Path) -> Result {
-    let world = World::new(1, 1000.0)?;
-    let poses = world.lap(1000, 1);
-    let named = poses.iter().enumerate().map(|(at, pose)| Landmark::new(format!("L{at}"), *pose));
-    let mut trainer =
-        Trainer::new(TrainOptions::default().landmarks(named.collect()).radius(2.0).config(plain()))?;
-    for pose in poses {
-        trainer.add_frame(&Frame::Cloud(world.cloud(pose, 16, 180, 1)?), Truth::Pose(pose))?;
-    }
-    let (mut scorer, path) = (trainer.train(|_| ())?.model.scorer(), dir.join("cloud.bin"));
+    let (world, model) = site(Sensor::Lidar, 1000)?;
+    let (mut scorer, path) = (model.scorer(), dir.join("cloud.bin"));
     record::write_kitti(&path, &world.cloud(world.lap(7, 2)[3], 64, 1875, 2)?)?;
     let record = open(&path)?.next().ok_or("no frame")??;
     let mut score = || Ok(scorer.score(&record.decode()?).map(drop)?);

@@ -1,9 +1,8 @@
 //! What more laps add to the memory of a mapper, and how it closes loops among rooms that look alike.
 
-use nearmark::input::{Frame, Pose};
+use nearmark::input::{Pose, Sensor};
 use nearmark::landmarks::{Mapper, TrainOptions, Truth};
 use nearmark::simulate::World;
-use rayon::prelude::*;
 
 use super::{Result, plain};
 
@@ -32,7 +31,7 @@ fn closures(site: u64, metres: usize) -> Result<[f64; 2]> {
     let [mut closed, mut right, mut given] = [0; 3];
     for seed in 1..=2 {
         let poses = world.lap(frames, seed);
-        for (frame, pose) in images(&world, &poses, seed)?.iter().zip(poses) {
+        for (frame, pose) in super::frames(&world, Sensor::Camera, &poses, seed)?.iter().zip(poses) {
             if let Some(closure) = mapper.add(frame, None)?.closure {
                 let is_right = u32::from(seen[closure.frame].distance(&pose) < 2.0);
                 (closed, right, given) =
@@ -44,17 +43,13 @@ fn closures(site: u64, metres: usize) -> Result<[f64; 2]> {
     Ok([f64::from(closed) / frames as f64, f64::from(right) / f64::from(given)])
 }
 
-fn images(world: &World, poses: &[Pose], seed: u64) -> Result<Vec<Frame>> {
-    poses.par_iter().map(|&pose| Ok(Frame::Image(world.image(pose, 256, 144, seed)?))).collect()
-}
-
 /// The bytes that it holds after two laps, and after every ten more.
 fn memory(has_poses: bool, site: u64) -> Result<[f64; 3]> {
     let (world, mut sizes) = (World::new(site, 60.0)?, Vec::new());
     let mut mapper = Mapper::new(TrainOptions::default().config(plain()))?;
     for seed in 1..=22 {
         let poses = world.lap(240, seed);
-        for (frame, pose) in images(&world, &poses, seed)?.iter().zip(poses) {
+        for (frame, pose) in super::frames(&world, Sensor::Camera, &poses, seed)?.iter().zip(poses) {
             mapper.add(frame, has_poses.then_some(Truth::Pose(pose)))?;
         }
         // A mapper's model holds its frames, its tables and all of its other state.

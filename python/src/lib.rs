@@ -1,30 +1,15 @@
 //! The Python module. It converts values and calls the library; `nearmark/_nearmark.pyi` has its types and docs.
 
-#[path = "../../src/cli/mod.rs"]
-mod cli;
-#[path = "../../src/whole_file.rs"]
-mod whole_file;
-#[path = "../../src/words.rs"]
-mod words;
-
-// A module uses only those above it.
 mod convert;
-
-mod pickle;
-mod threads;
-
 mod frames;
-
-mod runs;
-
-mod results;
-
-mod scorer;
-
-mod model;
-
 mod learner;
 mod mapper;
+mod model;
+mod pickle;
+mod results;
+mod runs;
+mod scorer;
+mod threads;
 mod train;
 
 #[pyo3::pymodule]
@@ -32,6 +17,7 @@ mod _nearmark {
     use std::ffi::OsString;
     use std::path::PathBuf;
 
+    use nearmark::cli;
     use pyo3::exceptions::{PyRuntimeError, PyValueError};
     use pyo3::prelude::*;
 
@@ -54,22 +40,22 @@ mod _nearmark {
 
     #[pyfunction]
     fn main(py: Python, arguments: Vec<OsString>) -> u8 {
-        py.detach(|| crate::cli::main(line(arguments)))
+        py.detach(|| cli::main(line(arguments)))
     }
 
     #[pyfunction]
     fn command(py: Python, arguments: Vec<OsString>, threads: usize) -> PyResult<()> {
-        let done = Task { threads, ..Task::new() }.run(py, |_| Ok(crate::cli::execute(line(arguments))))?;
-        done.map_err(|error| PyRuntimeError::new_err(crate::cli::with_flags(format!("{error:#}"))))
+        let done = Task { threads, ..Task::new() }.run(py, |_| Ok(cli::execute(line(arguments))))?;
+        done.map_err(|error| PyRuntimeError::new_err(cli::with_flags(format!("{error:#}"))))
     }
 
     #[pyfunction]
     fn check_tables(out_dir: PathBuf, runs: Vec<PathBuf>) -> PyResult<()> {
-        let tables = crate::cli::out_dir::tables(&out_dir, &runs, "*");
+        let tables = cli::table_paths(&out_dir, &runs, "*");
         tables.map(drop).map_err(|error| PyValueError::new_err(format!("{error:#}")))
     }
 
-    fn line(arguments: Vec<OsString>) -> impl Iterator<Item = OsString> {
-        ["nearmark".into()].into_iter().chain(arguments)
+    fn line(arguments: Vec<OsString>) -> Vec<OsString> {
+        [vec!["nearmark".into()], arguments].concat()
     }
 }

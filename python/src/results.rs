@@ -10,6 +10,25 @@ use serde::{Deserialize, Serialize};
 use crate::convert::{Result, numbers};
 use crate::pickle::{self, Reduced};
 
+/// As `#[pymethods]`, with the two methods that `pickle` needs.
+macro_rules! picklable {
+    (impl $class:ident { $($methods:tt)* }) => {
+        #[pymethods]
+        impl $class {
+            fn __reduce__<'py>(&self, py: Python<'py>) -> Reduced<'py> {
+                pickle::reduce(py.get_type::<Self>(), self)
+            }
+
+            #[staticmethod]
+            fn _restore(data: &[u8]) -> Result<Self> {
+                pickle::from_bytes(data)
+            }
+
+            $($methods)*
+        }
+    };
+}
+
 #[pyclass(frozen, get_all, module = "nearmark")]
 #[derive(Serialize, Deserialize)]
 pub struct Fix {
@@ -29,22 +48,12 @@ impl From<landmarks::Fix> for Fix {
     }
 }
 
-#[pymethods]
-impl Fix {
-    fn __reduce__<'py>(&self, py: Python<'py>) -> Reduced<'py> {
-        pickle::reduce(py.get_type::<Self>(), self)
-    }
-
-    #[staticmethod]
-    fn _restore(data: &[u8]) -> Result<Self> {
-        pickle::from_bytes(data)
-    }
-
+picklable!(impl Fix {
     fn __repr__(&self) -> String {
         let heading = self.heading.map_or("None".into(), |heading| format!("{heading:.3}"));
         format!("Fix(x={:.3}, y={:.3}, heading={heading}, confidence={:.3})", self.x, self.y, self.confidence)
     }
-}
+});
 
 #[pyclass(frozen, module = "nearmark")]
 #[derive(Serialize, Deserialize)]
@@ -67,17 +76,7 @@ impl Closure {
     }
 }
 
-#[pymethods]
-impl Closure {
-    fn __reduce__<'py>(&self, py: Python<'py>) -> Reduced<'py> {
-        pickle::reduce(py.get_type::<Self>(), self)
-    }
-
-    #[staticmethod]
-    fn _restore(data: &[u8]) -> Result<Self> {
-        pickle::from_bytes(data)
-    }
-
+picklable!(impl Closure {
     #[getter]
     fn information<'py>(&self, py: Python<'py>) -> Option<Bound<'py, PyArray2<f64>>> {
         self.information.map(|rows| PyArray2::from_owned_array(py, ndarray::arr2(&rows)))
@@ -86,7 +85,7 @@ impl Closure {
     fn __repr__(&self) -> String {
         format!("Closure(frame={}, match={}, score={:.3})", self.frame, self.earlier, self.score)
     }
-}
+});
 
 #[pyclass(frozen, get_all, module = "nearmark")]
 #[derive(Serialize, Deserialize)]
@@ -98,21 +97,11 @@ pub struct Explanation {
     pub svg: String,
 }
 
-#[pymethods]
-impl Explanation {
-    fn __reduce__<'py>(&self, py: Python<'py>) -> Reduced<'py> {
-        pickle::reduce(py.get_type::<Self>(), self)
-    }
-
-    #[staticmethod]
-    fn _restore(data: &[u8]) -> Result<Self> {
-        pickle::from_bytes(data)
-    }
-
+picklable!(impl Explanation {
     fn _repr_svg_(&self) -> &str {
         &self.svg
     }
-}
+});
 
 #[pyclass(frozen, get_all, module = "nearmark")]
 #[derive(Serialize, Deserialize)]
@@ -120,19 +109,9 @@ pub struct Report {
     pub html: String,
 }
 
-#[pymethods]
-impl Report {
-    fn __reduce__<'py>(&self, py: Python<'py>) -> Reduced<'py> {
-        pickle::reduce(py.get_type::<Self>(), self)
-    }
-
-    #[staticmethod]
-    fn _restore(data: &[u8]) -> Result<Self> {
-        pickle::from_bytes(data)
-    }
-
+picklable!(impl Report {
     fn save(&self, path: PathBuf) -> Result<()> {
-        Ok(crate::whole_file::write(&path, |out| out.write_all(self.html.as_bytes()))??)
+        Ok(nearmark::cli::save(&path, self.html.as_bytes())?)
     }
 
     /// The frame keeps the page's style out of the notebook.
@@ -140,4 +119,4 @@ impl Report {
         let page = self.html.replace('&', "&amp;").replace('"', "&quot;");
         format!(r#"<iframe sandbox srcdoc="{page}" style="width:100%;height:80vh;border:0"></iframe>"#)
     }
-}
+});

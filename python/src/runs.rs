@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
-use nearmark::input::{self, PingPeriod, Pose, RunOptions};
+use nearmark::input::{self, PingPeriod, RunOptions};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -134,38 +134,39 @@ impl Records {
 }
 
 #[pyclass(frozen, module = "nearmark")]
-pub struct Record {
-    facts: Facts,
-    content: Content,
-}
-
 #[derive(Serialize, Deserialize)]
-struct Facts {
+pub struct Record {
+    #[pyo3(get)]
     index: usize,
+    #[pyo3(get)]
     source: String,
+    #[pyo3(get)]
     time: Option<f64>,
-    pose: Option<Pose>,
-    odometry: Option<Pose>,
+    #[pyo3(get)]
+    pose: Option<Vec<f64>>,
+    #[pyo3(get)]
+    odometry: Option<Vec<f64>>,
+    #[pyo3(get)]
     labels: Option<BTreeMap<String, f64>>,
-}
-
-enum Content {
-    Unread(input::Record),
+    #[serde(skip)]
+    unread: Option<input::Record>,
     /// From a pickle: the frame, or the exception that decoding it raised.
-    Decoded(Py<PyAny>),
+    #[serde(skip)]
+    decoded: Option<Py<PyAny>>,
 }
 
 impl From<input::Record> for Record {
     fn from(it: input::Record) -> Self {
-        let facts = Facts {
+        Self {
             index: it.index(),
             source: it.source().into(),
             time: it.time(),
-            pose: it.pose(),
-            odometry: it.odometry(),
+            pose: it.pose().map(numbers),
+            odometry: it.odometry().map(numbers),
             labels: it.labels().map(|labels| labels.iter().cloned().collect()),
-        };
-        Self { facts, content: Content::Unread(it) }
+            unread: Some(it),
+            decoded: None,
+        }
     }
 }
 
@@ -176,50 +177,21 @@ impl Record {
             Ok(frame) => frame.into_py_any(py)?,
             Err(error) => PyErr::from(error).into_value(py).into_any(),
         };
-        let arguments = (pickle::to_bytes(py, &self.facts)?, decoded).into_pyobject(py)?;
+        let arguments = (pickle::to_bytes(py, self)?, decoded).into_pyobject(py)?;
         Ok((py.get_type::<Self>().getattr("_restore")?, arguments))
     }
 
     #[staticmethod]
     fn _restore(facts: &[u8], decoded: Py<PyAny>) -> Result<Self> {
-        Ok(Self { facts: pickle::from_bytes(facts)?, content: Content::Decoded(decoded) })
-    }
-
-    #[getter]
-    fn index(&self) -> usize {
-        self.facts.index
-    }
-
-    #[getter]
-    fn source(&self) -> &str {
-        &self.facts.source
-    }
-
-    #[getter]
-    fn time(&self) -> Option<f64> {
-        self.facts.time
-    }
-
-    #[getter]
-    fn pose(&self) -> Option<Vec<f64>> {
-        self.facts.pose.map(numbers)
-    }
-
-    #[getter]
-    fn odometry(&self) -> Option<Vec<f64>> {
-        self.facts.odometry.map(numbers)
-    }
-
-    #[getter]
-    fn labels(&self) -> Option<BTreeMap<String, f64>> {
-        self.facts.labels.clone()
+        Ok(Self { decoded: Some(decoded), ..pickle::from_bytes(facts)? })
     }
 
     fn decode(&self, py: Python) -> Result<Frame> {
-        match &self.content {
-            Content::Unread(record) => Ok(Frame::new(py.detach(|| record.decode())?)),
-            Content::Decoded(it) => it.extract(py).map_err(|_| PyErr::from_value(it.bind(py).clone()).into()),
+        if let Some(record) = &self.unread {
+            return Ok(Frame::new(py.detach(|| record.decode())?));
         }
+        let decoded = self.decoded.as_ref().into_bound_py_any(py)?;
+        decoded.extract().map_err(|_| PyErr::from_value(decoded.clone()).into())
     }
 }
 

@@ -143,11 +143,8 @@ def mounting(frame, turn):
 def test_a_replayed_bag_gives_the_poses_of_locate(recorded):
     model, scans, expected = recorded
     with Robot(model, LaserScan, "/scan", max_age=100) as robot:
-        service, poses = robot.node.create_client(Trigger, "/nearmark/relocalise"), robot.heard["/nearmark/pose"]
-        robot.until(service.service_is_ready)
-        early = service.call_async(Trigger.Request())
-        robot.until(early.done)
-        assert not early.result().success and "no frame" in early.result().message
+        early, poses = robot.relocalise(), robot.heard["/nearmark/pose"]
+        assert not early.success and "no frame" in early.message
 
         robot.frames.publish(LaserScan())
         robot.until(lambda: robot.count("failed") == 1)
@@ -158,9 +155,9 @@ def test_a_replayed_bag_gives_the_poses_of_locate(recorded):
             assert numbers(pose) == pytest.approx(row, abs=1e-5, rel=0) and pose.header.frame_id == "map"
         assert robot.heard["/nearmark/markers"][-1].markers[1].text.startswith("L0")
 
-        asked = service.call_async(Trigger.Request())
-        robot.until(lambda: asked.done() and robot.heard["/initialpose"])
-        assert asked.result().success and robot.heard["/initialpose"] == poses[-1:]
+        assert robot.relocalise().success
+        robot.until(lambda: robot.heard["/initialpose"])
+        assert robot.heard["/initialpose"] == poses[-1:]
 
         # Far faster than it can work. It must skip to the newest, and not queue the rest.
         for scan in scans * 3:

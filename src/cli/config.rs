@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
+use crate::extract::Pulse;
+use crate::input::{Frame, Run, RunOptions};
+use crate::landmarks::Config;
 use anyhow::Context;
-use nearmark::extract::Pulse;
-use nearmark::input::{Frame, Run, RunOptions};
-use nearmark::landmarks::Config;
 
 /// With the samples of any pulse that it names.
 pub fn read(path: &Path) -> anyhow::Result<Config> {

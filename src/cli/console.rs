@@ -1,12 +1,21 @@
-//! What goes to standard error: notes and progress.
+//! What goes to standard error: notes, wrong usage and progress.
 
 use std::fmt::Display;
 use std::io::{self, Write};
 
+use crate::input::Run;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use nearmark::input::Run;
 
-use super::with_flags;
+pub use super::wording::with_flags;
+
+/// Options that do not go together, in a way that clap cannot see.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Usage(String);
+
+pub fn usage(problem: impl Into<String>) -> anyhow::Error {
+    Usage(problem.into()).into()
+}
 
 /// A note that cannot be shown is no reason to stop.
 pub fn say(note: impl Display) {

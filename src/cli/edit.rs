@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
+use crate::input::read_landmarks;
+use crate::landmarks::{Edit, Model};
 use anyhow::Context;
-use nearmark::input::read_landmarks;
-use nearmark::landmarks::{Edit, Model};
 
 use super::console;
-use super::output::{self, Kind, Outcome, Output};
+use super::output::{Kind, Outcome, Outputs};
 use crate::words::counted;
 
 #[derive(clap::Args)]
@@ -34,8 +34,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    output::check([(&args.output, Kind::Model)], &args.landmarks)?;
-    let mut output = Output::claim(&args.output, Kind::Model, Some(&args.model))?;
+    let mut output =
+        Outputs::new(&args.landmarks).add(&args.output, Kind::Model)?.claim(Some(&args.model))?;
     let model = Model::load(&args.model)?;
     let mut edit = args.remove.iter().fold(Edit::default(), Edit::remove);
     for pair in &args.rename {
@@ -44,13 +44,13 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         let known = splits.clone().find(|(old, _)| model.landmarks().iter().any(|it| it.name == *old));
         let (old, new) = known
             .or(splits.map(|(old, new)| (old.trim(), new)).next())
-            .ok_or_else(|| super::usage(format!("--rename takes OLD=NEW, not {pair:?}")))?;
+            .ok_or_else(|| console::usage(format!("--rename takes OLD=NEW, not {pair:?}")))?;
         edit = edit.rename(old, new.trim());
     }
     let placed = args.landmarks.as_ref().map(read_landmarks).transpose()?;
     let edit = placed.into_iter().flatten().fold(edit, Edit::place);
     let edited = model.edit(&edit).with_context(|| args.model.display().to_string())?;
-    output.write_bytes(&edited.to_bytes()?, Outcome::default())?;
+    output.save(&edited.to_bytes()?, Outcome::Succeeded)?;
     let count = edited.landmarks().len();
     let added = count + args.remove.len() - model.landmarks().len();
     console::say(format_args!(

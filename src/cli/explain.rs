@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
+use crate::landmarks::Model;
+use crate::report::Picture;
 use anyhow::Context;
-use nearmark::landmarks::Model;
-use nearmark::report::Picture;
 
-use super::output::{self, Kind, Outcome};
+use super::output::{self, Kind, Outputs};
 use super::{reading, values};
 
 #[derive(clap::Args)]
@@ -30,23 +30,18 @@ pub struct Args {
 }
 
 pub fn run(mut args: Args) -> anyhow::Result<()> {
-    output::check([(&args.output, Kind::Picture)], [&args.model, &args.file])?;
+    let mut output = Outputs::new([&args.model, &args.file]).add(&args.output, Kind::Picture)?;
     let model = Model::load(&args.model)?;
     args.reading.follow(&model);
     let frame = args.reading.frame(&args.file, args.frame)?;
     let explanation =
         model.explain(&frame, args.landmark.as_deref()).with_context(|| args.file.display().to_string())?;
-    output::write_picture(&args.output, &Picture::of_explanation(&explanation)?, Outcome::of([&args.file]))?;
+    output.draw(&Picture::of_explanation(&explanation)?)?;
 
     let mut facts = vec![("landmark", explanation.landmark().to_owned())];
     let totals = [("raw score", explanation.raw()), ("score", explanation.score())];
+    let amounts = explanation.parts().iter().chain(&totals);
     // Adding 0 takes the sign off a negative zero.
-    facts.extend(
-        explanation
-            .parts()
-            .iter()
-            .chain(&totals)
-            .map(|&(name, amount)| (name, format!("{:7.4}", amount + 0.0))),
-    );
+    facts.extend(amounts.map(|&(name, amount)| (name, format!("{:7.4}", amount + 0.0))));
     output::print_facts(&facts)
 }

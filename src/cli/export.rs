@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use nearmark::landmarks::Model;
+use crate::landmarks::Model;
 
 use super::console;
-use super::output::{self, Kind, Outcome, Output};
+use super::output::{Kind, Outcome, Outputs};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  nearmark export site.nearmark -o robot.nearmark")]
@@ -18,9 +18,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    output::check([(&args.output, Kind::Export)], [&args.model])?;
-    let mut output = Output::claim(&args.output, Kind::Export, None)?;
-    output.write_bytes(&Model::load(&args.model)?.export().to_bytes()?, Outcome::default())?;
+    let mut output = Outputs::new([&args.model]).add(&args.output, Kind::Export)?.claim(None)?;
+    output.save(&Model::load(&args.model)?.export().to_bytes()?, Outcome::Succeeded)?;
     console::say(format_args!("wrote {}", args.output.display()));
     Ok(())
 }

@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
+use crate::extract::{Extractor, Stage};
+use crate::input::Sensor;
+use crate::landmarks::Model;
+use crate::report::Picture;
 use anyhow::Context;
-use nearmark::extract::{Extractor, Stage};
-use nearmark::input::Sensor;
-use nearmark::landmarks::Model;
-use nearmark::report::Picture;
 
-use super::output::{self, Kind, Outcome};
+use super::output::{self, Kind, Outputs};
 use super::{config, console, reading, values};
 
 #[derive(clap::Args)]
@@ -33,10 +33,8 @@ pub struct Args {
 }
 
 pub fn run(mut args: Args) -> anyhow::Result<()> {
-    output::check(
-        args.plot.iter().map(|path| (path, Kind::Picture)),
-        args.model.iter().chain(&args.config).chain([&args.file]),
-    )?;
+    let mut outputs = Outputs::new(args.model.iter().chain(&args.config).chain([&args.file]));
+    let plot = outputs.optional(&args.plot, Kind::Picture)?;
     let config = args.config.as_deref().map(config::read).transpose()?.unwrap_or_default();
     let model = args.model.as_ref().map(Model::load).transpose()?;
     model.iter().for_each(|model| args.reading.follow(model));
@@ -52,8 +50,8 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     }
     let mut extractor = Extractor::new(stage.clone());
     let views = extractor.extract(&frame).with_context(|| args.file.display().to_string())?;
-    if let Some(path) = &args.plot {
-        output::write_picture(path, &Picture::of_points(&stage, &frame)?, Outcome::of([&args.file]))?;
+    if let Some(mut plot) = plot {
+        plot.draw(&Picture::of_points(&stage, &frame)?)?;
     }
     output::print(|out| {
         // The views of a stage differ only in what their last axis holds.

@@ -1,20 +1,19 @@
 //! `nearmark loops`
 
-use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::{Context, ensure};
-use nearmark::input::{Record, Run, Sensor};
-use nearmark::landmarks::{Closure, Mapper, TrainOptions};
-use nearmark::report::LoopReport;
+use anyhow::{Context, Result, ensure};
 
 use super::console::{self, Bar};
-use super::locate::pose_fields;
-use super::output::{self, Format, Kind, Outcome};
-use super::{reading, score, values};
+use super::output::{self, Cell, Format, Kind, Outcome, Outputs, Table, pose_cells};
+use super::{reading, stop, values};
+use crate::input::{Record, Run, Sensor};
+use crate::landmarks::{Closure, Mapper, TrainOptions};
+use crate::report::LoopReport;
 use crate::words::counted;
 
-const COLUMNS: &str = "frame,time,match,score,x,y,heading";
+const COLUMNS: [&str; 7] = ["frame", "time", "match", "score", "x", "y", "heading"];
+const NO_POSE: &str = "an edge needs a relative pose, which only scans and clouds give; use --format csv";
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -33,8 +32,8 @@ pub struct Args {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// The kind of file. The edges of g2o need scans or clouds, and are in the axes of the robot's body
-    #[arg(long, value_enum, default_value = "csv")]
-    format: Layout,
+    #[arg(long, default_value = "csv", value_parser = Format::among(&["csv", "jsonl", "g2o"]))]
+    format: Format,
     /// Write a page that draws the closures
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
@@ -42,73 +41,36 @@ pub struct Args {
     reading: reading::Args,
 }
 
-#[derive(clap::ValueEnum, Clone, Copy, PartialEq, Eq)]
-enum Layout {
-    Csv,
-    Jsonl,
-    G2o,
-}
-
-impl Layout {
-    fn table(self) -> Option<Format> {
-        match self {
-            Self::Csv => Some(Format::Csv),
-            Self::Jsonl => Some(Format::Jsonl),
-            Self::G2o => None,
-        }
-    }
-}
-
-pub fn run(args: Args) -> anyhow::Result<()> {
-    if args.output.is_some() {
-        score::refuse_live(std::slice::from_ref(&args.run))?;
-    }
-    let kind = args.format.table().map_or(Kind::Edges, |format| Kind::Table(format, "closures"));
-    output::check(
-        args.output.iter().map(|path| (path, kind)).chain(args.report.iter().map(|path| (path, Kind::Page))),
-        [&args.run].into_iter().chain(&args.reading.poses).chain(&args.reading.labels),
-    )?;
-    let run = args.reading.source(&args.run)?.open()?;
-    let mut report = args.report.is_some().then(|| LoopReport::new(run.name()));
-    let write = |out: &mut dyn Write| close(&args, run, report.as_mut(), out);
-    let outcome = Outcome::of([&args.run]);
-    let written = match &args.output {
-        Some(path) => output::write(path, kind, outcome, write),
-        None => output::print(write),
-    };
+pub fn run(args: Args) -> Result<()> {
+    let mut outputs = Outputs::new(args.reading.files().chain([&args.run]));
+    let mut file = outputs.table(args.output.as_deref(), Kind::Table(args.format, "closures"))?;
+    let page = outputs.optional(&args.report, Kind::Page)?;
+    let mut run = args.reading.source(&args.run)?.open()?;
+    let mut report = page.is_some().then(|| LoopReport::new(run.name()));
+    let written =
+        file.write(&mut |out| close(&args, &mut run, &mut report, Table::new(out, args.format, &COLUMNS)));
     output::before(args.report.as_ref(), written)?;
-    let page = args.report.as_ref().zip(report);
-    page.map_or(Ok(()), |(path, report)| {
-        output::write(path, Kind::Page, outcome, |out| Ok(report.write_html(out)?))
-    })
+    let Some((mut page, report)) = page.zip(report) else { return Ok(()) };
+    page.write(&mut |out| Ok(report.write_html(out).map(|()| Outcome::Succeeded)?))
 }
 
-fn close(
-    args: &Args,
-    mut run: Run,
-    mut report: Option<&mut LoopReport>,
-    out: &mut dyn Write,
-) -> anyhow::Result<()> {
+fn close(args: &Args, run: &mut Run, report: &mut Option<LoopReport>, mut table: Table) -> Result<Outcome> {
     let mut mapper = Mapper::new(TrainOptions::default())?.gap(args.gap as usize).min_score(args.min_score);
     let (name, bar) = (run.name().to_owned(), (!run.is_live()).then(Bar::new));
     let (mut frames, mut closures) = (0, 0);
-    while let Some(record) = run.next() {
-        let read = record.and_then(|record| Ok((record.decode()?, record)));
-        if let (Ok((frame, _)), 0) = (&read, frames) {
-            let has_geometry = matches!(frame.sensor(), Sensor::Laser | Sensor::Lidar);
-            ensure!(has_geometry || args.format != Layout::G2o, "{name}: {NO_POSE}");
+    while let Some(read) =
+        run.next().map(|it| it.and_then(|it| Ok((it.decode()?, it)))).filter(stop::is_whole)
+    {
+        if let (Ok((frame, _)), 0, Format::G2o) = (&read, frames, args.format) {
+            ensure!(matches!(frame.sensor(), Sensor::Laser | Sensor::Lidar), "{name}: {NO_POSE}");
         }
         let added =
             read.map_err(anyhow::Error::from).inspect_err(|_| mapper.skip()).and_then(|(frame, record)| {
                 record.odometry().into_iter().for_each(|pose| mapper.set_odometry(pose));
-                let mapped = mapper.add(&frame, None);
-                Ok((
-                    mapped
-                        .with_context(|| format!("{name}, frame {} ({})", record.index(), record.source()))?,
-                    record,
-                ))
+                let place = || format!("{name}, frame {} ({})", record.index(), record.source());
+                Ok((mapper.add(&frame, None).with_context(place)?.closure, record))
             });
-        let (mapped, record) = match added {
+        let (closure, record) = match added {
             // One bad line must not lose the map of a drive that cannot be repeated.
             Err(error) if run.is_live() => {
                 console::say(format_args!("failed: {error:#}"));
@@ -117,46 +79,32 @@ fn close(
             }
             added => added?,
         };
-        if frames == 0 && args.format == Layout::Csv {
-            writeln!(out, "{COLUMNS}")?;
-        }
-        if let Some(closure) = &mapped.closure {
-            match args.format.table() {
-                Some(format) => write_row(out, format, &record, closure)?,
-                None => write_edge(out, &record, closure)?,
-            }
-        }
-        (frames, closures) = (frames + 1, closures + usize::from(mapped.closure.is_some()));
-        report.iter_mut().for_each(|report| report.add(record.pose().or(record.odometry()), mapped.closure));
+        closure.iter().try_for_each(|closure| write(&mut table, &record, closure))?;
+        (frames, closures) = (frames + 1, closures + usize::from(closure.is_some()));
+        report.iter_mut().for_each(|report| report.add(record.pose().or(record.odometry()), closure));
         match &bar {
             Some(bar) => bar.show("mapping", frames, run.frame_count()),
-            None => out.flush()?,
+            None => table.flush()?,
         }
     }
     drop(bar);
     ensure!(frames > 0, "{name}: the run has no frames");
-    console::say_notes(&run);
+    table.flush()?;
+    console::say_notes(run);
     console::say(format_args!("{name}: {}, {}", counted(frames, "frame"), counted(closures, "closure")));
-    Ok(())
+    Ok(Outcome::Succeeded)
 }
 
-const NO_POSE: &str = "an edge needs a relative pose, which only scans and clouds give; use --format csv";
-
-fn write_row(out: &mut dyn Write, format: Format, record: &Record, closure: &Closure) -> io::Result<()> {
-    let (frame, time) = (record.index().to_string(), record.time().map(|time| time.to_string()));
-    let first = [Some(frame), time, Some(closure.frame.to_string()), Some(format!("{:.6}", closure.score))];
-    format.row(out, COLUMNS, &[&first[..], &pose_fields(closure.pose, &[0, 1])].concat())
-}
-
-fn write_edge(out: &mut dyn Write, record: &Record, closure: &Closure) -> anyhow::Result<()> {
+fn write(table: &mut Table, record: &Record, closure: &Closure) -> Result<()> {
+    let (frame, earlier) = (record.index(), closure.frame);
+    if table.format != Format::G2o {
+        let (time, score) = (Cell::Exact(record.time()), Cell::Fixed(Some(closure.score)));
+        let first = [Cell::Count(frame), time, Cell::Count(earlier), score];
+        return Ok(table.row(first.into_iter().chain(pose_cells(closure.pose, &[0, 1])))?);
+    }
     let (pose, [[xx, xy, xh], [_, yy, yh], [_, _, hh]]) =
         closure.pose.zip(closure.information).context(NO_POSE)?;
     let ([x, y, _], heading) = (pose.position, pose.heading.unwrap_or(0.0));
     let information = [xx, xy, xh, yy, yh, hh].map(|value| format!("{value:.9e}")).join(" ");
-    Ok(writeln!(
-        out,
-        "EDGE_SE2 {} {} {x:.6} {y:.6} {heading:.6} {information}",
-        closure.frame,
-        record.index()
-    )?)
+    Ok(writeln!(table.raw()?, "EDGE_SE2 {earlier} {frame} {x:.6} {y:.6} {heading:.6} {information}")?)
 }

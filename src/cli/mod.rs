@@ -1,5 +1,6 @@
 //! Arguments in, library calls out. The only place that prints.
 
+mod batch;
 mod config;
 mod console;
 mod demo;
@@ -12,20 +13,23 @@ mod info;
 mod learn;
 mod locate;
 mod loops;
-pub mod out_dir;
 mod output;
 mod reading;
 mod score;
 mod stop;
 mod train;
 mod values;
+mod visits;
 mod wording;
 
 use std::ffi::OsString;
 use std::io;
+use std::path::Path;
 
 use clap::{Parser, Subcommand};
-pub use wording::with_flags;
+
+pub use batch::table_paths;
+pub use console::with_flags;
 
 /// Learns places from a recorded robot run, then scores frames from 0 to 1 for nearness to each.
 #[derive(Parser)]
@@ -72,7 +76,7 @@ enum Command {
 }
 
 /// Runs a command line, which starts with the program's name, and gives the exit status.
-pub fn main(line: impl IntoIterator<Item = OsString>) -> u8 {
+pub fn main(line: Vec<OsString>) -> u8 {
     let Some(error) = execute(line).err().filter(|error| !is_closed_pipe(error)) else { return 0 };
     // Clap gives the help and the version as errors too.
     if let Some(error) = error.downcast_ref::<clap::Error>() {
@@ -80,12 +84,13 @@ pub fn main(line: impl IntoIterator<Item = OsString>) -> u8 {
         return if error.use_stderr() { 2 } else { 0 };
     }
     console::say(format_args!("error: {error:#}"));
-    if error.is::<Usage>() { 2 } else { 1 }
+    if error.is::<console::Usage>() { 2 } else { 1 }
 }
 
-pub fn execute(line: impl IntoIterator<Item = OsString>) -> anyhow::Result<()> {
+/// As [`main`], but a failure is returned and not printed.
+pub fn execute(line: Vec<OsString>) -> anyhow::Result<()> {
     match Cli::try_parse_from(line)?.command {
-        Command::Demo(args) => demo::run(args),
+        Command::Demo(args) => demo::run(args, execute),
         Command::Train(args) => train::run(args),
         Command::Score(args) => score::run(args),
         Command::Locate(args) => locate::run(args),
@@ -100,13 +105,9 @@ pub fn execute(line: impl IntoIterator<Item = OsString>) -> anyhow::Result<()> {
     }
 }
 
-/// Options that do not go together, in a way that clap cannot see.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-struct Usage(String);
-
-fn usage(problem: impl Into<String>) -> anyhow::Error {
-    Usage(problem.into()).into()
+/// Replaces a file only once the new one is whole.
+pub fn save(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    crate::whole_file::write(path, |out| out.write_all(bytes))?
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {

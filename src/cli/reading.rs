@@ -1,11 +1,13 @@
 //! The options that say how to read a run.
 
+use std::io::{BufReader, stdin};
 use std::path::{Path, PathBuf};
 
+use crate::input::{Frame, PingPeriod, Run, RunOptions};
+use crate::landmarks::{Config, Model};
 use anyhow::Context;
-use nearmark::input::{Frame, PingPeriod, Run, RunOptions};
-use nearmark::landmarks::{Config, Model};
 
+use super::console::{say_notes, usage};
 use super::stop;
 use super::values::{finite, limit, ping_period, size};
 
@@ -26,10 +28,10 @@ pub struct Args {
     /// A TUM, KITTI or EuRoC trajectory, or a table with `x` and any of `time`, `y`, `z` and `heading`. Give it
     /// once for each run, in order
     #[arg(long, value_name = "FILE")]
-    pub poses: Vec<PathBuf>,
+    poses: Vec<PathBuf>,
     /// A table of `start,end,landmark` in seconds, or an Audacity label track. Give it once for each run, in order
     #[arg(long, value_name = "FILE", conflicts_with_all = ["poses", "pose_topic"])]
-    pub labels: Vec<PathBuf>,
+    labels: Vec<PathBuf>,
     /// Added to a frame's time to give the time on the clock of the poses or labels
     #[arg(long, value_name = "SECONDS", allow_negative_numbers = true, value_parser = finite)]
     time_offset: Option<f64>,
@@ -57,15 +59,14 @@ pub struct Args {
 pub struct Source {
     pub path: PathBuf,
     pub options: RunOptions,
+    /// The file of its poses or labels.
+    pub truth: Option<PathBuf>,
 }
 
 impl Source {
     pub fn open(&self) -> anyhow::Result<Run> {
         if self.path == Path::new("-") {
-            return Ok(Run::live(
-                std::io::BufReader::new(stop::Input::new(std::io::stdin())?),
-                &self.options,
-            ));
+            return Ok(Run::live(BufReader::new(stop::Input::new(stdin())?), &self.options));
         }
         Ok(Run::open(&self.path, &self.options)?)
     }
@@ -84,21 +85,28 @@ impl Args {
         }
     }
 
+    /// The files of poses and labels.
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.poses.iter().chain(&self.labels)
+    }
+
     /// Pairs each run with its options.
     pub fn sources(&self, paths: &[PathBuf]) -> anyhow::Result<Vec<Source>> {
         let runs = paths.len();
         for (flag, files) in [("--poses", self.poses.len()), ("--labels", self.labels.len())] {
             if files != 0 && files != runs {
-                return Err(super::usage(format!(
+                return Err(usage(format!(
                     "give {flag} once for each run, in order: {runs} here, not {files}"
                 )));
             }
         }
         if !self.labels.is_empty() && paths.iter().any(|path| path == "-") {
-            return Err(super::usage("--labels needs a recorded run, and not live frames"));
+            return Err(usage("--labels needs a recorded run, and not live frames"));
         }
-        let source =
-            |(index, path): (usize, &PathBuf)| Source { path: path.clone(), options: self.options(index) };
+        let source = |(run, path): (usize, &PathBuf)| {
+            let truth = self.poses.get(run).or(self.labels.get(run)).cloned();
+            Source { path: path.clone(), options: self.options(run), truth }
+        };
         Ok(paths.iter().enumerate().map(source).collect())
     }
 
@@ -127,7 +135,7 @@ impl Args {
         let missing =
             || format!("{}: there is no frame {index}; `nearmark info` counts them", path.display());
         let frame = run.nth(index).with_context(missing)??.decode()?;
-        super::console::say_notes(&run);
+        say_notes(&run);
         Ok(frame)
     }
 }

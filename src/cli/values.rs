@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use nearmark::input::PingPeriod;
+use crate::input::PingPeriod;
 
 use super::output::ends_in;
 
@@ -28,10 +28,6 @@ pub fn probability(text: &str) -> Checked<f64> {
     number(text, |value| (0.0..=1.0).contains(value), "a number from 0 to 1")
 }
 
-pub fn share(text: &str) -> Checked<f32> {
-    probability(text).map(|value| value as f32)
-}
-
 pub fn ping_period(text: &str) -> Checked<PingPeriod> {
     if text.eq_ignore_ascii_case("auto") {
         return Ok(PingPeriod::Auto);
@@ -41,6 +37,5 @@ pub fn ping_period(text: &str) -> Checked<PingPeriod> {
 
 pub fn picture(text: &str) -> Checked<PathBuf> {
     let path = PathBuf::from(text);
-    let is_picture = ends_in(&path, "png") || ends_in(&path, "svg");
-    is_picture.then_some(path).ok_or_else(|| "the name must end in .png or .svg".into())
+    ends_in(&path, "png svg").then_some(path).ok_or_else(|| "the name must end in .png or .svg".into())
 }

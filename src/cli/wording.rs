@@ -31,6 +31,7 @@ const FLAGS: [(&str, &str); 28] = [
     ("`Learner::to_bytes`", "`nearmark learn --save`"),
 ];
 
+/// The message as a user of the command should read it.
 pub fn with_flags(message: String) -> String {
     if !message.contains("::") {
         return message;

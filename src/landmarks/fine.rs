@@ -63,7 +63,7 @@ pub(crate) fn predict(
 /// The learner's own advice on memory names settings that a model does not have.
 pub(crate) fn reworded(error: learn::Error) -> Error {
     match error {
-        learn::Error::Memory { memory_mb } => Error::Memory(format!(
+        learn::Error::Memory { memory_mb, .. } => Error::Memory(format!(
             "the weights on the grid of `extract.steps` need more than {memory_mb} MB: narrow `learner.shapes`, \
              raise `learner.memory_mb`, or use fewer frames or landmarks"
         )),

@@ -1,5 +1,6 @@
 //! Scores in, pictures and pages out.
 
+mod encode;
 mod page;
 mod picture;
 

@@ -40,7 +40,9 @@ fn each_gives_its_recorded_scores_and_can_learn_more() {
         assert_has(String::from_utf8_lossy(&bytes), settings);
         site.write(file, fixture(file));
         let model = Model::from_bytes(&bytes).unwrap();
-        assert!(model.to_bytes().unwrap() == bytes, "{name}");
+        // A fine grid's learner is saved in its newest format.
+        let bytes = if name.ends_with("fine") { model.to_bytes().unwrap() } else { bytes.clone() };
+        assert!(Model::from_bytes(&bytes).unwrap().to_bytes().unwrap() == bytes, "{name}");
         model.export().save(site.path("m")).unwrap();
         let recorded = scores(&String::from_utf8(fixture(&format!("models/2/{name}.csv"))).unwrap());
         let found = scores(&site.ok(&format!("score m {run} --matrix")));

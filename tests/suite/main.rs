@@ -45,6 +45,5 @@ mod mutation;
 mod poses;
 mod traces;
 
-mod learn;
 mod learn_command;
 mod ros;

@@ -84,7 +84,7 @@ fn a_frame_or_an_annotated_table_is_not_taken_for_an_output() {
     site.write("run.csv.incomplete", "notes");
     site.write("run.csv", "run,frame,source,time,landmark,score,remark\n");
     site.ok("score m run.log --out-dir .");
-    assert_eq!(site.read("run.csv.incomplete.~1~"), b"notes");
+    assert_eq!(site.read("run.csv.incomplete"), b"notes");
     assert!(site.read("run.csv.~1~").ends_with(b"remark\n"));
 
     site.write("run.csv", "time,x,y\n0,1,2\n");

@@ -121,13 +121,11 @@ fn the_suggested_threshold_is_the_best_of_all() {
 
 #[test]
 #[cfg(unix)]
+#[ignore = "needs Chromium"]
 fn a_browser_loads_every_picture_and_shows_names_as_typed() {
     use std::os::unix::fs::MetadataExt;
     use std::process::Command;
 
-    if Command::new("chromium").arg("--version").output().is_err() {
-        return eprintln!("skipped: there is no chromium on the PATH");
-    }
     let (site, line) = muddled(Sensor::Camera);
     let probe = r#"<script>
         const pictures = [...document.querySelectorAll("img, image")].map(element =>
@@ -149,7 +147,7 @@ fn a_browser_loads_every_picture_and_shows_names_as_typed() {
         .arg(format!("--user-data-dir={}", site.path("profile").display()))
         .arg(site.path("probed.html"))
         .output()
-        .unwrap();
+        .expect("chromium must be on the PATH");
     let shown = String::from_utf8(shown.stdout).unwrap();
     // The two matrices, and two frames for each of six wrong poses and three mistakes.
     for part in ["loaded 20 of 20;drawn 6;bold 0;overflows false", ";%3Cb%3Ebold;", ";=1+1;"] {

@@ -1,26 +1,35 @@
 //! Simulated runs, in the forms that each sensor's users bring.
 
 use std::f64::consts::PI;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::io::Cursor;
 use std::path::Path;
 
+use crate::input::Pose;
+use crate::learn::{Aggregation, Concept, Generator};
+use crate::simulate::World;
 use anyhow::Context;
 use image::ExtendedColorType;
 use image::codecs::jpeg::JpegEncoder;
-use nearmark::input::Pose;
-
-use nearmark::learn::{Aggregation, Concept, Generator};
-use nearmark::simulate::World;
 use rayon::prelude::*;
 
 use super::mcap::Mcap;
-use super::{Recorded, words};
 use crate::cli::output::{Kind, Outcome, Output};
 
 const FRAMES_A_SECOND: usize = 10;
 const FIRST_MORNING: f64 = 1_750_064_400.0;
 const DAY: f64 = 86_400.0;
+
+/// The words that name a run and say how to read it, and those that give its poses.
+pub struct Recorded {
+    pub run: Vec<OsString>,
+    pub poses: Vec<OsString>,
+}
+
+pub fn words(words: &[&dyn AsRef<OsStr>]) -> Vec<OsString> {
+    words.iter().map(|word| word.as_ref().to_owned()).collect()
+}
 
 /// Once round the world. Each day takes a slightly different line.
 pub struct Drive<'a> {
@@ -160,8 +169,8 @@ fn write(path: &Path, contents: impl AsRef<[u8]>) -> anyhow::Result<()> {
     // A new file is written plainly, as waiting for the disk after each frame would take most of the demo's time.
     if path.exists() {
         let is_same = fs::read(path).is_ok_and(|old| old == contents.as_ref());
-        let mut output = Output::new(path, Kind::Simulated);
-        return if is_same { Ok(()) } else { output.write_bytes(contents.as_ref(), Outcome::default()) };
+        let mut output = Output::new(path, Kind::Simulated, false);
+        return if is_same { Ok(()) } else { output.save(contents.as_ref(), Outcome::Succeeded) };
     }
     let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, contents));
     written.with_context(|| path.display().to_string())

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::io::Cursor;
 
+use crate::input::Scan;
 use mcap::records::MessageHeader;
 use mcap::{McapResult, WriteOptions, Writer};
-use nearmark::input::Scan;
 
 const LITTLE_ENDIAN_CDR: [u8; 4] = [0, 1, 0, 0];
 

@@ -3,12 +3,12 @@
 mod files;
 mod mcap;
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use files::Drive;
-use nearmark::simulate::World;
+use crate::simulate::World;
+use files::{Drive, Recorded, words};
 
 use super::console;
 
@@ -24,15 +24,10 @@ pub struct Args {
     dir: PathBuf,
 }
 
-/// The words that name a run and say how to read it, and those that give its poses.
-struct Recorded {
-    run: Vec<OsString>,
-    poses: Vec<OsString>,
-}
-
 type Recorder = fn(&Drive, &Path) -> anyhow::Result<Recorded>;
 
-pub fn run(Args { dir }: Args) -> anyhow::Result<()> {
+pub fn run(Args { dir }: Args, execute: fn(Vec<OsString>) -> anyhow::Result<()>) -> anyhow::Result<()> {
+    let show = |phrases: &[&[OsString]]| execute(echo(phrases)?);
     let day = World::new(1, LAP_METRES)?;
     let dusk = day.clone().at_dusk();
     let (monday, tuesday) = (Drive::new(&day, LAP_FRAMES, 1), Drive::new(&dusk, LAP_FRAMES, 2));
@@ -73,17 +68,13 @@ pub fn run(Args { dir }: Args) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn words(words: &[&dyn AsRef<OsStr>]) -> Vec<OsString> {
-    words.iter().map(|word| word.as_ref().to_owned()).collect()
-}
-
-/// Prints a command as a user would type it, and runs it.
-fn show(phrases: &[&[OsString]]) -> anyhow::Result<()> {
+/// Prints a command as a user would type it, and gives its words.
+fn echo(phrases: &[&[OsString]]) -> io::Result<Vec<OsString>> {
     let line = [words(&[&"nearmark"]), phrases.concat()].concat();
     let typed = |word: &OsString| match word.to_string_lossy() {
         plain if plain.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c)) => plain.into_owned(),
         other => format!("'{}'", other.replace('\'', r"'\''")),
     };
     writeln!(io::stdout(), "$ {}", line.iter().map(typed).collect::<Vec<_>>().join(" "))?;
-    super::execute(line)
+    Ok(line)
 }

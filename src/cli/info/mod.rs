@@ -1,15 +1,15 @@
 //! `nearmark info`
 
-mod landmarks;
-mod poses;
 mod run;
 
+use std::f64::consts::TAU;
+use std::io::{self, Write};
 use std::path::PathBuf;
 
-use nearmark::input::PoseFile;
-use nearmark::landmarks::Model;
+use crate::input::{Landmark, Pose, PoseFile};
+use crate::landmarks::Model;
 
-use super::output;
+use super::output::{self, Cell, Format, Table};
 use super::reading;
 
 #[derive(clap::Args)]
@@ -37,7 +37,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     }
     if args.landmarks {
         let model = Model::load(&args.path)?;
-        return output::print(|out| landmarks::write(out, &model));
+        return output::print(|out| Ok(write_landmarks(out, &model)?));
     }
     let mut source = args.reading.source(&args.path)?;
     source.options = source.options.reduced(false);
@@ -45,8 +45,23 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     output::print_facts(&if is_model {
         Model::load(&args.path)?.summary()
     } else if PoseFile::recognises(&args.path, &source.options) {
-        poses::facts(&PoseFile::open(&args.path)?)
+        run::pose_file_facts(&PoseFile::open(&args.path)?)
     } else {
         run::facts(&source, args.reading.topic.is_some())?
     })
+}
+
+/// In the form that `train --landmarks` reads.
+fn write_landmarks(out: &mut dyn Write, model: &Model) -> io::Result<()> {
+    let filled = |pose: Pose| if pose.heading.is_some() { 5 } else { 4 };
+    let columns =
+        model.landmarks().iter().filter_map(|landmark| landmark.pose.map(filled)).max().unwrap_or(1);
+    let mut table = Table::new(out, Format::Csv, &["name", "x", "y", "z", "heading"][..columns]);
+    for Landmark { name, pose, .. } in model.landmarks() {
+        let [x, y, z] = [0, 1, 2].map(|axis| Cell::Exact(pose.map(|pose| pose.position[axis])));
+        // A log may count whole turns, which in a table would pass for degrees.
+        let heading = Cell::Exact(pose.and_then(|pose| Some(pose.heading? % TAU)));
+        table.row([Cell::Text(Some(name)), x, y, z, heading])?;
+    }
+    Ok(())
 }

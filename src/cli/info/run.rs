@@ -1,6 +1,6 @@
-//! What `info` says of a run.
+//! What `info` says of a run or a pose file.
 
-use nearmark::input::{Frame, Pose, RosContents, Run, Topic};
+use crate::input::{Frame, Pose, PoseFile, RosContents, Run, Topic};
 
 use crate::cli::console;
 use crate::cli::output::Facts;
@@ -48,8 +48,7 @@ fn topic_lines(topics: &[Topic]) -> impl Iterator<Item = String> {
 }
 
 fn describe(mut run: Run) -> anyhow::Result<Facts> {
-    let (mut frames, mut posed, mut labelled, mut path) = (0, 0, 0, 0.0);
-    let (mut first, mut times, mut last_pose) = (None, None::<(f64, f64)>, None::<Pose>);
+    let (mut frames, mut labelled, mut first, mut times, mut poses) = (0, 0, None, Vec::new(), Vec::new());
     for record in run.by_ref() {
         let record = record?;
         if first.is_none() {
@@ -57,24 +56,39 @@ fn describe(mut run: Run) -> anyhow::Result<Facts> {
         }
         frames += 1;
         labelled += usize::from(record.labels().is_some_and(|labels| !labels.is_empty()));
-        if let Some(time) = record.time() {
-            times = Some(times.map_or((time, time), |(start, end)| (start.min(time), end.max(time))));
-        }
-        if let Some(pose) = record.pose() {
-            posed += 1;
-            path += last_pose.replace(pose).map_or(0.0, |last| last.distance(&pose));
-        }
+        times.extend(record.time());
+        poses.extend(record.pose());
     }
     console::say_notes(&run);
     let mut facts = vec![("frames", frames.to_string())];
     facts.extend(first.as_ref().map(|frame| ("sensor", format!("{}, {}", frame.sensor(), size(frame)))));
-    facts.extend(times.map(|(start, end)| ("time", format!("{start:.3} to {end:.3} s"))));
-    facts.push((
-        "poses",
-        if posed == 0 { "none".into() } else { format!("{posed}, along a path of {path:.2}") },
-    ));
+    facts.extend(range(times).map(|range| ("time", range + " s")));
+    facts.push(("poses", path(&poses)));
     facts.extend((labelled > 0).then(|| ("labels", format!("on {}", counted(labelled, "frame")))));
     Ok(facts)
+}
+
+pub fn pose_file_facts(file: &PoseFile) -> Facts {
+    let mut facts = vec![("format", file.description().into()), ("poses", path(file.poses()))];
+    facts.extend(range(file.times().into_iter().flatten().copied()).map(|range| ("time", range + " s")));
+    for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
+        facts.extend(range(file.poses().iter().map(|pose| pose.position[axis])).map(|range| (name, range)));
+    }
+    facts
+}
+
+fn path(poses: &[Pose]) -> String {
+    let length = poses.windows(2).fold(0.0, |length, pair| length + pair[0].distance(&pair[1]));
+    match poses.len() {
+        0 => "none".into(),
+        count => format!("{count}, along a path of {length:.2} in their unit of length"),
+    }
+}
+
+fn range(values: impl IntoIterator<Item = f64>) -> Option<String> {
+    let ends =
+        values.into_iter().map(|it| (it, it)).reduce(|(low, high), (it, _)| (low.min(it), high.max(it)));
+    ends.map(|(low, high)| format!("{low:.3} to {high:.3}"))
 }
 
 fn size(frame: &Frame) -> String {
@@ -96,9 +110,9 @@ fn size(frame: &Frame) -> String {
         }
         Frame::Cloud(cloud) => {
             let ranges = cloud.points().iter().map(|&[x, y, z]| x.hypot(y).hypot(z));
-            format!("{}, out to {:.2}", counted(cloud.points().len(), "point"), ranges.fold(0.0, f32::max))
+            format!("{}, out to {:.2} m", counted(cloud.points().len(), "point"), ranges.fold(0.0, f32::max))
         }
-        // `Frame` is non-exhaustive outside the library.
+        #[allow(unreachable_patterns)]
         _ => String::new(),
     }
 }

@@ -5,8 +5,8 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
+use crate::learn::{Bag, View};
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use nearmark::learn::{Bag, View};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
@@ -32,7 +32,9 @@ struct Points {
     weights: Option<Vec<f64>>,
 }
 
-/// Reads one trial at a time into the same bags.
+/// A bag for each view, and their label.
+pub type Trial = (Vec<Bag>, Option<f64>);
+
 pub struct TrialReader {
     name: String,
     lines: io::Lines<BufReader<Box<dyn Read>>>,
@@ -40,8 +42,6 @@ pub struct TrialReader {
     /// The unknown keys that have had their warning.
     ignored: BTreeSet<String>,
     views: Vec<View>,
-    pub bags: Vec<Bag>,
-    pub label: Option<f64>,
 }
 
 impl TrialReader {
@@ -53,16 +53,8 @@ impl TrialReader {
             let file = File::open(path).with_context(|| format!("cannot open {name}"))?;
             (name, if path.is_file() { Box::new(file) } else { Box::new(stop::Input::new(file)?) })
         };
-        let bags = views.iter().map(|view| Bag::new(view.sizes.len())).collect();
-        Ok(Self {
-            name,
-            lines: BufReader::new(source).lines(),
-            line_number: 0,
-            ignored: BTreeSet::new(),
-            views: views.to_vec(),
-            bags,
-            label: None,
-        })
+        let lines = BufReader::new(source).lines();
+        Ok(Self { name, lines, line_number: 0, ignored: BTreeSet::new(), views: views.to_vec() })
     }
 
     /// Starts again from the top of `path`, without repeating any warning.
@@ -74,20 +66,20 @@ impl TrialReader {
         format!("{}, line {}", self.name, self.line_number)
     }
 
-    /// Takes the bags and label from the next line that is not blank. Returns whether there was one.
-    pub fn advance(&mut self) -> Result<bool> {
+    /// The next line that is not blank.
+    pub fn read(&mut self) -> Result<Option<Trial>> {
         while let Some(text) = self.lines.next() {
             self.line_number += 1;
             let text = text.with_context(|| self.place())?;
             let text = text.trim_start_matches(BYTE_ORDER_MARK);
             if !text.trim().is_empty() {
-                return self.parse(text).map(|()| true).with_context(|| self.place());
+                return self.parse(text).map(Some).with_context(|| self.place());
             }
         }
-        Ok(false)
+        Ok(None)
     }
 
-    fn parse(&mut self, text: &str) -> Result<()> {
+    fn parse(&mut self, text: &str) -> Result<Trial> {
         // The parser sees one line at a time, so its own line number would mislead.
         let line: Line = serde_json::from_str(text)
             .map_err(|error| anyhow!(error.to_string().replace(" at line 1 ", " at ")))?;
@@ -96,15 +88,10 @@ impl TrialReader {
             (None, None, Some(views)) => views,
             _ => bail!("give either `bag`, with optional `weights`, or `views`"),
         };
-        ensure!(
-            views.len() == self.bags.len(),
-            "`views` needs a bag for each view in the config: {}, not {}",
-            self.bags.len(),
-            views.len()
-        );
-        for ((points, view), bag) in views.iter().zip(&self.views).zip(&mut self.bags) {
-            points.fill(view, bag)?;
-        }
+        let (needed, given) = (self.views.len(), views.len());
+        ensure!(given == needed, "`views` needs a bag for each view in the config: {needed}, not {given}");
+        let bags = views.into_iter().zip(&self.views).map(|(points, view)| points.into_bag(view));
+        let bags = bags.collect::<Result<_>>()?;
         for key in line.others.into_keys() {
             let misspelt = matches!(key.trim().to_lowercase().as_str(), "label" | "labels");
             ensure!(line.label.is_some() || !misspelt, "write the key {key:?} as \"label\"");
@@ -112,28 +99,23 @@ impl TrialReader {
                 console::say(format_args!("warning: {}: ignoring the key {key:?}", self.place()));
             }
         }
-        self.label = line.label;
-        Ok(())
+        Ok((bags, line.label))
     }
 }
 
 impl Points {
-    fn fill(&self, view: &View, bag: &mut Bag) -> Result<()> {
-        if let Some(weights) = &self.weights {
-            ensure!(
-                weights.len() == self.bag.len(),
-                "`weights` needs an entry for each point: {}, not {}",
-                self.bag.len(),
-                weights.len()
-            );
+    fn into_bag(self, view: &View) -> Result<Bag> {
+        let (points, mut bag) = (self.bag.len(), Bag::new(view.sizes.len()));
+        let weights = self.weights.unwrap_or_else(|| vec![1.0; points]);
+        ensure!(
+            weights.len() == points,
+            "`weights` needs an entry for each point: {points}, not {}",
+            weights.len()
+        );
+        for ((number, point), weight) in (1_u64..).zip(&self.bag).zip(weights) {
+            let pushed = view.locate(point).and_then(|point| bag.push(&point, weight));
+            pushed.with_context(|| format!("point {number}"))?;
         }
-        bag.clear();
-        for (index, point) in self.bag.iter().enumerate() {
-            let weight = self.weights.as_ref().map_or(1.0, |weights| weights[index]);
-            view.locate(point)
-                .and_then(|point| bag.push(&point, weight))
-                .with_context(|| format!("point {}", index + 1))?;
-        }
-        Ok(())
+        Ok(bag)
     }
 }

@@ -6,11 +6,11 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use crate::learn::{Config, Learner, Prediction};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use lines::{BYTE_ORDER_MARK, TrialReader};
-use nearmark::learn::{Config, Learner, Prediction};
 
-use super::output::{self, Kind, Outcome, Output};
+use super::output::{self, Kind, Outcome, Outputs};
 use super::{console, stop};
 
 #[derive(clap::Args)]
@@ -32,25 +32,16 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    output::check(
-        args.save.iter().map(|path| (path, Kind::Learner)),
-        [&args.bags].into_iter().chain(&args.config),
-    )?;
-    let saved = args
-        .save
-        .as_ref()
-        .map(|path| Output::claim(path, Kind::Learner, args.resume.as_ref()))
-        .transpose()?;
+    let saved = Outputs::new(args.config.iter().chain([&args.bags])).optional(&args.save, Kind::Learner)?;
+    let saved = saved.map(|output| output.claim(args.resume.as_ref())).transpose()?;
     let mut learner = open_learner(&args)?;
     let config = learner.config();
     ensure!(config.outputs == 1, "setting `outputs` must be 1 here, as a line has one label");
     let mut reader = TrialReader::open(&args.bags, &config.views)?;
     if config.centre && learner.trials() == 0 {
         ensure!(args.bags.is_file(), "`centre` reads the bags twice, so save them to a file first");
-        while reader.advance()? {
-            if reader.label.is_some() {
-                learner.centre_on(&reader.bags).with_context(|| reader.place())?;
-            }
+        while let Some((bags, label)) = reader.read()? {
+            label.map(|_| learner.centre_on(&bags)).transpose().with_context(|| reader.place())?;
         }
         reader = reader.reopen(&args.bags)?;
     }
@@ -60,7 +51,7 @@ pub fn run(args: Args) -> Result<()> {
     if summary.is_err() && (args.bags.is_file() || learner.trials() == first_trial) {
         summary = output::before(args.save.as_ref(), summary);
     } else if let Some(mut saved) = saved {
-        saved.write_bytes(&learner.to_bytes()?, Outcome::default().failed(summary.is_err()))?;
+        saved.save(&learner.to_bytes()?, Outcome::failed_if(summary.is_err()))?;
         summary =
             summary.map_err(|error| anyhow!("{error:#}; what was learned is in {}", saved.path.display()));
     }
@@ -72,19 +63,15 @@ pub fn run(args: Args) -> Result<()> {
 fn stream(learner: &mut Learner, reader: &mut TrialReader, out: &mut dyn Write) -> Result<String> {
     writeln!(out, "trial,label,raw,prediction")?;
     let (first_trial, mut unlabelled, mut loss) = (learner.trials(), 0_u64, 0.0);
-    // A program at the other end of a pipe may wait for each row before it sends the next line.
-    loop {
-        out.flush()?;
-        if !Some(reader.advance()).filter(stop::is_whole).unwrap_or(Ok(false))? {
-            break;
-        }
+    out.flush()?;
+    while let Some((bags, label)) = reader.read().transpose().filter(stop::is_whole).transpose()? {
         let trial = learner.trials();
-        let predictions = match reader.label {
-            Some(label) => learner.learn(&reader.bags, &[(0, label)]),
-            None => learner.predict(&reader.bags),
+        let predictions = match label {
+            Some(label) => learner.learn(&bags, &[(0, label)]),
+            None => learner.predict(&bags),
         };
         for Prediction { raw, value, .. } in predictions.with_context(|| reader.place())? {
-            if let Some(label) = reader.label {
+            if let Some(label) = label {
                 loss += learner.config().loss.of(label, value);
                 writeln!(out, "{trial},{label:?},{raw:?},{value:?}")?;
             } else {
@@ -92,6 +79,8 @@ fn stream(learner: &mut Learner, reader: &mut TrialReader, out: &mut dyn Write) 
                 writeln!(out, ",,{raw:?},{value:?}")?;
             }
         }
+        // A program at the other end of a pipe may wait for each row before it sends the next line.
+        out.flush()?;
     }
     let labelled = learner.trials() - first_trial;
     Ok(format!("total loss {loss:?} ({labelled} labelled, {unlabelled} unlabelled)"))

@@ -4,11 +4,11 @@ mod online;
 
 use std::path::PathBuf;
 
-use nearmark::input::read_landmarks;
-use nearmark::landmarks::{Config, Mapper, Model, Progress, TrainOptions, Trainer};
+use crate::input::read_landmarks;
+use crate::landmarks::{Config, Mapper, Model, Progress, TrainOptions, Trainer};
 
 use super::console::{self, Bar};
-use super::output::{self, Kind, Outcome, Output};
+use super::output::{Kind, Outcome, Outputs};
 use super::reading::{self, Source, given};
 use super::{config, stop, values};
 
@@ -57,17 +57,9 @@ pub struct Args {
 }
 
 pub fn run(mut args: Args) -> anyhow::Result<()> {
-    output::check(
-        [(&args.output, Kind::Model)],
-        args.runs
-            .iter()
-            .chain(&args.landmarks)
-            .chain(&args.config)
-            .chain(&args.validate)
-            .chain(&args.reading.poses)
-            .chain(&args.reading.labels),
-    )?;
-    let mut output = Output::claim(&args.output, Kind::Model, args.resume.as_ref())?;
+    let inputs = args.runs.iter().chain(&args.landmarks).chain(&args.config).chain(&args.validate);
+    let mut outputs = Outputs::new(inputs.chain(args.reading.files()));
+    let mut output = outputs.add(&args.output, Kind::Model)?.claim(args.resume.as_ref())?;
     let earlier = args.resume.as_ref().map(Model::load).transpose()?;
     earlier.iter().for_each(|model| args.reading.follow(model));
     let config = args.config(earlier.as_ref())?;
@@ -106,7 +98,7 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     }
     let trained = trainer.train(show).map_err(|error| fault.take().unwrap_or(error))?;
     drop(bar);
-    output.write_bytes(&trained.model.to_bytes()?, Outcome::default().failed(fault.is_some()))?;
+    output.save(&trained.model.to_bytes()?, Outcome::failed_if(fault.is_some()))?;
     trained.notes.iter().for_each(console::say);
     console::say(format_args!("wrote {}", output.path.display()));
     fault.map_or(Ok(()), |error| Err(error.into()))

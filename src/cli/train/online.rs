@@ -4,9 +4,9 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use crate::input::Run;
+use crate::landmarks::{Error, Mapper};
 use anyhow::ensure;
-use nearmark::input::Run;
-use nearmark::landmarks::{Error, Mapper};
 
 use crate::cli::console::{self, Bar};
 use crate::cli::output::{Outcome, Output};
@@ -34,7 +34,7 @@ pub fn learn(mapper: Mapper, runs: Vec<Run>, mut output: Output, seconds: f64) -
                 let changed = Some(shared.lock()).filter(|it| it.1 > *saved).map(|it| it.clone());
                 let Some((mapper, frames)) = changed else { continue };
                 let bytes = mapper.model().and_then(|model| model.to_bytes()).map_err(anyhow::Error::from);
-                match bytes.and_then(|bytes| saver.write_bytes(&bytes, Outcome::default())) {
+                match bytes.and_then(|bytes| saver.save(&bytes, Outcome::Succeeded)) {
                     Ok(()) => *saved = frames,
                     Err(error) => console::say(format_args!("warning: not saved yet: {error:#}")),
                 }
@@ -50,8 +50,7 @@ pub fn learn(mapper: Mapper, runs: Vec<Run>, mut output: Output, seconds: f64) -
     let (mapper, frames) = &*shared.lock();
     if *frames > 0 {
         let model = mapper.model()?;
-        output
-            .write_bytes(&model.to_bytes()?, Outcome::default().failed(read.is_err() && saved_frames == 0))?;
+        output.save(&model.to_bytes()?, Outcome::failed_if(read.is_err() && saved_frames == 0))?;
         let (frames, landmarks) = (counted(*frames, "frame"), counted(model.landmarks().len(), "landmark"));
         console::say(format_args!(
             "learned {frames}, and now has {landmarks} of radius {:.3}",

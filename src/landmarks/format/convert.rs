@@ -32,7 +32,9 @@ macro_rules! same_variants {
         impl From<$from> for $to {
             fn from(value: $from) -> Self {
                 match value {
-                    $(<$from>::$variant => Self::$variant),+
+                    $(<$from>::$variant => Self::$variant,)+
+                    #[allow(unreachable_patterns)]
+                    _ => unreachable!("the learner is released with this crate"),
                 }
             }
         }

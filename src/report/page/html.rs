@@ -1,6 +1,6 @@
 //! The page's text and layout.
 
-use std::io;
+use std::io::{self, Write};
 
 use html_escape::encode_text;
 
@@ -14,7 +14,17 @@ pub const RAMP: &str = r#"<span class="scale">0 <i class="ramp"></i> 1</span>"#;
 const MAX_RUN_NAMES: usize = 8;
 const MATRIX_HEIGHT: f64 = 280.0;
 
-pub fn page(report: &Report) -> io::Result<String> {
+impl Report {
+    /// Writes the page. The frames of the worst mistakes are decoded again for it.
+    ///
+    /// # Errors
+    /// If `out` cannot be written to.
+    pub fn write_html(&self, mut out: impl Write) -> io::Result<()> {
+        out.write_all(page(self)?.as_bytes())
+    }
+}
+
+fn page(report: &Report) -> io::Result<String> {
     let (measures, names) = (report.evaluation.measures(), run_names(report));
     let training = TrainingFrames::of(&report.model);
     let sections = match report.timeline.frames {

@@ -6,7 +6,7 @@ use html_escape::encode_text;
 
 use super::html::{RAMP, document, section, tile};
 use super::map::{AXES, widest_axes};
-use super::plot::{Axis, HALF, Plot};
+use super::plot::{Axis, HALF, Plot, Point};
 use crate::input::Pose;
 use crate::landmarks::Closure;
 
@@ -54,12 +54,7 @@ impl LoopReport {
         let frames = self.poses.len().max(1);
         let mut plot = Plot::new(HALF, Axis::counting("frame", frames), Axis::counting("match", frames));
         for &(frame, old, score) in drawn(&self.closures) {
-            plot.dot(
-                "visit",
-                [frame as f64, old as f64],
-                Some(score),
-                &format!("frame {frame} is at frame {old}: {score:.2}"),
-            );
+            mark(&mut plot, [frame as f64, old as f64], (frame, old, score));
         }
         plot.finish()
     }
@@ -80,12 +75,16 @@ impl LoopReport {
                 continue;
             };
             plot.line("miss", [here, there]);
-            plot.dot("visit", here, Some(score), &format!("frame {frame} is at frame {old}: {score:.2}"));
+            mark(&mut plot, here, (frame, old, score));
         }
         let caption =
             r#"<i class="truth"></i> The run's own poses <i class="wrong"></i> From a frame to its match"#;
         section("", "Map", caption, &plot.finish())
     }
+}
+
+fn mark(plot: &mut Plot, at: Point, (frame, old, score): (usize, usize, f64)) {
+    plot.dot("visit", at, Some(score), &format!("frame {frame} is at frame {old}: {score:.2}"));
 }
 
 fn drawn<T>(all: &[T]) -> impl Iterator<Item = &T> {

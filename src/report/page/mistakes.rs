@@ -13,6 +13,7 @@ const MAX_MISTAKES: usize = 6;
 /// A frame whose scores are this close to the true nearness is not listed, even if the wrong landmark scored
 /// highest.
 const SCORE_TOLERANCE: f32 = 0.1;
+
 #[derive(Debug)]
 struct Mistake {
     run: String,
@@ -57,7 +58,6 @@ impl Mistakes {
 impl Mistake {
     fn card(&self, landmarks: &[Landmark], training: &TrainingFrames) -> io::Result<String> {
         let taken_for = training.of_landmark(self.best.landmark).filter(|_| self.best.score > 0.0);
-        let picture = thumbnail::pair(&self.record, taken_for)?;
         let row = |role: &str, candidate: Candidate, strength: f32| {
             if strength <= 0.0 {
                 return format!("<tr><th>{role}<td>none<td><td>");
@@ -65,14 +65,9 @@ impl Mistake {
             let name = encode_text(&landmarks[candidate.landmark].name);
             format!("<tr><th>{role}<td>{name}<td>{:.2}<td>{:.2}", candidate.score, candidate.nearness)
         };
-        Ok(format!(
-            "<figure>{picture}<figcaption><h3>Frame {}</h3><p>{} · {}</p>\
-             <table><tr><th><th>landmark<th>score<th>truth{}{}</table></figcaption></figure>",
-            self.record.index(),
-            encode_text(&self.run),
-            encode_text(self.record.source()),
-            row("best scored", self.best, self.best.score),
-            row("nearest", self.nearest, self.nearest.nearness),
-        ))
+        let best = row("best scored", self.best, self.best.score);
+        let nearest = row("nearest", self.nearest, self.nearest.nearness);
+        let table = format!("<table><tr><th><th>landmark<th>score<th>truth{best}{nearest}</table>");
+        thumbnail::card(&self.run, &self.record, taken_for, &table)
     }
 }

@@ -1,9 +1,10 @@
 //! Axes and marks, as SVG. The style sheet gives each class its look.
 
-use std::io::{self, Cursor};
+use std::io;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use image::{DynamicImage, ImageFormat};
+
+use crate::report::encode::data_uri;
 
 pub type Point = [f64; 2];
 
@@ -173,10 +174,4 @@ pub fn colour(score: f64) -> [u8; 3] {
     let stop = (along as usize).min(RAMP.len() - 2);
     let (from, to, share) = (RAMP[stop], RAMP[stop + 1], along - stop as f64);
     [0, 1, 2].map(|channel| (from[channel] + share * (to[channel] - from[channel])) as u8)
-}
-
-pub fn data_uri(picture: &DynamicImage, format: ImageFormat) -> io::Result<String> {
-    let mut bytes = Cursor::new(Vec::new());
-    picture.write_to(&mut bytes, format).map_err(io::Error::other)?;
-    Ok(format!("data:{};base64,{}", format.to_mime_type(), BASE64_STANDARD.encode(bytes.get_ref())))
 }

@@ -2,7 +2,6 @@
 
 use std::io;
 
-use html_escape::encode_text;
 use rustc_hash::FxHashSet;
 
 use super::plot::{Plot, Point};
@@ -98,15 +97,10 @@ impl Poses {
     pub fn cards(&self, training: &TrainingFrames) -> io::Result<String> {
         let card = |Mistake { run, record, truth, fix }: &Mistake| {
             let (distance, turn) = (fix.pose.distance(truth), fix.pose.angle_to(truth));
-            Ok(format!(
-                "<figure>{}<figcaption><h3>Frame {}</h3><p>{} · {}</p><p>It is {distance:.2} out{}, with confidence {:.2}.</p></figcaption></figure>",
-                thumbnail::pair(record, training.nearest(&fix.pose))?,
-                record.index(),
-                encode_text(run),
-                encode_text(record.source()),
-                turn.map(|turn| format!(" and {:.0}°", turn.to_degrees())).unwrap_or_default(),
-                fix.confidence,
-            ))
+            let turn = turn.map(|turn| format!(" and {:.0}°", turn.to_degrees())).unwrap_or_default();
+            let caption =
+                format!("<p>It is {distance:.2} out{turn}, with confidence {:.2}.</p>", fix.confidence);
+            thumbnail::card(run, record, training.nearest(&fix.pose), &caption)
         };
         Ok(thumbnail::cards(self.mistakes.iter().map(card).collect::<io::Result<_>>()?))
     }

@@ -5,20 +5,25 @@ use std::io;
 use html_escape::encode_text;
 use image::{DynamicImage, GrayImage, ImageFormat};
 
-use super::plot::{Axis, Plot, Point, bounds, data_uri};
+use super::plot::{Axis, Plot, Point, bounds};
 use crate::extract::lidar;
 use crate::input::{Cloud, Frame, Image, Record, Scan, Waveform};
+use crate::report::encode::data_uri;
 
 const THUMBNAIL: Point = [340.0, 220.0];
 /// The most marks in the picture of a ping, a scan or a cloud.
 const MAX_MARKS: usize = 300;
 
-/// The frame, beside the training frame that it was taken for.
-pub fn pair(record: &Record, taken_for: Option<Frame>) -> io::Result<String> {
+/// The frame, beside the training frame that it was taken for. `caption` is HTML.
+pub fn card(run: &str, record: &Record, taken_for: Option<Frame>, caption: &str) -> io::Result<String> {
     let own =
         record.decode().map_or_else(|error| Ok(format!("<p>{}</p>", encode_text(&error.to_string()))), of)?;
     let other = taken_for.map_or_else(|| Ok("<p>The model keeps no training frame there.</p>".into()), of)?;
-    Ok(format!(r#"<div class="pair"><p>The frame</p><p>Taken for this training frame</p>{own}{other}</div>"#))
+    let (frame, run, source) = (record.index(), encode_text(run), encode_text(record.source()));
+    Ok(format!(
+        "<figure><div class=\"pair\"><p>The frame</p><p>Taken for this training frame</p>{own}{other}</div>\
+         <figcaption><h3>Frame {frame}</h3><p>{run} · {source}</p>{caption}</figcaption></figure>"
+    ))
 }
 
 pub fn cards(figures: String) -> String {

@@ -1,9 +1,9 @@
 //! The few shapes that pictures are made of, as pixels and as SVG.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use image::{GrayImage, Rgb, RgbImage};
+use image::{GrayImage, ImageFormat, Rgb, RgbImage};
 use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster, get_raster_width};
-use png::{ColorType, Compression};
+
+use crate::report::encode::{data_uri, encode};
 
 /// Pixels from the left and from the top.
 pub type Spot = [f32; 2];
@@ -68,14 +68,13 @@ impl Canvas {
                 }
             }
         }
-        encode(&page, page.dimensions(), ColorType::Rgb)
+        encode(&page.into(), ImageFormat::Png)
     }
 
     pub fn svg(&self) -> std::io::Result<String> {
         let mut svg = format!(
             "<svg xmlns='http://www.w3.org/2000/svg' width='{WIDTH}' height='{0}' viewBox='0 0 {WIDTH} {0}' \
              stroke-linecap='round' font-family='monospace' font-size='{1}'>\n\
-             <!-- Drawn by nearmark -->\n\
              <rect width='100%' height='100%' fill='white'/>\n",
             self.height,
             LETTER / 0.6,
@@ -90,28 +89,15 @@ impl Canvas {
                     format!("<text x='{x:.1}' y='{:.1}'>{text}</text>\n", y + 12.0)
                 }
                 Shape::Photo { corner: [x, y], pixels } => format!(
-                    "<image x='{x}' y='{y}' width='{}' height='{}' href='data:image/png;base64,{}'/>\n",
+                    "<image x='{x}' y='{y}' width='{}' height='{}' href='{}'/>\n",
                     pixels.width(),
                     pixels.height(),
-                    BASE64_STANDARD.encode(encode(pixels, pixels.dimensions(), ColorType::Grayscale)?),
+                    data_uri(&pixels.clone().into(), ImageFormat::Png)?,
                 ),
             };
         }
         Ok(svg + "</svg>\n")
     }
-}
-
-/// Encodes a PNG whose `Software` field is "nearmark".
-fn encode(pixels: &[u8], (width, height): (u32, u32), colour: ColorType) -> std::io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    let mut encoder = png::Encoder::new(&mut bytes, width, height);
-    encoder.set_color(colour);
-    encoder.set_compression(Compression::Fast);
-    encoder.add_text_chunk("Software".into(), "nearmark".into())?;
-    let mut writer = encoder.write_header()?;
-    writer.write_image_data(pixels)?;
-    writer.finish()?;
-    Ok(bytes)
 }
 
 /// Draws an anti-aliased line: a pixel's opacity depends on how far inside the line it lies.

@@ -1,30 +1,21 @@
 //! Pictures of one frame: its points, and which of them raised or lowered a landmark's score.
 
 mod canvas;
+mod panel;
 mod plan;
 mod scene;
 
 use std::collections::BTreeMap;
 use std::f32::consts::{FRAC_PI_2, PI, TAU};
 
-use canvas::{Canvas, Colour, LETTER, Spot, WIDTH};
+use canvas::{Canvas, LETTER};
+use panel::{AGAINST, FAINT, FOR, MARGIN, PANEL, Panel, WHITE, share};
 use scene::Scene;
 
 use crate::extract::{Error, Points, Stage};
 use crate::input::Frame;
 use crate::landmarks::Explanation;
 
-/// Blue and orange from Okabe and Ito's palette, which stay apart with any colour blindness.
-const FOR: Colour = [0, 114, 178];
-const AGAINST: Colour = [230, 159, 0];
-const INK: Colour = [20; 3];
-const GRAY: Colour = [110; 3];
-const FAINT: Colour = [215; 3];
-const WHITE: Colour = [255; 3];
-
-const MARGIN: f32 = 24.0;
-const PANEL: f32 = WIDTH - 2.0 * MARGIN;
-const TALLEST: f32 = 480.0;
 const LINE: f32 = 22.0;
 const WIDEST_DOT: f32 = 22.0;
 
@@ -145,25 +136,6 @@ impl Picture {
     }
 }
 
-#[derive(Clone, Copy)]
-struct Panel {
-    corner: Spot,
-    size: [f32; 2],
-}
-
-impl Panel {
-    /// The pixel at these fractions of the panel's width and height.
-    fn at(&self, shares: [f32; 2]) -> Spot {
-        [0, 1].map(|axis| self.corner[axis] + shares[axis] * self.size[axis])
-    }
-
-    fn label_ends(&self, canvas: &mut Canvas, left: &str, right: &str) {
-        let [x, y] = self.at([1.0, 1.0]);
-        canvas.text([self.corner[0], y + 3.0], left);
-        canvas.text([x - LETTER * right.len() as f32, y + 3.0], right);
-    }
-}
-
 /// A view with two axes is drawn as a chart, with the derivative on the vertical axis. A view with three axes
 /// is drawn in the frame's own layout, with each point at its position in the image or scan.
 fn draw_points(canvas: &mut Canvas, panel: Panel, scene: &Scene, view: &Points) {
@@ -210,15 +182,4 @@ fn draw_points(canvas: &mut Canvas, panel: Panel, scene: &Scene, view: &Points) 
             }
         }
     }
-}
-
-/// How far along an axis the middle of a cell is, from 0 to 1.
-fn share(view: &Points, cell: usize, axis: usize) -> f32 {
-    let (size, stride) = (view.sizes()[axis], view.sizes()[axis + 1..].iter().product::<usize>());
-    ((cell / stride % size) as f32 + 0.5) / size as f32
-}
-
-/// The least and the greatest, with 0 between them.
-fn bounds(values: impl Iterator<Item = f32>) -> (f32, f32) {
-    values.fold((0.0, 0.0), |(low, high), value| (low.min(value), high.max(value)))
 }

@@ -5,7 +5,7 @@ use std::f32::consts::TAU;
 use rustc_hash::FxHashMap;
 
 use super::canvas::{Canvas, LETTER, Spot};
-use super::{FAINT, GRAY, INK, PANEL, Panel, TALLEST, bounds, share};
+use super::panel::{FAINT, GRAY, INK, PANEL, Panel, TALLEST, bounds, share};
 use crate::extract::ring::Ring;
 use crate::extract::{AnyDevice, Config, Points, Stage, laser, lidar};
 use crate::input::{Cloud, Scan};

@@ -4,8 +4,8 @@ use image::GrayImage;
 use image::imageops::{self, FilterType};
 
 use super::canvas::Canvas;
+use super::panel::{GRAY, PANEL, Panel, TALLEST, bounds, share};
 use super::plan::Plan;
-use super::{GRAY, PANEL, Panel, TALLEST, bounds, share};
 use crate::extract::echoes::Echoes;
 use crate::extract::{AnyDevice, Error, Extractor, Points, Stage};
 use crate::input::{Frame, Image};
