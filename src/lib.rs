@@ -39,17 +39,30 @@
 #[doc(hidden)]
 pub mod cli;
 mod error;
+mod error_kind;
+mod eval;
 pub mod extract;
 pub mod input;
 pub mod landmarks;
+mod map;
+mod mapper;
+mod model;
+#[cfg(feature = "files")]
+mod parallel;
 #[cfg(feature = "report")]
 pub mod report;
+mod score;
 mod simd;
 pub mod simulate;
+mod store;
+mod tables;
+mod track;
+mod train;
+mod walls;
 mod whole_file;
 mod words;
 
-pub use error::ErrorKind;
+pub use error_kind::ErrorKind;
 #[doc(inline)]
 pub use nearmark_learn as learn;
 

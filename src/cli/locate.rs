@@ -1,6 +1,5 @@
 //! `nearmark locate`
 
-use std::f64::consts::FRAC_PI_2;
 use std::io::{self, Write};
 
 use anyhow::Context;
@@ -78,10 +77,7 @@ fn write(table: &mut Table, model: &Model, run: &str, scored: &Scored) -> io::Re
 }
 
 fn write_tum(out: &mut dyn Write, model: &Model, time: f64, pose: Pose) -> io::Result<()> {
-    // A camera looks along z and turns about y.
-    let (is_camera, [x, y, z]) = (model.axes() == [0, 2], pose.position);
-    let turn = pose.heading.map_or(0.0, |heading| if is_camera { FRAC_PI_2 - heading } else { heading });
-    let (sin, qw) = (turn / 2.0).sin_cos();
-    let (qy, qz) = if is_camera { (sin, 0.0) } else { (0.0, sin) };
-    writeln!(out, "{time} {x:.6} {y:.6} {z:.6} 0 {qy:.8} {qz:.8} {qw:.8}")
+    let [x, y, z] = pose.position;
+    let [qx, qy, qz, qw] = pose.heading.map_or([0.0, 0.0, 0.0, 1.0], |it| model.attitude().quaternion(it));
+    writeln!(out, "{time} {x:.6} {y:.6} {z:.6} {qx:.8} {qy:.8} {qz:.8} {qw:.8}")
 }

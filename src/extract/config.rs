@@ -100,7 +100,11 @@ impl Config {
     pub(super) fn check(&self, sensor: Sensor) -> Result<(), Error> {
         check_range("threshold", self.threshold, 0.0..=0.99)?;
         check_range("detail", self.detail, 0.25..=4.0)?;
-        super::fine::check(self)?;
+        check_range("steps", self.steps.map(|steps| steps as f64), 16.0..=2_f64.powi(32))?;
+        if self.steps.is_some() && self.rule != Rule::Tuned {
+            let problem = "needs the `rule` \"tuned\"; remove one or the other".into();
+            return Err(Error::Setting { key: "steps", problem });
+        }
         if let Some(key) = self.envelope_difference(&Self::default()) {
             only_for(Sensor::Sonar, sensor, key, true)?;
         }

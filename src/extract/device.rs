@@ -3,6 +3,7 @@
 use std::fmt::Debug;
 
 use rustfft::num_complex::Complex32;
+use serde::{Deserialize, Serialize};
 
 use super::{Config, Error, Points, Tuning};
 use crate::input::{Frame, Sensor};
@@ -54,7 +55,7 @@ pub(super) trait Device {
 }
 
 /// How finely a sensor sees walls.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Ranging {
     pub reach: f64,
     /// The cells within reach. A cell is about as large as the error of a hit.
@@ -86,7 +87,8 @@ pub(super) trait Pipeline: Debug + Send + Sync {
 /// A frame at its working size. It is all that the frame's points depend on, so training keeps this and not the frame.
 ///
 /// Each sensor uses the fields that it needs, and leaves the others empty.
-#[derive(Debug, Clone, PartialEq, Default)]
+#[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
+#[serde(from = "SavedSignal", into = "SavedSignal")]
 pub(crate) struct Signal {
     /// Samples of 8 bits, such as pixels.
     pub bytes: Vec<u8>,
@@ -95,6 +97,34 @@ pub(crate) struct Signal {
     /// The position of the first sample and the step to the next, where those can differ from frame to frame.
     pub start: f64,
     pub step: f64,
+}
+
+/// A [`Signal`] without its empty fields.
+#[derive(Serialize, Deserialize)]
+enum SavedSignal {
+    Bytes(#[serde(with = "serde_bytes")] Vec<u8>),
+    Values(Vec<f32>),
+    Ranges { start: f64, step: f64, values: Vec<f32> },
+}
+
+impl From<Signal> for SavedSignal {
+    fn from(Signal { bytes, values, start, step }: Signal) -> Self {
+        match (bytes.is_empty(), start != 0.0 || step != 0.0) {
+            (false, _) => Self::Bytes(bytes),
+            (true, false) => Self::Values(values),
+            (true, true) => Self::Ranges { start, step, values },
+        }
+    }
+}
+
+impl From<SavedSignal> for Signal {
+    fn from(saved: SavedSignal) -> Self {
+        match saved {
+            SavedSignal::Bytes(bytes) => Self { bytes, ..Self::default() },
+            SavedSignal::Values(values) => Self { values, ..Self::default() },
+            SavedSignal::Ranges { start, step, values } => Self { values, start, step, ..Self::default() },
+        }
+    }
 }
 
 /// How a frame is changed before its points are taken, to make another training example of it.

@@ -36,9 +36,19 @@ impl Extractor {
     /// # Errors
     /// If the frame is from another sensor, or is several pings long.
     pub fn extract(&mut self, frame: &Frame) -> Result<&[Points], Error> {
-        self.pipeline.reduce(frame, &mut self.signal)?;
+        self.reduce(frame)?;
+        Ok(self.own_points())
+    }
+
+    /// The points of its own [signal](Self::signal).
+    pub(crate) fn own_points(&mut self) -> &[Points] {
         self.pipeline.points(&self.signal, Variation::default(), &mut self.views);
-        Ok(&self.views)
+        &self.views
+    }
+
+    /// Takes a frame that is already reduced.
+    pub(crate) fn set_signal(&mut self, signal: &Signal) {
+        self.signal.clone_from(signal);
     }
 
     /// The points that it gave last.

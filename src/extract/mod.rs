@@ -47,6 +47,6 @@ pub use points::Points;
 pub(crate) use points::list_occupied;
 pub(crate) use quantise::{quantile, turns};
 pub use sonar::{Chirp, Pulse};
-pub(crate) use stage::AnyDevice;
 pub use stage::Stage;
+pub(crate) use stage::{AnyDevice, saved_stage};
 pub(crate) use tuning::{Alternatives, Search, Tuning};

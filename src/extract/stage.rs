@@ -11,7 +11,8 @@ use super::{Config, Error, Points, Signal, Tuning};
 use crate::input::{Frame, Sensor};
 
 /// The list of sensors.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum AnyDevice {
     Camera(Camera),
     Sonar(Sonar),
@@ -143,12 +144,8 @@ impl Stage {
         self.device.get().accepts(&self.config, signal)
     }
 
-    pub(crate) fn tuning(&self) -> Tuning {
-        let usual = self.device.get().tuning(&self.config);
-        match self.fine_grid() {
-            Some(grid) => grid.tuning(usual),
-            None => usual,
-        }
+    pub(super) fn usual_tuning(&self) -> Tuning {
+        self.device.get().tuning(&self.config)
     }
 
     pub(crate) fn ranging(&self) -> Option<super::Ranging> {
@@ -166,5 +163,21 @@ impl Stage {
 
     pub(super) fn pipeline(&self) -> Box<dyn Pipeline> {
         self.device.get().pipeline(&self.config)
+    }
+}
+
+/// Saves a stage as its [parts](Stage::parts), and checks them when they are read.
+pub(crate) mod saved_stage {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
+
+    use super::Stage;
+
+    pub fn serialize<S: Serializer>(stage: &Stage, out: S) -> Result<S::Ok, S::Error> {
+        stage.parts().serialize(out)
+    }
+
+    pub fn deserialize<'a, D: Deserializer<'a>>(source: D) -> Result<Stage, D::Error> {
+        let (config, device) = Deserialize::deserialize(source)?;
+        Stage::new(config, device).map_err(Error::custom)
     }
 }

@@ -1,12 +1,13 @@
-//! How a sensor's points are best learned and searched, as plain data for `landmarks` to act on.
+//! How a sensor's points are best learned and searched, as plain data for training and scoring to act on.
 
 /// The alignments at which scoring lays a frame's points on a place's table. The best one counts.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Search {
     /// Only as the points are.
     Fixed,
-    /// At each of the [`Shifts`](super::camera::Shifts).
-    Shifts { is_tall: bool },
+    /// At each of the [`shifts`](fn@super::camera::shifts), less a `cost` for each cell that it moves.
+    Shifts { is_tall: bool, cost: f32 },
     /// At each of [`DIRECTIONS`](super::laser::DIRECTIONS) headings, by rotating the points along the last axis.
     /// The tables are then learned with the frames turned to heading 0.
     Headings,

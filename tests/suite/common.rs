@@ -103,6 +103,23 @@ pub fn fixture(name: &str) -> Vec<u8> {
 }
 
 #[track_caller]
+/// Where the bytes of a model's section are.
+pub fn section(model: &[u8], name: &str) -> Range<usize> {
+    let header = format!("{name:\0<12}");
+    let start = model.windows(12).position(|it| it == header.as_bytes()).unwrap() + 24;
+    start..start + u64::from_le_bytes(model[start - 8..start].try_into().unwrap()) as usize
+}
+
+/// Holds the output of `score --matrix` to a fixture of it.
+pub fn assert_scores(found: &str, recorded: &str) {
+    let cells = |text: &str| {
+        Vec::from_iter(table(text)[1..].iter().flat_map(|row| &row[4..]).map(|it| it.parse::<f64>().unwrap()))
+    };
+    let (found, expected) = (cells(found), cells(&String::from_utf8(fixture(recorded)).unwrap()));
+    assert!(expected.iter().any(|&score| score > 0.05) && found.len() == expected.len(), "{recorded}");
+    assert!(found.iter().zip(&expected).all(|(a, b)| (a - b).abs() < 0.005), "{recorded}");
+}
+
 pub fn assert_has(text: impl ToString, part: &str) {
     let text = text.to_string();
     assert!(text.contains(part), "no {part:?} in: {text}");
@@ -181,6 +198,15 @@ impl Site {
 
     /// Standard output of a command that must succeed.
     #[track_caller]
+    pub fn feed(&self, line: &str, input: &str) -> String {
+        self.write("input", input);
+        let done =
+            self.command(line).stdin(std::fs::File::open(self.path("input")).unwrap()).output().unwrap();
+        let said = String::from_utf8(done.stderr).unwrap();
+        assert!(done.status.success(), "{line}: {said}");
+        said
+    }
+
     pub fn ok(&self, line: &str) -> String {
         self.exits(0, line).0
     }

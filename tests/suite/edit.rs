@@ -136,3 +136,25 @@ fn a_heading_that_differs_by_a_whole_turn_is_not_a_move() {
     let same = Landmark::new(name, pose.facing(pose.heading.unwrap() + std::f64::consts::TAU));
     assert_eq!(model.edit(&Edit::default().place(same)).unwrap().landmarks(), model.landmarks());
 }
+
+#[test]
+fn an_automatic_name_is_never_given_to_another_place() {
+    let frames = lap(Sensor::Laser, 1);
+    let model = train(options(""), &frames[..20]);
+    let last = &model.landmarks().last().unwrap().name;
+    for edit in [Edit::default().remove(last), Edit::default().rename(last, "dock")] {
+        let edited = Model::from_bytes(&model.edit(&edit).unwrap().to_bytes().unwrap()).unwrap();
+        let mut mapper = nearmark::landmarks::Mapper::resume(&edited, Default::default()).unwrap();
+        frames[40..50]
+            .iter()
+            .for_each(|(frame, pose)| _ = mapper.add(frame, Some(nearmark::landmarks::Truth::Pose(*pose))));
+        let trainer = nearmark::landmarks::Trainer::resume(&edited, Default::default()).unwrap();
+        for grown in [mapper.model().unwrap(), train_with(trainer, &frames[40..50])] {
+            assert!(grown.landmarks().len() > model.landmarks().len());
+            assert!(grown.landmarks().iter().all(|it| it.name != *last));
+        }
+    }
+    for name in ["Total", " dock", "time", ""] {
+        assert_has(model.edit(&Edit::default().rename(last, name)).unwrap_err(), "cannot be named");
+    }
+}

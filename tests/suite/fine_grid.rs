@@ -73,8 +73,8 @@ fn wrong_settings_and_a_small_budget_name_what_to_change() {
 #[test]
 fn a_learner_that_does_not_fit_the_settings_is_refused() {
     let bytes = train(options(FINE), &lap(Sensor::Laser, 1)[..2]).to_bytes().unwrap();
-    let (key, end) = (br#""extract":{"steps":"#, bytes.len() - 4);
-    let at = bytes.windows(key.len()).position(|it| it == key).unwrap() + key.len();
+    let (key, end) = (br#""steps":"#, bytes.len() - 4);
+    let at = bytes.windows(key.len()).rposition(|it| it == key).unwrap() + key.len();
     for steps in [b"65537", b"null "] {
         let mut changed = [&bytes[..at], steps, &bytes[at + 5..end]].concat();
         changed.extend(crc32fast::hash(&changed).to_le_bytes());

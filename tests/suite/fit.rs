@@ -17,16 +17,16 @@ fn defaults(radius: f64) -> TrainOptions {
 }
 
 #[test]
-fn one_run_gives_a_ceiling_and_a_second_gives_a_measurement() {
+fn only_a_second_run_gives_a_measurement() {
     let (first, second) = (lap(Sensor::Camera, 1), lap(Sensor::Camera, 2));
     let alone = trained(defaults(2.0), &first, &[]);
     assert_eq!(alone.measures, None);
-    assert_has(alone.notes.join("\n"), "ceiling");
+    assert_has(alone.notes.join("\n"), "another run will score");
     assert!(measure(&alone.model, &second).skill.unwrap() > 0.8, "tiny frames");
 
     let validated = trained(defaults(2.0), &first, &second);
     assert_eq!(validated.measures, Some(measure(&validated.model, &second)));
-    assert!(!validated.notes.join("\n").contains("ceiling"));
+    assert!(!validated.notes.join("\n").contains("another run will score"));
 }
 
 #[test]

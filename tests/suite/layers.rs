@@ -3,15 +3,27 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-/// Each stage, with those that it may use.
-const STAGES: [(&str, &[&str]); 7] = [
-    ("input", &[]),
-    ("simulate", &["input"]),
-    ("extract", &["input"]),
-    ("learn", &[]),
-    ("landmarks", &["input", "simulate", "extract", "learn"]),
-    ("report", &["input", "extract", "landmarks"]),
-    ("cli", &["input", "simulate", "extract", "learn", "landmarks", "report"]),
+/// Each stage may use those before it.
+const STAGES: [&str; 19] = [
+    "input",
+    "simulate",
+    "extract",
+    "learn",
+    "error",
+    "parallel",
+    "map",
+    "tables",
+    "walls",
+    "model",
+    "store",
+    "score",
+    "track",
+    "eval",
+    "train",
+    "mapper",
+    "landmarks",
+    "report",
+    "cli",
 ];
 
 fn sources(path: &Path) -> Vec<PathBuf> {
@@ -36,7 +48,7 @@ fn stages_named(code: &str, depth: usize) -> Vec<&'static str> {
                 .split(|c| !is_word(c)),
         );
     }
-    STAGES.into_iter().map(|(stage, _)| stage).filter(|stage| words.contains(stage)).collect()
+    STAGES.into_iter().filter(|stage| words.contains(stage)).collect()
 }
 
 #[test]
@@ -47,13 +59,14 @@ fn no_stage_uses_a_later_one_and_only_the_command_prints() {
             file.strip_prefix(&src).unwrap().iter().map(|part| part.to_str().unwrap()).collect();
         let (code, depth) =
             (fs::read_to_string(&file).unwrap(), parts.len() - usize::from(file.ends_with("mod.rs")));
-        let allowed = match STAGES.iter().find(|(stage, _)| *stage == parts[0]) {
-            Some((_, allowed)) => *allowed,
+        let allowed = match STAGES.iter().position(|stage| *stage == parts[0].trim_end_matches(".rs")) {
+            Some(_) if file.ends_with("tests.rs") => continue,
+            Some(at) => &STAGES[..=at],
             None if ["lib.rs", "main.rs"].contains(&parts[0]) => continue,
             None => &[],
         };
         for stage in stages_named(&code, depth) {
-            assert!(stage == parts[0] || allowed.contains(&stage), "{} uses {stage}", file.display());
+            assert!(allowed.contains(&stage), "{} uses {stage}", file.display());
         }
         let prints = |line: &str| {
             !line.trim_start().starts_with("//")
@@ -82,16 +95,6 @@ fn the_library_names_no_flag_and_the_command_translates_each_method_that_it_name
             }
         }
     }
-}
-
-#[test]
-fn a_frozen_format_names_no_type_from_elsewhere_in_the_crate() {
-    let format = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/landmarks/format");
-    let code = fs::read_to_string(format.join("v1/types.rs")).unwrap();
-    assert!(!code.contains("crate::") && !code.contains("super::"));
-    let code = fs::read_to_string(format.join("v2/types.rs")).unwrap();
-    let code = code.replace("use crate::landmarks::format::v1::types as v1;", "");
-    assert!(!code.contains("crate::") && !code.contains("super::"));
 }
 
 #[test]

@@ -215,3 +215,27 @@ fn two_drives_to_one_new_name_each_keep_one_model() {
     assert_frames(&site, "m.~1~", 12);
     assert_eq!(site.path("").read_dir().unwrap().count(), 2);
 }
+
+#[test]
+fn a_drive_whose_poses_start_late_is_learned_from_there() {
+    let site = Site::new();
+    site.record("b", Sensor::Laser, LAP_FRAMES, 2);
+    let late = scans(0..40).replace(r#""pose""#, r#""odometry""#) + &scans(40..80);
+    for options in ["", " --save-every 600"] {
+        site.feed(&format!("train - --radius 2 -o m{options}"), &late);
+        let rows = table(&site.ok("locate m b/run.log"));
+        assert!(rows[46..76].iter().all(|row| !row[4].is_empty()), "{options}");
+    }
+}
+
+#[test]
+fn poses_that_never_change_are_reported() {
+    let stuck = |line: &str| {
+        let mut scan: serde_json::Value = line.parse().unwrap();
+        scan["pose"] = serde_json::json!([1, 2, 0.5]);
+        format!("{scan}\n")
+    };
+    let said = Site::new()
+        .feed("train - --save-every 600 -o m", &String::from_iter(scans(0..50).lines().map(stuck)));
+    assert_has(said, "check that its poses change");
+}

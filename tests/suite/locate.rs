@@ -25,7 +25,7 @@ fn scans_and_clouds_are_located_from_headings_that_training_never_had() {
         let frames: Vec<_> = world.lap(40, 2).into_iter().map(turned).collect();
         let errors = errors(model.export().scorer(), &frames);
         let close = errors.iter().filter(|(distance, turn)| *distance < most && *turn < 0.05).count();
-        assert!(close >= 26 && errors.iter().all(|it| it.0 < 2.0 && it.1 < 0.35), "{sensor}: {errors:?}");
+        assert!(close >= 36 && errors.iter().all(|it| it.0 < 2.0 && it.1 < 0.35), "{sensor}: {errors:?}");
     }
 }
 
@@ -191,4 +191,32 @@ fn height_is_not_taken_for_the_ground() {
     assert_eq!(axes(|x| Pose::at(x, 0.0, 0.5).facing(0.0)), [0]);
     assert_eq!(axes(|x| Pose::at(x, 0.0, 0.1 * x).facing(0.0)), [0, 1]);
     assert_eq!(axes(|x| Pose::at(x, 0.0, 0.1 * x)), [0, 2]);
+}
+
+#[test]
+fn a_trajectory_has_the_axes_of_the_training_poses() {
+    let site = Site::new();
+    let poses = site.record("a", Sensor::Camera, 30, 1);
+    // A camera that looks along z, with y down, in a world with z up.
+    let rotation =
+        |heading| glam::DQuat::from_rotation_z(heading) * glam::DQuat::from_xyzw(-0.5, 0.5, -0.5, 0.5);
+    let line = |(at, pose): (usize, &Pose)| {
+        let ([x, y, _], [a, b, c, d]) = (pose.position, rotation(pose.heading.unwrap()).to_array());
+        format!("{at} {x} {y} 0 {a} {b} {c} {d}\n")
+    };
+    site.write("poses.tum", String::from_iter(poses.iter().enumerate().map(line)));
+    site.write(
+        "a/timed.csv",
+        String::from_iter(
+            ["file,time\n".into()].into_iter().chain((0..30).map(|at| format!("{at:05}.jpg,{at}\n"))),
+        ),
+    );
+    site.ok("train a/timed.csv --poses poses.tum --radius 2 -o m");
+    let found = site.ok("locate m a/timed.csv --format tum --min-confidence 0");
+    let mut errors = Vec::from_iter(found.lines().skip(1).zip(&poses).map(|(row, pose)| {
+        let numbers = Vec::from_iter(row.split(' ').map(|it| it.parse::<f64>().unwrap()));
+        glam::DQuat::from_slice(&numbers[4..]).angle_between(rotation(pose.heading.unwrap()))
+    }));
+    errors.sort_by(f64::total_cmp);
+    assert!(errors.len() == 30 && errors[15] < 0.1, "{errors:?}");
 }

@@ -201,10 +201,8 @@ fn what_does_not_fit_is_refused_and_the_mapper_goes_on() {
     let (scans, mut mapper) = (lap(Sensor::Laser, 1), Mapper::new(quick()).unwrap());
     assert_has(mapper.model().unwrap_err(), "no frames");
     drive(&mut mapper, &scans, false);
-    assert_has(
-        mapper.add(&scans[10].0, Some(Truth::Pose(scans[10].1))).unwrap_err(),
-        "the first 32 had none",
-    );
+    mapper.end_run();
+    assert_has(mapper.add(&scans[10].0, Some(Truth::Pose(scans[10].1))).unwrap_err(), "made without any");
     assert_has(mapper.add(&Frame::Image(Image::gray(1, 1, vec![0]).unwrap()), None).unwrap_err(), "camera");
     drive(&mut mapper, &scans[10..20], false);
     let model = mapper.model().unwrap();
@@ -225,15 +223,16 @@ fn a_damaged_state_is_refused_or_goes_on() {
         drive(&mut mapper, &frames[..40], false);
         let model = mapper.model().unwrap();
         let bytes = model.to_bytes().unwrap();
-        // An edited model has the same frames, and nothing after them.
-        let state = model.edit(&Default::default()).unwrap().to_bytes().unwrap().len() - 4..bytes.len() - 4;
+        let state = section(&bytes, "mapper").start..bytes.len() - 4;
         let mut refused = 0;
         for round in 0..200 {
             let (mut changed, offset) = (bytes[..state.end].to_vec(), rng.usize(..200));
             changed[[state.start + offset, state.end - 1 - offset, rng.usize(state.clone())][round % 3]] =
                 rng.u8(..);
             changed.extend(crc32fast::hash(&changed).to_le_bytes());
-            match Mapper::resume(&Model::from_bytes(&changed).unwrap(), TrainOptions::default()) {
+            match Model::from_bytes(&changed)
+                .and_then(|model| Mapper::resume(&model, TrainOptions::default()))
+            {
                 Ok(mut mapper) => frames[..2].iter().for_each(|(frame, _)| drop(mapper.add(frame, None))),
                 Err(_) => refused += 1,
             }

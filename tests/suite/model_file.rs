@@ -1,7 +1,7 @@
 //! Saving and loading models, whole and damaged.
 
 use nearmark::input::Sensor;
-use nearmark::landmarks::Model;
+use nearmark::landmarks::{Mapper, Model};
 
 use crate::common::*;
 
@@ -120,16 +120,18 @@ fn a_mutated_model_is_refused_or_scores_within_range() {
             .save(site.path("m"))
             .unwrap();
         let bytes = site.read("m");
-        let length =
-            |section: usize| u64::from_le_bytes(bytes[12 + 8 * section..][..8].try_into().unwrap()) as usize;
-        let (places, mut loaded) = (44 + length(0), 0);
+        let [settings, places, kept] = ["settings", "places", "frames"].map(|name| section(&bytes, name));
+        let (rest, mut loaded) = (places.start..section(&bytes, "entries").start, 0);
         for round in 0..600 {
             let mut changed = bytes[..bytes.len() - 4].to_vec();
             match round % 4 {
-                0 => changed[rng.usize(44..places)] = rng.u8(b'0'..=b'9'),
-                1 => changed[places + rng.usize(..200)] = rng.u8(..),
-                2 => changed[places + rng.usize(..length(1))] = rng.u8(..),
-                _ => changed[bytes.len() - 4 - length(3) + rng.usize(..24)] = rng.u8(..),
+                0 => changed[rng.usize(settings.clone())] = rng.u8(b'0'..=b'9'),
+                1 => changed[places.start + rng.usize(..200)] = rng.u8(..),
+                2 => {
+                    changed[rng.usize([rest.clone(), rest.end..kept.start][round / 4 % 2].clone())] =
+                        rng.u8(..)
+                }
+                _ => changed[kept.start + rng.usize(..24)] = rng.u8(..),
             }
             changed.extend(crc32fast::hash(&changed).to_le_bytes());
             let Ok(model) = Model::from_bytes(&changed) else { continue };
@@ -147,34 +149,45 @@ fn a_mutated_model_is_refused_or_scores_within_range() {
 }
 
 #[test]
-fn a_model_keeps_its_format_until_it_is_trained_again() {
-    for name in ["camera", "sonar", "laser", "labels", "order"] {
-        let [full, exported] =
-            ["full", "exported"].map(|kind| fixture(&format!("models/1/{name}-{kind}.nearmark")));
-        let model = Model::from_bytes(&full).unwrap();
-        assert!(
-            model.to_bytes().unwrap() == full && model.export().to_bytes().unwrap() == exported,
-            "{name}"
-        );
+fn a_section_from_a_later_release_is_refused_unless_it_is_a_mappers_session() {
+    let bytes = fixture("models/3/mapper-laser.nearmark");
+    let with = |at: usize, byte: u8| {
+        let mut changed = bytes[..bytes.len() - 4].to_vec();
+        changed[at] = byte;
+        changed.extend(crc32fast::hash(&changed).to_le_bytes());
+        Model::from_bytes(&changed)
+    };
+    let [places, session] = ["places", "session"].map(|name| section(&bytes, name).start);
+    assert_has(with(places - 12, 9).unwrap_err(), r#"version 9 of a section "places""#);
+    assert_has(with(places - 24, b'f').unwrap_err(), "upgrade nearmark");
+    let model = with(session - 12, 200).unwrap();
+    assert_eq!(Mapper::resume(&model, Default::default()).unwrap().landmarks(), model.landmarks());
+}
+
+/// It fails if a type that a section holds has changed, and the section's version has not.
+#[test]
+fn models_of_format_3_give_their_recorded_scores_and_are_saved_as_they_were() {
+    let site = Site::new();
+    for (name, run) in [
+        ("camera-indexed", "frame.jpg"),
+        ("camera-fine", "frame.jpg"),
+        ("echoes", "ears.wav"),
+        ("ring", "ring.csv --field-of-view 360"),
+        ("lidar", "cloud.bin"),
+        ("laser", "laser-test.log"),
+        ("mapper-laser", "laser-test.log"),
+    ] {
+        let (bytes, file) = (fixture(&format!("models/3/{name}.nearmark")), run.split(' ').next().unwrap());
+        site.write("m", &bytes);
+        site.write(file, fixture(file));
+        assert!(Model::from_bytes(&bytes).unwrap().to_bytes().unwrap() == bytes, "{name}");
+        assert_scores(&site.ok(&format!("score m {run} --matrix")), &format!("models/2/{name}.csv"));
     }
-    let old = Model::from_bytes(&fixture("models/1/labels-full.nearmark")).unwrap();
-    let resumed = nearmark::landmarks::Trainer::resume(&old, Default::default()).unwrap().train(|_| ());
-    let bytes = resumed.unwrap().model.to_bytes().unwrap();
-    assert_eq!(bytes[8..12], 2_u32.to_le_bytes());
-    assert!(Model::from_bytes(&bytes).unwrap().to_bytes().unwrap() == bytes);
 }
 
 #[test]
 fn models_of_format_1_give_their_recorded_scores_and_can_be_resumed() {
     let site = Site::new();
-    let scores = |table: &str| -> Vec<f64> {
-        table
-            .lines()
-            .skip(1)
-            .flat_map(|row| row.split(',').skip(4))
-            .map(|cell| cell.parse().unwrap())
-            .collect()
-    };
     for (name, run, basis) in [
         ("camera", "frame.jpg", "poses"),
         ("sonar", "echo.wav", "poses"),
@@ -183,19 +196,18 @@ fn models_of_format_1_give_their_recorded_scores_and_can_be_resumed() {
         ("order", "frame.jpg", "only frame order"),
     ] {
         site.write(run, fixture(run));
-        let recorded = scores(&String::from_utf8(fixture(&format!("models/1/{name}.csv"))).unwrap());
-        assert!(recorded.iter().any(|&score| score > 0.05), "{name}");
         for kind in ["exported", "full"] {
-            site.write("m", fixture(&format!("models/1/{name}-{kind}.nearmark")));
-            assert!(
-                Model::load(site.path("m")).unwrap().to_bytes().unwrap() == site.read("m"),
-                "{name}, {kind}"
-            );
-            let found = scores(&site.ok(&format!("score m {run} --matrix")));
-            assert_eq!(found.len(), recorded.len());
-            assert!(found.iter().zip(&recorded).all(|(a, b)| (a - b).abs() < 0.005), "{name}, {kind}");
+            site.write("old", fixture(&format!("models/1/{name}-{kind}.nearmark")));
+            Model::load(site.path("old")).unwrap().save(site.path("m")).unwrap();
+            assert_eq!(site.read("m")[8..12], 3_u32.to_le_bytes());
+            let scores = site.ok(&format!("score m {run} --matrix"));
+            assert_scores(&scores, &format!("models/1/{name}.csv"));
+            assert_eq!(site.ok(&format!("score old {run} --matrix")), scores);
             assert_has(site.ok("info m"), &format!("frames with {basis}"));
-            assert_eq!(scores(&site.ok(&format!("score m {run} --matrix --route"))).len(), recorded.len());
+            assert_eq!(
+                table(&site.ok(&format!("score m {run} --matrix --route"))).len(),
+                table(&scores).len()
+            );
         }
         let resumed =
             nearmark::landmarks::Trainer::resume(&Model::load(site.path("m")).unwrap(), Default::default());

@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use crate::input::Run;
-use crate::landmarks::{Error, Mapper};
+use crate::landmarks::{Error, Mapper, Model};
 use anyhow::ensure;
 
 use crate::cli::console::{self, Bar};
@@ -26,14 +26,24 @@ pub fn learn(mapper: Mapper, runs: Vec<Run>, mut output: Output, seconds: f64) -
     stop::watch()?;
     let (shared, (running, ended)) = (&Shared(Mutex::new((mapper, 0))), mpsc::channel::<()>());
     let (period, mut saved_frames) = (Duration::from_secs_f64(seconds.min(1e8)), 0);
-    let (saver, saved) = (&mut output, &mut saved_frames);
+    let mut warned = Vec::new();
+    let mut bytes_of = |model: &Model| {
+        for warning in model.warnings() {
+            if !warned.contains(&warning) {
+                console::say(&warning);
+                warned.push(warning);
+            }
+        }
+        model.to_bytes()
+    };
+    let (saver, saved, to_bytes) = (&mut output, &mut saved_frames, &mut bytes_of);
     let read = std::thread::scope(|scope| {
         // The clock, and not the next frame, starts a save, since a live run may fall silent.
         scope.spawn(move || {
             while ended.recv_timeout(period) == Err(RecvTimeoutError::Timeout) {
                 let changed = Some(shared.lock()).filter(|it| it.1 > *saved).map(|it| it.clone());
                 let Some((mapper, frames)) = changed else { continue };
-                let bytes = mapper.model().and_then(|model| model.to_bytes()).map_err(anyhow::Error::from);
+                let bytes = mapper.model().and_then(|model| to_bytes(&model)).map_err(anyhow::Error::from);
                 match bytes.and_then(|bytes| saver.save(&bytes, Outcome::Succeeded)) {
                     Ok(()) => *saved = frames,
                     Err(error) => console::say(format_args!("warning: not saved yet: {error:#}")),
@@ -50,7 +60,7 @@ pub fn learn(mapper: Mapper, runs: Vec<Run>, mut output: Output, seconds: f64) -
     let (mapper, frames) = &*shared.lock();
     if *frames > 0 {
         let model = mapper.model()?;
-        output.save(&model.to_bytes()?, Outcome::failed_if(read.is_err() && saved_frames == 0))?;
+        output.save(&bytes_of(&model)?, Outcome::failed_if(read.is_err() && saved_frames == 0))?;
         let (frames, landmarks) = (counted(*frames, "frame"), counted(model.landmarks().len(), "landmark"));
         console::say(format_args!(
             "learned {frames}, and now has {landmarks} of radius {:.3}",

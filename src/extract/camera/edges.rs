@@ -12,7 +12,7 @@ const GRID: (usize, usize) = (18, 16);
 pub(crate) const ANGLES: usize = 12;
 
 /// Gradients weaker than this, in gray levels a pixel, are rounding error.
-pub(super) const FLAT: f32 = 1e-3;
+pub(crate) const FLAT: f32 = 1e-3;
 
 pub(super) fn views(config: &Config) -> Vec<Points> {
     let sizes = || vec![config.cells(GRID.0), config.cells(GRID.1), ANGLES];
@@ -238,7 +238,7 @@ fn flush_counts(counts: &mut [u64], row: &mut [f32]) {
 
 /// A Gaussian with a deviation of 0.8 pixels.
 #[inline(always)]
-pub(super) fn blur<T: Copy + Into<f32>>(
+pub(crate) fn blur<T: Copy + Into<f32>>(
     gray: &[T],
     width: usize,
     line: &mut Vec<f32>,
@@ -276,7 +276,7 @@ fn blur_with<T: Copy + Into<f32>>(
 }
 
 #[inline(always)]
-pub(super) fn halve(gray: &[f32], width: usize, half: &mut Vec<f32>) {
+pub(crate) fn halve(gray: &[f32], width: usize, half: &mut Vec<f32>) {
     half.resize(gray.len() / width / 2 * (width / 2), 0.0);
     for (pair, out) in gray.chunks_exact(2 * width).zip(half.chunks_exact_mut(width / 2)) {
         let (upper, lower) = pair.split_at(width);

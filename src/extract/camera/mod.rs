@@ -1,13 +1,12 @@
 //! A camera: an image becomes points `(row, column, angle of the edge)`.
 
 mod blobs;
-mod edges;
-pub(super) mod fine;
+pub(super) mod edges;
 mod shifts;
 
 pub use blobs::Blobs;
 pub(crate) use edges::ANGLES;
-pub(crate) use shifts::{BANDS, SHIFT_COUNT, Shifts, band_rows};
+pub(crate) use shifts::{BANDS, SHIFT_COUNT, band_costs, band_rows, shifts};
 
 use super::device::{Device, Pipeline};
 use super::error::check_range;
@@ -21,7 +20,8 @@ const MIN_SIDE: usize = 16;
 
 /// The size at which its frames are differentiated. A signal's `bytes` are a gray picture of this size or, in
 /// colour, a red, a green and a blue one.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(crate) struct Camera {
     pub width: usize,
     pub height: usize,
@@ -72,7 +72,10 @@ impl Device for Camera {
 
     fn tuning(&self, config: &Config) -> Tuning {
         Tuning {
-            search: Search::Shifts { is_tall: self.is_tolerant },
+            search: Search::Shifts {
+                is_tall: self.is_tolerant,
+                cost: if self.is_tolerant { 0.003 } else { 0.005 },
+            },
             shapes: vec![vec![0, 0, 0]],
             passes: 5,
             alternatives: Some(Alternatives {

@@ -4,36 +4,21 @@
 
 pub(crate) const SHIFT_COUNT: usize = 13;
 
-/// A set of shifts.
-pub(crate) struct Shifts {
-    /// The rows and columns by which an image is shifted, in cells of the grid. The first is no shift.
-    pub steps: [(isize, isize); SHIFT_COUNT],
-    cost_per_cell: f32,
+/// The rows and columns by which an image is shifted, in cells of the grid. The first is no shift. With `is_tall`
+/// they reach two rows up and down. Without, they reach one, as in a model of format 1.
+#[rustfmt::skip]
+pub(crate) const fn shifts(is_tall: bool) -> &'static [(isize, isize); SHIFT_COUNT] {
+    if is_tall {
+        &[(0, 0), (0, -1), (0, 1), (0, -2), (0, 2), (0, -3), (0, 3), (-1, 0), (1, 0), (-2, -1), (-2, 1), (2, -1), (2, 1)]
+    } else {
+        &[(0, 0), (0, -1), (0, 1), (0, -2), (0, 2), (0, -3), (0, 3), (-1, 0), (-1, -1), (-1, 1), (1, 0), (1, -1), (1, 1)]
+    }
 }
 
-impl Shifts {
-    /// With `is_tall` they reach two rows up and down. Without, they reach one, as in a model of format 1.
-    #[rustfmt::skip]
-    pub const fn of(is_tall: bool) -> &'static Self {
-        if is_tall {
-            &Self {
-                steps: [(0, 0), (0, -1), (0, 1), (0, -2), (0, 2), (0, -3), (0, 3),
-                    (-1, 0), (1, 0), (-2, -1), (-2, 1), (2, -1), (2, 1)],
-                cost_per_cell: 0.003,
-            }
-        } else {
-            &Self {
-                steps: [(0, 0), (0, -1), (0, 1), (0, -2), (0, 2), (0, -3), (0, 3),
-                    (-1, 0), (-1, -1), (-1, 1), (1, 0), (1, -1), (1, 1)],
-                cost_per_cell: 0.005,
-            }
-        }
-    }
-
-    /// What a shift takes from a raw score, so that of two equal matches the one with less shift wins.
-    pub fn cost(&self, (down, across): (isize, isize)) -> f32 {
-        self.cost_per_cell * (down.abs() + across.abs()) as f32
-    }
+/// What each shift takes from one band's sum, so that of two equal matches the one with less shift wins.
+#[inline(always)]
+pub(crate) fn band_costs(is_tall: bool, cost_per_cell: f32) -> [f32; SHIFT_COUNT] {
+    shifts(is_tall).map(|(down, across)| cost_per_cell * (down.abs() + across.abs()) as f32 / BANDS as f32)
 }
 
 /// An image is also shifted in this many horizontal bands, each on its own. When the robot steps sideways, the

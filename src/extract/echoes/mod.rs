@@ -21,7 +21,8 @@ const LEAST_MOVE: f32 = 1.0;
 const LAG_ROOM: f32 = 1.5;
 
 /// A signal's `values` are its [`Echo`]s, by channel and then by time.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(crate) struct Echoes {
     /// It makes the envelopes in which the echoes are found.
     pub sonar: Sonar,

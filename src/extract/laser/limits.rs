@@ -14,7 +14,8 @@ const OWN_SHARE: f32 = 0.25;
 const CLEARANCE: f32 = 1.25;
 
 /// Only ranges strictly between these are taken as walls.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(crate) struct Limits {
     pub nearest: f32,
     pub farthest: f32,

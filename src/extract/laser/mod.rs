@@ -1,17 +1,16 @@
 //! A laser scanner: a scan becomes points that describe the walls around it.
 
 mod disturb;
-pub(super) mod fine;
 mod limits;
 mod outline;
 #[cfg(test)]
 mod tests;
-mod walls;
+pub(super) mod walls;
 
 pub(crate) use limits::Limits;
 pub(crate) use walls::DIRECTIONS;
 pub(super) use walls::SPARSE_STEP;
-use walls::{Beams, Walls};
+use walls::{Beams, WallPoints};
 #[cfg(feature = "report")]
 pub(crate) use walls::{wall_cells, wall_middle};
 
@@ -30,7 +29,8 @@ const DEFAULT_REACH: f64 = 20.0;
 const WALL_CELLS: f64 = 400.0;
 
 /// A signal's `values` are a scan's ranges, and its `start` and `step` give their bearings.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(crate) struct Laser {
     /// The farthest range that the grid covers.
     pub reach: f64,
@@ -45,8 +45,8 @@ impl Laser {
         Self { reach, full_circle: scan.is_full_circle(), limits: Some(Limits::OPEN) }
     }
 
-    fn walls(&self, config: &Config) -> Walls {
-        Walls::new(config.reach.unwrap_or(self.reach) as f32, self.limits)
+    fn walls(&self, config: &Config) -> WallPoints {
+        WallPoints::new(config.reach.unwrap_or(self.reach) as f32, self.limits)
     }
 }
 
@@ -127,7 +127,7 @@ impl Device for Laser {
 #[derive(Debug)]
 struct Steps {
     config: Config,
-    walls: Walls,
+    walls: WallPoints,
 }
 
 impl Pipeline for Steps {

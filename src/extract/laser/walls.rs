@@ -23,10 +23,10 @@ const HALF_CHORD: f64 = 2.0_f64.to_radians();
 pub(crate) const SPARSE_STEP: f64 = 8.0_f64.to_radians();
 
 /// Cells are even out to this share of the reach, and grow with distance beyond it.
-pub(super) const KNEE: f32 = 0.1;
+pub(crate) const KNEE: f32 = 0.1;
 
 /// The most that one beam weighs, as a share of the reach. It keeps a jump in depth from counting as a long wall.
-pub(super) const LONGEST_WALL: f32 = 0.025;
+pub(crate) const LONGEST_WALL: f32 = 0.025;
 
 /// A scan's beams, borrowed from a frame or from a signal.
 #[derive(Clone, Copy)]
@@ -67,7 +67,7 @@ pub(super) fn reach_of(ranges: impl Iterator<Item = f32>) -> Option<f64> {
 
 /// Makes one laser's points, with buffers that it reuses.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Walls {
+pub(super) struct WallPoints {
     reach: f32,
     limits: Option<Limits>,
     /// The first bearing, step and count that `rays` were made for.
@@ -80,7 +80,7 @@ pub(super) struct Walls {
     sample: Vec<u32>,
 }
 
-impl Walls {
+impl WallPoints {
     pub fn new(reach: f32, limits: Option<Limits>) -> Self {
         Self { reach, limits, ..Self::default() }
     }
@@ -204,7 +204,7 @@ impl Grid {
 
 /// The beams on each side of one that give its wall's direction.
 #[inline(always)]
-pub(super) fn beams_aside(step: f64) -> usize {
+pub(crate) fn beams_aside(step: f64) -> usize {
     if step > SPARSE_STEP { 0 } else { ((HALF_CHORD / step).round() as usize).max(1) }
 }
 
@@ -243,6 +243,6 @@ pub(crate) fn wall_middle(reach: f32, view: &Points, cell: usize) -> [f32; 2] {
 
 /// Linear near 0 and like a square root far from it.
 #[inline(always)]
-pub(super) fn compress(distance: f32) -> f32 {
+pub(crate) fn compress(distance: f32) -> f32 {
     ((1.0 + 2.0 * distance.abs()).sqrt() - 1.0).copysign(distance)
 }

@@ -38,7 +38,8 @@ const MOST_HIDDEN: usize = 4;
 const MOST_DROPOUTS: f32 = 0.5;
 
 /// A signal's `values` are those of its [`Column`]s.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(crate) struct Lidar {
     /// The farthest range that the grid covers.
     pub reach: f64,

@@ -20,7 +20,8 @@ const WIDTH: f32 = 0.6;
 const LEAST_WEIGHT: f32 = 0.03;
 
 /// A signal's `values` are the range finders' ranges, with infinity for no return.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(crate) struct Ring {
     /// Of the range finders, anticlockwise.
     pub bearings: Vec<f64>,

@@ -4,14 +4,13 @@ mod alignment;
 mod band;
 mod disturbance;
 mod envelope;
-pub(super) mod fine;
 mod gain;
 mod profile;
 mod pulse;
 mod response;
 mod settings;
-mod slopes;
-mod smoothing;
+pub(super) mod slopes;
+pub(super) mod smoothing;
 mod start;
 mod sweep;
 mod timing;
@@ -34,7 +33,8 @@ const LENGTHS: (usize, usize) = (32, 4096);
 const MOST_PING_LENGTHS: f64 = 1.9;
 
 /// The rate and the seconds of the first training ping. A signal's `values` are the envelope of each channel in turn.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(crate) struct Sonar {
     pub sample_rate: f64,
     pub ping_length: f64,

@@ -5,7 +5,8 @@ use crate::extract::{Config, Error};
 use crate::input::Waveform;
 
 /// The default changes nothing about a ping.
-#[derive(Debug, Clone, PartialEq, Default)]
+#[derive(Debug, Clone, PartialEq, Default, serde::Serialize, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(crate) struct Profile {
     /// The hertz that the first ping's pulses lay between, if that was a narrow band.
     pub band: Option<[f64; 2]>,

@@ -6,10 +6,10 @@ use crate::extract::resample::Resampler;
 use crate::extract::{Config, Points, Rule, quantise};
 
 const LEVELS: usize = 8;
-pub(super) const SAMPLES_PER_CELL: usize = 2;
+pub(crate) const SAMPLES_PER_CELL: usize = 2;
 
 /// Slopes below this share of the envelope's peak, a sample, are rounding error.
-pub(super) const FLAT: f32 = 1e-6;
+pub(crate) const FLAT: f32 = 1e-6;
 
 /// An envelope changes no faster than its band is wide, so it needs only this many cells for each hertz and second.
 const CELLS_PER_CYCLE: f64 = 3.0;

@@ -1,13 +1,13 @@
 //! The smoothed derivative of an envelope.
 
 /// Taps on each side of a smoothing kernel's centre.
-pub(super) const REACH: usize = 3;
+pub(crate) const REACH: usize = 3;
 
 /// One half of a symmetric kernel, from the centre outwards.
 type Kernel = [f32; REACH + 1];
 
 /// Close to a Gaussian for a `sigma` up to about 1.5.
-pub(super) fn gaussian(sigma: f32) -> Kernel {
+pub(crate) fn gaussian(sigma: f32) -> Kernel {
     let kernel: Kernel = std::array::from_fn(|at| (-0.5 * (at as f32 / sigma).powi(2)).exp());
     let total = 2.0 * kernel.iter().sum::<f32>() - kernel[0];
     kernel.map(|tap| tap / total)
@@ -15,7 +15,7 @@ pub(super) fn gaussian(sigma: f32) -> Kernel {
 
 /// Smooths a line that has [`REACH`] spare places at each end, which are set to repeat its ends.
 #[inline(always)]
-pub(super) fn smooth(kernel: &Kernel, padded: &mut [f32], out: &mut [f32]) {
+pub(crate) fn smooth(kernel: &Kernel, padded: &mut [f32], out: &mut [f32]) {
     let length = out.len();
     let (first, last) = (padded[REACH], padded[REACH + length - 1]);
     padded[..REACH].fill(first);
@@ -33,7 +33,7 @@ pub(super) fn smooth(kernel: &Kernel, padded: &mut [f32], out: &mut [f32]) {
 
 /// Central differences, one-sided at the ends. Needs at least two values.
 #[inline(always)]
-pub(super) fn differentiate(values: &[f32], out: &mut [f32]) {
+pub(crate) fn differentiate(values: &[f32], out: &mut [f32]) {
     let last = values.len() - 1;
     for (slope, (before, after)) in out[1..last].iter_mut().zip(values.iter().zip(&values[2..])) {
         *slope = 0.5 * (after - before);

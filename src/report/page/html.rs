@@ -6,7 +6,8 @@ use html_escape::encode_text;
 
 use super::plot::{HALF, WIDE};
 use super::{Report, charts, map};
-use crate::landmarks::{Measures, TrainingFrames};
+use crate::landmarks::Measures;
+use crate::train::TrainingFrames;
 use crate::words::counted;
 
 const STYLE: &str = include_str!("style.css");

@@ -7,7 +7,7 @@ use html_escape::encode_text;
 use super::comparison::{Candidate, Comparison};
 use super::thumbnail;
 use crate::input::{Landmark, Record};
-use crate::landmarks::TrainingFrames;
+use crate::train::TrainingFrames;
 
 const MAX_MISTAKES: usize = 6;
 /// A frame whose scores are this close to the true nearness is not listed, even if the wrong landmark scored

@@ -7,7 +7,8 @@ use rustc_hash::FxHashSet;
 use super::plot::{Plot, Point};
 use super::thumbnail;
 use crate::input::{Pose, Record};
-use crate::landmarks::{Fix, Model, TrainingFrames};
+use crate::landmarks::{Fix, Model};
+use crate::train::TrainingFrames;
 
 const SIZE: Point = [1100.0, 640.0];
 /// Past this many frames on the path, every other one is dropped.

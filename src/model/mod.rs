@@ -1,0 +1,20 @@
+//! What a site is: its settings, its places, their weights and its walls.
+
+mod calibration;
+mod config;
+pub(crate) mod fine;
+mod learner_settings;
+mod parts;
+mod settings;
+mod summary;
+mod wall_map;
+mod weights;
+
+pub(crate) use calibration::{Calibration, Mode, Rejection};
+pub use config::{Config, LearnerConfig};
+pub(crate) use learner_settings::LearnerSettings;
+pub use parts::Model;
+pub(crate) use parts::{Parts, Resumable};
+pub(crate) use settings::{Origin, Settings};
+pub(crate) use wall_map::{AllRound, WallMap, share_a_unit};
+pub(crate) use weights::Weights;

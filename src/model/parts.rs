@@ -1,0 +1,149 @@
+//! Everything needed to score frames, and to go on learning.
+
+use std::sync::Arc;
+
+use super::config::{Config, LearnerConfig};
+use super::settings::Settings;
+use super::wall_map::WallMap;
+use super::weights::Weights;
+use crate::error::{Error, damaged, require};
+use crate::extract::Stage;
+use crate::input::{Attitude, Landmark};
+use crate::map::{Basis, Map, Names, TrainingFrame};
+use crate::tables::Indexed;
+
+/// Trained landmarks. Clones share their data, so they are cheap.
+#[derive(Debug, Clone)]
+pub struct Model {
+    pub(crate) parts: Arc<Parts>,
+    pub(crate) resumable: Arc<Resumable>,
+    /// That of the file that it was read from, or else the newest.
+    pub(crate) format: u32,
+}
+
+/// What only further learning needs, as the file holds it. Each part is decoded when it is used, and may be empty.
+#[derive(Debug, Default)]
+pub(crate) struct Resumable {
+    /// Some of the training frames.
+    pub frames: Vec<u8>,
+    /// If a mapper made the model, the order of its places and the numbers of its frames.
+    pub mapper: Vec<u8>,
+    /// That mapper's work in progress, which another release may leave out.
+    pub session: Vec<u8>,
+}
+
+impl Resumable {
+    pub fn of(frames: &[&TrainingFrame]) -> Result<Self, Error> {
+        Ok(Self { frames: postcard::to_stdvec(frames).map_err(damaged)?, ..Self::default() })
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Parts {
+    pub settings: Settings,
+    pub map: Map,
+    pub weights: Weights,
+    pub wall_map: Option<WallMap>,
+}
+
+impl Model {
+    /// The format that models are saved in.
+    pub(crate) const FORMAT: u32 = 3;
+
+    pub(crate) fn new(
+        settings: Settings,
+        map: Map,
+        weights: Weights<Indexed>,
+        wall_map: Option<WallMap>,
+        resumable: Resumable,
+    ) -> Self {
+        let weights = weights.prepared(&settings, &map);
+        Self {
+            parts: Arc::new(Parts { settings, map, weights, wall_map }),
+            resumable: Arc::new(resumable),
+            format: Self::FORMAT,
+        }
+    }
+
+    /// The same model without its training frames. It gives the same scores, and cannot be resumed.
+    #[must_use]
+    pub fn export(&self) -> Self {
+        Self { resumable: Arc::default(), ..self.clone() }
+    }
+
+    /// The landmarks, in the order of their scores.
+    pub fn landmarks(&self) -> &[Landmark] {
+        &self.parts.map.layout.landmarks
+    }
+
+    /// The distance from a landmark at which nearness falls to 0.
+    pub fn radius(&self) -> f64 {
+        self.parts.map.layout.scale.radius
+    }
+
+    /// The difference of heading, in radians, at which nearness falls to 0; `None` if heading does not count.
+    pub fn turn(&self) -> Option<f64> {
+        self.parts.map.layout.scale.turn
+    }
+
+    /// Whether its landmarks have real positions, and not frame numbers or only names.
+    #[cfg(feature = "report")]
+    pub(crate) fn has_positions(&self) -> bool {
+        self.parts.map.layout.basis == Basis::Poses
+    }
+
+    /// The indices in [`Pose::position`](crate::input::Pose::position) of the axes that it locates on: x alone on a rail, x and y
+    /// for most robots, and x and z in a camera's coordinates.
+    pub fn axes(&self) -> &'static [usize] {
+        let Parts { map, wall_map, .. } = &*self.parts;
+        let first_height = map.poses.first().map_or(0.0, |pose| pose.position[2]);
+        let has_y = || wall_map.is_some() || map.poses.iter().any(|pose| pose.position[1] != 0.0);
+        let climbs = || map.poses.iter().any(|pose| pose.position[2] != first_height);
+        match map.ground.axis {
+            2 => &[0, 2],
+            // Headings that do not follow the x-z plane are about z, so that is a ramp.
+            _ if has_y() || map.layout.has_headings && climbs() => &[0, 1],
+            _ if climbs() => &[0, 2],
+            _ => &[0],
+        }
+    }
+
+    /// Which way is up in its poses' coordinates, and how the frame that they track is mounted.
+    pub fn attitude(&self) -> Attitude {
+        let measured = self.parts.settings.origin.attitude;
+        if measured == Attitude::default() && self.axes() == [0, 2] { Attitude::Y_DOWN } else { measured }
+    }
+
+    /// Its landmarks' names, and then those that the user has `listed`.
+    pub(crate) fn names(&self, listed: &[Landmark]) -> Result<Names, Error> {
+        Names::new(self.landmarks(), self.parts.settings.next_number, listed)
+    }
+
+    /// The training frames that it keeps.
+    pub(crate) fn kept_frames(&self) -> Result<Vec<TrainingFrame>, Error> {
+        require(!self.resumable.frames.is_empty(), || {
+            "this model was exported, so it has no frames to learn from; use the one that it came from".into()
+        })?;
+        let frames: Vec<TrainingFrame> = postcard::from_bytes(&self.resumable.frames).map_err(damaged)?;
+        let fit = frames.iter().all(|frame| self.accepts(frame));
+        fit.then_some(frames).ok_or_else(|| damaged("its frames do not fit its settings"))
+    }
+
+    pub(crate) fn accepts(&self, frame: &TrainingFrame) -> bool {
+        self.stage().accepts(&frame.signal) && self.parts.map.layout.accepts(&frame.location)
+    }
+
+    /// How its frames become points.
+    pub fn stage(&self) -> &Stage {
+        &self.parts.settings.stage
+    }
+
+    /// Its settings, with those that training chose filled in.
+    pub fn config(&self) -> Config {
+        let Settings { chosen, learning, .. } = &self.parts.settings;
+        Config {
+            extract: self.stage().config(),
+            learner: LearnerConfig { fit: chosen.learner.fit, ..learning.config() },
+        }
+    }
+}

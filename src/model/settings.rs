@@ -1,0 +1,69 @@
+//! What was chosen and measured in training, apart from the places and their weights.
+
+use serde::{Deserialize, Serialize};
+
+use super::calibration::Calibration;
+use super::config::Config;
+use super::learner_settings::LearnerSettings;
+use crate::error::Error;
+use crate::extract::Stage;
+use crate::input::{Attitude, Sensor};
+use crate::map::Map;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Settings {
+    /// What the user chose, which resumed training uses again.
+    pub chosen: Config,
+    #[serde(with = "crate::extract::saved_stage")]
+    pub stage: Stage,
+    pub learning: LearnerSettings,
+    pub calibration: Calibration,
+    /// How many frames it has been trained on.
+    pub frames: u64,
+    /// No automatic name has had this number or a higher one, even if it was since removed.
+    pub next_number: u64,
+    pub origin: Origin,
+}
+
+/// How the training frames were recorded and read.
+#[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
+pub(crate) struct Origin {
+    /// Whether any of their poses were odometry, which another run's need not match.
+    pub odometry: bool,
+    /// Whether images were read at their own contrast, and large ones at their full size, as later ones must then be.
+    pub own_contrast: bool,
+    pub full_size: bool,
+    /// The ROS topic of the latest run, which is preferred in later ones.
+    pub topic: Option<String>,
+    pub attitude: Attitude,
+}
+
+impl Settings {
+    /// Before any frame is learned or any calibration is fitted.
+    pub fn new(chosen: Config, stage: Stage, map: &Map) -> Result<Self, Error> {
+        let learning = LearnerSettings::new(&stage, &chosen.learner)?;
+        let calibration = Calibration::default_for(learning.search, &stage, map);
+        Ok(Self {
+            chosen,
+            stage,
+            learning,
+            calibration,
+            frames: 0,
+            next_number: 0,
+            origin: Origin::default(),
+        })
+    }
+}
+
+#[cfg(feature = "files")]
+impl Origin {
+    /// Takes note of a run that is learned.
+    pub fn add(&mut self, run: &crate::input::Run, sensor: Sensor) {
+        self.odometry |= run.pose_origin() == crate::input::PoseOrigin::Odometry;
+        self.own_contrast |= run.own_contrast && sensor == Sensor::Camera;
+        self.topic = run.topic.clone().or(self.topic.take());
+        if self.attitude == Attitude::default() {
+            self.attitude = run.attitude();
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! What a model of scans or clouds keeps in order to give a pose.
+
+use std::sync::OnceLock;
+
+use rustfft::num_complex::Complex64;
+
+use crate::error::{Error, damaged};
+use crate::extract::{Ranging, Search, Stage};
+use crate::input::Pose;
+use crate::map::{Basis, GroundPlane, Map};
+use crate::tables::{Indexed, Matcher};
+use crate::walls::{OccupancyGrid, Pose2, Walls, fan_stage};
+
+/// The search around a place is never narrower than for a radius of this many cells.
+const LEAST_RADIUS: f64 = 20.0;
+
+/// A radius under this share of a scanner's reach is finer than any scanner can tell.
+const FINEST_RADIUS: f64 = 0.002;
+
+/// Whether the poses and a scanner's ranges seem to be in the same unit.
+pub(crate) fn share_a_unit(map: &Map, stage: &Stage) -> bool {
+    let suits = |reach: f64| (FINEST_RADIUS * reach..=reach).contains(&map.layout.scale.radius);
+    map.layout.basis == Basis::Poses && stage.config().reach.is_none_or(suits)
+}
+
+#[derive(Debug)]
+pub(crate) struct WallMap {
+    pub occupancy: OccupancyGrid,
+    /// How far ahead of the robot's pose, and to its left, the sensor is, in cells.
+    pub mount: Complex64,
+    /// `None` if the landmarks' own tables know each place from every heading.
+    pub all_round: Option<AllRound>,
+    pub ranging: Ranging,
+    pub ground: GroundPlane,
+    /// The model's radius, in cells.
+    pub radius: f64,
+    /// Made when they are first needed, as scoring does without them.
+    walls: OnceLock<Walls>,
+}
+
+/// Tables that were learned from what a sensor would see at each place, whichever way it faced.
+#[derive(Debug)]
+pub(crate) struct AllRound {
+    pub detail: f64,
+    /// Indices of the model's places.
+    pub places: Vec<usize>,
+    pub stage: Stage,
+    pub matcher: Matcher,
+}
+
+impl WallMap {
+    /// An empty one. `None` unless the sensor sees walls and the places have headings.
+    pub fn new(stage: &Stage, map: &Map) -> Option<Self> {
+        let ranging = stage.ranging().filter(|_| map.layout.has_headings && !map.poses.is_empty())?;
+        let radius = (map.layout.scale.radius / ranging.cell()).clamp(LEAST_RADIUS, ranging.cells);
+        let (occupancy, mount, all_round, walls) = Default::default();
+        Some(Self { occupancy, mount, all_round, ranging, ground: map.ground, radius, walls })
+    }
+
+    /// The positions of some of the model's places, in cells.
+    pub fn map_of(&self, places: &[usize], map: &Map) -> Result<Map, Error> {
+        let position = |&place: &usize| map.poses.get(place).map(|pose| self.sensor_at(pose).at);
+        let positions: Option<Vec<_>> =
+            places.iter().map(|it| position(it).map(|at| Pose::at(at.re, at.im, 0.0))).collect();
+        Map::of_positions(
+            &positions.ok_or_else(|| damaged("a place is missing"))?,
+            self.radius,
+            GroundPlane::XY,
+        )
+    }
+
+    pub fn set_all_round(
+        &mut self,
+        detail: f64,
+        places: Vec<usize>,
+        tables: Indexed,
+        map: &Map,
+    ) -> Result<(), Error> {
+        let stage = fan_stage(self.ranging, detail)?;
+        if !tables.is_valid_for(&stage.views(), Search::Headings, places.len()) {
+            return Err(damaged("its tables for locating do not fit its settings"));
+        }
+        let matcher = Matcher::new(tables, Search::Headings, &self.map_of(&places, map)?);
+        self.all_round = Some(AllRound { detail, places, stage, matcher });
+        Ok(())
+    }
+
+    /// The same walls, for a map in which the places have other indices.
+    pub fn renumbered(&self, index: impl Fn(usize) -> Option<usize>, map: &Map) -> Result<Self, Error> {
+        let mut wall_map =
+            Self { occupancy: self.occupancy.clone(), all_round: None, walls: OnceLock::new(), ..*self };
+        if let Some(AllRound { detail, places, matcher, .. }) = &self.all_round {
+            let places = places.iter().filter_map(|&place| index(place)).collect();
+            wall_map.set_all_round(
+                *detail,
+                places,
+                Indexed { tables: matcher.tables.clone(), index: matcher.index.clone() },
+                map,
+            )?;
+        }
+        Ok(wall_map)
+    }
+
+    pub fn walls(&self) -> &Walls {
+        self.walls.get_or_init(|| Walls::new(&self.occupancy, self.radius))
+    }
+
+    /// The sensor's pose, in cells, when the robot has this one.
+    pub fn sensor_at(&self, robot: &Pose) -> Pose2 {
+        let robot = Pose2 {
+            at: self.ground.flat(robot) / self.ranging.cell(),
+            heading: robot.heading.unwrap_or(0.0),
+        };
+        robot.then(Pose2 { at: self.mount, heading: 0.0 })
+    }
+
+    /// The reverse of [`sensor_at`](Self::sensor_at), at the height of `near`.
+    pub fn robot_at(&self, sensor: Pose2, near: Pose) -> Pose {
+        let at = sensor.placing()(-self.mount) * self.ranging.cell();
+        self.ground.moved(near, at).facing(sensor.minus(Pose2::default()).z)
+    }
+}

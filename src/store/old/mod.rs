@@ -1,0 +1,119 @@
+//! Reads formats 1 and 2. After the format come the lengths of four sections as `u64`s, and then those sections:
+//! the settings, the places, the tables' entries, and the training frames.
+//!
+//! Their places, walls and frames have the same bytes as version 1 of today's sections.
+
+mod settings;
+
+use std::io::Read;
+
+use serde::Deserialize;
+
+use super::sections::{Contents, rows, saved_learner};
+use super::source::Source;
+use crate::error::{Error, damaged};
+use crate::map::{Basis, Layout, TrainingFrame};
+use crate::model::{Resumable, Weights};
+use crate::tables::{Axes, Centring, Codes, Index, Indexed, Lanes, Row, Tables};
+use crate::walls::OccupancyGrid;
+
+/// The second section of format 2.
+#[derive(Deserialize)]
+struct Places {
+    layout: Layout,
+    weights: SavedWeights,
+    walls: Option<Walls>,
+}
+
+#[derive(Deserialize)]
+enum SavedWeights {
+    Tables(SavedTables),
+    Learner { bytes: usize },
+}
+
+#[derive(Deserialize)]
+struct Walls {
+    occupancy: OccupancyGrid,
+    mount: [f64; 2],
+    all_round: Option<(f64, Vec<usize>, SavedTables)>,
+}
+
+/// Their rows are in the third section, followed by those of the index's axes and codes.
+#[derive(Deserialize)]
+struct SavedTables {
+    centring: Centring,
+    scales: Vec<Lanes>,
+    biases: Vec<Lanes>,
+    rows: usize,
+    /// The scales and the count of rows, of the axes and of the codes.
+    index: Option<[(Vec<Lanes>, usize); 2]>,
+}
+
+/// Version 1 of the `mapper` section. In format 2 it follows the frames, and the mapper's session follows it.
+type MapperRecord = (u64, u32, bool, usize, Vec<usize>, Vec<(u64, usize)>);
+
+pub(super) fn read(format: u32, mut source: Source<impl Read>) -> Result<Contents, Error> {
+    let lengths: [[u8; 8]; 4] = bytemuck::cast(source.array::<32>()?);
+    let [settings, places, entries, frames] = lengths.map(|length| source.bytes(u64::from_le_bytes(length)));
+    let (settings, places, mut entries, mut frames) = (settings?, places?, rows(entries?)?, frames?);
+    source.finish()?;
+
+    let (settings, is_tracked) = settings::convert(format, &settings)?;
+    let Places { mut layout, weights, walls } = if format == 1 {
+        let (layout, centring, scales, biases) = postcard::from_bytes(&places).map_err(damaged)?;
+        let tables = SavedTables { centring, scales, biases, rows: entries.len(), index: None };
+        Places { layout, weights: SavedWeights::Tables(tables), walls: None }
+    } else {
+        postcard::from_bytes(&places).map_err(damaged)?
+    };
+    if is_tracked {
+        layout.basis = Basis::Tracked;
+    }
+    let (walls, all_round) = walls.map(|it| ((it.occupancy, it.mount), it.all_round)).unzip();
+    let all_round = match all_round.flatten() {
+        Some((detail, places, tables)) => Some((detail, places, tables.with_rows(&mut entries)?)),
+        None => None,
+    };
+    let weights = match weights {
+        SavedWeights::Tables(tables) => Weights::Tables(tables.with_rows(&mut entries)?),
+        SavedWeights::Learner { bytes } => {
+            saved_learner(bytemuck::cast_slice(&entries).get(..bytes).unwrap_or_default())?
+        }
+    };
+    let mut mapper = split_off_after::<Vec<TrainingFrame>>(&mut frames)?;
+    split_off_after::<MapperRecord>(&mut mapper)?;
+    Ok(Contents {
+        settings,
+        layout,
+        weights,
+        walls,
+        all_round,
+        resumable: Resumable { frames, mapper, session: Vec::new() },
+    })
+}
+
+/// Leaves the bytes of the first value, if there are any, and gives the rest.
+fn split_off_after<T: serde::de::DeserializeOwned>(bytes: &mut Vec<u8>) -> Result<Vec<u8>, Error> {
+    let rest =
+        if bytes.is_empty() { 0 } else { postcard::take_from_bytes::<T>(bytes).map_err(damaged)?.1.len() };
+    Ok(bytes.split_off(bytes.len() - rest))
+}
+
+impl SavedTables {
+    /// Takes their rows off the end of the section.
+    fn with_rows(self, section: &mut Vec<Row>) -> Result<Indexed, Error> {
+        let mut take = |rows: usize| match section.len().checked_sub(rows) {
+            // The first rows are the most, and are not copied.
+            Some(0) => Ok(std::mem::take(section)),
+            Some(start) => Ok(section.split_off(start)),
+            None => Err(damaged("its tables are cut short")),
+        };
+        let Self { centring, scales, biases, rows, index } = self;
+        let index = index.map(|[(axis_scales, axis_rows), (scales, rows)]| {
+            let codes = Codes { scales, entries: take(rows)? };
+            Ok::<_, Error>(Index { axes: Axes::new(centring.clone(), axis_scales, take(axis_rows)?), codes })
+        });
+        let index = index.transpose()?;
+        Ok(Indexed { tables: Tables { centring, scales, biases, entries: take(rows)? }, index })
+    }
+}

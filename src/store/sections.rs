@@ -1,0 +1,153 @@
+//! A model as named sections, and back.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+
+use rustfft::num_complex::Complex64;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::error::{Error, damaged};
+use crate::learn::Learner;
+use crate::map::{Layout, Map};
+use crate::model::{AllRound, Model, Parts, Resumable, Settings, WallMap, Weights};
+use crate::tables::{Indexed, Matcher, Row, Tables};
+use crate::walls::OccupancyGrid;
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Section {
+    pub name: &'static str,
+    pub version: u32,
+}
+
+const SETTINGS: Section = Section { name: "settings", version: 1 };
+const PLACES: Section = Section { name: "places", version: 1 };
+const TABLES: Section = Section { name: "tables", version: 1 };
+const ENTRIES: Section = Section { name: "entries", version: 1 };
+const INDEX: Section = Section { name: "index", version: 1 };
+const LEARNER: Section = Section { name: "learner", version: 1 };
+const WALLS: Section = Section { name: "walls", version: 1 };
+const ALL_ROUND: Section = Section { name: "all-round", version: 1 };
+const FRAMES: Section = Section { name: "frames", version: 1 };
+const MAPPER: Section = Section { name: "mapper", version: 1 };
+/// It needs no converter: any other version is left out, and the mapper then finds its place anew.
+const SESSION: Section = Section { name: "session", version: 1 };
+
+/// What a file of any format holds, before its parts are checked against each other.
+pub(super) struct Contents {
+    pub settings: Settings,
+    pub layout: Layout,
+    pub weights: Weights<Indexed>,
+    /// The grid, and where the sensor is on the robot.
+    pub walls: Option<(OccupancyGrid, [f64; 2])>,
+    /// The detail, the places and their tables.
+    pub all_round: Option<(f64, Vec<usize>, Indexed)>,
+    pub resumable: Resumable,
+}
+
+type Filled<'a> = (Section, Cow<'a, [u8]>);
+
+pub(super) fn of(model: &Model) -> Result<Vec<Filled<'_>>, Error> {
+    let (Parts { settings, map, weights, wall_map }, Resumable { frames, mapper, session }) =
+        (&*model.parts, &*model.resumable);
+    let mut all = vec![
+        (SETTINGS, serde_json::to_vec(settings).map_err(damaged)?.into()),
+        (PLACES, encode(&map.layout)?),
+    ];
+    match weights {
+        Weights::Tables(Matcher { tables: Tables { centring, scales, biases, entries }, index, .. }) => {
+            all.push((TABLES, encode(&(centring, scales, biases))?));
+            // They are most of a large model, and are not copied.
+            all.push((ENTRIES, bytemuck::cast_slice(entries).into()));
+            all.extend(index.as_ref().map(encode).transpose()?.map(|bytes| (INDEX, bytes)));
+        }
+        Weights::Learner(learner) => all.push((LEARNER, learner.to_bytes()?.into())),
+    }
+    if let Some(WallMap { occupancy, mount, all_round, .. }) = wall_map {
+        all.push((WALLS, encode(&(occupancy, [mount.re, mount.im]))?));
+        if let Some(AllRound { detail, places, matcher, .. }) = all_round {
+            all.push((ALL_ROUND, encode(&(detail, places, &matcher.tables, &matcher.index))?));
+        }
+    }
+    all.extend([(FRAMES, frames.into()), (MAPPER, mapper.into()), (SESSION, session.into())]);
+    all.retain(|(_, bytes)| !bytes.is_empty());
+    Ok(all)
+}
+
+/// `found` has each section's name, version and bytes.
+pub(super) fn read(mut found: Vec<(String, u32, Vec<u8>)>) -> Result<Contents, Error> {
+    let known =
+        [SETTINGS, PLACES, TABLES, ENTRIES, INDEX, LEARNER, WALLS, ALL_ROUND, FRAMES, MAPPER, SESSION];
+    let [settings, places, tables, entries, index, learner, walls, all_round, frames, mapper, session] =
+        known.map(|it| {
+            let at = found.iter().position(|(name, version, _)| name == it.name && *version == it.version);
+            at.map(|at| found.remove(at).2).unwrap_or_default()
+        });
+    if let Some((name, version, _)) = found.iter().find(|(name, ..)| name != SESSION.name) {
+        return Err(too_new(format_args!("version {version} of a section {name:?}")));
+    }
+    let weights = match optional(&tables)? {
+        Some((centring, scales, biases)) => {
+            let tables = Tables { centring, scales, biases, entries: rows(entries)? };
+            Weights::Tables(Indexed { tables, index: optional(&index)? })
+        }
+        None => saved_learner(&learner)?,
+    };
+    Ok(Contents {
+        settings: serde_json::from_slice(&settings).map_err(damaged)?,
+        layout: postcard::from_bytes(&places).map_err(damaged)?,
+        weights,
+        walls: optional(&walls)?,
+        all_round: optional(&all_round)?,
+        resumable: Resumable { frames, mapper, session },
+    })
+}
+
+impl Contents {
+    pub fn into_model(self) -> Result<Model, Error> {
+        let Self { settings, layout, weights, walls, all_round, resumable } = self;
+        let map = Map::new(layout).map_err(damaged)?;
+        settings.learning.check(&settings.stage).map_err(damaged)?;
+        if !weights.are_valid_for(&settings, map.places())
+            || !settings.calibration.is_valid()
+            || settings.next_number > u32::MAX.into()
+        {
+            return Err(damaged("its weights do not fit its settings"));
+        }
+        let wall_map = walls.map(|(occupancy, [ahead, left])| {
+            let mut wall_map =
+                WallMap::new(&settings.stage, &map).ok_or_else(|| damaged("its sensor sees no walls"))?;
+            (wall_map.occupancy, wall_map.mount) = (occupancy, Complex64::new(ahead, left));
+            if !(wall_map.occupancy.is_valid() && wall_map.mount.norm() < wall_map.ranging.cells) {
+                return Err(damaged("its walls are out of range"));
+            }
+            if let Some((detail, places, tables)) = all_round {
+                wall_map.set_all_round(detail, places, tables, &map).map_err(damaged)?;
+            }
+            Ok(wall_map)
+        });
+        let wall_map = wall_map.transpose()?;
+        Ok(Model::new(settings, map, weights, wall_map, resumable))
+    }
+}
+
+pub(super) fn too_new(what: impl Display) -> Error {
+    Error::Format(format!("the model has {what}, which is newer than this nearmark; upgrade nearmark"))
+}
+
+pub(super) fn saved_learner(bytes: &[u8]) -> Result<Weights<Indexed>, Error> {
+    let learner = Learner::from_bytes(bytes).map_err(|cause| Error::Format(cause.to_string()))?;
+    Ok(Weights::Learner(Box::new(learner)))
+}
+
+pub(super) fn rows(bytes: Vec<u8>) -> Result<Vec<Row>, Error> {
+    bytemuck::try_cast_vec(bytes).map_err(|_| damaged("its tables are cut short"))
+}
+
+fn encode(value: &impl Serialize) -> Result<Cow<'static, [u8]>, Error> {
+    postcard::to_stdvec(value).map(Cow::Owned).map_err(damaged)
+}
+
+fn optional<T: DeserializeOwned>(bytes: &[u8]) -> Result<Option<T>, Error> {
+    (!bytes.is_empty()).then(|| postcard::from_bytes(bytes).map_err(damaged)).transpose()
+}

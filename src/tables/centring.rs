@@ -1,0 +1,65 @@
+//! The mean training frame: what is subtracted from a frame before it is looked up.
+
+use serde::{Deserialize, Serialize};
+
+use super::kernel;
+use crate::extract::Points;
+use crate::simd::vectorised;
+
+/// Below this correlation, the training frames have too little in common to call any other frame unfamiliar.
+const LEAST_CORRELATION: f32 = 0.05;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Centring {
+    /// For each view, the weights subtracted from every frame: the mean training frame's, or zeros.
+    pub means: Vec<Vec<f32>>,
+    /// Whether what is left is scaled to length 1.
+    pub normalise: bool,
+    /// The correlation with the mean below which a frame starts to count as unfamiliar.
+    pub familiar: f32,
+}
+
+impl Centring {
+    /// The factor that scales one view of a centred frame, so that all views together have length 1.
+    #[inline(always)]
+    pub fn gain(&self, view: usize, points: &Points) -> f32 {
+        if !self.normalise {
+            return 1.0;
+        }
+        let square = self.means.len() as f32
+            * kernel::sum_pairs(points.weights(), &self.means[view], |a, b| (a - b) * (a - b));
+        // A frame that equals the mean has no direction.
+        if square > 1e-12 && !points.is_empty() { square.sqrt().recip() } else { 0.0 }
+    }
+
+    /// From 0 to 1. The frames of one site and sensor share a layout, such as sky above and a path below. A
+    /// frame without it is from somewhere else, however well it happens to fit one place.
+    pub fn unfamiliarity(&self, correlation: f32) -> f32 {
+        if self.familiar < LEAST_CORRELATION {
+            0.0
+        } else {
+            (1.0 - correlation / self.familiar).clamp(0.0, 1.0)
+        }
+    }
+
+    /// The frame's correlation with the mean, averaged over the views.
+    pub fn correlation(&self, views: &[Points]) -> f32 {
+        correlation(views, &self.means)
+    }
+}
+
+/// The correlation of a frame with another's weights, averaged over the views.
+pub(crate) fn correlation(views: &[Points], other: &[Vec<f32>]) -> f32 {
+    let of_view = |(points, mean): (&Points, &Vec<f32>)| {
+        // Weights add up to 1, so their own mean is known.
+        let (weights, level) = (points.weights(), (mean.len() as f32).recip());
+        let covariance = |a: &[f32], b: &[f32]| {
+            vectorised(
+                #[inline(always)]
+                || kernel::sum_pairs(a, b, |a, b| (a - level) * (b - level)),
+            )
+        };
+        covariance(weights, mean) / (covariance(weights, weights) * covariance(mean, mean)).sqrt().max(1e-20)
+    };
+    views.iter().zip(other).map(of_view).sum::<f32>() / views.len() as f32
+}

@@ -1,0 +1,120 @@
+//! The training runs as chains of stops, joined where they meet.
+
+use std::ops::Range;
+
+use rustfft::num_complex::Complex64;
+
+use crate::input::Pose;
+use crate::map::{Basis, Location, Map, Scale, SpatialIndex, Track};
+
+/// Stops within this many radii are at one junction, unless they are neighbours on a track.
+const JUNCTION: f64 = 0.5;
+const NEIGHBOURS: usize = 3;
+const MOST_BRANCHES: usize = 8;
+
+/// The most stops looked at for branches, where a robot has passed hundreds of times.
+const MOST_CANDIDATES: usize = 2048;
+
+#[derive(Debug)]
+pub(super) struct Stop {
+    pub pose: Option<Pose>,
+    /// Places in order, with the stop's nearness to each.
+    pub near: Vec<(usize, f32)>,
+    /// The closest places, with their weights in the stop's likelihood.
+    pub closest: Vec<(usize, f32)>,
+    /// Other stops at the same spot.
+    pub branches: Vec<usize>,
+}
+
+/// Consecutive stops of one track.
+#[derive(Debug)]
+pub(super) struct Leg {
+    pub stops: Range<usize>,
+    /// The stops that the training run passed from one frame to the next, and the radii between two stops.
+    pub pace: f32,
+    pub spacing: f32,
+}
+
+#[derive(Debug)]
+pub(super) struct Graph {
+    pub stops: Vec<Stop>,
+    pub legs: Vec<Leg>,
+    /// `None` if the stops are not at real positions.
+    pub scale: Option<Scale>,
+}
+
+impl Graph {
+    pub fn new(map: &Map) -> Self {
+        let (all, legs) = first_passes(map);
+        let scale = map.layout.scale;
+        let index = SpatialIndex::of(JUNCTION * scale.radius, all.iter().filter_map(|stop| stop.pose()));
+        let branches = |own: &Range<usize>, at: usize| {
+            let Some(pose) = all[at].pose() else { return Vec::new() };
+            let others =
+                index.around(pose).filter(|other| !own.contains(other) || other.abs_diff(at) > NEIGHBOURS);
+            let apart = |other: usize| Some((scale.apart(pose, all[other].pose()?), other));
+            let mut near: Vec<_> =
+                others.take(MOST_CANDIDATES).filter_map(apart).filter(|it| it.0 < JUNCTION).collect();
+            near.sort_by(|a, b| a.0.total_cmp(&b.0));
+            near.into_iter().take(MOST_BRANCHES).map(|(_, other)| other).collect()
+        };
+        let indices = legs.iter().flat_map(|Leg { stops: own, .. }| own.clone().map(move |at| (own, at)));
+        let stops = indices.map(|(own, at)| Stop::new(map, all[at], branches(own, at))).collect();
+        Self { stops, legs, scale: (map.layout.basis == Basis::Poses).then_some(scale) }
+    }
+}
+
+/// The tracks, without the stretches on which the robot had already driven the same way. More laps then add nothing.
+fn first_passes(map: &Map) -> (Vec<&Location>, Vec<Leg>) {
+    let scale = map.layout.scale;
+    let (mut all, mut legs, mut index) = (Vec::new(), Vec::new(), SpatialIndex::new(JUNCTION * scale.radius));
+    // Each new stop's pose, its direction of travel, and its track and index.
+    let mut new = Vec::<(Pose, Complex64, [usize; 2])>::new();
+    for (track, Track { stops, pace }) in map.layout.tracks.iter().enumerate() {
+        let around = |at: usize| at.saturating_sub(1)..=(at + 1).min(stops.len() - 1);
+        let mut is_new = |at: usize| {
+            let Some(pose) = stops[at].pose() else { return true };
+            let [from, to] = [*around(at).start(), *around(at).end()]
+                .map(|at| map.ground.flat(stops[at].pose().unwrap_or(pose)));
+            let covers = |other: usize| {
+                let (there, way, [its_track, its_index]) = new[other];
+                (its_track != track || its_index + NEIGHBOURS < at)
+                    && scale.apart(pose, &there) < JUNCTION
+                    && (way.conj() * (to - from)).re >= 0.0
+            };
+            let is_new = !index.around(pose).any(covers);
+            if is_new {
+                index.insert(new.len(), pose);
+                new.push((*pose, to - from, [track, at]));
+            }
+            is_new
+        };
+        let is_new: Vec<bool> = (0..stops.len()).map(&mut is_new).collect();
+        // A leg also keeps the stop at each of its ends, which joins it to the earlier pass.
+        let kept: Vec<usize> = (0..stops.len()).filter(|&at| is_new[around(at)].contains(&true)).collect();
+        let mut gaps: Vec<f64> =
+            stops.array_windows().filter_map(|[a, b]| Some(scale.apart(a.pose()?, b.pose()?))).collect();
+        gaps.sort_unstable_by(f64::total_cmp);
+        let spacing = gaps.get(gaps.len() / 2).map_or(1.0, |&gap| gap.clamp(0.1, 1e6) as f32);
+        for leg in kept.chunk_by(|a, b| a + 1 == *b) {
+            legs.push(Leg { stops: all.len()..all.len() + leg.len(), pace: *pace, spacing });
+            all.extend(leg.iter().map(|&at| &stops[at]));
+        }
+    }
+    (all, legs)
+}
+
+impl Stop {
+    fn new(map: &Map, location: &Location, branches: Vec<usize>) -> Self {
+        let within = map.distances(location).filter(|(_, apart)| *apart < 1.0);
+        let mut near: Vec<_> = within.map(|(place, apart)| (place, (1.0 - apart) as f32)).collect();
+        near.sort_unstable_by_key(|&(place, _)| place);
+        // Shares fall to 0 a quarter of a radius beyond the closest place.
+        let floor = near.iter().fold(0.0_f32, |best, it| best.max(it.1)) - 0.25;
+        let mut closest: Vec<_> =
+            near.iter().map(|&(place, it)| (place, it - floor)).filter(|it| it.1 > 0.0).collect();
+        let total: f32 = closest.iter().map(|it| it.1).sum();
+        closest.iter_mut().for_each(|it| it.1 /= total);
+        Self { pose: location.pose().copied(), near, closest, branches }
+    }
+}

@@ -1,0 +1,124 @@
+//! Chooses settings and calibrates scores, by training small models and measuring them on held-out frames.
+
+mod calibrate;
+mod validation;
+
+use rayon::prelude::*;
+
+use super::progress::{CancelFlag, Monitor};
+use super::schedule::Schedule;
+use super::{learning, measure};
+use crate::error::Error;
+use crate::eval::Measures;
+use crate::extract::{Alternatives, Stage};
+use crate::map::{Map, TrainingFrame};
+use crate::model::{Calibration, Config, Model, Resumable, Settings, Weights};
+use validation::ValidationSplit;
+
+/// The share of the error that another setting must remove to replace the default. Frames held out of the training
+/// run have the same light and follow the same path, which favours fine settings, so there the share is large.
+const WORTHWHILE_ON_OWN_RUN: f64 = 0.2;
+const WORTHWHILE_ON_SECOND_RUN: f64 = 0.03;
+
+/// Errors are shares of the variance of nearness. Below this one, no other setting is tried on the training run.
+const GOOD_ENOUGH: f64 = 0.1;
+/// Added to both errors when they are compared, so that a small gain on a small error does not count.
+const ERROR_SLACK: f64 = 0.05;
+
+/// What is tried, one kind of setting after another.
+const CHOICES: [fn(&Config, &Alternatives) -> Vec<Config>; 3] = [details, shapes, steps];
+
+pub(super) struct Fitted {
+    pub config: Config,
+    calibration: Calibration,
+    /// The accuracy on the held-out frames.
+    pub measures: Measures,
+    error: f64,
+}
+
+impl Fitted {
+    /// The small model may have had too few places for the whole model's mode.
+    pub fn calibration_for(&self, default: Calibration) -> Calibration {
+        if self.calibration.mode == default.mode { self.calibration } else { default }
+    }
+}
+
+/// Completes `chosen`. Gives `None` if there are too few frames to hold any back.
+pub(super) fn fit(
+    chosen: &Config,
+    stage: &Stage,
+    map: &Map,
+    (frames, second_run): (&[TrainingFrame], &[TrainingFrame]),
+    seed: u64,
+    monitor: &Monitor,
+) -> Result<Option<Fitted>, Error> {
+    let Some(split) = ValidationSplit::new(map, frames, second_run) else { return Ok(None) };
+    let worthwhile = if split.is_second_run { WORTHWHILE_ON_SECOND_RUN } else { WORTHWHILE_ON_OWN_RUN };
+    let (report, cancel) = (|done| monitor.reached("fitting", done, 1 + CHOICES.len()), monitor.cancel);
+    report(0)?;
+    let mut best = try_config(&split, stage, chosen.clone(), seed, cancel)?;
+    let Some(alternatives) = stage.tuning().alternatives else { return Ok(Some(best)) };
+    for (done, vary) in (1..).zip(CHOICES) {
+        if !split.is_second_run && best.error < GOOD_ENOUGH {
+            break;
+        }
+        report(done)?;
+        // A variant that cannot be trained, such as one past the memory budget, is just not chosen.
+        let candidates = vary(&best.config, &alternatives)
+            .into_par_iter()
+            .filter_map(|config| try_config(&split, stage, config, seed, cancel).ok());
+        let candidate = candidates.collect::<Vec<_>>().into_iter().min_by(|a, b| a.error.total_cmp(&b.error));
+        let wins = |candidate: &Fitted| {
+            candidate.error + ERROR_SLACK < (1.0 - worthwhile) * (best.error + ERROR_SLACK)
+        };
+        best = candidate.filter(wins).unwrap_or(best);
+    }
+    Ok(Some(best))
+}
+
+/// Trains a small model under one config, then calibrates and measures it on the held-out frames.
+fn try_config(
+    split: &ValidationSplit,
+    stage: &Stage,
+    config: Config,
+    seed: u64,
+    cancel: &CancelFlag,
+) -> Result<Fitted, Error> {
+    let stage = stage.with_config(config.extract.clone())?;
+    let settings = Settings::new(config.clone(), stage, &split.map)?;
+    let schedule = Schedule::new(&settings.stage, &split.map, &settings.learning, &split.training);
+    let tables = learning::tables(&settings.stage, &schedule, seed, &|_| cancel.check())?;
+    let (tuning, calibration) = (settings.stage.tuning(), settings.calibration);
+    let model =
+        Model::new(settings, split.map.clone(), Weights::Tables(tables.into()), None, Resumable::default());
+    let estimates = measure::look_up(&model, &split.held_out);
+    let calibration = calibrate::calibrate(split, &estimates, calibration, &tuning);
+    let measures = measure::accuracy_with(calibration, &model, &split.held_out, estimates);
+    let error = 1.0 - measures.skill.unwrap_or(0.0);
+    Ok(Fitted { config, calibration, measures, error })
+}
+
+/// Copies of `config` with each of these values for a setting that the user left open.
+fn variants<T>(
+    config: &Config,
+    setting: fn(&mut Config) -> &mut Option<T>,
+    values: impl IntoIterator<Item = T>,
+) -> Vec<Config> {
+    let with = |value: T| {
+        let mut config = config.clone();
+        setting(&mut config).replace(value).is_none().then_some(config)
+    };
+    values.into_iter().filter_map(with).collect()
+}
+
+fn details(config: &Config, alternatives: &Alternatives) -> Vec<Config> {
+    variants(config, |config| &mut config.extract.detail, alternatives.details)
+}
+
+fn shapes(config: &Config, alternatives: &Alternatives) -> Vec<Config> {
+    variants(config, |config| &mut config.learner.shapes, [alternatives.shapes.clone()])
+}
+
+fn steps(config: &Config, _: &Alternatives) -> Vec<Config> {
+    variants(config, |config| &mut config.learner.step, [0.2, 1.0])
+}

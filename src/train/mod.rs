@@ -1,0 +1,42 @@
+//! Frames in, a model out. A `trainer` gathers the frames, and `training` has the steps that follow, in order.
+
+mod edit;
+mod fine;
+mod fit;
+mod gathered;
+mod keep;
+pub(crate) mod learning;
+pub(crate) mod mean_frame;
+mod measure;
+mod notes;
+mod one_place;
+mod options;
+pub(crate) mod part;
+mod progress;
+mod rings;
+mod room;
+#[cfg(feature = "files")]
+mod run;
+pub(crate) mod schedule;
+#[cfg(feature = "report")]
+mod shown;
+#[cfg(test)]
+#[cfg(feature = "files")]
+mod tests;
+mod trainer;
+mod training;
+mod unknown;
+mod wall_map;
+pub(crate) mod warps;
+
+pub use edit::Edit;
+pub(crate) use keep::{Memory, Numbered, is_still};
+pub use options::TrainOptions;
+pub(crate) use part::{Effort, PLACES};
+pub(crate) use progress::Monitor;
+pub use progress::Progress;
+#[cfg(feature = "report")]
+pub(crate) use shown::TrainingFrames;
+pub use trainer::Trainer;
+pub use training::Trained;
+pub(crate) use training::{adapt, assemble};

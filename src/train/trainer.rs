@@ -1,0 +1,248 @@
+//! Gathers training frames, and checks that they go together.
+
+use rayon::prelude::*;
+
+use super::gathered::{Gathered, bytes_of};
+use super::options::TrainOptions;
+use super::progress::{Monitor, Progress};
+use super::room;
+use super::training::{Trained, Training, adapt};
+use crate::error::{Error, require};
+use crate::extract::{self, Extractor, Signal, Stage, Variation};
+use crate::input::Frame;
+use crate::map::{Basis, Map, Names, TrainingFrame, Truth};
+use crate::model::{Config, LearnerSettings, Model, Origin, Settings};
+use crate::words::counted;
+
+/// The most frames in one training.
+const MAX_FRAMES: usize = 500_000;
+
+/// The free memory is checked once in this many frames.
+const CHECKED: usize = 256;
+
+/// What a frame is added for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    Training,
+    Validation,
+}
+
+/// Takes frames with what is known of where they were taken, and then learns the landmarks.
+#[derive(Debug)]
+pub struct Trainer {
+    pub(super) options: TrainOptions,
+    config: Config,
+    earlier: Option<Model>,
+    /// Set by the first frame, unless the model is resumed.
+    extractor: Option<Extractor>,
+    pub(super) basis: Option<Basis>,
+    names: Names,
+    pub(super) training: Gathered,
+    validation: Gathered,
+    run: u32,
+    new_frames: u64,
+    pub(super) origin: Origin,
+    pub(super) notes: Vec<String>,
+}
+
+impl Trainer {
+    /// Starts a new model.
+    ///
+    /// # Errors
+    /// If an option is out of range, or two landmarks have one name.
+    pub fn new(options: TrainOptions) -> Result<Self, Error> {
+        Self::start(None, options)
+    }
+
+    /// Goes on from a model. The new frames are learned together with those that it kept, so old places are not forgotten.
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new), or if the options move one of the model's landmarks.
+    pub fn resume(model: &Model, options: TrainOptions) -> Result<Self, Error> {
+        require(model.parts.map.layout.basis != Basis::Tracked, || {
+            "the model was mapped with no poses, so go on from it with `Mapper::resume`".into()
+        })?;
+        Self::start(Some(model), options)
+    }
+
+    fn start(earlier: Option<&Model>, options: TrainOptions) -> Result<Self, Error> {
+        options.check()?;
+        let chosen = earlier.map(|model| model.parts.settings.chosen.clone());
+        let frames = earlier.map(Model::kept_frames).transpose()?.unwrap_or_default();
+        let mut trainer = Self {
+            config: options.config.clone().or(chosen).unwrap_or_default(),
+            earlier: earlier.cloned(),
+            extractor: None,
+            basis: earlier.map(|model| model.parts.map.layout.basis),
+            names: earlier
+                .map_or_else(|| Names::new(&[], 0, &options.landmarks), |it| it.names(&options.landmarks))?,
+            run: frames.last().map_or(0, |frame| frame.run.saturating_add(1)),
+            training: Gathered::new(frames),
+            validation: Gathered::new(Vec::new()),
+            new_frames: 0,
+            origin: earlier.map(|model| model.parts.settings.origin.clone()).unwrap_or_default(),
+            notes: Vec::new(),
+            options,
+        };
+        if let Some(model) = earlier {
+            trainer.extractor =
+                Some(Extractor::new(model.stage().with_config(trainer.config.extract.clone())?));
+        }
+        Ok(trainer)
+    }
+
+    /// Adds the next frame of the current run.
+    ///
+    /// # Errors
+    /// If the frame or its kind of truth does not go with those before it.
+    pub fn add_frame(&mut self, frame: &Frame, truth: Truth) -> Result<(), Error> {
+        let signal = self.extractor_for(frame)?.reduce(frame)?.clone();
+        self.add_signal(signal, truth, Purpose::Training)
+    }
+
+    /// Adds a frame of a second run, which is not learned. Settings are chosen on it, and accuracy is measured.
+    ///
+    /// # Errors
+    /// As for [`add_frame`](Self::add_frame).
+    pub fn add_validation_frame(&mut self, frame: &Frame, truth: Truth) -> Result<(), Error> {
+        let signal = self.extractor_for(frame)?.reduce(frame)?.clone();
+        self.add_signal(signal, truth, Purpose::Validation)
+    }
+
+    /// Says that the next frame starts another run.
+    pub fn end_run(&mut self) {
+        self.run = self.run.saturating_add(1);
+    }
+
+    /// Forgets the frames so far if they are all of this run and had only their order. Returns how many they were.
+    #[cfg(feature = "files")]
+    pub(super) fn forget_ordered(&mut self) -> usize {
+        if self.basis != Some(Basis::Order) || self.earlier.is_some() || self.run > 0 {
+            return 0;
+        }
+        (self.basis, self.training) = (None, Gathered::new(Vec::new()));
+        std::mem::take(&mut self.new_frames) as usize
+    }
+
+    pub(super) fn extractor_for(&mut self, frame: &Frame) -> Result<&mut Extractor, Error> {
+        let extractor = match self.extractor.take() {
+            Some(extractor) => extractor,
+            None => Extractor::new(Stage::for_frame(&self.config.extract, frame)?),
+        };
+        Ok(self.extractor.insert(extractor))
+    }
+
+    pub(super) fn add_signal(&mut self, signal: Signal, truth: Truth, purpose: Purpose) -> Result<(), Error> {
+        self.options.cancel.check()?;
+        let count = self.training.given().len() + self.validation.given().len();
+        require(count < MAX_FRAMES, || {
+            format!(
+                "training takes at most {MAX_FRAMES} frames; use fewer, or add the rest with `Trainer::resume`"
+            )
+        })?;
+        let (basis, found) = (self.basis.unwrap_or(truth.basis()), truth.basis());
+        let is_first_run = purpose == Purpose::Training
+            && self.training.given().first().is_none_or(|first| first.run == self.run);
+        truth.check(basis, is_first_run || self.options.aligned, "`TrainOptions::aligned`")?;
+        let location = self.names.location(truth)?;
+        let frame = TrainingFrame { signal, location, run: self.run };
+        if let Some(stage) =
+            self.extractor.as_ref().map(Extractor::stage).filter(|_| count.is_multiple_of(CHECKED))
+            && let Ok(learning) = LearnerSettings::new(stage, &self.config.learner)
+        {
+            let places = self.names.landmarks.len();
+            room::check(
+                room::needed(stage, &learning, places, 0).saturating_add(CHECKED * bytes_of([&frame])),
+                places,
+            )?;
+        }
+        self.basis = Some(found);
+        self.new_frames += u64::from(purpose == Purpose::Training);
+        let earlier = self.earlier.as_ref().map(|model| &model.parts.map.layout);
+        let frames = if purpose == Purpose::Training { &mut self.training } else { &mut self.validation };
+        frames.push(frame, |given| self.options.radius_for(earlier, given, &self.names.landmarks));
+        Ok(())
+    }
+
+    /// Learns the landmarks, on all cores.
+    ///
+    /// # Errors
+    /// If there is too little to learn from, a setting is wrong, there is too little memory, or training is cancelled.
+    pub fn train(mut self, progress: impl Fn(Progress)) -> Result<Trained, Error> {
+        let (Some(basis), Some(extractor)) = (self.basis, self.extractor.take()) else {
+            return Err(Error::Request("there are no frames to train on".into()));
+        };
+        let earlier = self.earlier.as_ref().map(|model| &model.parts.map.layout);
+        let radius = |given: &[TrainingFrame]| self.options.radius_for(earlier, given, &self.names.landmarks);
+        let waited = self.training.finish(basis, radius);
+        if let Some(path) = &self.training.path {
+            let (kept, all) = (self.training.frames.len(), path.len());
+            self.notes.push(format!("kept {kept} of the {all} frames, spread over the places and visits"));
+        }
+        if waited > 0 {
+            self.notes.push(format!("left out {} taken while standing still", counted(waited, "frame")));
+        }
+        let mut stage = extractor.stage().clone();
+        if self.earlier.is_none() {
+            let radius = self.options.radius_for(None, self.training.given(), &self.names.landmarks);
+            adapt(&mut stage, &self.training.frames, radius);
+            let all = self.training.frames.par_iter_mut().chain(&mut self.validation.frames);
+            all.for_each(|frame| stage.convert(&mut frame.signal));
+        }
+        LearnerSettings::new(&stage, &self.config.learner)?;
+        self.drop_blank_frames(&stage)?;
+        let Self {
+            options,
+            config: chosen,
+            earlier,
+            mut names,
+            training,
+            validation,
+            new_frames,
+            origin,
+            notes,
+            ..
+        } = self;
+        let earlier = earlier.as_ref().map(|model| &*model.parts);
+        let map = Map::new(options.layout(
+            basis,
+            &mut names,
+            earlier.map(|parts| &parts.map.layout),
+            &stage,
+            training.given(),
+        )?)?;
+        let (frames, validation) = (training.frames, validation.frames);
+        let count = earlier.map_or(0, |parts| parts.settings.frames).saturating_add(new_frames);
+        let settings = Settings {
+            frames: count,
+            next_number: names.next_number,
+            origin,
+            ..Settings::new(chosen, stage, &map)?
+        };
+        Training { settings, map, frames, validation, seed: options.seed, notes }
+            .run(&Monitor { report: &progress, cancel: &options.cancel })
+    }
+
+    fn drop_blank_frames(&mut self, stage: &Stage) -> Result<(), Error> {
+        let has_points = |extractor: &mut Extractor, frame: &TrainingFrame| {
+            !extractor.points(&frame.signal, Variation::default()).iter().all(extract::Points::is_empty)
+        };
+        let frames = self.training.frames.par_iter().with_min_len(32);
+        let kept: Vec<bool> = frames.map_init(|| Extractor::new(stage.clone()), has_points).collect();
+        let (before, mut kept) = (self.training.frames.len(), kept.into_iter());
+        self.training.frames.retain(|_| kept.next() == Some(true));
+        if self.training.frames.len() < before {
+            self.notes.push(format!(
+                "left out {}",
+                counted(before - self.training.frames.len(), "flat or silent frame")
+            ));
+        }
+        require(self.training.frames.len() >= 2, || {
+            let hint = stage.tuning().remedy_for_one_frame.map(|it| format!("; {it}")).unwrap_or_default();
+            format!(
+                "training needs at least 2 frames that are not flat or silent, and has {}{hint}",
+                self.training.frames.len()
+            )
+        })
+    }
+}

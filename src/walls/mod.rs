@@ -1,0 +1,28 @@
+//! The walls of a site, and scan matching against them.
+//!
+//! A frame's `outline` is drawn into an `occupancy` grid. To find where a new outline fits, a `correlative` search
+//! tries every position around a guess, and `icp` refines the best. Lengths are in cells of the grid, and poses are
+//! the sensor's.
+
+mod arcs;
+mod correlative;
+mod field;
+mod grid;
+mod icp;
+mod mount;
+mod occupancy;
+mod outline;
+mod pose2;
+mod search;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use arcs::{Cone, walls_on_arcs};
+pub(crate) use correlative::Candidate;
+pub(crate) use field::NearestWalls;
+pub(crate) use icp::{Fit, independence, map_error};
+pub(crate) use mount::offset_of_sensor;
+pub(crate) use occupancy::OccupancyGrid;
+pub(crate) use outline::{BEARINGS, Outline, fan_stage};
+pub(crate) use pose2::{Pose2, diagonal, outer};
+pub(crate) use search::{SECTOR, TURN, TURNS, Walls, peaks};

@@ -1,0 +1,42 @@
+//! Finds where the sensor stands on the robot. If that is wrong, the walls blur wherever the robot turns.
+
+use rustc_hash::FxHashSet;
+use rustfft::num_complex::Complex64;
+
+use super::grid::cell_of;
+use super::outline::Outline;
+use super::pose2::Pose2;
+
+const MOST_FRAMES: usize = 400;
+/// The steps of the search in cells, and the most of them that it takes at each size.
+const STEPS: [f64; 4] = [4.0, 2.0, 1.0, 0.5];
+const MOST_STEPS: usize = 8;
+/// An offset is believed if the walls then cover under this share of the squares that they cover without it.
+const SHARPER: f64 = 0.97;
+
+/// How far ahead of the robot's pose, and to its left, the sensor is.
+pub(crate) fn offset_of_sensor(frames: &[(Pose2, Outline)]) -> Complex64 {
+    let mut squares = FxHashSet::default();
+    // Most walls run along the axes, and would cover one row of squares or two by mere chance.
+    let slant = Complex64::from_polar(0.5, 0.4);
+    let mut covered = |offset: Complex64| {
+        squares.clear();
+        for (pose, outline) in frames.iter().take(MOST_FRAMES) {
+            let place = pose.placing();
+            squares.extend(outline.points.iter().map(|point| cell_of(place(point + offset) * slant)));
+        }
+        (squares.len(), offset)
+    };
+    let plain = covered(Complex64::ZERO);
+    let mut best = plain;
+    for step in STEPS {
+        for _ in 0..MOST_STEPS {
+            let moves = [Complex64::ONE, -Complex64::ONE, Complex64::I, -Complex64::I];
+            match moves.map(|way| covered(best.1 + step * way)).into_iter().min_by_key(|it| it.0) {
+                Some(next) if next.0 < best.0 => best = next,
+                _ => break,
+            }
+        }
+    }
+    if (best.0 as f64) < SHARPER * plain.0 as f64 { best.1 } else { Complex64::ZERO }
+}

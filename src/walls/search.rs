@@ -1,0 +1,84 @@
+//! Finds the poses near some guesses at which an outline fits the walls.
+
+use std::f64::consts::TAU;
+use std::iter::successors;
+
+use super::correlative::{Candidate, CorrelativeGrid};
+use super::field::NearestWalls;
+use super::icp::Fit;
+use super::occupancy::OccupancyGrid;
+use super::outline::Outline;
+use super::pose2::Pose2;
+use crate::extract::laser::DIRECTIONS;
+
+/// The angle between the learner's headings, and the headings that are tried around each.
+pub(crate) const SECTOR: f64 = TAU / DIRECTIONS as f64;
+pub(crate) const TURNS: usize = 7;
+/// The angle between those.
+pub(crate) const TURN: f64 = SECTOR / 4.0;
+/// The cells of the first search in a radius. Finer searches follow, until refinement can take over.
+const COARSE_CELLS: f64 = 10.0;
+const FINEST_SEARCH: f64 = 5.0;
+
+/// An occupancy grid, in the forms that are quick to search.
+#[derive(Debug)]
+pub(crate) struct Walls {
+    pub field: NearestWalls,
+    /// From coarse to fine.
+    searches: Vec<CorrelativeGrid>,
+}
+
+impl Walls {
+    /// A guess may be out by most of `radius`.
+    pub fn new(occupancy: &OccupancyGrid, radius: f64) -> Self {
+        let finer = |&size: &f64| (size > FINEST_SEARCH).then(|| (size / 4.0).max(3.0));
+        let searches =
+            successors(Some(radius / COARSE_CELLS), finer).map(|size| CorrelativeGrid::new(occupancy, size));
+        Self { field: NearestWalls::new(occupancy), searches: searches.collect() }
+    }
+
+    /// The best coarse pose in the window around a guess, at `count` headings that are [`TURN`] apart.
+    pub fn search(&self, outline: &Outline, guess: Pose2, count: usize) -> Candidate {
+        turning(&self.searches[0], outline, guess, count, TURN)
+    }
+
+    /// Refines the `count` best of the coarse poses that differ from each other.
+    pub fn best_fits(&self, outline: &Outline, mut found: Vec<Candidate>, count: usize) -> Vec<Fit> {
+        found.sort_by(|a, b| b.score.total_cmp(&a.score));
+        let mut chosen: Vec<Pose2> = Vec::new();
+        for Candidate { pose, .. } in found {
+            let is_same = |other: &Pose2| other.is_within(2.0 * self.searches[0].size, 2.5 * TURN, pose);
+            if chosen.len() < count && !chosen.iter().any(is_same) {
+                chosen.push(pose);
+            }
+        }
+        chosen.into_iter().map(|pose| self.refine(outline, pose)).collect()
+    }
+
+    /// From a coarse pose to an exact one.
+    pub fn refine(&self, outline: &Outline, coarse: Pose2) -> Fit {
+        let finer = |pose, search: &CorrelativeGrid| turning(search, outline, pose, TURNS, TURN / 2.0).pose;
+        Fit::icp(&self.field, outline, self.searches[1..].iter().fold(coarse, finer))
+    }
+}
+
+fn turning(coarse: &CorrelativeGrid, outline: &Outline, guess: Pose2, count: usize, step: f64) -> Candidate {
+    let turns = (0..count).map(|at| step * (at as f64 - (count - 1) as f64 / 2.0));
+    let found = turns.map(|turn| coarse.search(outline, guess.plus([0.0, 0.0, turn])));
+    found.max_by(|a, b| a.score.total_cmp(&b.score)).unwrap_or(Candidate { score: 0.0, pose: guess })
+}
+
+/// The places and headings with the highest outputs, leaving out a heading that is beside a better one.
+pub(crate) fn peaks(raws: &[[f32; DIRECTIONS]], count: usize) -> Vec<(usize, usize)> {
+    let mut peaks = Vec::new();
+    for (place, raws) in raws.iter().enumerate() {
+        let is_peak =
+            |&at: &usize| [1, DIRECTIONS - 1].iter().all(|on| raws[at] >= raws[(at + on) % DIRECTIONS]);
+        peaks.extend((0..DIRECTIONS).filter(is_peak).map(|heading| (place, heading)));
+    }
+    if count < peaks.len() {
+        peaks.select_nth_unstable_by(count, |a, b| raws[b.0][b.1].total_cmp(&raws[a.0][a.1]));
+        peaks.truncate(count);
+    }
+    peaks
+}
