@@ -39,10 +39,8 @@
 #[doc(hidden)]
 pub mod cli;
 mod error;
-mod error_kind;
 mod eval;
 pub mod extract;
-pub mod input;
 pub mod landmarks;
 mod map;
 mod mapper;
@@ -62,9 +60,14 @@ mod walls;
 mod whole_file;
 mod words;
 
-pub use error_kind::ErrorKind;
 #[doc(inline)]
 pub use nearmark_learn as learn;
+pub use nearmark_read::ErrorKind;
+
+/// Files in, frames and poses out. Knows formats, and nothing of learning.
+pub mod input {
+    pub use nearmark_read::*;
+}
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/guides/learner.md")]

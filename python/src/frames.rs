@@ -54,9 +54,6 @@ impl Saved {
                 Self::Waveform(it.sample_rate(), it.channels().map(Vec::from).collect())
             }
             Content::Ready(input::Frame::Cloud(it)) => Self::Cloud(it.points().into()),
-            Content::Ready(it) => {
-                return Err(Error::value(format_args!("a frame of a {} cannot be pickled", it.sensor())));
-            }
         })
     }
 
@@ -144,7 +141,6 @@ impl Frame {
                 &Vec::from_iter(ping.channels()).concat(),
                 &[ping.channels().len(), ping.samples().len()],
             ),
-            other => Err(Error::value(format_args!("a frame of a {} has no array", other.sensor()))),
         }
     }
 }

@@ -33,6 +33,14 @@ fn sources(path: &Path) -> Vec<PathBuf> {
     }
 }
 
+/// Those of the library and of the readers, without the command's.
+fn library_sources() -> Vec<PathBuf> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let mut files = [sources(&root.join("src")), sources(&root.join("crates/read/src"))].concat();
+    files.retain(|file| !file.starts_with(root.join("src/cli")) && !file.ends_with("src/main.rs"));
+    files
+}
+
 /// The stages that code reaches from the crate's root. `depth` is the number of `super`s that lead there.
 fn stages_named(code: &str, depth: usize) -> Vec<&'static str> {
     let code: Vec<&str> = code.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
@@ -68,13 +76,16 @@ fn no_stage_uses_a_later_one_and_only_the_command_prints() {
         for stage in stages_named(&code, depth) {
             assert!(allowed.contains(&stage), "{} uses {stage}", file.display());
         }
+    }
+    for file in library_sources() {
+        let code = fs::read_to_string(&file).unwrap();
         let prints = |line: &str| {
             !line.trim_start().starts_with("//")
                 && ["println!", "print!", "dbg!", "stdout()", "stderr()"].iter().any(|it| line.contains(it))
         };
         let mut shipped =
             code.split("\n}\n").filter(|item| !item.contains("\n#[test]\n")).flat_map(str::lines);
-        assert!(parts[0] == "cli" || !shipped.any(prints), "{} prints", file.display());
+        assert!(file.ends_with("tests.rs") || !shipped.any(prints), "{} prints", file.display());
     }
 }
 
@@ -82,7 +93,7 @@ fn no_stage_uses_a_later_one_and_only_the_command_prints() {
 fn the_library_names_no_flag_and_the_command_translates_each_method_that_it_names() {
     let src = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     let translations = fs::read_to_string(src.join("cli/wording.rs")).unwrap();
-    for file in sources(&src).iter().filter(|file| !file.starts_with(src.join("cli"))) {
+    for file in library_sources() {
         let code = fs::read_to_string(file).unwrap();
         // The page of a report suggests a threshold for one flag.
         for line in

@@ -27,6 +27,7 @@ mod loops;
 mod mapper;
 mod model_file;
 mod outputs;
+mod reading;
 mod record;
 mod released;
 mod report;
@@ -35,15 +36,4 @@ mod route;
 mod sonar;
 mod training;
 
-mod input_audio;
-mod input_clouds;
-mod input_frames;
-mod input_labels;
-mod input_logs;
-mod input_tables;
-mod mutation;
-mod poses;
-mod traces;
-
 mod learn_command;
-mod ros;

@@ -112,7 +112,5 @@ fn size(frame: &Frame) -> String {
             let ranges = cloud.points().iter().map(|&[x, y, z]| x.hypot(y).hypot(z));
             format!("{}, out to {:.2} m", counted(cloud.points().len(), "point"), ranges.fold(0.0, f32::max))
         }
-        #[allow(unreachable_patterns)]
-        _ => String::new(),
     }
 }

@@ -1,0 +1,10 @@
+//! The kinds of run, apart from ROS recordings. Each finds its frames and gives them as records.
+
+pub mod carmen;
+pub mod file_list;
+pub mod folder;
+mod live;
+pub mod long_recording;
+pub mod manifest;
+mod ping_starts;
+pub mod traces;

@@ -1,0 +1,148 @@
+//! CSV as people and spreadsheets save it. Every table with named columns is read through here.
+
+mod header;
+pub mod lines;
+pub mod numbers;
+
+use std::f64::consts::TAU;
+use std::path::Path;
+
+use csv::{ByteRecord, Reader};
+
+use self::header::Header;
+use self::lines::{Lines, column_name, csv_reader, not_text, unquoted};
+use self::numbers::DecimalMark;
+use crate::error::{Error, Notes, Placed, counted, quoted};
+use crate::pose::Pose;
+
+/// The rows under a header, read one at a time.
+pub struct Table {
+    reader: Reader<Lines>,
+    header: Header,
+    cells: ByteRecord,
+    decimal_mark: DecimalMark,
+}
+
+impl Table {
+    /// Finds the header by the `wanted` column names, of which the first must be there.
+    pub fn open(path: &Path, wanted: &[&'static str]) -> Result<Self, Error> {
+        let header = Header::find(path, wanted)?;
+        let reader = csv_reader(Lines::open(path)?, header.separator);
+        let mut table =
+            Self { reader, header, cells: ByteRecord::new(), decimal_mark: DecimalMark::default() };
+        for _ in 0..=table.header.row {
+            table.advance()?;
+        }
+        table.header.check(wanted).at_line(table.line())?;
+        Ok(table)
+    }
+
+    /// Whether the file is a table whose header names `column`.
+    pub fn has_column(path: &Path, column: &'static str) -> bool {
+        Header::find(path, &[column]).is_ok()
+    }
+
+    pub fn has(&self, column: &str) -> bool {
+        self.header.position(column).is_some()
+    }
+
+    pub fn note_other_columns(&self, notes: &Notes) {
+        let others = self.header.names.iter().filter(|name| !name.is_empty() && !self.has(name));
+        let others: Vec<_> = others.map(|name| quoted(name)).collect();
+        if !others.is_empty() {
+            notes.add(format!("ignored these columns: {}", others.join(", ")));
+        }
+    }
+
+    /// Calls `visit` on each row that is neither blank nor a repeat of the header, and adds the line to its error.
+    pub fn each_row(&mut self, mut visit: impl FnMut(&Self) -> Result<(), Error>) -> Result<(), Error> {
+        while self.advance()? {
+            self.cells.trim();
+            let (columns, cells) = (&self.header.columns, &self.cells);
+            let is_name =
+                |&(name, at): &(&str, usize)| cells.get(at).is_some_and(|it| column_name(it) == name);
+            let repeats_header = columns.len() > 1 && columns.iter().all(is_name);
+            if !repeats_header && !cells.iter().all(<[u8]>::is_empty) {
+                self.check_width().and_then(|()| visit(self)).at_line(self.line())?;
+            }
+        }
+        Ok(())
+    }
+
+    fn check_width(&self) -> Result<(), Error> {
+        let (header, found) = (&self.header, self.cells.len());
+        let named = header.names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
+        let has_more = self.cells.iter().skip(named).any(|cell| !cell.is_empty());
+        if has_more || header.columns.iter().any(|&(_, at)| at >= found) {
+            let (named, separator) = (counted(named, "column"), char::from(header.separator));
+            bail!(
+                "the header has {named} and this row has {found}",
+                "give a cell for each column, and quote any that contains {separator:?}"
+            );
+        }
+        Ok(())
+    }
+
+    /// Reads the next cells. Returns false at the end.
+    fn advance(&mut self) -> Result<bool, Error> {
+        let has_row = self.reader.read_byte_record(&mut self.cells);
+        let has_row = has_row.map_err(|error| Error::new(error).at_line(self.line()))?;
+        if has_row && self.reader.get_ref().has_ended() {
+            let start =
+                self.line() - self.cells.as_slice().iter().filter(|&&byte| byte == b'\n').count() as u64;
+            return Err(error!("a quote is never closed").at_line(start).remedy("close or remove it"));
+        }
+        Ok(has_row)
+    }
+
+    /// The line on which the latest row ends.
+    pub fn line(&self) -> u64 {
+        self.reader.get_ref().number()
+    }
+
+    /// A cell of the latest row. `None` if it is empty, or the table lacks the column.
+    pub fn text(&self, column: &str) -> Result<Option<&str>, Error> {
+        let cell = self.header.position(column).and_then(|at| self.cells.get(at)).unwrap_or_default();
+        let text = str::from_utf8(cell).map_err(|_| not_text())?.trim();
+        if text.contains(char::is_control) {
+            let text = quoted(text);
+            bail!("the `{column}` cell {text} holds a line break or other control character", "remove it");
+        }
+        Ok(Some(unquoted(text)).filter(|text| !text.is_empty()))
+    }
+
+    /// Finite, with a decimal point or comma. `None` if the cell is empty.
+    pub fn number(&self, column: &str) -> Result<Option<f64>, Error> {
+        let Some(text) = self.text(column)? else { return Ok(None) };
+        self.decimal_mark.finite(text, self.header.separator == b';').map(Some).map_err(|problem| {
+            let text = quoted(text);
+            error!("`{column}` is {text}, which {problem}", "write numbers like -1234.5")
+        })
+    }
+
+    /// A number that must be there.
+    pub fn needed(&self, column: &str) -> Result<f64, Error> {
+        self.number(column)?.ok_or_else(|| error!("`{column}` is empty", "fill it in"))
+    }
+
+    /// From whichever of `x`, `y`, `z` and `heading` the table has. `None` if all are empty.
+    pub fn pose(&self) -> Result<Option<Pose>, Error> {
+        let position = [self.number("x")?, self.number("y")?, self.number("z")?];
+        let heading = self.number("heading")?;
+        if position == [None; 3] {
+            ensure!(heading.is_none(), "there is a heading but no position", "give `x` too");
+            return Ok(None);
+        }
+        for (axis, value) in ["x", "y", "z"].into_iter().zip(position) {
+            ensure!(
+                value.is_some() || !self.has(axis),
+                "`{axis}` is empty",
+                "fill it in, or remove the column"
+            );
+        }
+        if let Some(heading) = heading.filter(|heading| heading.abs() > TAU + 0.1) {
+            bail!("`heading` is {heading}, which looks like degrees", "give radians, from -6.28 to 6.28");
+        }
+        Ok(Some(Pose { position: position.map(Option::unwrap_or_default), heading }))
+    }
+}
