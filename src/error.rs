@@ -52,6 +52,12 @@ pub enum Error {
     /// The options, runs and landmarks do not go together.
     #[error("{0}")]
     Request(String),
+    /// The model has no landmark of this name.
+    #[error("no landmark is named {0:?}")]
+    UnknownLandmark(String),
+    /// A trainer was given a model that only [`Mapper::resume`](crate::landmarks::Mapper::resume) takes.
+    #[error("the model was mapped with no poses, so only a mapper can resume it")]
+    NeedsMapper,
     /// The flag given to [`TrainOptions::cancel_flag`](crate::landmarks::TrainOptions::cancel_flag) was set.
     #[error("training was cancelled")]
     Cancelled,
@@ -68,6 +74,7 @@ impl Error {
             Self::Extract(extract::Error::Sensor { .. }) => ErrorKind::Sensor,
             Self::Learn(learn::Error::Memory { .. }) | Self::Memory(_) => ErrorKind::Memory,
             Self::Extract(_) | Self::Learn(_) | Self::Request(_) => ErrorKind::Options,
+            Self::UnknownLandmark(_) | Self::NeedsMapper => ErrorKind::Options,
             Self::Format(_) => ErrorKind::Content,
             Self::Cancelled => ErrorKind::Cancelled,
         }

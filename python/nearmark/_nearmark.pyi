@@ -1,6 +1,6 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Literal, TypeAlias, TypedDict, final, overload
+from typing import Any, Final, Literal, TypeAlias, TypedDict, final, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -95,24 +95,19 @@ class Cloud(Frame):
 class Record:
     """One frame of a run, with what is known about it."""
 
-    @property
-    def index(self) -> int: ...
-    @property
-    def source(self) -> str: ...
-    @property
-    def time(self) -> float | None: ...
-    @property
-    def pose(self) -> list[float] | None: ...
-    @property
-    def odometry(self) -> list[float] | None: ...
-    @property
-    def labels(self) -> dict[str, float] | None: ...
+    index: Final[int]
+    source: Final[str]
+    time: Final[float | None]
+    pose: Final[list[float] | None]
+    odometry: Final[list[float] | None]
+    labels: Final[dict[str, float] | None]
     def decode(self) -> Frame: ...
 
 @final
 class Run:
     def __new__(cls, path: _Path, **reading: Unpack[_Reading]) -> Self:
         """A recording, with the command's options for reading it. Angles are in radians."""
+    def __getnewargs_ex__(self) -> tuple[tuple[_Path], _Reading]: ...
     def __iter__(self) -> Iterator[Record]:
         """Reads it as for a new model, with JPEGs at full size. For a trained one, use `Model.read`."""
 
@@ -127,58 +122,40 @@ class RosFeed:
 class Fix:
     """A pose in the coordinates of the training poses, with the probability that it is right."""
 
-    @property
-    def x(self) -> float: ...
-    @property
-    def y(self) -> float: ...
-    @property
-    def z(self) -> float: ...
-    @property
-    def heading(self) -> float | None: ...
-    @property
-    def confidence(self) -> float: ...
-    @property
-    def covariance(self) -> list[list[float]]: ...
-    @property
-    def heading_variance(self) -> float | None: ...
+    x: Final[float]
+    y: Final[float]
+    z: Final[float]
+    heading: Final[float | None]
+    confidence: Final[float]
+    covariance: Final[list[list[float]]]
+    heading_variance: Final[float | None]
 
 @final
 class Closure:
     """A frame that revisits an earlier one, its match. For scans and clouds it has its pose as seen from there."""
 
-    @property
-    def frame(self) -> int: ...
-    @property
-    def match(self) -> int: ...
-    @property
-    def score(self) -> float: ...
-    @property
-    def pose(self) -> list[float] | None: ...
-    @property
-    def information(self) -> NDArray[np.float64] | None: ...
+    frame: Final[int]
+    match: Final[int]
+    score: Final[float]
+    pose: Final[list[float] | None]
+    information: Final[NDArray[np.float64] | None]
 
 @final
 class Explanation:
     """Why a frame got its raw score for a landmark. A notebook shows its picture."""
 
-    @property
-    def landmark(self) -> str: ...
-    @property
-    def score(self) -> float: ...
-    @property
-    def raw(self) -> float: ...
-    @property
-    def parts(self) -> list[tuple[str, float]]: ...
-    @property
-    def svg(self) -> str: ...
+    landmark: Final[str]
+    score: Final[float]
+    raw: Final[float]
+    parts: Final[list[tuple[str, float]]]
+    svg: Final[str]
     def _repr_svg_(self) -> str: ...
 
 @final
 class Report:
     """A page on how a model scored a run. A notebook shows it."""
 
-    @property
-    def html(self) -> str: ...
+    html: Final[str]
     def save(self, path: _Path) -> None: ...
     def _repr_html_(self) -> str: ...
 

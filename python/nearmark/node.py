@@ -13,7 +13,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseWithCovarianceStamped
 from nav_msgs.msg import Odometry
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
-from rclpy.clock import Clock, ClockType
+from rclpy.clock import Clock, ClockType  # type: ignore[attr-defined]
 from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
 from rclpy.parameter import Parameter
@@ -131,7 +131,7 @@ class Locator:
         self.worker = threading.Thread(target=self.work)
         self.worker.start()
 
-    def configure(self, parameters: list[Parameter]) -> SetParametersResult:
+    def configure(self, parameters: "list[Parameter[Any]]") -> SetParametersResult:
         old = self.settings
         try:
             new = replace(old, **{it.name: it.value for it in parameters if it.name in asdict(old)})

@@ -12,37 +12,18 @@ use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict};
 use serde::de::DeserializeOwned;
 
-/// The library's messages name Rust methods. Those that set an option are named as the Python argument is.
-const WORDING: [(&str, &str); 12] = [
-    ("`Trainer::resume`", "`resume`"),
-    ("`Mapper::resume`", "`Mapper(resume=...)`"),
-    ("`Trainer::add_validation_run`", "`validate`"),
-    ("`Trainer::train`", "`nearmark.train`"),
-    ("`Scorer::along_route`", "`route=True`"),
-    ("`Evaluation::new`", "`Model.evaluate`"),
-    ("`Run::live`", "`Model.scorer`"),
-    ("`RunOptions::", "`"),
-    ("`TrainOptions::", "`"),
-    ("`Evaluation::", "`"),
-    ("`Learner::to_bytes`", "`pickle`"),
-    ("`Model::", "`Model."),
-];
-
-fn worded(message: impl Display) -> String {
-    WORDING.iter().fold(message.to_string(), |message, (rust, python)| message.replace(rust, python))
-}
-
 /// An error on its way to Python.
 pub struct Error(PyErr);
 pub type Result<T> = std::result::Result<T, Error>;
 
 impl Error {
     fn new(kind: ErrorKind, message: impl Display) -> Self {
+        let message = message.to_string();
         Self(match kind {
-            ErrorKind::NotFound => PyFileNotFoundError::new_err(worded(message)),
-            ErrorKind::Io => PyOSError::new_err(worded(message)),
-            ErrorKind::Memory => PyMemoryError::new_err(worded(message)),
-            _ => PyValueError::new_err(worded(message)),
+            ErrorKind::NotFound => PyFileNotFoundError::new_err(message),
+            ErrorKind::Io => PyOSError::new_err(message),
+            ErrorKind::Memory => PyMemoryError::new_err(message),
+            _ => PyValueError::new_err(message),
         })
     }
 
@@ -91,10 +72,7 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 pub fn log(py: Python, notes: impl IntoIterator<Item = String>) -> Result<()> {
     let logger = py.import("logging")?.call_method1("getLogger", ("nearmark",))?;
     for note in notes {
-        logger.call_method1(
-            if note.contains("warning: ") { "warning" } else { "info" },
-            ("%s", worded(note)),
-        )?;
+        logger.call_method1(if note.contains("warning: ") { "warning" } else { "info" }, ("%s", &note))?;
     }
     Ok(())
 }

@@ -46,7 +46,7 @@ mod _nearmark {
     #[pyfunction]
     fn command(py: Python, arguments: Vec<OsString>, threads: usize) -> PyResult<()> {
         let done = Task { threads, ..Task::new() }.run(py, |_| Ok(cli::execute(line(arguments))))?;
-        done.map_err(|error| PyRuntimeError::new_err(cli::with_flags(format!("{error:#}"))))
+        done.map_err(|error| PyRuntimeError::new_err(cli::with_flags(&format!("{error:#}"))))
     }
 
     #[pyfunction]

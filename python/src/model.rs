@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use nearmark::input::{self, Landmark, RunOptions, read_landmarks};
-use nearmark::landmarks::{self, Edit, Evaluation, Scored, Truth};
+use nearmark::landmarks::{self, Edit, Evaluation, Scored};
 use nearmark::report::{self, Picture};
 use numpy::{PyArray1, PyArrayMethods};
 use pyo3::IntoPyObjectExt;
@@ -28,16 +28,13 @@ const BATCH: usize = 64;
 pub struct Model {
     pub model: landmarks::Model,
     reading: RunOptions,
-    /// Whether it was trained with no poses or labels, so that what it has as `x` is a frame's number.
-    is_numbered: bool,
     /// Each call borrows one, so threads share none and buffers are reused.
     scorers: Mutex<Vec<landmarks::Scorer>>,
 }
 
 impl From<landmarks::Model> for Model {
     fn from(model: landmarks::Model) -> Self {
-        let is_numbered = Evaluation::new(&model).aligned(true).add_fix(&Truth::Order(0), None).is_ok();
-        Self { reading: model.run_options(), is_numbered, model, scorers: Mutex::default() }
+        Self { reading: model.run_options(), model, scorers: Mutex::default() }
     }
 }
 
@@ -148,7 +145,7 @@ impl Model {
     /// Refuses to give frame numbers as positions, unless they are asked for.
     fn check_locating(&self, frame_numbers: bool) -> Result<()> {
         self.model.check_locating()?;
-        if self.is_numbered && !frame_numbers {
+        if !self.model.has_positions() && !frame_numbers {
             return Err(Error::value(
                 "the model was trained with no poses, so it has no positions to give; train one with `poses`, or \
                  give `frame_numbers=True` to get the number of a training frame as `x`",
@@ -209,7 +206,7 @@ impl Model {
         self.model
             .landmarks()
             .iter()
-            .map(|landmark| landmark.pose.filter(|_| !self.is_numbered).map(numbers))
+            .map(|landmark| landmark.pose.filter(|_| self.model.has_positions()).map(numbers))
             .collect()
     }
 

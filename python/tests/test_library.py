@@ -142,7 +142,7 @@ def test_the_learner_learns_and_pickles():
     "call,kind,words",
     [
         (lambda model: nearmark.Model.load("nowhere"), FileNotFoundError, "nowhere"),
-        (lambda model: nearmark.Model.from_bytes(b"text"), ValueError, "`nearmark.train` makes one"),
+        (lambda model: nearmark.Model.from_bytes(b"text"), ValueError, "training makes one"),
         (lambda model: nearmark.train([], radius=-1), ValueError, "`radius` must be"),
         (lambda model: nearmark.train([], radious=1), ValueError, "`radious`"),
         (lambda model: nearmark.Run("a.wav", chanel=1), ValueError, "`chanel`"),

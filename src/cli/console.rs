@@ -6,8 +6,6 @@ use std::io::{self, Write};
 use crate::input::Run;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-pub use super::wording::with_flags;
-
 /// Options that do not go together, in a way that clap cannot see.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
@@ -17,9 +15,19 @@ pub fn usage(problem: impl Into<String>) -> anyhow::Error {
     Usage(problem.into()).into()
 }
 
+/// The library says "the option `ping_period`", as Rust and Python name it. Here it is spelt `--ping-period`.
+pub fn with_flags(message: &str) -> String {
+    let mut parts = message.split("the option `");
+    let start = parts.next().unwrap_or_default().to_owned();
+    parts.fold(start, |message, part| {
+        let (option, rest) = part.split_once('`').unwrap_or(("", part));
+        format!("{message}--{}{rest}", option.replace('_', "-"))
+    })
+}
+
 /// A note that cannot be shown is no reason to stop.
 pub fn say(note: impl Display) {
-    let _ = writeln!(io::stderr(), "{}", with_flags(note.to_string()));
+    let _ = writeln!(io::stderr(), "{}", with_flags(&note.to_string()));
 }
 
 pub fn say_notes(run: &Run) {

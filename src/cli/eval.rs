@@ -96,7 +96,7 @@ pub fn run(mut args: Args) -> Result<()> {
         return output::print(|out| Ok(writeln!(out, "{}", serde_json::to_string(&evaluation.measures())?)?));
     }
     has_headings &= model.landmarks().iter().any(|it| it.pose.is_some_and(|pose| pose.heading.is_some()));
-    let mut facts = facts(&evaluation.measures(), model.turn().filter(|_| has_headings));
+    let mut facts = facts(&evaluation.measures(), model.unit(), model.turn().filter(|_| has_headings));
     facts.push(("stale", stale(&model, &evaluation)));
     output::print_facts(&facts)
 }
@@ -146,9 +146,10 @@ fn stale(model: &Model, evaluation: &Evaluation) -> String {
 }
 
 /// `turn` is given if heading counted towards the distance from a landmark.
-fn facts(measures: &Measures, turn: Option<f64>) -> Facts {
+fn facts(measures: &Measures, unit: &str, turn: Option<f64>) -> Facts {
     let or_unknown = |text: Option<String>| text.unwrap_or_else(|| "not measurable on this run".into());
     let figure = |value: Option<f64>| or_unknown(value.map(|value| format!("{value:.3}")));
+    let distance = |value: Option<f64>| or_unknown(value.map(|value| format!("{value:.3} {unit}")));
     let advice = |Threshold { min_score, precision, recall, .. }| {
         format!("--min-score {min_score} finds {recall:.3} of the right pairs, with precision {precision:.3}")
     };
@@ -157,12 +158,12 @@ fn facts(measures: &Measures, turn: Option<f64>) -> Facts {
         format!("counts: a difference of {:.0} degrees is as far as the radius", turn.to_degrees())
     });
     let mut facts = vec![
-        ("frames", format!("{frames}, of which {frames_near} are within {tolerance} of a landmark")),
+        ("frames", format!("{frames}, of which {frames_near} are within {tolerance} {unit} of a landmark")),
         ("heading", heading),
         ("recall", figure(measures.recall)),
         ("average precision", figure(measures.average_precision)),
         ("skill", figure(measures.skill)),
-        ("position error", figure(measures.position_error)),
+        ("position error", distance(measures.position_error)),
         ("threshold", or_unknown(measures.threshold.map(advice))),
     ];
     if let Some(pose) = measures.pose {
@@ -171,7 +172,7 @@ fn facts(measures: &Measures, turn: Option<f64>) -> Facts {
             ("poses", pose.located.to_string()),
             ("poses found", figure(pose.found)),
             ("poses wrong", figure(pose.wrong)),
-            ("pose error", figure(pose.error) + &degrees.unwrap_or_default()),
+            ("pose error", distance(pose.error) + &degrees.unwrap_or_default()),
         ]);
     }
     facts

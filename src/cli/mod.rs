@@ -20,7 +20,6 @@ mod stop;
 mod train;
 mod values;
 mod visits;
-mod wording;
 
 use std::ffi::OsString;
 use std::io;
@@ -28,6 +27,7 @@ use std::path::Path;
 
 use clap::{Parser, Subcommand};
 
+use crate::landmarks::Error;
 pub use batch::table_paths;
 pub use console::with_flags;
 
@@ -83,7 +83,12 @@ pub fn main(line: Vec<OsString>) -> u8 {
         let _ = error.print();
         return if error.use_stderr() { 2 } else { 0 };
     }
-    console::say(format_args!("error: {error:#}"));
+    let remedy = match error.downcast_ref() {
+        Some(Error::UnknownLandmark(_)) => "; `nearmark info MODEL --landmarks` lists them",
+        Some(Error::NeedsMapper) => "; give --save-every with --resume",
+        _ => "",
+    };
+    console::say(format_args!("error: {error:#}{remedy}"));
     if error.is::<console::Usage>() { 2 } else { 1 }
 }
 

@@ -107,7 +107,7 @@ impl Evaluation {
         let most = HORIZON * self.model.radius();
         require((0.0..=most).contains(&distance), || {
             format!(
-                "`Evaluation::tolerance` must be from 0 to {most}, which is twice the radius, not {distance}"
+                "the option `tolerance` must be from 0 to {most}, which is twice the radius, not {distance}"
             )
         })?;
         Ok(Self { tolerance: distance, ..self })
@@ -201,7 +201,6 @@ impl Evaluation {
         truth.check(
             if truth.basis() == Basis::Labels { Basis::Labels } else { map.layout.basis },
             self.aligned,
-            "`Evaluation::aligned`",
         )?;
         Ok(match truth {
             Truth::Labels(labels) => {

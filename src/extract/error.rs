@@ -29,7 +29,7 @@ pub enum Error {
     /// A waveform is too long to be one ping.
     #[error(
         "the recording lasts {found:.4} s, but the model's pings last {expected:.4} s; \
-         split it into pings with `RunOptions::ping_period`, in seconds or auto"
+         split it into pings with the option `ping_period`, in seconds or auto"
     )]
     #[non_exhaustive]
     TooLong {
@@ -41,7 +41,7 @@ pub enum Error {
     /// A ping has fewer channels than the model was trained on.
     #[error(
         "the model was trained on {expected} channels, but the ping has {found}; \
-         give it all of them, or train on one with `RunOptions::channel`"
+         give it all of them, or train on one with the option `channel`"
     )]
     #[non_exhaustive]
     Channels {

@@ -100,8 +100,7 @@ impl Stage {
     pub(crate) fn with_config(&self, config: Config) -> Result<Self, Error> {
         let stage = Self::new(config, self.device.clone())?;
         if let Some(key) = self.device.get().signal_difference(&self.config(), &stage.config()) {
-            let problem =
-                "cannot change once a model is trained; keep what `Model::config` gives, or train a new one";
+            let problem = "cannot change once a model is trained; keep the value in the model's config, or train a new one";
             return Err(Error::Setting { key, problem: problem.into() });
         }
         Ok(stage)

@@ -25,8 +25,8 @@ impl Names {
             let (name, index) = (&landmark.name, names.index_of(landmark));
             require(names.landmarks[index] == *landmark, || {
                 format!(
-                    "landmark {name:?} is already at another pose; give the new one another name, or move it with \
-                     `Model::edit`"
+                    "landmark {name:?} is already at another pose; give the new one another name, or move it by \
+                     editing the model"
                 )
             })?;
         }

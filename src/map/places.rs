@@ -54,7 +54,7 @@ impl Map {
         {
             pairs += map.insert(pose, layout.landmarks.len());
             require(pairs <= MAX_PAIRS, || {
-                "thousands of landmarks lie within one radius of each other; use fewer, or a smaller `TrainOptions::radius`"
+                "thousands of landmarks lie within one radius of each other; use fewer, or lower the option `radius`"
                     .into()
             })?;
         }

@@ -59,22 +59,20 @@ impl Truth {
     }
 
     /// Refuses a truth that cannot be compared with those of another run on this `basis`.
-    /// `option` names the method that sets `aligned`.
-    pub(crate) fn check(&self, basis: Basis, aligned: bool, option: &str) -> Result<(), Error> {
+    pub(crate) fn check(&self, basis: Basis, aligned: bool) -> Result<(), Error> {
         require(self.basis() == basis, || {
             let (found, expected) = (self.basis().name(), basis.name());
             let remedy = if basis == Basis::Poses {
-                "give its poses with `RunOptions::poses`"
+                "give its poses with the option `poses`"
             } else {
                 "give every run the same"
             };
             format!("this run has {found}, but the landmarks are placed by {expected}; {remedy}")
         })?;
         require(basis != Basis::Order || aligned, || {
-            format!(
-                "the runs have no poses, so nothing relates one to another; give poses, \
-             or {option} if they correspond frame for frame"
-            )
+            "the runs have no poses, so nothing relates one to another; give poses, or the option `aligned` if \
+             they correspond frame for frame"
+                .into()
         })?;
         let Self::Labels(labels) = self else { return Ok(()) };
         let mut names = FxHashSet::default();
@@ -100,7 +98,7 @@ impl Truth {
     /// A warning, if a run's poses may not be in the same coordinates as the training run's.
     pub(crate) fn caveat(origin: PoseOrigin, earlier_was_odometry: bool) -> Option<&'static str> {
         let warning = "warning: odometry starts afresh in each run, so these poses match the training run's \
-                       only if both began at the same pose; use map-frame poses or `RunOptions::poses` for every run";
+                       only if both began at the same pose; use map-frame poses or the option `poses` for every run";
         let is_odometry =
             origin == PoseOrigin::Odometry || origin != PoseOrigin::None && earlier_was_odometry;
         is_odometry.then_some(warning)

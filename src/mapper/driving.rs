@@ -177,11 +177,7 @@ impl Mapper {
             "this frame has a pose or labels, but the map was made without any; give them in the first run, or never"
                 .into()
         })?;
-        truth.check(
-            self.basis.unwrap_or(truth.basis()),
-            self.run == 0 || self.options.aligned,
-            "`TrainOptions::aligned`",
-        )
+        truth.check(self.basis.unwrap_or(truth.basis()), self.run == 0 || self.options.aligned)
     }
 
     /// Says that the next frame starts another run, so the robot may be anywhere.

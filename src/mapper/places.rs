@@ -53,10 +53,7 @@ impl Places {
             let wants_landmark = self.wants_landmark(pose, apart);
             is_new = wants_landmark || apart >= SPACING;
             require(!is_new || self.map.places() < Landmark::MAX_COUNT, || {
-                format!(
-                    "the map is full, at {} places; use a larger `TrainOptions::radius`",
-                    Landmark::MAX_COUNT
-                )
+                format!("the map is full, at {} places; raise the option `radius`", Landmark::MAX_COUNT)
             })?;
             if wants_landmark {
                 names.add_numbered(*pose);

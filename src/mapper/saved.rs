@@ -67,8 +67,8 @@ impl Mapper {
         let Parts { settings, map, weights, .. } = &*model.parts;
         let Weights::Tables(matcher) = weights else { return Err(Error::Request(NO_TABLES.into())) };
         require(!options.differs_from(&map.layout, &settings.chosen), || {
-            "a mapper keeps the model's settings; leave out `TrainOptions::radius`, `TrainOptions::every`, \
-             `TrainOptions::turn` and `TrainOptions::config`"
+            "a mapper keeps the model's settings; leave out the option `radius`, the option `every`, \
+             the option `turn` and the option `config`"
                 .into()
         })?;
         require(options.landmarks.is_empty() || map.layout.basis != Basis::Tracked, || {

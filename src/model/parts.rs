@@ -81,14 +81,20 @@ impl Model {
         self.parts.map.layout.scale.radius
     }
 
+    /// The unit of its distances.
+    #[cfg(feature = "report")]
+    pub(crate) fn unit(&self) -> &'static str {
+        self.parts.map.layout.basis.unit()
+    }
+
     /// The difference of heading, in radians, at which nearness falls to 0; `None` if heading does not count.
     pub fn turn(&self) -> Option<f64> {
         self.parts.map.layout.scale.turn
     }
 
     /// Whether its landmarks have real positions, and not frame numbers or only names.
-    #[cfg(feature = "report")]
-    pub(crate) fn has_positions(&self) -> bool {
+    #[doc(hidden)]
+    pub fn has_positions(&self) -> bool {
         self.parts.map.layout.basis == Basis::Poses
     }
 

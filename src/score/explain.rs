@@ -60,9 +60,11 @@ impl Model {
         let Estimate { lookup: Lookup { raws, alignments, .. }, scores, .. } = &scorer.estimate;
         require(!raws.is_empty(), || "the frame is flat or silent, so it has no points to explain".into())?;
         let place = match landmark {
-            Some(name) => self.landmarks().iter().position(|it| it.name == name).ok_or_else(|| {
-                Error::Request(format!("no landmark is named {name:?}; `Model::landmarks` lists them"))
-            })?,
+            Some(name) => self
+                .landmarks()
+                .iter()
+                .position(|it| it.name == name)
+                .ok_or_else(|| Error::UnknownLandmark(name.into()))?,
             None => (0..scores.len())
                 .max_by(|&a, &b| scores[a].total_cmp(&scores[b]).then(raws[a].total_cmp(&raws[b])))
                 .unwrap_or(0),

@@ -73,7 +73,7 @@ impl Model {
     fn read(reader: impl Read, size: u64) -> Result<Self, Error> {
         let mut source = Source::new(reader, size);
         if size < 12 || source.array().is_ok_and(|start| start != *MAGIC) {
-            return Err(Error::Format("this is not a nearmark model; `Trainer::train` makes one".into()));
+            return Err(Error::Format("this is not a nearmark model; training makes one".into()));
         }
         check_size(size)?;
         let format = u32::from_le_bytes(source.array()?);

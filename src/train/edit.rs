@@ -45,11 +45,11 @@ impl Edit {
         let mut unchanged: FxHashMap<&str, usize> = old.iter().map(|it| it.name.as_str()).zip(0..).collect();
         let mut take = |name: &str| {
             unchanged.remove(name).ok_or_else(|| {
-                Error::Request(if old.iter().any(|it| it.name == name) {
-                    format!("landmark {name:?} is removed or renamed twice; change it once")
+                if old.iter().any(|it| it.name == name) {
+                    Error::Request(format!("landmark {name:?} is removed or renamed twice; change it once"))
                 } else {
-                    format!("no landmark is named {name:?}; `Model::landmarks` lists them")
-                })
+                    Error::UnknownLandmark(name.into())
+                }
             })
         };
         let new_names = self.renamed.iter().map(|it| &it.1).chain(self.placed.iter().map(|it| &it.name));
@@ -161,7 +161,7 @@ impl Model {
                 let name = &map.layout.landmarks[place].name;
                 format!(
                     "the model has seen nothing near landmark {name:?}; check its position and heading, or drive \
-                     there and add that run with `Trainer::resume`"
+                     there and add that run with the option `resume`"
                 )
             })?;
         }

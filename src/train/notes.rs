@@ -24,9 +24,9 @@ const ALIKE: f32 = 0.8;
 const MOST_CHECKED: usize = 500;
 
 const OTHER_AXES: &str =
-    "check that the landmarks and the runs share their axes and units, or raise `TrainOptions::radius`";
+    "check that the landmarks and the runs share their axes and units, or raise the option `radius`";
 const NO_POSES: &str =
-    "the run has no poses, so its frames stand at x = 0, 1, 2 and so on; give `RunOptions::poses`";
+    "the run has no poses, so its frames stand at x = 0, 1, 2 and so on; give the option `poses`";
 
 /// Says how the landmarks were placed, and how large they are.
 pub(crate) fn choices(map: &Map, frames: usize) -> String {
@@ -74,7 +74,7 @@ pub(crate) fn coverage(map: &Map, frames: &[TrainingFrame]) -> Result<Vec<String
     let warnings = [
         warning("no frame was near these landmarks, so they are not learned", &unseen),
         warning(
-            "these landmarks were barely seen, so record more frames near them or raise `TrainOptions::radius`",
+            "these landmarks were barely seen, so record more frames near them or raise the option `radius`",
             &barely_seen,
         ),
     ];
@@ -114,7 +114,7 @@ pub(crate) fn look_alikes(
     let name =
         |place: usize| landmarks.get(place).map_or("another part of the run", |landmark| &landmark.name);
     let pairs: Vec<String> = pairs.into_iter().map(|(a, b)| format!("{} and {}", name(a), name(b))).collect();
-    warning("these look alike, and `Scorer::along_route` can tell them apart where one frame cannot", &pairs)
+    warning("these look alike, and the option `route` can tell them apart where one frame cannot", &pairs)
 }
 
 /// Says which settings fitting moved from the usual.
@@ -144,7 +144,7 @@ pub(crate) fn accuracy(tuning: &Tuning, second_run: Option<Measures>, held_back:
             .map(|it| it.map_or("none".into(), |it| format!("{it:.2}")));
         format!("recall {recall}, average precision {precision}, skill {skill}")
     };
-    let remedy = "measure accuracy on a second run, with `Trainer::add_validation_run` or `Evaluation::new`";
+    let remedy = "measure accuracy on a second run, by evaluating the model or with the option `validate`";
     match (second_run, held_back) {
         (Some(it), None) => format!("measured on the validation run: {}", figures(it)),
         (Some(it), Some(_)) => {

@@ -70,9 +70,9 @@ impl TrainOptions {
     pub(crate) fn check(&self) -> Result<(), Error> {
         let turn = self.turn.filter(|&turn| turn != f64::INFINITY);
         for (name, value) in [
-            ("`TrainOptions::every`", self.every),
-            ("`TrainOptions::radius`", self.radius),
-            ("`TrainOptions::turn`", turn),
+            ("the option `every`", self.every),
+            ("the option `radius`", self.radius),
+            ("the option `turn`", turn),
         ] {
             require(value.is_none_or(is_length), || format!("{name} must be a number above 0"))?;
         }
@@ -122,7 +122,7 @@ impl TrainOptions {
         let tracks = placing::tracks(frames, scale);
         if basis == Basis::Labels {
             require(self.every.is_none(), || {
-                "`TrainOptions::every` needs poses, and the frames have labels; leave it out".into()
+                "the option `every` needs poses, and the frames have labels; leave it out".into()
             })?;
             return Ok(Layout { landmarks: names.landmarks.clone(), tracks, ..Layout::empty(basis, scale) });
         }

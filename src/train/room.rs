@@ -26,8 +26,8 @@ pub(super) fn check(bytes: usize, places: usize) -> Result<(), Error> {
         None => "this process may not have that much".into(),
     };
     Err(Error::Memory(format!(
-        "learning {places} places needs at least {} MB more memory, and {limit}; use fewer landmarks, a larger \
-         `TrainOptions::every` or a lower `extract.detail`",
+        "learning {places} places needs at least {} MB more memory, and {limit}; use fewer landmarks, raise \
+         the option `every`, or lower `extract.detail`",
         bytes.div_ceil(1_000_000)
     )))
 }

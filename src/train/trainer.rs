@@ -59,9 +59,9 @@ impl Trainer {
     /// # Errors
     /// As for [`new`](Self::new), or if the options move one of the model's landmarks.
     pub fn resume(model: &Model, options: TrainOptions) -> Result<Self, Error> {
-        require(model.parts.map.layout.basis != Basis::Tracked, || {
-            "the model was mapped with no poses, so go on from it with `Mapper::resume`".into()
-        })?;
+        if model.parts.map.layout.basis == Basis::Tracked {
+            return Err(Error::NeedsMapper);
+        }
         Self::start(Some(model), options)
     }
 
@@ -137,13 +137,13 @@ impl Trainer {
         let count = self.training.given().len() + self.validation.given().len();
         require(count < MAX_FRAMES, || {
             format!(
-                "training takes at most {MAX_FRAMES} frames; use fewer, or add the rest with `Trainer::resume`"
+                "training takes at most {MAX_FRAMES} frames; use fewer, or add the rest with the option `resume`"
             )
         })?;
         let (basis, found) = (self.basis.unwrap_or(truth.basis()), truth.basis());
         let is_first_run = purpose == Purpose::Training
             && self.training.given().first().is_none_or(|first| first.run == self.run);
-        truth.check(basis, is_first_run || self.options.aligned, "`TrainOptions::aligned`")?;
+        truth.check(basis, is_first_run || self.options.aligned)?;
         let location = self.names.location(truth)?;
         let frame = TrainingFrame { signal, location, run: self.run };
         if let Some(stage) =

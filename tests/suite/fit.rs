@@ -39,7 +39,7 @@ fn twins_and_glimpses_are_warned_of() {
     let landmarks = [("one", 20), ("lone", 38), ("twin", 60), ("glimpse", 79)]
         .map(|(name, at)| Landmark::new(name, frames[at].1));
     let notes = trained(options("").landmarks(landmarks.into()), &frames, &[]).notes.join("\n");
-    assert_has(&notes, "or raise `TrainOptions::radius`: glimpse\n");
+    assert_has(&notes, "or raise the option `radius`: glimpse\n");
     let alike = notes.lines().find(|note| note.contains("look alike")).unwrap();
     assert!(alike.contains("one and ") && alike.contains("twin") && !alike.contains("lone"), "{alike}");
 }
@@ -88,8 +88,8 @@ fn long_ranges_do_as_well_as_short_ones() {
 fn coordinates_that_cannot_be_the_runs_are_warned_of() {
     let frames = &lap(Sensor::Camera, 1)[..12];
     let notes = |radius: f64| trained(options("").radius(radius), frames, &[]).notes.join("\n");
-    assert_has(notes(50.0), "lower `TrainOptions::radius`");
-    assert!(!notes(1.0).contains("lower `TrainOptions::radius`"));
+    assert_has(notes(50.0), "lower the option `radius`");
+    assert!(!notes(1.0).contains("lower the option `radius`"));
 
     let without_poses = |x: f64, y: f64| {
         let mut trainer =
@@ -97,7 +97,7 @@ fn coordinates_that_cannot_be_the_runs_are_warned_of() {
         (0..).zip(frames).for_each(|(at, (frame, _))| trainer.add_frame(frame, Truth::Order(at)).unwrap());
         trainer.train(|_| {}).map(|trained| trained.notes.join("\n"))
     };
-    assert_has(without_poses(5.0, 40.0).unwrap_err(), "give `RunOptions::poses`");
-    assert_has(without_poses(5.0, 0.5).unwrap(), "give `RunOptions::poses`");
-    assert!(!without_poses(5.0, 0.0).unwrap().contains("give `RunOptions::poses`"));
+    assert_has(without_poses(5.0, 40.0).unwrap_err(), "give the option `poses`");
+    assert_has(without_poses(5.0, 0.5).unwrap(), "give the option `poses`");
+    assert!(!without_poses(5.0, 0.0).unwrap().contains("give the option `poses`"));
 }

@@ -2,8 +2,10 @@
 //! size of the grid.
 
 use std::array::from_fn;
-use std::cmp::{Ordering, Reverse};
+use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+
+use ordered_float::OrderedFloat;
 
 use super::error::{Error, accept};
 use super::geometry::{Affine, Corner, Region};
@@ -54,7 +56,7 @@ impl Learner {
             }
         }
         let initial = config.initial_weight();
-        let describe = |Reverse(Ranked(f, (view, shape, position))): Reverse<Ranked<Place>>| {
+        let describe = |Reverse((OrderedFloat(f), (view, shape, position))): Ranked| {
             let (grid, layer) = (&config.views[view], &weights.views[view][shape]);
             let (centre, half_widths) = measure(grid, shape, layer, position);
             WeightedBox {
@@ -88,26 +90,27 @@ fn measure(view: &View, shape: usize, layer: &Layer, position: Corner) -> (Vec<f
 
 /// A box's view, shape and position.
 type Place = (usize, usize, Corner);
+/// A box with its field value, ordered so that the lightest is at the top of a heap.
+type Ranked = Reverse<(OrderedFloat<f64>, Place)>;
 
 /// The `count` boxes with the highest field values so far. Ranking by field value is enough, because under
 /// every algorithm a higher value means a higher weight.
 struct TopBoxes {
     count: usize,
-    kept: BinaryHeap<Reverse<Ranked<Place>>>,
+    kept: BinaryHeap<Ranked>,
 }
 
 impl TopBoxes {
     /// Keeps a box if there is room, or if it is heavier than the lightest one kept. Returns whether it was
     /// kept.
     fn offer(&mut self, f: f64, place: Place) -> bool {
-        let entry = Ranked(f, place);
         if self.kept.len() == self.count {
-            if self.kept.peek().is_none_or(|Reverse(lightest)| entry <= *lightest) {
+            if self.kept.peek().is_none_or(|Reverse((lightest, _))| OrderedFloat(f) <= *lightest) {
                 return false;
             }
             self.kept.pop();
         }
-        self.kept.push(Reverse(entry));
+        self.kept.push(Reverse((OrderedFloat(f), place)));
         true
     }
 }
@@ -150,9 +153,10 @@ fn descend(cell: Region, f: Affine, axes: usize, mut offer: impl FnMut(f64, Corn
     let ends = |j: usize| {
         if f.slopes[j] > 0.0 { [cell.last[j], cell.first[j]] } else { [cell.first[j], cell.last[j]] }
     };
-    let ranked = |centre: Corner, axis: usize| Ranked(f.at(&cell.offsets_of(&centre), axes), (centre, axis));
+    let ranked =
+        |centre: Corner, axis: usize| (OrderedFloat(f.at(&cell.offsets_of(&centre), axes)), centre, axis);
     let mut frontier = BinaryHeap::from([ranked(from_fn(|j| ends(j)[0]), 0)]);
-    while let Some(Ranked(value, (centre, axis))) = frontier.pop()
+    while let Some((OrderedFloat(value), centre, axis)) = frontier.pop()
         && offer(value, centre)
     {
         // A path never returns to an earlier axis, so each box is reached once.
@@ -163,26 +167,3 @@ fn descend(cell: Region, f: Affine, axes: usize, mut offer: impl FnMut(f64, Corn
         }
     }
 }
-
-/// An item ordered by its number alone.
-struct Ranked<T>(f64, T);
-
-impl<T> Ord for Ranked<T> {
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.0.total_cmp(&other.0)
-    }
-}
-
-impl<T> PartialOrd for Ranked<T> {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl<T> PartialEq for Ranked<T> {
-    fn eq(&self, other: &Self) -> bool {
-        self.cmp(other).is_eq()
-    }
-}
-
-impl<T> Eq for Ranked<T> {}

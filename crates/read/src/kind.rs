@@ -2,7 +2,7 @@
 
 /// What sort of thing went wrong. Match on this, as the wording of a message may change.
 ///
-/// A message that suggests an option names the method that sets it, such as `RunOptions::ping_period`.
+/// A message names a setting in the same way for every caller, such as "the option `ping_period`".
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {

@@ -55,7 +55,7 @@ fn find_frames(path: &Path, options: &RunOptions) -> Result<Run, Error> {
         "npy" => file_list::of_one(path, options).inspect(|run| {
             run.notes.add(
                 "read the array as one cloud; for a ping or scan in each row, give \
-                 `RunOptions::sample_rate` or `RunOptions::field_of_view`",
+                 the option `sample_rate` or the option `field_of_view`",
             );
         }),
         _ if sensor_of(path).is_some() => file_list::of_one(path, options),
@@ -64,13 +64,13 @@ fn find_frames(path: &Path, options: &RunOptions) -> Result<Run, Error> {
         "csv" | "tsv" => manifest::open(path, options),
         "log" | "clf" | "carmen" | "gz" => carmen::open(path),
         "tum" | "kitti" => {
-            Err(error!("this is a pose file, not a run").option_remedy("give it with `RunOptions::poses`"))
+            Err(error!("this is a pose file, not a run").option_remedy("give it with the option `poses`"))
         }
         _ => Err(error!("the name's ending is not that of a run").remedy(format!(
-            "give a folder, a manifest (.csv), traces (.npy, or .txt with `RunOptions::sample_rate` \
-             or `RunOptions::field_of_view`), a CARMEN log (.log, .clf, .gz), \
+            "give a folder, a manifest (.csv), traces (.npy, or .txt with the option `sample_rate` \
+             or the option `field_of_view`), a CARMEN log (.log, .clf, .gz), \
              a ROS recording (.bag, .db3, .mcap) or a frame ({}); \
-             give a pose file with `RunOptions::poses`",
+             give a pose file with the option `poses`",
             endings()
         ))),
     }

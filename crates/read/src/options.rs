@@ -139,14 +139,14 @@ impl RunOptions {
     pub(crate) fn channels(&self, count: usize, notes: &Notes) -> Result<Range<usize>, Error> {
         if let Some(channel) = self.channel {
             let error = error!("there is no channel {channel}; the recording has {count}");
-            let error = error.option_remedy("channels count from 0; choose one with `RunOptions::channel`");
+            let error = error.option_remedy("channels count from 0; choose one with the option `channel`");
             return if channel < count { Ok(channel..channel + 1) } else { Err(error) };
         }
         let most = if self.all_channels { Waveform::MAX_CHANNELS } else { 1 };
         if count > most {
             notes.add(match most {
                 1 => {
-                    format!("took channel 0, the first of {count}; choose another with `RunOptions::channel`")
+                    format!("took channel 0, the first of {count}; choose another with the option `channel`")
                 }
                 _ => format!("took the first {most} of {count} channels"),
             });

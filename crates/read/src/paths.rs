@@ -51,7 +51,7 @@ pub fn video_file_refusal(path: &Path) -> Error {
     let ffmpeg = format!("ffmpeg -loglevel error -i {} -vf fps=5", argument(path));
     error!("this is a video, which is not read").in_file(path).remedy(format!(
         "pipe its frames in to score them, or save them in a folder to train on:\n  \
-         {ffmpeg} -pix_fmt gray -c:v pgm -f image2pipe - | `Run::live`\n  \
+         {ffmpeg} -pix_fmt gray -c:v pgm -f image2pipe - | nearmark score MODEL -\n  \
          mkdir frames && {ffmpeg} frames/%06d.png"
     ))
 }

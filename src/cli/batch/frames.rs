@@ -134,7 +134,7 @@ impl Batch {
         if let (Some(page), Some(report)) = (&mut self.page, &self.report) {
             let mut html = Vec::new();
             report.write_html(&mut html)?;
-            page.save(console::with_flags(String::from_utf8(html)?).as_bytes(), outcome)?;
+            page.save(console::with_flags(&String::from_utf8(html)?).as_bytes(), outcome)?;
         }
         ensure!(failures == 0, "could not {verb} {failures} of the frames or runs; each is listed above");
         Ok(())

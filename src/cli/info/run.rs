@@ -81,7 +81,7 @@ fn path(poses: &[Pose]) -> String {
     let length = poses.windows(2).fold(0.0, |length, pair| length + pair[0].distance(&pair[1]));
     match poses.len() {
         0 => "none".into(),
-        count => format!("{count}, along a path of {length:.2} in their unit of length"),
+        count => format!("{count}, along a path of {length:.2} m"),
     }
 }
 

@@ -63,8 +63,9 @@ pub fn learn(mapper: Mapper, runs: Vec<Run>, mut output: Output, seconds: f64) -
         output.save(&bytes_of(&model)?, Outcome::failed_if(read.is_err() && saved_frames == 0))?;
         let (frames, landmarks) = (counted(*frames, "frame"), counted(model.landmarks().len(), "landmark"));
         console::say(format_args!(
-            "learned {frames}, and now has {landmarks} of radius {:.3}",
-            model.radius()
+            "learned {frames}, and now has {landmarks} of radius {:.3} {}",
+            model.radius(),
+            model.unit()
         ));
         console::say(format_args!("wrote {}", output.path.display()));
     }

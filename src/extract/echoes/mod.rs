@@ -171,6 +171,13 @@ impl Pipeline for Steps {
     }
 
     fn points(&mut self, signal: &Signal, from: Variation, views: &mut [Points]) {
-        views::fill(&self.device, signal.values.as_chunks().0, from.disturbance, views);
+        let Echoes { ref sonar, span, longest_lag, .. } = self.device;
+        views::fill(
+            sonar.channels,
+            [span, longest_lag],
+            signal.values.as_chunks().0,
+            from.disturbance,
+            views,
+        );
     }
 }

@@ -4,7 +4,6 @@
 
 use fastrand::Rng;
 
-use super::Echoes;
 use super::peaks::Echo;
 use crate::extract::points::spread;
 use crate::extract::{Config, Points};
@@ -28,28 +27,29 @@ pub(super) fn empty(config: &Config, channels: usize) -> Vec<Points> {
     views
 }
 
-pub(super) fn fill(device: &Echoes, echoes: &[Echo], disturbance: Option<u64>, views: &mut [Points]) {
+/// `span` and `longest_lag` are shares of the ping.
+pub(super) fn fill(
+    channels: usize,
+    [span, longest_lag]: [f32; 2],
+    echoes: &[Echo],
+    disturbance: Option<u64>,
+    views: &mut [Points],
+) {
     let mut rng = disturbance.map(Rng::with_seed);
     let mut draw = |most: f32| rng.as_mut().map_or(0.0, |rng| most * (2.0 * rng.f32() - 1.0));
     let (delay, gain) = (draw(MOST_DELAY), draw(MOST_GAIN));
-    let place = |time: f32| (time / device.span + delay).max(0.0).sqrt();
+    let place = |time: f32| (time / span + delay).max(0.0).sqrt();
     let of_channel = |channel: usize| echoes.iter().filter(move |echo| echo[0] == channel as f32);
 
     views.iter_mut().for_each(|view| view.weights.fill(0.0));
-    let channels = device.sonar.channels;
     for channel in 0..channels {
         for (index, &[_, time, strength]) in of_channel(channel).enumerate() {
             add(&mut views[channel], place(time), strength + gain);
             for later in of_channel(channel).skip(index + 1) {
-                add(
-                    &mut views[channels + channel],
-                    place(time),
-                    ((later[1] - time) / device.span).max(0.0).sqrt(),
-                );
+                add(&mut views[channels + channel], place(time), ((later[1] - time) / span).max(0.0).sqrt());
             }
-            if let Some(lag) = lag(time, of_channel(channel + 1)).filter(|lag| lag.abs() < device.longest_lag)
-            {
-                add(&mut views[2 * channels + channel], place(time), 0.5 + 0.5 * lag / device.longest_lag);
+            if let Some(lag) = lag(time, of_channel(channel + 1)).filter(|lag| lag.abs() < longest_lag) {
+                add(&mut views[2 * channels + channel], place(time), 0.5 + 0.5 * lag / longest_lag);
             }
         }
     }

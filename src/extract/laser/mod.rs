@@ -1,5 +1,6 @@
 //! A laser scanner: a scan becomes points that describe the walls around it.
 
+pub(super) mod beams;
 mod disturb;
 mod limits;
 mod outline;
@@ -7,12 +8,13 @@ mod outline;
 mod tests;
 pub(super) mod walls;
 
+use beams::Beams;
+pub(super) use beams::SPARSE_STEP;
 pub(crate) use limits::Limits;
 pub(crate) use walls::DIRECTIONS;
-pub(super) use walls::SPARSE_STEP;
-use walls::{Beams, WallPoints};
+use walls::WallPoints;
 #[cfg(feature = "report")]
-pub(crate) use walls::{wall_cells, wall_middle};
+pub(crate) use walls::wall_middle;
 
 use rustfft::num_complex::Complex32;
 
@@ -43,6 +45,12 @@ impl Laser {
     pub(super) fn of(scan: &Scan) -> Self {
         let reach = walls::reach_of(scan.ranges().iter().copied()).unwrap_or(DEFAULT_REACH);
         Self { reach, full_circle: scan.is_full_circle(), limits: Some(Limits::OPEN) }
+    }
+
+    /// A cell and a beam, for each piece of wall that gives a point by the tuned rule.
+    #[cfg(feature = "report")]
+    pub(crate) fn wall_cells(&self, config: &Config, scan: &Scan, view: &Points) -> Vec<(usize, usize)> {
+        walls::cells(self.walls(config), scan, view)
     }
 
     fn walls(&self, config: &Config) -> WallPoints {

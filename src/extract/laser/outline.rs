@@ -2,7 +2,7 @@
 
 use rustfft::num_complex::Complex32;
 
-use super::walls::{Beams, Piece, beams_aside};
+use super::beams::{Beams, Piece, beams_aside};
 
 /// Neighbouring returns are on different walls if one is this many times as far as the other.
 const JUMP: f32 = 1.35;

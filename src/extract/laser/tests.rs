@@ -35,7 +35,9 @@ fn the_cells_drawn_are_those_of_the_points() {
     let scan = room(|range| range);
     for limits in [None, Some(Limits::OPEN)] {
         let view = points(limits, &scan);
-        let mut drawn: Vec<_> = wall_cells(&stage(limits), &scan, &view).iter().map(|it| it.0).collect();
+        let stage = stage(limits);
+        let (config, AnyDevice::Laser(laser)) = stage.parts() else { panic!() };
+        let mut drawn: Vec<_> = laser.wall_cells(config, &scan, &view).iter().map(|it| it.0).collect();
         drawn.sort_unstable();
         drawn.dedup();
         let occupied: Vec<_> = (0..view.weights.len()).filter(|&cell| view.weights[cell] > 0.0).collect();

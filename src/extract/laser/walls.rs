@@ -7,6 +7,7 @@ use std::f32::consts::TAU;
 
 use rustfft::num_complex::Complex32;
 
+use super::beams::{Beams, HALF_CHORD, Piece, SPARSE_STEP, beams_aside};
 use super::disturb::disturb;
 use super::limits::Limits;
 use super::outline::Outline;
@@ -16,35 +17,11 @@ const GRID: (usize, usize) = (24, 20);
 pub(crate) const DIRECTIONS: usize = 24;
 const LITERAL_GRID: (usize, usize) = (72, 16);
 
-/// The angle on each side of a beam over which a wall's direction is taken.
-const HALF_CHORD: f64 = 2.0_f64.to_radians();
-
-/// Beams farther apart than this rarely strike one wall, as in a ring of sonars.
-pub(crate) const SPARSE_STEP: f64 = 8.0_f64.to_radians();
-
 /// Cells are even out to this share of the reach, and grow with distance beyond it.
 pub(crate) const KNEE: f32 = 0.1;
 
 /// The most that one beam weighs, as a share of the reach. It keeps a jump in depth from counting as a long wall.
 pub(crate) const LONGEST_WALL: f32 = 0.025;
-
-/// A scan's beams, borrowed from a frame or from a signal.
-#[derive(Clone, Copy)]
-pub(super) struct Beams<'a> {
-    pub first: f64,
-    pub step: f64,
-    pub ranges: &'a [f32],
-}
-
-/// A short piece of wall, which gives one point.
-pub(super) struct Piece {
-    #[cfg_attr(not(feature = "report"), allow(dead_code))]
-    pub beam: usize,
-    pub hit: Complex32,
-    /// Its direction, at any length.
-    pub wall: Complex32,
-    pub weight: f32,
-}
 
 pub(super) fn views(config: &Config) -> Vec<Points> {
     vec![match config.rule {
@@ -202,21 +179,9 @@ impl Grid {
     }
 }
 
-/// The beams on each side of one that give its wall's direction.
-#[inline(always)]
-pub(crate) fn beams_aside(step: f64) -> usize {
-    if step > SPARSE_STEP { 0 } else { ((HALF_CHORD / step).round() as usize).max(1) }
-}
-
-/// A cell and a beam, for each piece of wall that gives a point by the tuned rule.
 #[cfg(feature = "report")]
-pub(crate) fn wall_cells(
-    stage: &crate::extract::Stage,
-    scan: &crate::input::Scan,
-    view: &Points,
-) -> Vec<(usize, usize)> {
-    let (config, crate::extract::AnyDevice::Laser(laser)) = stage.parts() else { return Vec::new() };
-    let (mut walls, mut cells) = (laser.walls(config), Vec::new());
+pub(super) fn cells(mut walls: WallPoints, scan: &crate::input::Scan, view: &Points) -> Vec<(usize, usize)> {
+    let mut cells = Vec::new();
     let grid = Grid::of(walls.reach, view);
     let beams = Beams { first: scan.first_bearing(), step: scan.bearing_step(), ranges: scan.ranges() };
     walls.pieces(beams, Variation::default(), |piece| {

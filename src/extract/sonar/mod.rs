@@ -6,7 +6,6 @@ mod disturbance;
 mod envelope;
 mod gain;
 mod profile;
-mod pulse;
 mod response;
 mod settings;
 pub(super) mod slopes;
@@ -17,12 +16,11 @@ mod timing;
 
 use envelope::{Envelope, Window};
 pub(crate) use profile::Profile;
-pub use pulse::{Chirp, Pulse};
 use timing::Timing;
 
 use super::device::{Device, Pipeline};
 use super::error::check_range;
-use super::{Alternatives, Config, Error, Points, Signal, Tuning, Variation};
+use super::{Alternatives, Config, Error, Points, Pulse, Signal, Tuning, Variation};
 use crate::input::{Frame, Sensor, Waveform};
 use crate::simd::vectorised;
 
@@ -123,7 +121,7 @@ impl Device for Sonar {
             shapes: vec![vec![2, 1], vec![8, 1], vec![32, 1]],
             alternatives: alternatives(vec![vec![0, 0], vec![2, 1], vec![8, 1]]),
             is_sensitive_to_gaps: true,
-            remedy_for_one_frame: Some("split a long recording with `RunOptions::ping_period`"),
+            remedy_for_one_frame: Some("split a long recording with the option `ping_period`"),
             ..Tuning::default()
         };
         match self.profile(config) {

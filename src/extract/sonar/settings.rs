@@ -1,8 +1,8 @@
 //! The settings that shape a ping's envelope, and whether they fit the pings.
 
-use super::{Chirp, Pulse, Window, pulse};
+use super::Window;
 use crate::extract::error::check_range;
-use crate::extract::{Config, Error};
+use crate::extract::{Chirp, Config, Error, Pulse, pulse};
 use crate::input::Waveform;
 
 impl Config {

@@ -1,7 +1,7 @@
 //! Finds a swept or coded transmit pulse at the start of a ping, for the matched filter.
 
-use super::Pulse;
 use super::envelope::{Envelope, Window};
+use crate::extract::Pulse;
 use crate::extract::{Config, quantile};
 use crate::input::Waveform;
 

@@ -92,12 +92,15 @@ fn headlines(report: &Report, measures: &Measures) -> String {
         report.model.stage().sensor(),
         counted(report.peaks.len(), "landmark")
     );
-    let found = format!("of frames within {} of a landmark score it best", measures.tolerance);
+    let unit = report.model.unit();
+    let [to_landmark, to_truth] = ["to the best-scored landmark", "from the true pose"]
+        .map(|it| format!("median distance {it}, in {unit}"));
+    let found = format!("of frames within {} {unit} of a landmark score it best", measures.tolerance);
     let figures = [
         ("recall", measures.recall, &found[..]),
         ("average precision", measures.average_precision, "over all pairs of frame and landmark"),
         ("skill", measures.skill, "0 is no better than a constant; 1 is exact"),
-        ("position error", measures.position_error, "median distance to the best-scored landmark"),
+        ("position error", measures.position_error, &to_landmark),
         ("threshold", measures.threshold.map(|it| it.min_score), "suggested for <code>--min-score</code>"),
         (
             "poses found",
@@ -105,7 +108,7 @@ fn headlines(report: &Report, measures: &Measures) -> String {
             "of frames on the training path get a close pose",
         ),
         ("poses wrong", measures.pose.and_then(|it| it.wrong), "of the poses are more than the radius out"),
-        ("pose error", measures.pose.and_then(|it| it.error), "median distance from the true pose"),
+        ("pose error", measures.pose.and_then(|it| it.error), &to_truth),
     ];
     let tiles: String = (figures.into_iter())
         .filter_map(|(name, value, meaning)| Some(tile(name, format!("{:.3}", value?), meaning)))
@@ -125,7 +128,8 @@ fn poses(report: &Report, training: &TrainingFrames) -> io::Result<String> {
     if poses.has_truth() {
         caption +=
             r#" <i class="truth"></i> The true path <i class="wrong"></i> From the truth to a wrong pose"#;
-        wrong = section("wide", "Wrong poses", "The surest first.", &poses.cards(training)?);
+        wrong =
+            section("wide", "Wrong poses", "The surest first.", &poses.cards(report.model.unit(), training)?);
     }
     let map =
         report.model.has_positions().then(|| section("wide", "Poses", &caption, &poses.map(&report.model)));

@@ -95,12 +95,14 @@ impl Poses {
         plot.finish()
     }
 
-    pub fn cards(&self, training: &TrainingFrames) -> io::Result<String> {
+    pub fn cards(&self, unit: &str, training: &TrainingFrames) -> io::Result<String> {
         let card = |Mistake { run, record, truth, fix }: &Mistake| {
             let (distance, turn) = (fix.pose.distance(truth), fix.pose.angle_to(truth));
             let turn = turn.map(|turn| format!(" and {:.0}°", turn.to_degrees())).unwrap_or_default();
-            let caption =
-                format!("<p>It is {distance:.2} out{turn}, with confidence {:.2}.</p>", fix.confidence);
+            let caption = format!(
+                "<p>It is {distance:.2} {unit} out{turn}, with confidence {:.2}.</p>",
+                fix.confidence
+            );
             thumbnail::card(run, record, training.nearest(&fix.pose), &caption)
         };
         Ok(thumbnail::cards(self.mistakes.iter().map(card).collect::<io::Result<_>>()?))

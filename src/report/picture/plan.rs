@@ -36,8 +36,8 @@ impl Plan {
         };
         let cells = match stage.parts() {
             (config, AnyDevice::Ring(ring)) => Cells::Finders(ring.clone(), Box::new(config.clone())),
-            _ if view.is_cyclic() => {
-                let mut struck = laser::wall_cells(stage, scan, view);
+            (config, AnyDevice::Laser(laser)) if view.is_cyclic() => {
+                let mut struck = laser.wall_cells(config, scan, view);
                 struck.sort_unstable();
                 Cells::Walls(struck.chunk_by(|a, b| a.0 == b.0).map(|same| same[same.len() / 2]).collect())
             }

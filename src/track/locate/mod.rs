@@ -23,17 +23,17 @@ impl Model {
     pub fn check_locating(&self) -> Result<(), Error> {
         let map = &self.parts.map;
         require(map.layout.basis != Basis::Tracked, || {
-            "the model was mapped with no poses, so it has no positions to give; train one with `RunOptions::poses`".into()
+            "the model was mapped with no poses, so it has no positions to give; train one with the option `poses`".into()
         })?;
         require(!map.poses.is_empty(), || {
-            "the model was trained on labels, so it has no positions to give; train one with `RunOptions::poses`".into()
+            "the model was trained on labels, so it has no positions to give; train one with the option `poses`".into()
         })?;
         require(
             self.parts.wall_map.is_some()
                 || !share_a_unit(map, self.stage())
                 || WallMap::new(self.stage(), map).is_none(),
             || {
-                "the model is from format 1, which keeps no walls to locate by; make one that does with `Trainer::resume` on \
+                "the model is from format 1, which keeps no walls to locate by; make one that does with the option `resume` on \
              this model and no run or, if it was exported, on the one that it came from"
                 .into()
             },

@@ -37,11 +37,8 @@ pub(super) fn array(layer: &Layer, bag: &Bag, aggregation: Aggregation) -> Vec<f
     let (grid, mut accumulators) = (layer.grid(), vec![Accumulator::default(); layer.volume()]);
     for (point, share) in bag.shares() {
         for (position, membership) in boxes_near(layer, point) {
-            accumulators[grid.index_of(&position, point.len()) as usize].include(
-                aggregation,
-                share,
-                membership,
-            );
+            let index = grid.index_of(&position, point.len()) as usize;
+            accumulators[index].include(aggregation, share, membership);
         }
     }
     let points = bag.shares().count();

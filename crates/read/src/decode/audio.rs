@@ -31,7 +31,7 @@ type Packets = Box<dyn FnMut() -> Result<Option<Packet>, AudioError> + Send>;
 
 /// Reads a whole file as one ping.
 pub fn read_ping(path: &Path, options: &RunOptions, notes: &Notes) -> Result<Waveform, Error> {
-    let (most, split) = (Waveform::MAX_SAMPLES, "split it into pings with `RunOptions::ping_period`");
+    let (most, split) = (Waveform::MAX_SAMPLES, "split it into pings with the option `ping_period`");
     let too_long = || error!("the recording has more than the {most} samples that a ping may have");
     let mut audio = Audio::open(path, options, notes)?;
     let promised = audio.promised_samples.unwrap_or(0);

@@ -27,8 +27,8 @@ pub fn holds_points(path: &Path) -> bool {
 
 fn array_points(path: &Path, options: &RunOptions) -> Result<Vec<[f32; 3]>, Error> {
     if options.asks_for_traces() {
-        let remedy = "give an array of traces as a run of its own, or leave out `RunOptions::sample_rate` and \
-                      `RunOptions::field_of_view`";
+        let remedy = "give an array of traces as a run of its own, or leave out the option `sample_rate` and \
+                      the option `field_of_view`";
         return Err(
             error!("an array that is one frame of a run is a cloud, and not traces").option_remedy(remedy)
         );

@@ -21,14 +21,14 @@ pub fn attach(mut run: Run, path: &Path, options: &RunOptions) -> Result<Run, Er
     let Some(file) = &options.labels else { return Ok(run) };
     if options.poses.is_some() {
         return Err(error!("labels take the place of poses")
-            .option_remedy("give either `RunOptions::labels` or `RunOptions::poses`"));
+            .option_remedy("give either the option `labels` or the option `poses`"));
     }
     let mut spans = spans::read(file, &run.notes).in_file(file)?;
     spans.sort_by(|a, b| a.start.total_cmp(&b.start));
     if !run.has_times() {
         return Err(error!("the frames have no times to find their labels by").option_remedy(
             "list them in a manifest with a `time` column, or split a long recording with \
-             `RunOptions::ping_period`",
+             the option `ping_period`",
         ));
     }
     // A sound editor counts from the start of the file, as the pings' times do.
@@ -65,7 +65,7 @@ fn counts_from_first_frame(spans: &[Span], first: f64) -> Result<bool, Error> {
     }
     Err(error!("only some spans end before the first frame, at {first:.3} s, so their clock is unclear")
         .option_remedy(format!(
-            "give `RunOptions::time_offset` 0 if they are on the run's clock, or {} if they count from that frame",
+            "give the option `time_offset` 0 if they are on the run's clock, or {} if they count from that frame",
             -first
         )))
 }
@@ -126,7 +126,8 @@ impl Labelled {
             "no frame falls in any span of {file}: on its clock the frames run from {first:.3} to {last:.3} s, \
              and the spans from {start:.3} to {end:.3} s"
         );
-        let remedy = "check that they are seconds of this run; `RunOptions::time_offset` is added to the frames' times";
+        let remedy =
+            "check that they are seconds of this run; the option `time_offset` is added to the frames' times";
         Some(Error::new(cause).option_remedy(remedy).in_file(&self.path))
     }
 }

@@ -71,8 +71,8 @@ const NAMES: [[&str; 3]; 7] = [
     ["qw", "q_rs_w", "q_w"],
 ];
 const FORMATS: &str = "give a TUM (8 columns), KITTI (12) or EuRoC trajectory, or CSV with a header such as \
-                       `time,x,y,heading`; a table of traces needs `RunOptions::sample_rate` or \
-                       `RunOptions::field_of_view`";
+                       `time,x,y,heading`; a table of traces needs the option `sample_rate` or \
+                       the option `field_of_view`";
 
 /// `times` and `rotations` each have one entry per pose, or are empty.
 #[derive(Default)]
@@ -171,7 +171,7 @@ fn layout(header: &[String], row: &[f64]) -> Result<(&'static str, Option<[usize
             bail!(
                 "the header {header} is not that of a trajectory",
                 "name the position `x`, and any of `time`, `y`, `z` and `heading`, with commas between; \
-                 a table of traces needs `RunOptions::sample_rate` or `RunOptions::field_of_view`"
+                 a table of traces needs the option `sample_rate` or the option `field_of_view`"
             );
         }
         width => {

@@ -27,7 +27,7 @@ pub fn attach(mut run: Run, options: &RunOptions) -> Result<Run, Error> {
     let untimed = if times.is_empty() { "poses" } else { "frames" };
     if options.time_offset.or(options.max_time_gap).is_some() {
         run.notes.add(format!(
-            "`RunOptions::time_offset` and `RunOptions::max_time_gap` have no effect, \
+            "the option `time_offset` and the option `max_time_gap` have no effect, \
              as the {untimed} have no times"
         ));
     }
@@ -54,7 +54,7 @@ impl PoseMatcher for InOrder {
         match frames {
             _ if frames == self.poses.len() => Ok(None),
             1 => Err(error.option_remedy(format!(
-                "{remedy}; `RunOptions::ping_period` splits a long recording into pings"
+                "{remedy}; the option `ping_period` splits a long recording into pings"
             ))),
             _ => Err(error.remedy(remedy)),
         }

@@ -128,9 +128,9 @@ impl PoseMatcher for ByTime {
             "no frame has a pose near its time: the frames run from {first:.3} to {last:.3} s{shifted} \
              and the poses from {start:.3} to {end:.3} s"
         );
-        let shift = format!("if both start together, give `RunOptions::time_offset` {lag:.3}");
+        let shift = format!("if both start together, give the option `time_offset` {lag:.3}");
         Err(match first + offset <= end && start <= last + offset {
-            true => error.option_remedy("allow more with `RunOptions::max_time_gap`"),
+            true => error.option_remedy("allow more with the option `max_time_gap`"),
             false => error.option_remedy(format!("check the files and their unit; {shift}")),
         })
     }

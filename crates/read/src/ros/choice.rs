@@ -6,7 +6,7 @@ use super::survey::{Stream, Survey, is_same, named};
 use crate::error::Error;
 use crate::options::RunOptions;
 
-const OPTION: &str = "`RunOptions::topic` ";
+const OPTION: &str = "the option `topic` ";
 
 #[derive(Clone)]
 pub enum Choice<'a> {

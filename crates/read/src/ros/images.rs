@@ -122,7 +122,7 @@ pub fn decode_compressed(fields: &mut Fields, decoding: Decoding) -> Result<Imag
     let (format, data) = (fields.text()?, fields.bytes()?);
     if format.contains("compressedDepth") {
         return Err(
-            error!("this is a depth image").option_remedy("give a camera's topic with `RunOptions::topic`")
+            error!("this is a depth image").option_remedy("give a camera's topic with the option `topic`")
         );
     }
     // A format such as `rgb8; jpeg compressed bgr8` ends in a second encoding if it was converted.

@@ -88,7 +88,7 @@ pub fn open(path: &Path, options: &RunOptions) -> Result<Run, Error> {
         let (name, index) = (&topic.name, first.samples.len());
         run.notes.add(format!(
             "warning: the clock jumps back at {name} message {index}; odometry may start afresh there, \
-             and times in a file given with `RunOptions::poses` cannot be told apart"
+             and times in a file given with the option `poses` cannot be told apart"
         ));
     }
     (run.frame_count, run.topic) = (Some(topic.count), Some(topic.name));

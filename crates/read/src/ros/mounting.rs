@@ -94,7 +94,7 @@ impl Mountings {
             if topic.kind == Kind::Cloud && tree.is_ground(sensor) {
                 let error = error!("the clouds of {name} are in {sensor:?}, which is fixed to the ground");
                 return Err(
-                    error.option_remedy("give `RunOptions::topic` the clouds as the sensor measured them")
+                    error.option_remedy("give the option `topic` the clouds as the sensor measured them")
                 );
             }
             ensure!(

@@ -73,8 +73,7 @@ impl Robot<'_> {
                 Some(topic) if topic.kind == Kind::Transforms => in_tf,
                 Some(topic) => Some(self.on_topic(topic)),
                 None => {
-                    let lines: String =
-                        topics.iter().map(|it| it.line("`RunOptions::pose_topic` ")).collect();
+                    let lines: String = topics.iter().map(|it| it.line("the option `pose_topic` ")).collect();
                     let remedy = if lines.is_empty() {
                         "no topic has any".into()
                     } else {
@@ -102,7 +101,7 @@ impl Robot<'_> {
         let others: Vec<_> = topics.iter().map(|topic| topic.name.as_str()).filter(is_unused).collect();
         let offer = match options.pose_topic {
             None if !others.is_empty() => {
-                format!("; `RunOptions::pose_topic` can choose {}", others.join(" or "))
+                format!("; the option `pose_topic` can choose {}", others.join(" or "))
             }
             _ => String::new(),
         };

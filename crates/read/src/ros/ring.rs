@@ -67,7 +67,7 @@ impl Ring {
         }
         if !(2..=MAX_SENSORS).contains(&sensors.len()) {
             let count = counted(sensors.len(), "range finder");
-            let remedy = "give `RunOptions::topic` their topics, with commas between or * for any text";
+            let remedy = "give the option `topic` their topics, with commas between or * for any text";
             return Err(error!("{name} has {count}, and a ring has 2 to {MAX_SENSORS}").option_remedy(remedy));
         }
         // The median is neither a sensor that failed nor one that is far faster than the rest.
@@ -163,7 +163,7 @@ impl Ring {
         ensure!(
             missing.is_empty(),
             "tf does not place these range finders on the robot: {missing}",
-            "record /tf_static with them, or name only the others with `RunOptions::topic`"
+            "record /tf_static with them, or name only the others with the option `topic`"
         );
         Ok(placed)
     }

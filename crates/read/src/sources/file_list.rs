@@ -59,13 +59,13 @@ pub fn run_of(folder: &Path, entries: Vec<Entry>, options: &RunOptions, notes: N
         (Some((Sensor::Sonar, sound)), _) => drop(decode::file(&folder.join(sound), options, &notes)),
         (Some((sensor, _)), _) if options.channel.is_some() => {
             let frames = if sensor == Sensor::Camera { "images" } else { "clouds" };
-            notes.add(format!("`RunOptions::channel` has no effect on {frames}"));
+            notes.add(format!("the option `channel` has no effect on {frames}"));
         }
         _ => {}
     }
     if options.ping_period.is_some() {
         notes.add(
-            "`RunOptions::ping_period` has no effect here; \
+            "the option `ping_period` has no effect here; \
              it splits a WAV or FLAC file given as a run",
         );
     }

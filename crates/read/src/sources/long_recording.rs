@@ -13,7 +13,7 @@ use crate::run::{Record, Run};
 /// Fewer samples than this cannot hold a pulse and its echo.
 const MIN_SAMPLES: f64 = 8.0;
 
-const IN_SECONDS: &str = "`RunOptions::ping_period` is in seconds";
+const IN_SECONDS: &str = "the option `ping_period` is in seconds";
 
 /// Where each ping starts, in samples.
 type Starts = Box<dyn Iterator<Item = u64> + Send>;
@@ -48,7 +48,8 @@ pub fn open(path: &Path, period: PingPeriod, options: &RunOptions) -> Result<Run
             let starts = ping_starts::find(open, &notes)?;
             let length =
                 wanted.or_else(|| ping_starts::usual_interval(&starts)).filter(|_| !starts.is_empty());
-            let remedy = "give `RunOptions::ping_period` in seconds, or the `RunOptions::channel` that holds the pulse";
+            let remedy =
+                "give the option `ping_period` in seconds, or the option `channel` that holds the pulse";
             let none = error!("no repeated transmit pulse stands out from the rest of the recording");
             let length = length.ok_or(none.option_remedy(remedy))?;
             let seconds = length as f64 / rate;
@@ -167,7 +168,7 @@ impl DriftCheck {
         let [early, late] = [first, last].map(|sample| 1e3 * sample / rate);
         let warning = format!(
             "warning: the loudest sound starts {early:.2} ms into the first ping and {late:.2} ms into the last; \
-             if it is the transmit pulse, the cuts miss it: use `RunOptions::ping_period` auto, or give every \
+             if it is the transmit pulse, the cuts miss it: use the option `ping_period` auto, or give every \
              digit of the period"
         );
         (first > LATE * length as f64 || (last - first).abs() > MOVED * length as f64).then_some(warning)

@@ -28,8 +28,8 @@ pub fn is_euroc(path: &Path) -> bool {
 
 pub fn open(path: &Path, options: &RunOptions) -> Result<Run, Error> {
     let is_euroc = is_euroc(path);
-    let hint = "a manifest needs one; give a table of positions with `RunOptions::poses`, and give \
-                `RunOptions::sample_rate` or `RunOptions::field_of_view` for a table of traces";
+    let hint = "a manifest needs one; give a table of positions with the option `poses`, and give \
+                the option `sample_rate` or the option `field_of_view` for a table of traces";
     let holds_numbers = || matches!(Numbers::open(path).map(|mut rows| rows.next()), Ok(Some(Ok(_))));
     let table = Table::open(path, if is_euroc { &EUROC } else { &COLUMNS });
     let mut table = table.map_err(|error| if holds_numbers() { error.option_remedy(hint) } else { error })?;

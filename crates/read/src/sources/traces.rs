@@ -42,7 +42,7 @@ pub fn open(path: &Path, options: &RunOptions) -> Result<Run, Error> {
         }
         _ => {
             let remedy =
-                "give either `RunOptions::sample_rate` for pings or `RunOptions::field_of_view` for scans";
+                "give either the option `sample_rate` for pings or the option `field_of_view` for scans";
             return Err(
                 error!("the file does not say whether its rows are pings or scans").option_remedy(remedy)
             );
@@ -56,7 +56,7 @@ pub fn open(path: &Path, options: &RunOptions) -> Result<Run, Error> {
     if let Some(angle) = options.field_of_view.map(f64::to_degrees).filter(|angle| angle.abs() < 6.3) {
         run.notes.add(format!(
             "warning: a field of view of {angle:.2} degrees looks like radians; if so, \
-             give `RunOptions::field_of_view` {:.0} degrees",
+             give the option `field_of_view` {:.0} degrees",
             angle.to_degrees()
         ));
     }
@@ -88,7 +88,7 @@ fn table(path: &Path) -> Result<impl Iterator<Item = Result<Trace, Error>> + use
     if let Some(name) = header[skipped..].iter().find(is_no_sample).map(|name| quoted(name)) {
         bail!(
             "the column {name} does not hold samples or ranges",
-            "remove it; only the first column may be `time`, and poses go in a file for `RunOptions::poses`"
+            "remove it; only the first column may be `time`, and poses go in a file for the option `poses`"
         );
     }
     if first.len() < skipped + 2 {

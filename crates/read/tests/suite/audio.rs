@@ -150,7 +150,7 @@ fn channels_are_chosen_by_the_options_and_a_choice_that_is_left_open_is_noted() 
             2,
             defaults(),
             0..1,
-            Some("took channel 0, the first of 2; choose another with `RunOptions::channel`"),
+            Some("took channel 0, the first of 2; choose another with the option `channel`"),
         ),
         (2, defaults().channel(1), 1..2, None),
         (2, all(), 0..2, None),

@@ -193,7 +193,7 @@ fn clouds_are_a_folders_frames_only_if_it_has_no_others() {
     site.write("arrays/a.npy", site.read("run/poses.npy"));
     assert_fails(sources("arrays", pings()), "not traces");
     site.write("wide.npy", npy("<f4", "False", "1, 8", kitti()));
-    assert_fails(sources("wide.npy", defaults()), "`RunOptions::sample_rate`");
+    assert_fails(sources("wide.npy", defaults()), "the option `sample_rate`");
     site.write("run.csv", "file\nwide.npy\n");
     assert_fails(sources("run.csv", defaults()), "shape is [1, 8]");
     site.write("run.csv", "file\nwide.npy\na.png\n");

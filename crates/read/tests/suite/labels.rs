@@ -83,7 +83,7 @@ fn spans_count_from_the_first_frame_if_they_cannot_be_on_its_clock() {
     ] {
         assert_eq!(timed(first, labels, options).unwrap(), "- a a - - -", "{first} {labels}");
     }
-    assert_fails(timed(2.0, "0\t1\tb\n3\t5\ta", defaults()), "`RunOptions::time_offset` 0 if");
+    assert_fails(timed(2.0, "0\t1\tb\n3\t5\ta", defaults()), "the option `time_offset` 0 if");
 }
 
 #[test]
@@ -111,7 +111,7 @@ fn pings_and_the_frames_of_a_bag_take_labels() {
     site.write("a.bag", fixture("ros/plain.bag"));
     site.write("l.txt", "0.1\t0.3\ta\n0.9\t1.1\tb\n");
     let options = defaults().labels(site.path("l.txt"));
-    assert_fails(site.open("a.wav", &options), "`RunOptions::ping_period`");
+    assert_fails(site.open("a.wav", &options), "the option `ping_period`");
     let pings = site.open("a.wav", &options.clone().ping_period(PingPeriod::Seconds(0.1)));
     assert_eq!(landmarks(pings).unwrap(), "- a a -");
     let run = site.open("a.bag", &options.topic("/scan")).unwrap();

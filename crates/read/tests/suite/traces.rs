@@ -108,7 +108,7 @@ fn doubtful_traces_are_refused_with_their_cause() {
     ] {
         assert_fails(pings("t.npy", npy(kind, "False", shape, [0; 16])), cause);
     }
-    assert_fails(read("t.csv", "1,2,3\n", &defaults()), "`RunOptions::sample_rate`");
+    assert_fails(read("t.csv", "1,2,3\n", &defaults()), "the option `sample_rate`");
 }
 
 #[test]
@@ -117,7 +117,7 @@ fn a_field_of_view_that_looks_like_radians_gets_a_hint() {
     let notes = |angle| site.open("t.csv", &defaults().field_of_view(angle)).unwrap().notes();
     assert_has(
         &notes(PI.to_radians())[0],
-        "looks like radians; if so, give `RunOptions::field_of_view` 180 degrees",
+        "looks like radians; if so, give the option `field_of_view` 180 degrees",
     );
     assert!(notes(PI).is_empty());
 }
