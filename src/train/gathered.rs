@@ -65,7 +65,7 @@ impl Gathered {
 
     fn sample(&mut self, radius: f64) {
         let (map, budget) =
-            (places(&self.frames, radius), self.all_kept / 2 / (self.bytes / self.frames.len()).max(1));
+            (places(self.given(), radius), self.all_kept / 2 / (self.bytes / self.frames.len()).max(1));
         let memory = Memory::of(&map, self.numbers.iter().copied().zip(&self.frames), Some(budget));
         let kept: Vec<u64> = memory.in_order().into_iter().map(|(_, frame)| frame.0).collect();
         if kept.len() < self.frames.len() && self.path.is_none() {
