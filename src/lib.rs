@@ -56,6 +56,8 @@ mod store;
 mod tables;
 mod track;
 mod train;
+#[doc(hidden)]
+pub mod verifier;
 mod walls;
 mod whole_file;
 mod words;
