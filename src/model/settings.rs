@@ -9,6 +9,7 @@ use crate::error::Error;
 use crate::extract::Stage;
 use crate::input::{Attitude, Sensor};
 use crate::map::Map;
+use crate::verifier::{Outcomes, Prior};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Settings {
@@ -23,6 +24,12 @@ pub(crate) struct Settings {
     /// No automatic name has had this number or a higher one, even if it was since removed.
     pub next_number: u64,
     pub origin: Origin,
+    /// The verifier's weights at this site. Without them it uses the prior's.
+    #[serde(default)]
+    pub verifier: Option<Vec<f64>>,
+    /// How locating went on parts of the training run that were held back.
+    #[serde(default)]
+    pub expected: Option<Outcomes>,
 }
 
 /// How the training frames were recorded and read.
@@ -43,15 +50,14 @@ impl Settings {
     pub fn new(chosen: Config, stage: Stage, map: &Map) -> Result<Self, Error> {
         let learning = LearnerSettings::new(&stage, &chosen.learner)?;
         let calibration = Calibration::default_for(learning.search, &stage, map);
-        Ok(Self {
-            chosen,
-            stage,
-            learning,
-            calibration,
-            frames: 0,
-            next_number: 0,
-            origin: Origin::default(),
-        })
+        let (frames, next_number, origin, verifier, expected) = Default::default();
+        Ok(Self { chosen, stage, learning, calibration, frames, next_number, origin, verifier, expected })
+    }
+
+    /// The site's own weights for the verifier, or else those of its prior.
+    pub fn weights<'a>(&'a self, prior: &'a Prior) -> &'a [f64] {
+        let fits = |own: &&Vec<f64>| own.len() == prior.weights.len() && own.iter().all(|it| it.abs() < 1e6);
+        self.verifier.as_ref().filter(fits).unwrap_or(&prior.weights)
     }
 }
 

@@ -34,6 +34,7 @@ impl Model {
             let (ahead, left) = (wall_map.mount.re * cell, wall_map.mount.im * cell);
             facts.push(("walls", format!("{walls} cells of {cell:.3} m, seen from {ahead:.2} m ahead of the pose and {left:.2} m to its left")));
         }
+        facts.extend(settings.expected.map(|it| ("expect", it.to_string())));
         facts.extend(self.grids().into_iter().map(|grid| ("view", grid)));
         if matches!(&self.parts.weights, Weights::Tables(matcher) if matcher.index.is_some()) {
             facts.push(("index", "proposes the likely places, when not every score is wanted".into()));

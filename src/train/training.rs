@@ -94,6 +94,7 @@ impl Training {
         let settings = Settings { stage, learning, calibration, ..settings };
         let model = assemble(settings, map, weights, (&frames, kept), seed, monitor)?;
         notes.extend(model.warnings());
+        notes.extend(model.parts.settings.expected.map(|it| format!("expect {it}")));
         let nearest = nearest_to_each_place(&frames, &model.parts.map);
         notes.extend(notes::look_alikes(&model, &frames, &nearest));
         let measures = (!validation.is_empty()).then(|| measure::accuracy(&model, &validation));

@@ -73,3 +73,10 @@ impl Outcomes {
         Self { found: found / f64::max(revisits, 1.0), wrong: wrong / f64::max(given, 1.0) }
     }
 }
+
+impl std::fmt::Display for Outcomes {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let (found, wrong) = (100.0 * self.found, 100.0 * self.wrong);
+        write!(out, "about {found:.0}% of revisits to be found, and {wrong:.0}% of poses to be wrong")
+    }
+}

@@ -4,6 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::case::{Case, log_odds};
 
+/// The cases that one site counts as in a prior.
+const WORTH: f64 = 200.0;
+
 /// A normal distribution over a verifier's weights.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Prior {
@@ -14,10 +17,28 @@ pub struct Prior {
 }
 
 impl Prior {
+    /// What some sites have in common. Together they count as much as a few hundred cases at a new site.
+    pub fn over(sites: &[Vec<Case>]) -> Self {
+        let count =
+            sites.iter().flatten().flat_map(|case| &case.hypotheses).next().map_or(0, |it| it.measures.len());
+        let each = |site: &Vec<Case>| WORTH / site.len() as f64;
+        let cases =
+            Vec::from_iter(sites.iter().flat_map(|site| site.iter().map(move |case| (case, each(site)))));
+        let mut prior = Self::vague(count).updated(&cases);
+        // A new site differs from the others as much as one of them does, however many they are.
+        prior.information.iter_mut().flatten().for_each(|entry| *entry /= sites.len().max(1) as f64);
+        prior
+    }
+
     /// One that says almost nothing about so many weights.
-    pub fn vague(count: usize) -> Self {
+    fn vague(count: usize) -> Self {
         let row = |row| (0..count).map(|column| if row == column { 0.001 } else { 0.0 }).collect();
         Self { weights: vec![0.0; count], information: (0..count).map(row).collect() }
+    }
+
+    /// From a file that `examples/fit_priors.rs` wrote. A test reads each of those.
+    pub(crate) fn from_json(text: &str) -> Self {
+        serde_json::from_str(text).unwrap_or_else(|_| Self::vague(0))
     }
 
     /// The posterior after these cases, each of which counts by its weight.
