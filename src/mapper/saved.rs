@@ -134,7 +134,7 @@ impl Mapper {
         let weights = Weights::Tables(Indexed::new(tables, settings.learning.search, map.places()));
         let settings = Settings { calibration, origin, next_number, frames: self.frames, ..settings.clone() };
         let monitor = Monitor { report: &|_| (), cancel: &self.options.cancel };
-        assemble(settings, map, weights, (&frames, resumable), blocks.seed, &monitor)
+        assemble(settings, map, weights, (&frames, &[], resumable), blocks.seed, &monitor)
     }
 }
 

@@ -16,5 +16,6 @@ pub(crate) use learner_settings::LearnerSettings;
 pub use parts::Model;
 pub(crate) use parts::{Parts, Resumable};
 pub(crate) use settings::{Origin, Settings};
+pub(crate) use wall_map::Floor;
 pub(crate) use wall_map::{AllRound, WallMap, share_a_unit};
 pub(crate) use weights::Weights;

@@ -29,10 +29,16 @@ impl Model {
         if let Some(wall_map) = &self.parts.wall_map {
             let (cell, walls) = (
                 wall_map.ranging.cell(),
-                wall_map.occupancy.tiles.iter().map(|tile| tile.walls.len()).sum::<usize>(),
+                wall_map
+                    .floors
+                    .iter()
+                    .flat_map(|it| &it.occupancy.tiles)
+                    .map(|tile| tile.walls.len())
+                    .sum::<usize>(),
             );
+            let floors = crate::words::counted(wall_map.floors.len(), "floor");
             let (ahead, left) = (wall_map.mount.re * cell, wall_map.mount.im * cell);
-            facts.push(("walls", format!("{walls} cells of {cell:.3} m, seen from {ahead:.2} m ahead of the pose and {left:.2} m to its left")));
+            facts.push(("walls", format!("{walls} cells of {cell:.3} m on {floors}, seen from {ahead:.2} m ahead of the pose and {left:.2} m to its left")));
         }
         facts.extend(settings.expected.map(|it| ("expect", it.to_string())));
         facts.extend(self.grids().into_iter().map(|grid| ("view", grid)));

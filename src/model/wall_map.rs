@@ -1,15 +1,16 @@
 //! What a model of scans or clouds keeps in order to give a pose.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use rustfft::num_complex::Complex64;
+use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, damaged};
 use crate::extract::{Ranging, Search, Stage};
 use crate::input::Pose;
-use crate::map::{Basis, GroundPlane, Map};
+use crate::map::{Basis, GroundPlane, HORIZON, Map};
 use crate::tables::{Indexed, Matcher};
-use crate::walls::{OccupancyGrid, Pose2, Walls, fan_stage};
+use crate::walls::{OccupancyGrid, Pose2, Site, Walls, fan_stage};
 
 /// The search around a place is never narrower than for a radius of this many cells.
 const LEAST_RADIUS: f64 = 20.0;
@@ -25,7 +26,9 @@ pub(crate) fn share_a_unit(map: &Map, stage: &Stage) -> bool {
 
 #[derive(Debug)]
 pub(crate) struct WallMap {
-    pub occupancy: OccupancyGrid,
+    pub floors: Vec<Floor>,
+    /// Each place's floor.
+    pub floor_of: Vec<usize>,
     /// How far ahead of the robot's pose, and to its left, the sensor is, in cells.
     pub mount: Complex64,
     /// `None` if the landmarks' own tables know each place from every heading.
@@ -34,8 +37,20 @@ pub(crate) struct WallMap {
     pub ground: GroundPlane,
     /// The model's radius, in cells.
     pub radius: f64,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Floor {
+    pub occupancy: OccupancyGrid,
     /// Made when they are first needed, as scoring does without them.
-    walls: OnceLock<Walls>,
+    #[serde(skip)]
+    walls: OnceLock<Arc<Walls>>,
+}
+
+impl From<OccupancyGrid> for Floor {
+    fn from(occupancy: OccupancyGrid) -> Self {
+        Self { occupancy, walls: OnceLock::new() }
+    }
 }
 
 /// Tables that were learned from what a sensor would see at each place, whichever way it faced.
@@ -53,15 +68,16 @@ impl WallMap {
     pub fn new(stage: &Stage, map: &Map) -> Option<Self> {
         let ranging = stage.ranging().filter(|_| map.layout.has_headings && !map.poses.is_empty())?;
         let radius = (map.layout.scale.radius / ranging.cell()).clamp(LEAST_RADIUS, ranging.cells);
-        let (occupancy, mount, all_round, walls) = Default::default();
-        Some(Self { occupancy, mount, all_round, ranging, ground: map.ground, radius, walls })
+        let (floors, floor_of, mount, all_round) = Default::default();
+        Some(Self { floors, floor_of, mount, all_round, ranging, ground: map.ground, radius })
     }
 
-    /// The positions of some of the model's places, in cells.
+    /// The positions of some of the model's places, in cells, with the floors far apart.
     pub fn map_of(&self, places: &[usize], map: &Map) -> Result<Map, Error> {
-        let position = |&place: &usize| map.poses.get(place).map(|pose| self.sensor_at(pose).at);
-        let positions: Option<Vec<_>> =
-            places.iter().map(|it| position(it).map(|at| Pose::at(at.re, at.im, 0.0))).collect();
+        let position = |&place: &usize| {
+            Some(self.charted(*self.floor_of.get(place)?, self.sensor_at(map.poses.get(place)?).at))
+        };
+        let positions: Option<Vec<_>> = places.iter().map(position).collect();
         Map::of_positions(
             &positions.ok_or_else(|| damaged("a place is missing"))?,
             self.radius,
@@ -87,8 +103,18 @@ impl WallMap {
 
     /// The same walls, for a map in which the places have other indices.
     pub fn renumbered(&self, index: impl Fn(usize) -> Option<usize>, map: &Map) -> Result<Self, Error> {
-        let mut wall_map =
-            Self { occupancy: self.occupancy.clone(), all_round: None, walls: OnceLock::new(), ..*self };
+        let mut known = vec![None; map.places()];
+        self.floor_of
+            .iter()
+            .enumerate()
+            .for_each(|(old, &floor)| index(old).into_iter().for_each(|new| known[new] = Some(floor)));
+        let of_nearest = |pose: &Pose| {
+            let near = map.around(pose).filter(|&other| known[other].is_some());
+            near.min_by(|&a, &b| pose.distance(&map.poses[a]).total_cmp(&pose.distance(&map.poses[b])))
+                .and_then(|it| known[it])
+        };
+        let floor_of = map.poses.iter().map(|pose| of_nearest(pose).unwrap_or(0)).collect();
+        let mut wall_map = Self { floors: self.floors.clone(), floor_of, all_round: None, ..*self };
         if let Some(AllRound { detail, places, matcher, .. }) = &self.all_round {
             let places = places.iter().filter_map(|&place| index(place)).collect();
             wall_map.set_all_round(
@@ -101,8 +127,14 @@ impl WallMap {
         Ok(wall_map)
     }
 
-    pub fn walls(&self) -> &Walls {
-        self.walls.get_or_init(|| Walls::new(&self.occupancy, self.radius))
+    pub fn walls(&self, floor: usize) -> &Arc<Walls> {
+        let Floor { occupancy, walls } = &self.floors[floor];
+        walls.get_or_init(|| Arc::new(Walls::new(occupancy, self.radius)))
+    }
+
+    /// A point on a floor, in the coordinates of [`map_of`](Self::map_of).
+    pub fn charted(&self, floor: usize, at: Complex64) -> Pose {
+        Pose::at(at.re, at.im, floor as f64 * 2.0 * HORIZON * self.radius)
     }
 
     /// The sensor's pose, in cells, when the robot has this one.
@@ -118,5 +150,11 @@ impl WallMap {
     pub fn robot_at(&self, sensor: Pose2, near: Pose) -> Pose {
         let at = sensor.placing()(-self.mount) * self.ranging.cell();
         self.ground.moved(near, at).facing(sensor.minus(Pose2::default()).z)
+    }
+}
+
+impl Site for &WallMap {
+    fn walls(&mut self, floor: usize, _: Pose2) -> (usize, Arc<Walls>) {
+        (floor, Arc::clone(WallMap::walls(self, floor)))
     }
 }

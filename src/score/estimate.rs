@@ -20,6 +20,6 @@ pub(crate) struct Estimate {
 
     // From the search among the walls, if a pose is wanted.
     pub outline: Outline,
-    /// The poses at which the outline fits best.
-    pub fits: Vec<Fit>,
+    /// The poses at which the outline fits best, each after its floor.
+    pub fits: Vec<(usize, Fit)>,
 }

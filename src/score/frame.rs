@@ -1,12 +1,13 @@
 //! The steps of scoring one frame, in order.
 
 use super::estimate::Estimate;
-use super::scan_match::ScanMatcher;
+use super::proposals::Proposer;
 use crate::error::Error;
 use crate::extract::Extractor;
 use crate::input::Frame;
 use crate::model::{Model, Parts, Weights, fine};
 use crate::tables::Scratch;
+use crate::walls::best_fits;
 
 /// A model, with the buffers for scoring frames against it. It knows nothing of earlier frames.
 #[derive(Debug)]
@@ -17,18 +18,18 @@ pub(crate) struct FrameScorer {
     pub estimate: Estimate,
     scratch: Scratch,
     /// Made when a pose is first asked for.
-    scan_matcher: Option<ScanMatcher>,
+    proposer: Option<Proposer>,
 }
 
 impl FrameScorer {
     pub fn new(model: &Model) -> Self {
-        let (estimate, scratch, scan_matcher) = Default::default();
+        let (estimate, scratch, proposer) = Default::default();
         Self {
             model: model.clone(),
             extractor: Extractor::new(model.stage().clone()),
             estimate,
             scratch,
-            scan_matcher,
+            proposer,
         }
     }
 
@@ -53,11 +54,14 @@ impl FrameScorer {
         Ok(())
     }
 
-    /// Fits the frame that was looked up last to the model's walls, if it has any.
+    /// Fits the extractor's frame to the model's walls, if it has any.
     pub fn fit_to_walls(&mut self) {
-        if let Some(wall_map) = &self.model.parts.wall_map {
-            let matcher = self.scan_matcher.get_or_insert_with(|| ScanMatcher::new(wall_map));
-            matcher.fit(&self.model.parts, &self.extractor, &mut self.estimate);
+        let parts = &*self.model.parts;
+        if let Some(mut wall_map) = parts.wall_map.as_ref() {
+            let proposer = self.proposer.get_or_insert_with(|| Proposer::new(wall_map));
+            let (outline, proposals) = proposer.propose(parts, wall_map, &self.extractor, &|_| true);
+            (self.estimate.fits, self.estimate.outline) =
+                (best_fits(&mut wall_map, &outline, &proposals), outline);
         }
     }
 }

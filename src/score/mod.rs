@@ -4,11 +4,12 @@ mod competition;
 mod estimate;
 mod explain;
 mod frame;
+mod proposals;
 mod ranking;
-mod scan_match;
 
 pub(crate) use competition::{lead, standardise, standardise_over_map};
 pub(crate) use estimate::Estimate;
 pub use explain::Explanation;
 pub(crate) use frame::FrameScorer;
+pub(crate) use proposals::Proposer;
 pub use ranking::Match;

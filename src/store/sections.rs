@@ -10,9 +10,8 @@ use serde::de::DeserializeOwned;
 use crate::error::{Error, damaged};
 use crate::learn::Learner;
 use crate::map::{Layout, Map};
-use crate::model::{AllRound, Model, Parts, Resumable, Settings, WallMap, Weights};
+use crate::model::{AllRound, Floor, Model, Parts, Resumable, Settings, WallMap, Weights};
 use crate::tables::{Indexed, Matcher, Row, Tables};
-use crate::walls::OccupancyGrid;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Section {
@@ -38,8 +37,8 @@ pub(super) struct Contents {
     pub settings: Settings,
     pub layout: Layout,
     pub weights: Weights<Indexed>,
-    /// The grid, and where the sensor is on the robot.
-    pub walls: Option<(OccupancyGrid, [f64; 2])>,
+    /// The floors, the floor of each place, and where the sensor is on the robot.
+    pub walls: Option<(Vec<Floor>, Vec<usize>, Complex64)>,
     /// The detail, the places and their tables.
     pub all_round: Option<(f64, Vec<usize>, Indexed)>,
     pub resumable: Resumable,
@@ -63,8 +62,8 @@ pub(super) fn of(model: &Model) -> Result<Vec<Filled<'_>>, Error> {
         }
         Weights::Learner(learner) => all.push((LEARNER, learner.to_bytes()?.into())),
     }
-    if let Some(WallMap { occupancy, mount, all_round, .. }) = wall_map {
-        all.push((WALLS, encode(&(occupancy, [mount.re, mount.im]))?));
+    if let Some(WallMap { floors, floor_of, mount, all_round, .. }) = wall_map {
+        all.push((WALLS, encode(&(floors, floor_of, mount))?));
         if let Some(AllRound { detail, places, matcher, .. }) = all_round {
             all.push((ALL_ROUND, encode(&(detail, places, &matcher.tables, &matcher.index))?));
         }
@@ -114,11 +113,14 @@ impl Contents {
         {
             return Err(damaged("its weights do not fit its settings"));
         }
-        let wall_map = walls.map(|(occupancy, [ahead, left])| {
+        let wall_map = walls.map(|(floors, floor_of, mount)| {
             let mut wall_map =
                 WallMap::new(&settings.stage, &map).ok_or_else(|| damaged("its sensor sees no walls"))?;
-            (wall_map.occupancy, wall_map.mount) = (occupancy, Complex64::new(ahead, left));
-            if !(wall_map.occupancy.is_valid() && wall_map.mount.norm() < wall_map.ranging.cells) {
+            let is_sound = floors.iter().all(|it| it.occupancy.is_valid())
+                && floor_of.len() == map.places()
+                && floor_of.iter().all(|&it| it < floors.len());
+            (wall_map.floors, wall_map.floor_of, wall_map.mount) = (floors, floor_of, mount);
+            if !(is_sound && wall_map.mount.norm() < wall_map.ranging.cells) {
                 return Err(damaged("its walls are out of range"));
             }
             if let Some((detail, places, tables)) = all_round {

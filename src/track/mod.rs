@@ -1,11 +1,16 @@
 //! From what scoring found out about each frame to where the robot is.
 //!
-//! `route` is a Bayes filter over the training tracks, which revises the scores. `locate` gives a pose.
+//! `route` is a Bayes filter over the training tracks, which revises the scores. `poses` tracks hypotheses of a
+//! scanner's pose among the walls. `locate` makes a pose from whichever suits the model.
 
 mod fix;
 mod locate;
+mod poses;
 mod route;
+mod trail;
 
 pub use fix::Fix;
-pub(crate) use locate::Locator;
+pub(crate) use locate::{Locator, tracking};
+pub(crate) use poses::{CLOSE, PoseHypothesis, PoseTracker, RIGHT, Stride, Tracking, prior};
 pub(crate) use route::RouteFilter;
+pub(crate) use trail::STRIDE;

@@ -1,15 +1,42 @@
 //! Locates stretches of the training run against the rest, which shows what the confidence must be at this site.
 
+use super::held_back;
 use crate::error::Error;
+use crate::map::TrainingFrame;
 use crate::model::Model;
-use crate::verifier::Case;
+use crate::track::{Fix, prior};
+use crate::verifier::{Case, Outcomes};
+
+/// With fewer true revisits than this, the share that is found is measured on short stretches too.
+const FEWEST_REVISITS: usize = 20;
 
 impl Model {
     /// What its verifier is fitted to: the frames of a second run, as another model of it keeps them, or else
     /// held-back stretches of its own.
     #[doc(hidden)]
     pub fn cases(&self, second_run: Option<&Self>) -> Result<Vec<Case>, Error> {
-        let _frames = second_run.unwrap_or(self).kept_frames()?;
-        Ok(Vec::new())
+        let second_run = second_run.map(Self::kept_frames).transpose()?.unwrap_or_default();
+        let Some(wall_map) = &self.parts.wall_map else { return Ok(Vec::new()) };
+        Ok(held_back::cases(self, wall_map, &self.kept_frames()?, &second_run).concat())
     }
+}
+
+/// The verifier's weights for a model with walls, and what to expect of them.
+pub(super) fn by_walls(
+    model: &Model,
+    frames: &[TrainingFrame],
+    second_run: &[TrainingFrame],
+) -> Option<(Vec<f64>, Outcomes)> {
+    let wall_map = model.parts.wall_map.as_ref()?;
+    let [long, short] = held_back::cases(model, wall_map, frames, second_run);
+    let weights = prior(wall_map.ranging)
+        .updated(&Vec::from_iter(long.iter().chain(&short).map(|case| (case, 1.0))))
+        .weights;
+    let needs_short = long.iter().filter(|case| case.is_revisit).count() < FEWEST_REVISITS;
+    let expected = Outcomes::of(
+        long.iter().chain(short.iter().filter(|_| needs_short)),
+        &weights,
+        Fix::DEFAULT_MIN_CONFIDENCE,
+    );
+    Some((weights, expected))
 }

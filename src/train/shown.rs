@@ -31,11 +31,8 @@ impl<'a> TrainingFrames<'a> {
 impl Model {
     /// A point on the ground for each piece of wall.
     pub(crate) fn walls(&self) -> Vec<[f64; 2]> {
-        let points = self
-            .parts
-            .wall_map
-            .iter()
-            .flat_map(|wall_map| wall_map.occupancy.points().map(|at| at * wall_map.ranging.cell()));
-        points.map(|at| [at.re, at.im]).collect()
+        let Some(wall_map) = &self.parts.wall_map else { return Vec::new() };
+        let points = wall_map.floors.iter().flat_map(|floor| floor.occupancy.points());
+        points.map(|at| [at.re, at.im].map(|it| it * wall_map.ranging.cell())).collect()
     }
 }

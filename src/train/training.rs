@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::gathered::bytes_of;
 use super::progress::Monitor;
 use super::schedule::Schedule;
-use super::{fine, fit, keep, learning, measure, notes, one_place, room, unknown, wall_map};
+use super::{check, fine, fit, keep, learning, measure, notes, one_place, room, unknown, wall_map};
 use crate::error::{Error, require};
 use crate::eval::Measures;
 use crate::extract::Stage;
@@ -92,7 +92,7 @@ impl Training {
         };
         let kept = Resumable::of(&keep::saved(&map, &frames))?;
         let settings = Settings { stage, learning, calibration, ..settings };
-        let model = assemble(settings, map, weights, (&frames, kept), seed, monitor)?;
+        let model = assemble(settings, map, weights, (&frames, &validation, kept), seed, monitor)?;
         notes.extend(model.warnings());
         notes.extend(model.parts.settings.expected.map(|it| format!("expect {it}")));
         let nearest = nearest_to_each_place(&frames, &model.parts.map);
@@ -115,7 +115,7 @@ pub(crate) fn assemble(
     settings: Settings,
     map: Map,
     weights: Weights<Indexed>,
-    (frames, kept): (&[TrainingFrame], Resumable),
+    (frames, second_run, kept): (&[TrainingFrame], &[TrainingFrame], Resumable),
     seed: u64,
     monitor: &Monitor,
 ) -> Result<Model, Error> {
@@ -123,7 +123,11 @@ pub(crate) fn assemble(
     let wall_map = wall_map::draw(&settings.stage, &settings.learning, &map, frames, seed, monitor)?;
     let mut model = Model::new(settings, map, weights, wall_map, kept);
     let rejection = unknown::rejection(&model, frames);
+    let checked = check::by_walls(&model, frames, second_run);
     if let Some(parts) = Arc::get_mut(&mut model.parts) {
+        if let Some((weights, expected)) = checked {
+            (parts.settings.verifier, parts.settings.expected) = (Some(weights), Some(expected));
+        }
         parts.settings.calibration.rejection = rejection;
     }
     Ok(model)

@@ -6,14 +6,14 @@ use fastrand::Rng;
 use rayon::prelude::*;
 use rustfft::num_complex::Complex64;
 
-use super::learning;
 use super::progress::Monitor;
 use super::schedule::Schedule;
+use super::{floors, learning};
 use crate::error::Error;
 use crate::extract::{Search, Stage};
 use crate::input::Pose;
 use crate::map::{Location, Map, Scale, Spread, TrainingFrame, stretches};
-use crate::model::{LearnerConfig, LearnerSettings, WallMap, share_a_unit};
+use crate::model::{Floor, LearnerConfig, LearnerSettings, WallMap, share_a_unit};
 use crate::tables::Indexed;
 use crate::walls::{BEARINGS, NearestWalls, OccupancyGrid, Outline, Pose2, fan_stage, offset_of_sensor};
 
@@ -40,16 +40,11 @@ pub(super) fn draw(
     let Some(mut wall_map) = WallMap::new(stage, map).filter(|_| share_a_unit(map, stage)) else {
         return Ok(None);
     };
-    let scale = Scale { radius: DRAWN.0 * wall_map.ranging.cell(), turn: Some(DRAWN.1) };
-    let drawn: Vec<_> = stretches(frames, scale).map(|stretch| &stretch[0]).collect();
-    let outline = |frame: &&TrainingFrame| {
-        let pose = frame.location.pose().filter(|pose| pose.heading.is_some())?;
-        Some((wall_map.sensor_at(pose), Outline::new(&stage.hits(&frame.signal), wall_map.ranging)))
-    };
-    let mut drawn: Vec<_> = drawn.par_iter().filter_map(outline).collect();
-    wall_map.mount = offset_of_sensor(&drawn);
-    drawn.iter_mut().for_each(|(pose, _)| pose.at = pose.placing()(wall_map.mount));
-    wall_map.occupancy = OccupancyGrid::of(&drawn);
+    wall_map.floor_of = floors::of_places(map, wall_map.ranging);
+    let mut drawn = drawn(&wall_map, stage, map, frames);
+    wall_map.mount = offset_of_sensor(&Vec::from_iter(drawn.iter().map(|it| (it.pose, &it.outline))));
+    drawn.iter_mut().for_each(|it| it.pose.at = it.pose.placing()(wall_map.mount));
+    wall_map.floors = floors_of(&wall_map, drawn.iter());
     if learning.search != Search::Headings || !stage.tuning().sees_all_round || stage.fine_grid().is_some() {
         let detail = (DETAIL * stage.config().detail.unwrap_or(1.0)).clamp(0.25, 1.0);
         learn_all_round(&mut wall_map, detail, map, &drawn, seed, monitor)?;
@@ -57,26 +52,73 @@ pub(super) fn draw(
     Ok(Some(wall_map))
 }
 
+/// A frame that is drawn into the walls.
+pub(super) struct Drawn<'a> {
+    pub frame: &'a TrainingFrame,
+    pub floor: usize,
+    /// The sensor's.
+    pub pose: Pose2,
+    pub outline: Outline,
+}
+
+pub(super) fn drawn<'a>(
+    wall_map: &WallMap,
+    stage: &Stage,
+    map: &Map,
+    frames: &'a [TrainingFrame],
+) -> Vec<Drawn<'a>> {
+    let (scale, mut floor) = (Scale { radius: DRAWN.0 * wall_map.ranging.cell(), turn: Some(DRAWN.1) }, 0);
+    let placed = stretches(frames, scale).map(|stretch| &stretch[0]).filter_map(|frame| {
+        floor = map.nearest(&frame.location).map_or(floor, |(place, _)| wall_map.floor_of[place]);
+        Some((frame, floor, wall_map.sensor_at(frame.location.pose().filter(|pose| pose.heading.is_some())?)))
+    });
+    let draw = |(frame, floor, pose): (&'a TrainingFrame, _, _)| Drawn {
+        frame,
+        floor,
+        pose,
+        outline: Outline::new(&stage.hits(&frame.signal), wall_map.ranging),
+    };
+    Vec::from_iter(placed).into_par_iter().map(draw).collect()
+}
+
+pub(super) fn floors_of<'a>(
+    wall_map: &WallMap,
+    drawn: impl Iterator<Item = &'a Drawn<'a>> + Clone,
+) -> Vec<Floor> {
+    let of = |floor| {
+        OccupancyGrid::of(drawn.clone().filter(|it| it.floor == floor).map(|it| (it.pose, &it.outline)))
+            .into()
+    };
+    (0..=wall_map.floor_of.iter().copied().max().unwrap_or(0)).map(of).collect()
+}
+
 fn learn_all_round(
     wall_map: &mut WallMap,
     detail: f64,
     map: &Map,
-    drawn: &[(Pose2, Outline)],
+    drawn: &[Drawn],
     seed: u64,
     monitor: &Monitor,
 ) -> Result<(), Error> {
     let places = spaced(wall_map, map);
     let (positions, stage) = (wall_map.map_of(&places, map)?, fan_stage(wall_map.ranging, detail)?);
-    let (field, view) = (&wall_map.walls().field, field_of_view(drawn));
+    let view = field_of_view(drawn);
+    let frame = |floor, Pose2 { at, heading }, outline: &Outline| TrainingFrame {
+        signal: outline.fan(),
+        location: Location::At(wall_map.charted(floor, at).facing(heading)),
+        run: 0,
+    };
     let scans = |(index, place): (usize, &Pose)| {
         let (mut rng, place) = (Rng::with_seed(seed ^ index as u64), positions.ground.flat(place));
+        let floor = wall_map.floor_of[places[index]];
+        let (field, view, reach) = (&wall_map.walls(floor).field, &view, wall_map.ranging.cells);
         let poses: Vec<_> =
             (0..SCANS).map(|_| pose_near(field, place, FARTHEST * wall_map.radius, &mut rng)).collect();
-        poses.into_iter().map(|pose| frame(pose, &simulated(field, pose, &view, wall_map.ranging.cells)))
+        poses.into_iter().map(move |pose| frame(floor, pose, &simulated(field, pose, view, reach)))
     };
     let mut frames: Vec<_> = positions.poses.par_iter().enumerate().flat_map_iter(scans).collect();
     let recorded = drawn.iter().step_by(drawn.len() / (8 * places.len()) + 1);
-    frames.extend(recorded.map(|(pose, outline)| frame(*pose, outline)));
+    frames.extend(recorded.map(|it| frame(it.floor, it.pose, &it.outline)));
 
     let settings =
         LearnerSettings::new(&stage, &LearnerConfig { passes: Some(PASSES), ..LearnerConfig::default() })?;
@@ -95,9 +137,8 @@ fn spaced(wall_map: &WallMap, map: &Map) -> Vec<usize> {
 }
 
 /// Whether the sensor ever had a return at or beside each bearing.
-fn field_of_view(drawn: &[(Pose2, Outline)]) -> Vec<bool> {
-    let returns =
-        |bearing: usize| drawn.iter().any(|(_, outline)| outline.nearest[bearing % BEARINGS].is_some());
+fn field_of_view(drawn: &[Drawn]) -> Vec<bool> {
+    let returns = |bearing: usize| drawn.iter().any(|it| it.outline.nearest[bearing % BEARINGS].is_some());
     (0..BEARINGS).map(|bearing| (bearing + BEARINGS - 2..=bearing + BEARINGS + 2).any(returns)).collect()
 }
 
@@ -116,12 +157,4 @@ fn simulated(field: &NearestWalls, pose: Pose2, view: &[bool], reach: f64) -> Ou
         Some(Complex64::from_polar(range, angle))
     };
     Outline { nearest: view.iter().enumerate().map(beam).collect(), ..Outline::default() }
-}
-
-fn frame(Pose2 { at, heading }: Pose2, outline: &Outline) -> TrainingFrame {
-    TrainingFrame {
-        signal: outline.fan(),
-        location: Location::At(Pose::at(at.re, at.im, 0.0).facing(heading)),
-        run: 0,
-    }
 }

@@ -27,7 +27,9 @@ pub(super) struct Piece {
     /// 1 on a straight wall, and 0 on a pole or in clutter.
     pub straightness: f64,
     /// Whether it is straight, and was seen from one side alone.
-    pub has_back: bool,
+    has_back: bool,
+    /// Whether most beams that reach it end there. Glass, chairs and open doors let them pass.
+    is_solid: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -93,6 +95,33 @@ impl NearestWalls {
         None
     }
 
+    /// Whether a beam passes through a solid wall, and how much of its length is in space never seen.
+    pub(super) fn follow(&self, from: Complex64, end: Complex64) -> (bool, f64) {
+        let (length, margin) = ((end - from).norm_sqr().sqrt(), 1.5 * f64::from(NEAR));
+        let (direction, mut along, mut unseen, mut is_through) = ((end - from) / length, 0.0, 0.0, false);
+        while along < length - margin {
+            let point = from + direction * along;
+            match self.at(point) {
+                Space::Unseen => (along, unseen) = (along + 3.0, unseen + 3.0),
+                Space::Free => along += 3.0,
+                Space::Near(piece) => {
+                    let [before, after] = [from, end].map(|it| piece.offset(it).re);
+                    let crosses = before * after < 0.0 && after.abs() > margin && before.abs() > 2.0;
+                    is_through |= crosses
+                        && piece.is_solid
+                        && piece.straightness > 0.8
+                        && (piece.at - point).norm_sqr() < 1.0;
+                    along += 1.0;
+                }
+            }
+        }
+        (is_through, unseen)
+    }
+
+    pub(super) fn is_seen(&self, cell: grid::Cell) -> bool {
+        self.cells.get(cell) != UNSEEN
+    }
+
     /// Whether a sensor could stand here.
     pub fn is_free(&self, point: Complex64) -> bool {
         matches!(self.at(point), Space::Free)
@@ -118,8 +147,14 @@ impl Piece {
             at: wall.at + normal * (mean * normal.conj()).re * straightness,
             normal: normal * side.signum(),
             straightness,
+            is_solid: wall.is_solid,
             has_back: straightness > 0.8 && side.abs() > 0.3,
         }
+    }
+
+    /// Whether a sensor there would see only its back.
+    pub fn is_hidden_from(&self, sensor: Complex64) -> bool {
+        self.has_back && self.offset(sensor).re < -2.0
     }
 
     /// How far a point is in front of it, and along it.

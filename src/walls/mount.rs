@@ -15,7 +15,7 @@ const MOST_STEPS: usize = 8;
 const SHARPER: f64 = 0.97;
 
 /// How far ahead of the robot's pose, and to its left, the sensor is.
-pub(crate) fn offset_of_sensor(frames: &[(Pose2, Outline)]) -> Complex64 {
+pub(crate) fn offset_of_sensor(frames: &[(Pose2, &Outline)]) -> Complex64 {
     let mut squares = FxHashSet::default();
     // Most walls run along the axes, and would cover one row of squares or two by mere chance.
     let slant = Complex64::from_polar(0.5, 0.4);

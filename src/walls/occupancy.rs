@@ -10,7 +10,7 @@ use super::grid::{self, AREA, Cell, Grid, SIDE, cell_of};
 use super::outline::Outline;
 use super::pose2::Pose2;
 
-/// A cell is a wall if it has this many hits for each beam that passed through it.
+/// A cell is matched against if it has this many hits for each beam that passed through it.
 const LEAST_HITS: f64 = 0.15;
 /// A beam's last cells are not counted as free, as its end is not exact.
 const SHORT: f64 = 2.0;
@@ -23,7 +23,7 @@ pub(crate) struct OccupancyGrid {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Tile {
     pub key: [u32; 2],
-    /// A word for each row, and a bit for each free cell.
+    /// A word for each row, and a bit for each cell that more beams passed through than ended in.
     pub free: Vec<u64>,
     pub walls: Vec<RoundedWall>,
 }
@@ -46,6 +46,7 @@ pub(super) struct Wall {
     /// The mean direction from which it was seen. It is short if it was seen from all sides.
     pub facing: Complex64,
     pub hits: f64,
+    pub is_solid: bool,
 }
 
 /// For each cell, how many beams passed through it.
@@ -58,12 +59,32 @@ impl PassGrid {
     }
 }
 
+impl Tile {
+    fn is_free(&self, index: usize) -> bool {
+        self.free[index / SIDE as usize] >> (index % SIDE as usize) & 1 == 1
+    }
+}
+
 impl OccupancyGrid {
-    pub fn of(frames: &[(Pose2, Outline)]) -> Self {
-        let (mut passes, mut sums) = (PassGrid::default(), FxHashMap::<Cell, Wall>::default());
+    /// Takes each wall that has so many hits as solid, for a grid that was saved without its rates.
+    pub fn make_solid(&mut self, least_hits: u8) {
+        for Tile { free, walls, .. } in &mut self.tiles {
+            for index in walls.iter().filter(|wall| wall.hits >= least_hits).map(|wall| u32::from(wall.index))
+            {
+                free.get_mut((index / SIDE) as usize)
+                    .into_iter()
+                    .for_each(|row| *row &= !(1 << (index % SIDE)));
+            }
+        }
+    }
+
+    pub fn of<'a>(frames: impl IntoIterator<Item = (Pose2, &'a Outline)>) -> Self {
+        let (mut passes, mut ends, mut sums) =
+            (PassGrid::default(), PassGrid::default(), FxHashMap::<Cell, Wall>::default());
         for (pose, outline) in frames {
             let place = pose.placing();
             for end in outline.beams().map(place) {
+                ends.count(cell_of(end));
                 let length = (end - pose.at).norm();
                 let step = (end - pose.at) / length;
                 (0..(length - SHORT) as u32)
@@ -71,19 +92,21 @@ impl OccupancyGrid {
             }
             for end in outline.beams().chain(outline.points.iter().copied()).map(place) {
                 let (sum, back) = (sums.entry(cell_of(end)).or_default(), pose.at - end);
-                *sum =
-                    Wall { at: sum.at + end, facing: sum.facing + back / back.norm(), hits: sum.hits + 1.0 };
+                (sum.at, sum.facing, sum.hits) =
+                    (sum.at + end, sum.facing + back / back.norm(), sum.hits + 1.0);
             }
         }
         let mut tiles = BTreeMap::new();
         let empty = |key| Tile { key, free: vec![0; SIDE as usize], walls: Vec::new() };
         for (&key, counts) in &passes.0 {
-            let rows = counts.chunks(SIDE as usize);
-            let free =
-                rows.map(|row| row.iter().rev().fold(0, |bits, &count| bits << 1 | u64::from(count > 0)));
+            let is_free = |index: usize| counts[index] > ends.get(grid::join(key, index));
+            let row = |start: usize| {
+                (start..start + SIDE as usize).rev().fold(0, |bits, at| bits << 1 | u64::from(is_free(at)))
+            };
+            let free = (0..AREA).step_by(SIDE as usize).map(row);
             tiles.insert(key, Tile { free: free.collect(), ..empty(key) });
         }
-        for (cell, Wall { at, facing, hits }) in sums {
+        for (cell, Wall { at, facing, hits, .. }) in sums {
             if hits >= LEAST_HITS * f64::from(passes.get(cell)) {
                 let (within, facing) = ((at / hits - grid::corner(cell)) * 256.0, facing / hits * 127.0);
                 let (key, index) = grid::split(cell);
@@ -120,17 +143,16 @@ impl OccupancyGrid {
                         + Complex64::new(f64::from(x) + 0.5, f64::from(y) + 0.5) / 256.0,
                     facing: Complex64::new(east.into(), north.into()) / 127.0,
                     hits: hits.into(),
+                    is_solid: !tile.is_free(index.into()),
                 }
             })
         })
     }
 
-    /// The cells that a beam passed through. Some of them are walls too.
+    /// The cells that beams usually pass through. Some of them are walls too.
     pub(super) fn free(&self) -> impl Iterator<Item = Cell> {
         self.tiles.iter().flat_map(|tile| {
-            let is_free =
-                |index: &usize| tile.free[index / SIDE as usize] >> (index % SIDE as usize) & 1 == 1;
-            (0..AREA).filter(is_free).map(|index| grid::join(tile.key, index))
+            (0..AREA).filter(|&index| tile.is_free(index)).map(|index| grid::join(tile.key, index))
         })
     }
 }

@@ -4,6 +4,7 @@ use std::f64::consts::TAU;
 
 use rustc_hash::FxHashSet;
 use rustfft::num_complex::{Complex32, Complex64};
+use serde::{Deserialize, Serialize};
 
 use super::grid::cell_of;
 use crate::extract::laser::{Laser, Limits};
@@ -11,6 +12,9 @@ use crate::extract::{AnyDevice, Config, Error, Ranging, Signal, Stage, turns};
 
 /// A fan has a beam for each degree, anticlockwise from straight ahead.
 pub(crate) const BEARINGS: usize = 360;
+
+/// In radians.
+const BEARING_ERROR: f64 = 0.01;
 
 /// One hit is kept in each square of this many cells, so that a wall counts by its length, however near it is.
 const SPACING: f64 = 2.5;
@@ -22,7 +26,7 @@ const JUMP: f64 = 5.0;
 const WIDEST: f64 = 16.0;
 const BULGE: f64 = 0.1;
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
 pub(crate) struct Outline {
     /// Evenly spread over all that it hit, except for people.
     pub points: Vec<Complex64>,
@@ -59,6 +63,11 @@ impl Outline {
         }
         outline.points.extend(sample(&points, MOST_POINTS));
         outline
+    }
+
+    /// Whether one from a file could be this sensor's.
+    pub fn is_valid_for(&self, ranging: Ranging) -> bool {
+        self.points.iter().chain(self.nearest.iter().flatten()).all(|hit| hit.norm() <= ranging.cells)
     }
 
     /// Each hit that has free space before it, once.
@@ -100,4 +109,9 @@ pub(crate) fn fan_stage(ranging: Ranging, detail: f64) -> Result<Stage, Error> {
 pub(super) fn sample(points: &[Complex64], most: usize) -> impl ExactSizeIterator<Item = Complex64> + Clone {
     let count = most.min(points.len());
     (0..count).map(move |at| points[at * points.len() / count])
+}
+
+/// Of a hit. A cell is about its error, and the error of its bearing adds to that with range.
+pub(super) fn variance(hit: Complex64) -> f64 {
+    1.0 + BEARING_ERROR * BEARING_ERROR * hit.norm_sqr()
 }

@@ -42,6 +42,15 @@ impl Pose2 {
         Self { at: self.at + Complex64::new(x, y), heading: self.heading + turn }
     }
 
+    /// The distance in radii, where a quarter turn counts as one.
+    pub fn apart(self, other: Self, radius: f64) -> f64 {
+        ((self.at - other.at).norm() / radius).hypot(self.minus(other).z / (TAU / 4.0))
+    }
+
+    pub fn is_valid(self) -> bool {
+        self.at.norm() < 1e9 && self.heading.abs() < 1e9
+    }
+
     pub fn is_within(self, distance: f64, turn: f64, other: Self) -> bool {
         (self.at - other.at).norm_sqr() <= distance * distance && self.minus(other).z.abs() <= turn
     }

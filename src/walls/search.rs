@@ -2,6 +2,7 @@
 
 use std::f64::consts::TAU;
 use std::iter::successors;
+use std::sync::Arc;
 
 use super::correlative::{Candidate, CorrelativeGrid};
 use super::field::NearestWalls;
@@ -19,6 +20,28 @@ pub(crate) const TURN: f64 = SECTOR / 4.0;
 /// The cells of the first search in a radius. Finer searches follow, until refinement can take over.
 const COARSE_CELLS: f64 = 10.0;
 const FINEST_SEARCH: f64 = 5.0;
+
+/// The learner's proposals that are searched around, and the best of them that are refined.
+const PROPOSALS: usize = 64;
+const FITS: usize = 14;
+
+/// Walls in numbered regions: a model's floors, or the surroundings of a mapper's places.
+pub(crate) trait Site {
+    /// The walls around a pose that was last in this region, after the region that it is in now.
+    fn walls(&mut self, region: usize, pose: Pose2) -> (usize, Arc<Walls>);
+
+    /// A number for coordinates that several regions may share, and the pose in those.
+    fn charted(&self, region: usize, pose: Pose2) -> (usize, Pose2) {
+        (region, pose)
+    }
+}
+
+/// A pose to search around.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Proposal {
+    pub region: usize,
+    pub pose: Pose2,
+}
 
 /// An occupancy grid, in the forms that are quick to search.
 #[derive(Debug)]
@@ -42,19 +65,6 @@ impl Walls {
         turning(&self.searches[0], outline, guess, count, TURN)
     }
 
-    /// Refines the `count` best of the coarse poses that differ from each other.
-    pub fn best_fits(&self, outline: &Outline, mut found: Vec<Candidate>, count: usize) -> Vec<Fit> {
-        found.sort_by(|a, b| b.score.total_cmp(&a.score));
-        let mut chosen: Vec<Pose2> = Vec::new();
-        for Candidate { pose, .. } in found {
-            let is_same = |other: &Pose2| other.is_within(2.0 * self.searches[0].size, 2.5 * TURN, pose);
-            if chosen.len() < count && !chosen.iter().any(is_same) {
-                chosen.push(pose);
-            }
-        }
-        chosen.into_iter().map(|pose| self.refine(outline, pose)).collect()
-    }
-
     /// From a coarse pose to an exact one.
     pub fn refine(&self, outline: &Outline, coarse: Pose2) -> Fit {
         let finer = |pose, search: &CorrelativeGrid| turning(search, outline, pose, TURNS, TURN / 2.0).pose;
@@ -69,16 +79,43 @@ fn turning(coarse: &CorrelativeGrid, outline: &Outline, guess: Pose2, count: usi
 }
 
 /// The places and headings with the highest outputs, leaving out a heading that is beside a better one.
-pub(crate) fn peaks(raws: &[[f32; DIRECTIONS]], count: usize) -> Vec<(usize, usize)> {
+pub(crate) fn peaks<'a>(
+    outputs: impl Iterator<Item = (usize, &'a [f32; DIRECTIONS])>,
+) -> Vec<(usize, usize)> {
     let mut peaks = Vec::new();
-    for (place, raws) in raws.iter().enumerate() {
+    for (place, raws) in outputs {
         let is_peak =
             |&at: &usize| [1, DIRECTIONS - 1].iter().all(|on| raws[at] >= raws[(at + on) % DIRECTIONS]);
-        peaks.extend((0..DIRECTIONS).filter(is_peak).map(|heading| (place, heading)));
+        peaks.extend((0..DIRECTIONS).filter(is_peak).map(|heading| (raws[heading], (place, heading))));
     }
-    if count < peaks.len() {
-        peaks.select_nth_unstable_by(count, |a, b| raws[b.0][b.1].total_cmp(&raws[a.0][a.1]));
-        peaks.truncate(count);
+    if PROPOSALS < peaks.len() {
+        peaks.select_nth_unstable_by(PROPOSALS, |a, b| b.0.total_cmp(&a.0));
     }
-    peaks
+    peaks.into_iter().take(PROPOSALS).map(|(_, peak)| peak).collect()
+}
+
+/// Searches around each proposal, and refines the best poses that differ from each other. Each comes after its region.
+pub(crate) fn best_fits(
+    site: &mut impl Site,
+    outline: &Outline,
+    proposals: &[Proposal],
+) -> Vec<(usize, Fit)> {
+    let search = |&Proposal { region, pose }| {
+        let (region, walls) = site.walls(region, pose);
+        (walls.search(outline, pose, TURNS), region, walls)
+    };
+    let (mut found, mut chosen) = (Vec::from_iter(proposals.iter().map(search)), Vec::new());
+    found.sort_by(|(a, ..), (b, ..)| b.score.total_cmp(&a.score));
+    let mut fits = Vec::new();
+    for (Candidate { pose, .. }, region, walls) in found {
+        let (chart, charted) = site.charted(region, pose);
+        let is_same = |&(its_chart, other): &(usize, Pose2)| {
+            its_chart == chart && other.is_within(2.0 * walls.searches[0].size, 2.5 * TURN, charted)
+        };
+        if chosen.len() < FITS && !chosen.iter().any(is_same) {
+            chosen.push((chart, charted));
+            fits.push((region, walls.refine(outline, pose)));
+        }
+    }
+    fits
 }

@@ -3,8 +3,8 @@ use std::f64::consts::TAU;
 use fastrand::Rng;
 use rustfft::num_complex::{Complex32, Complex64};
 
-use super::correlative::CorrelativeGrid;
-use super::correlative::{POINTS, WINDOW};
+use super::correlative::{Candidate, CorrelativeGrid};
+use super::correlative::{Candidate, POINTS, WINDOW};
 use super::outline::sample;
 use super::*;
 use crate::extract::Ranging;
@@ -37,7 +37,13 @@ fn lap(seed: u64, ahead: f64) -> Vec<(Pose2, Outline)> {
 
 #[test]
 fn the_window_search_finds_what_trying_each_position_does() {
-    let (coarse, frames) = (CorrelativeGrid::new(&OccupancyGrid::of(&lap(1, 0.0)), 4.0), lap(2, 0.0));
+    let (coarse, frames) = (
+        CorrelativeGrid::new(
+            &OccupancyGrid::of(lap(1, 0.0).iter().map(|(pose, outline)| (*pose, outline))),
+            4.0,
+        ),
+        lap(2, 0.0),
+    );
     crate::simd::with_each_set(|| {
         let mut rng = Rng::with_seed(1);
         for (pose, outline) in frames.iter().step_by(4) {
@@ -59,20 +65,26 @@ fn the_window_search_finds_what_trying_each_position_does() {
 
 #[test]
 fn a_near_guess_is_refined_and_a_wrong_one_disagrees_with_the_free_space() {
-    let (field, frames) = (NearestWalls::new(&OccupancyGrid::of(&lap(1, 0.0))), lap(2, 0.0));
+    let (field, frames) = (
+        NearestWalls::new(&OccupancyGrid::of(lap(1, 0.0).iter().map(|(pose, outline)| (*pose, outline)))),
+        lap(2, 0.0),
+    );
     for (pose, outline) in &frames {
         let right = Fit::icp(&field, outline, pose.plus([2.0, -2.0, 0.02]));
         assert!(right.pose.is_within(0.4, 0.005, *pose), "{right:?} for {pose:?}");
-        assert!(right.on_wall > 0.8 && right.in_free + right.through < 0.05, "{right:?}");
+        assert!(right.agreement.net() > 0.8 && right.agreement.against() < 0.05, "{right:?}");
         let wrong = Fit::icp(&field, outline, pose.plus([0.0, 0.0, 0.7]));
-        assert!(wrong.on_wall < 0.5 && wrong.in_free + wrong.through > 0.3, "{wrong:?}");
+        assert!(wrong.agreement.net() < 0.2 && wrong.agreement.against() > 0.3, "{wrong:?}");
     }
 }
 
 #[test]
 fn the_sensors_place_on_the_robot_is_found() {
-    assert_eq!(offset_of_sensor(&lap(1, 0.0)), Complex64::ZERO);
-    let found = offset_of_sensor(&lap(1, 0.3)) * RANGING.cell();
+    let offset = |ahead| {
+        offset_of_sensor(&Vec::from_iter(lap(1, ahead).iter().map(|(pose, outline)| (*pose, outline))))
+    };
+    assert_eq!(offset(0.0), Complex64::ZERO);
+    let found = offset(0.3) * RANGING.cell();
     assert!((found - 0.3).norm() < 0.04, "{found}");
 }
 

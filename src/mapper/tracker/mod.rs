@@ -5,8 +5,6 @@
 
 mod chart;
 mod evidence;
-mod odometry;
-mod revisit;
 mod sequence;
 mod sighting;
 mod submaps;
@@ -100,7 +98,7 @@ impl Tracker {
             Method::Sequence(sequence) => {
                 (sequence.follow(sighting), sequence::DELAY, sequence.extra_delay())
             }
-            Method::Survey(survey) => (survey.follow(sighting, blocks), survey::DELAY, 0),
+            Method::Survey(survey) => (survey.follow(sighting, blocks, number), survey::DELAY, 0),
         };
         // This run says nothing of where an earlier one ended.
         let mut ready =

@@ -1,15 +1,16 @@
 //! The walls around an old place, drawn from the frames of the places that were started just before and after it.
-//! Their poses agree, which those of a later visit need not.
+//! Their poses agree, which those of a later visit need not. Lengths are in cells.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use super::chart;
 use super::sighting::Sighting;
-use crate::extract::{Ranging, Signal, Stage};
+use crate::extract::Ranging;
 use crate::input::Pose;
-use crate::mapper::places::Kept;
-use crate::walls::{OccupancyGrid, Outline, Pose2, Walls};
+use crate::mapper::places::{Kept, Places};
+use crate::track::Tracking;
+use crate::walls::{OccupancyGrid, Outline, Pose2, Site, Walls};
 
 /// This many places share a submap, which also has the frames of some on each side.
 const PLACES: usize = 8;
@@ -18,34 +19,56 @@ const MARGIN: usize = 3;
 const CACHED: usize = 96;
 
 /// Each is under the numbers of its frames.
-#[derive(Debug, Clone, Default)]
-pub(super) struct Submaps(VecDeque<(Vec<u64>, Arc<Walls>)>);
+pub(super) type Cache = VecDeque<(Vec<u64>, Arc<Walls>)>;
 
-impl Submaps {
-    pub fn around(
-        &mut self,
-        place: usize,
-        sighting: &Sighting,
-        (ranging, radius): (Ranging, f64),
-    ) -> Arc<Walls> {
-        let numbers: Vec<u64> = frames(place, sighting).map(|(kept, _)| kept.0).collect();
-        let cached = self
-            .0
-            .iter()
-            .position(|(own, _)| own.first() == numbers.first())
-            .and_then(|at| self.0.remove(at));
-        let walls = cached.filter(|(own, _)| *own == numbers).map(|(_, walls)| walls).unwrap_or_else(|| {
-            let frames = frames(place, sighting).map(|(kept, pose)| (planar(pose, ranging), &kept.1.signal));
-            Arc::new(walls_of(frames, sighting.stage, ranging, radius))
+/// From each frame's number on: a chart, and where the origin of the frames' own poses lies on it. Closures set these,
+/// so that two visits to one spot, which have other poses, are known to be one.
+pub(super) type Anchors = BTreeMap<u64, (usize, Pose2)>;
+
+/// The old places as a site. A region is a place.
+pub(super) struct Submaps<'a> {
+    pub sighting: &'a Sighting<'a>,
+    pub tracking: Tracking<'a>,
+    pub drawn: &'a mut Cache,
+    pub anchors: &'a Anchors,
+}
+
+impl Site for Submaps<'_> {
+    fn walls(&mut self, place: usize, pose: Pose2) -> (usize, Arc<Walls>) {
+        let (sighting, Tracking { ranging, radius, .. }) = (self.sighting, self.tracking);
+        let apart = |&other: &usize| planar(&sighting.places.map.poses[other], ranging).apart(pose, radius);
+        let old = places(place, sighting).filter(|&other| sighting.is_old(other));
+        let place = old.min_by(|a, b| apart(a).total_cmp(&apart(b))).unwrap_or(place);
+        let numbers = Vec::from_iter(frames(place, sighting).map(|(kept, _)| kept.0));
+        let cached =
+            self.drawn.iter().position(|(own, _)| *own == numbers).and_then(|at| self.drawn.remove(at));
+        let walls = cached.map(|(_, walls)| walls).unwrap_or_else(|| {
+            let outline = |(kept, pose): (&Kept, _)| {
+                (planar(pose, ranging), Outline::new(&sighting.stage.hits(&kept.1.signal), ranging))
+            };
+            let outlines = Vec::from_iter(frames(place, sighting).map(outline));
+            Arc::new(Walls::new(
+                &OccupancyGrid::of(outlines.iter().map(|(pose, outline)| (*pose, outline))),
+                radius,
+            ))
         });
-        self.0.push_front((numbers, Arc::clone(&walls)));
-        self.0.truncate(CACHED);
-        walls
+        self.drawn.push_front((numbers, Arc::clone(&walls)));
+        self.drawn.truncate(CACHED);
+        (place, walls)
+    }
+
+    fn charted(&self, place: usize, pose: Pose2) -> (usize, Pose2) {
+        let Places { map, memory, .. } = self.sighting.places;
+        let anchor =
+            memory.of_place(place).first().and_then(|kept| self.anchors.range(..=kept.0).next_back());
+        let (chart, origin) =
+            anchor.map_or((chart::segment_of(map, place) as usize, Pose2::default()), |(_, it)| *it);
+        (chart, origin.then(pose))
     }
 }
 
 /// The places of the submap around one.
-pub(super) fn places(place: usize, sighting: &Sighting) -> impl Iterator<Item = usize> {
+fn places(place: usize, sighting: &Sighting) -> impl Iterator<Item = usize> {
     let (first, map) = (place / PLACES * PLACES, &sighting.places.map);
     let all = first.saturating_sub(MARGIN)..map.places().min(first + PLACES + MARGIN);
     all.filter(move |&other| chart::segment_of(map, other) == chart::segment_of(map, place))
@@ -64,15 +87,4 @@ pub(super) fn planar(&Pose { position: [x, y, _], heading }: &Pose, ranging: Ran
 pub(super) fn posed(ranging: Ranging, pose: Pose2) -> Pose {
     let at = pose.at * ranging.cell();
     Pose::at(at.re, at.im, 0.0).facing(pose.minus(Pose2::default()).z)
-}
-
-pub(super) fn walls_of<'a>(
-    frames: impl Iterator<Item = (Pose2, &'a Signal)>,
-    stage: &Stage,
-    ranging: Ranging,
-    radius: f64,
-) -> Walls {
-    let outlines: Vec<_> =
-        frames.map(|(pose, signal)| (pose, Outline::new(&stage.hits(signal), ranging))).collect();
-    Walls::new(&OccupancyGrid::of(&outlines), radius)
 }

@@ -1,7 +1,7 @@
 //! Reads formats 1 and 2. After the format come the lengths of four sections as `u64`s, and then those sections:
 //! the settings, the places, the tables' entries, and the training frames.
 //!
-//! Their places, walls and frames have the same bytes as version 1 of today's sections.
+//! Their places, occupancy grids and frames have the same bytes as version 1 of today's sections.
 
 mod settings;
 
@@ -34,7 +34,7 @@ enum SavedWeights {
 #[derive(Deserialize)]
 struct Walls {
     occupancy: OccupancyGrid,
-    mount: [f64; 2],
+    mount: num_complex::Complex64,
     all_round: Option<(f64, Vec<usize>, SavedTables)>,
 }
 
@@ -69,7 +69,12 @@ pub(super) fn read(format: u32, mut source: Source<impl Read>) -> Result<Content
     if is_tracked {
         layout.basis = Basis::Tracked;
     }
-    let (walls, all_round) = walls.map(|it| ((it.occupancy, it.mount), it.all_round)).unzip();
+    let one_floor = |Walls { mut occupancy, mount, all_round }| {
+        // Every cell that a beam had passed was saved as free. A wall that two beams ended on has three hits.
+        occupancy.make_solid(3);
+        ((vec![occupancy.into()], vec![0; layout.landmarks.len() + layout.waypoints.len()], mount), all_round)
+    };
+    let (walls, all_round) = walls.map(one_floor).unzip();
     let all_round = match all_round.flatten() {
         Some((detail, places, tables)) => Some((detail, places, tables.with_rows(&mut entries)?)),
         None => None,

@@ -7,13 +7,14 @@ mod by_scores;
 mod by_walls;
 
 use super::fix::Fix;
+use super::poses::PoseTracker;
 use super::route::RouteFilter;
 use crate::error::{Error, require};
 use crate::map::Basis;
 use crate::model::{Model, WallMap, share_a_unit};
 use crate::score::Estimate;
 use by_scores::Support;
-use by_walls::PoseBelief;
+pub(crate) use by_walls::tracking;
 
 impl Model {
     /// Whether it can give poses.
@@ -45,13 +46,13 @@ impl Model {
 #[derive(Debug)]
 pub(crate) struct Locator {
     pub min_confidence: f64,
-    track: Option<PoseBelief>,
+    track: PoseTracker,
     support: Option<Support>,
 }
 
 impl Locator {
     pub fn new(min_confidence: f64) -> Self {
-        Self { min_confidence, track: None, support: None }
+        Self { min_confidence, track: PoseTracker::default(), support: None }
     }
 
     pub fn reset(&mut self) {
@@ -63,7 +64,7 @@ impl Locator {
         match (&model.parts.wall_map, route) {
             (Some(wall_map), None) => by_walls::alone(model, wall_map, estimate),
             (Some(wall_map), Some(route)) => {
-                by_walls::tracked(model, wall_map, estimate, route.motion(), &mut self.track)
+                by_walls::tracked(model, wall_map, estimate, route.odometry(), &mut self.track)
             }
             (None, None) => by_scores::alone(model, estimate),
             (None, Some(route)) => by_scores::along_route(model, estimate, route, &mut self.support),

@@ -61,6 +61,11 @@ impl RouteFilter {
         self.odometry[2] = pose.filter(is_finite);
     }
 
+    /// At the last frame.
+    pub fn odometry(&self) -> Option<Pose> {
+        self.odometry[1]
+    }
+
     /// The odometry at the last two frames.
     pub fn motion(&self) -> Option<[Pose; 2]> {
         Some([self.odometry[0]?, self.odometry[1]?])
