@@ -3,8 +3,7 @@ use std::f64::consts::TAU;
 use fastrand::Rng;
 use rustfft::num_complex::{Complex32, Complex64};
 
-use super::correlative::{Candidate, CorrelativeGrid};
-use super::correlative::{Candidate, POINTS, WINDOW};
+use super::correlative::{Candidate, CorrelativeGrid, POINTS, WINDOW};
 use super::outline::sample;
 use super::*;
 use crate::extract::Ranging;
