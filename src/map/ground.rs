@@ -19,7 +19,7 @@ impl GroundPlane {
     pub const XY: Self = Self { axis: 1 };
     pub const XZ: Self = Self { axis: 2 };
 
-    pub(super) fn of(tracks: &[Track]) -> Self {
+    pub fn of(tracks: &[Track]) -> Self {
         // For each plane: how far the robot moved in it, and how far along its headings.
         let [level, upright] = [Self::XY, Self::XZ].map(|ground| {
             let steps =

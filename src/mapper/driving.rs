@@ -4,7 +4,7 @@ use super::blocks::Blocks;
 use super::closure::Closure;
 use super::mapping::{Input, Mapping};
 use super::places::Places;
-use super::start::Start;
+use super::start::{Start, reach_of};
 use super::tracker::Tracker;
 use crate::error::{Error, require};
 use crate::extract::Extractor;
@@ -125,9 +125,9 @@ impl Mapper {
         let (number, odometry) = (self.frames, self.odometry.take());
         self.frames += 1;
         self.options.cancel.check()?;
-        // A localiser often starts later than the sensor does.
-        if self.is_tracked() && self.may_restart && truth.is_some() {
-            self.names = Names::new(&[], self.names.next_number, &[])?;
+        // A localiser often starts later than the sensor does, and a scanner may start under a cover.
+        if self.may_restart && (self.is_tracked() && truth.is_some() || self.is_uncovered(frame)) {
+            self.names = Names::new(&[], self.names.next_number, &self.options.landmarks)?;
             (self.phase, self.basis) = (Phase::Starting(Box::default()), None);
         }
         let signal = match &mut self.phase {
@@ -166,6 +166,19 @@ impl Mapper {
     /// Counts a frame that could not be read, so that the later ones keep their numbers.
     pub fn skip(&mut self) {
         (self.frames, self.odometry) = (self.frames + 1, None);
+    }
+
+    /// Whether it has not yet left its first places, and this scan reaches several times as far as those did.
+    fn is_uncovered(&self, frame: &Frame) -> bool {
+        let before = match &self.phase {
+            Phase::Starting(start) => start.reach,
+            Phase::Mapping(it) if it.places.map.places() <= self.options.landmarks.len() + 2 => {
+                it.settings.stage.ranging().map(|it| it.reach)
+            }
+            Phase::Mapping(_) => None,
+        };
+        self.basis != Some(Basis::Labels)
+            && before.is_some_and(|before| reach_of(frame, &self.options) > Some(5.0 * before))
     }
 
     pub(super) fn is_tracked(&self) -> bool {

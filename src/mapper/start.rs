@@ -18,10 +18,13 @@ pub(super) struct Start {
     pub extractor: Option<Extractor>,
     pub inputs: Vec<Input>,
     last: LastView,
+    /// The farthest that a scan or cloud has reached.
+    pub reach: Option<f64>,
 }
 
 impl Start {
     pub fn reduce(&mut self, frame: &Frame, options: &TrainOptions) -> Result<Signal, Error> {
+        self.reach = self.reach.into_iter().chain(reach_of(frame, options)).reduce(f64::max);
         let extractor = match &mut self.extractor {
             Some(extractor) => extractor,
             unset => {
@@ -67,4 +70,11 @@ impl Start {
         };
         self.inputs.iter().zip(0..).map(frame).collect()
     }
+}
+
+/// `None` unless the frame shows walls.
+pub(super) fn reach_of(frame: &Frame, options: &TrainOptions) -> Option<f64> {
+    let has_return = !matches!(frame, Frame::Scan(scan) if scan.ranges().iter().all(|it| it.is_infinite()));
+    let stage = Stage::for_frame(&options.config.clone().unwrap_or_default().extract, frame).ok()?;
+    stage.ranging().filter(|_| has_return).map(|it| it.reach)
 }

@@ -63,7 +63,7 @@ impl Model {
             stops.next().is_some_and(|first| stops.all(|it| map.layout.scale.apart(first, it) < 1.0));
         let still = "warning: the whole run is within one radius of its start, so few places can be told apart; check \
                      that its poses change, or lower the option `radius`";
-        let units = reach.filter(|_| map.layout.basis == Basis::Poses && !share_a_unit(map, self.stage())).map(|reach| {
+        let units = reach.filter(|&reach| map.layout.basis == Basis::Poses && !share_a_unit(reach, radius)).map(|reach| {
             format!(
                 "warning: the radius is {radius} but the scans reach {reach:.3}, so the poses and the ranges may be in \
                  different units; give both in one unit"

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Error, damaged};
 use crate::extract::{Ranging, Search, Stage};
 use crate::input::Pose;
-use crate::map::{Basis, GroundPlane, HORIZON, Map};
+use crate::map::{Basis, GroundPlane, HORIZON, Layout, Map};
 use crate::tables::{Indexed, Matcher};
 use crate::walls::{OccupancyGrid, Pose2, Site, Walls, fan_stage};
 
@@ -18,10 +18,9 @@ const LEAST_RADIUS: f64 = 20.0;
 /// A radius under this share of a scanner's reach is finer than any scanner can tell.
 const FINEST_RADIUS: f64 = 0.002;
 
-/// Whether the poses and a scanner's ranges seem to be in the same unit.
-pub(crate) fn share_a_unit(map: &Map, stage: &Stage) -> bool {
-    let suits = |reach: f64| (FINEST_RADIUS * reach..=reach).contains(&map.layout.scale.radius);
-    map.layout.basis == Basis::Poses && stage.config().reach.is_none_or(suits)
+/// Whether a scanner's reach and the poses' radius seem to be in the same unit.
+pub(crate) fn share_a_unit(reach: f64, radius: f64) -> bool {
+    (FINEST_RADIUS * reach..=reach).contains(&radius)
 }
 
 #[derive(Debug)]
@@ -64,12 +63,20 @@ pub(crate) struct AllRound {
 }
 
 impl WallMap {
-    /// An empty one. `None` unless the sensor sees walls and the places have headings.
+    /// An empty one. `None` unless the sensor sees walls and the places have headings, and positions in its unit.
     pub fn new(stage: &Stage, map: &Map) -> Option<Self> {
-        let ranging = stage.ranging().filter(|_| map.layout.has_headings && !map.poses.is_empty())?;
-        let radius = (map.layout.scale.radius / ranging.cell()).clamp(LEAST_RADIUS, ranging.cells);
+        let Layout { basis, has_headings, scale, .. } = map.layout;
+        let ranging = stage
+            .ranging()
+            .filter(|it| basis == Basis::Poses && has_headings && share_a_unit(it.reach, scale.radius))?;
+        let radius = Self::search_radius(ranging, scale.radius);
         let (floors, floor_of, mount, all_round) = Default::default();
         Some(Self { floors, floor_of, mount, all_round, ranging, ground: map.ground, radius })
+    }
+
+    /// A radius in cells, within what a search can cover.
+    pub fn search_radius(ranging: Ranging, radius: f64) -> f64 {
+        (radius / ranging.cell()).clamp(LEAST_RADIUS, ranging.cells)
     }
 
     /// The positions of some of the model's places, in cells, with the floors far apart.

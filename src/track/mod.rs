@@ -14,3 +14,4 @@ pub(crate) use locate::{Locator, tracking};
 pub(crate) use poses::{CLOSE, PoseHypothesis, PoseTracker, RIGHT, Stride, Tracking, prior};
 pub(crate) use route::RouteFilter;
 pub(crate) use trail::STRIDE;
+pub(crate) use trail::Trail;

@@ -40,9 +40,7 @@ impl Trail {
         (ranging, radius): (Ranging, f64),
     ) -> Option<Pose2> {
         self.frames.front()?;
-        let latest = self.frames.iter().take(MATCHED).map(|(pose, outline)| (*pose, &**outline));
-        let walls =
-            self.walls.get_or_insert_with(|| Arc::new(Walls::new(&OccupancyGrid::of(latest), radius)));
+        let walls = self.walls(radius);
         let expected = self.pose.then(wheels.unwrap_or(self.step));
         let near = Fit::icp(&walls.field, outline, expected);
         let is_believed = wheels.is_some() && near.agreement.against() < LEAST_SHARE;
@@ -62,6 +60,12 @@ impl Trail {
         let best =
             fits.max_by(|a, b| quality(a).total_cmp(&quality(b))).filter(|fit| quality(fit) > LEAST_SHARE);
         best.map(|fit| fit.pose.seen_from(self.pose)).or(wheels.filter(|_| is_believed))
+    }
+
+    /// Those that the latest frames saw.
+    pub fn walls(&mut self, radius: f64) -> Arc<Walls> {
+        let latest = self.frames.iter().take(MATCHED).map(|(pose, outline)| (*pose, &**outline));
+        Arc::clone(self.walls.get_or_insert_with(|| Arc::new(Walls::new(&OccupancyGrid::of(latest), radius))))
     }
 
     pub fn advance(&mut self, step: Pose2) {

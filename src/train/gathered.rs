@@ -2,7 +2,10 @@
 
 use std::f64::consts::FRAC_PI_2;
 
+use super::consistency;
 use super::keep::{self, Memory};
+use crate::error::Error;
+use crate::extract::Stage;
 use crate::map::{Basis, GroundPlane, Layout, Location, Map, SPACING, Scale, TrainingFrame, placing};
 
 /// Up to this many bytes of frames, all are kept. That is about 7,000 camera frames.
@@ -49,6 +52,23 @@ impl Gathered {
             self.sample(radius(self.given()));
             self.limit = self.all_kept.max(self.bytes + self.bytes / 2);
         }
+    }
+
+    /// [Checks](consistency::check) each run from this one on.
+    pub fn check(&mut self, stage: &Stage, radius: f64, first_run: u32) -> Result<Vec<String>, Error> {
+        let (mut stage, mut notes) = (stage.clone(), Vec::new());
+        if stage.ranging().is_none() {
+            return Ok(notes);
+        }
+        // The whole run shows how far the sensor reaches.
+        stage.adapt(&Vec::from_iter(self.frames.iter().map(|it| &it.signal)), &[]);
+        let mut rest = self.frames.split_off(self.frames.partition_point(|it| it.run < first_run));
+        while let Some(first) = rest.first() {
+            let later = rest.split_off(rest.partition_point(|it| it.run == first.run));
+            notes.extend(consistency::check(&mut rest, &stage, radius, self.path.is_none())?);
+            self.frames.extend(std::mem::replace(&mut rest, later));
+        }
+        Ok(notes)
     }
 
     /// Takes a last sample, or the latest frames would count for more, and thins the waits. Returns how many frames

@@ -1,6 +1,7 @@
 //! Frames in, a model out. A `trainer` gathers the frames, and `training` has the steps that follow, in order.
 
 mod check;
+mod consistency;
 mod edit;
 mod fine;
 mod fit;

@@ -40,6 +40,8 @@ pub struct Trainer {
     pub(super) training: Gathered,
     validation: Gathered,
     run: u32,
+    /// Earlier runs are those that a resumed model kept.
+    first_run: u32,
     new_frames: u64,
     pub(super) origin: Origin,
     pub(super) notes: Vec<String>,
@@ -69,6 +71,7 @@ impl Trainer {
         options.check()?;
         let chosen = earlier.map(|model| model.parts.settings.chosen.clone());
         let frames = earlier.map(Model::kept_frames).transpose()?.unwrap_or_default();
+        let run = frames.last().map_or(0, |frame| frame.run.saturating_add(1));
         let mut trainer = Self {
             config: options.config.clone().or(chosen).unwrap_or_default(),
             earlier: earlier.cloned(),
@@ -76,7 +79,8 @@ impl Trainer {
             basis: earlier.map(|model| model.parts.map.layout.basis),
             names: earlier
                 .map_or_else(|| Names::new(&[], 0, &options.landmarks), |it| it.names(&options.landmarks))?,
-            run: frames.last().map_or(0, |frame| frame.run.saturating_add(1)),
+            run,
+            first_run: run,
             training: Gathered::new(frames),
             validation: Gathered::new(Vec::new()),
             new_frames: 0,
@@ -174,6 +178,13 @@ impl Trainer {
         };
         let earlier = self.earlier.as_ref().map(|model| &model.parts.map.layout);
         let radius = |given: &[TrainingFrame]| self.options.radius_for(earlier, given, &self.names.landmarks);
+        let notes = match basis {
+            Basis::Poses => {
+                self.training.check(extractor.stage(), radius(self.training.given()), self.first_run)?
+            }
+            _ => Vec::new(),
+        };
+        self.notes.extend(notes);
         let waited = self.training.finish(basis, radius);
         if let Some(path) = &self.training.path {
             let (kept, all) = (self.training.frames.len(), path.len());

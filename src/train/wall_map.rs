@@ -13,7 +13,7 @@ use crate::error::Error;
 use crate::extract::{Search, Stage};
 use crate::input::Pose;
 use crate::map::{Location, Map, Scale, Spread, TrainingFrame, stretches};
-use crate::model::{Floor, LearnerConfig, LearnerSettings, WallMap, share_a_unit};
+use crate::model::{Floor, LearnerConfig, LearnerSettings, WallMap};
 use crate::tables::Indexed;
 use crate::walls::{BEARINGS, NearestWalls, OccupancyGrid, Outline, Pose2, fan_stage, offset_of_sensor};
 
@@ -37,7 +37,7 @@ pub(super) fn draw(
     seed: u64,
     monitor: &Monitor,
 ) -> Result<Option<WallMap>, Error> {
-    let Some(mut wall_map) = WallMap::new(stage, map).filter(|_| share_a_unit(map, stage)) else {
+    let Some(mut wall_map) = WallMap::new(stage, map) else {
         return Ok(None);
     };
     wall_map.floor_of = floors::of_places(map, wall_map.ranging);

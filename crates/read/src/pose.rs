@@ -118,3 +118,19 @@ impl Default for Attitude {
         Self { up: [0.0, 0.0, 1.0], rotation: [0.0, 0.0, 0.0, 1.0] }
     }
 }
+
+impl Pose {
+    /// Interpolates two poses. The heading turns the shorter way and stays between -2π and 2π, so that it can be
+    /// written to a table and read back.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn towards(self, to: Self, share: f64) -> Self {
+        let position = [0, 1, 2].map(|axis| self.position[axis] * (1.0 - share) + to.position[axis] * share);
+        let heading = match (self.heading, to.heading) {
+            (Some(from), Some(to)) => Some((from + share * wrapped(to - from)) % std::f64::consts::TAU),
+            (nearer, _) if share < 0.5 => nearer,
+            (_, nearer) => nearer,
+        };
+        Pose { position, heading }
+    }
+}

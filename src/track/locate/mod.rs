@@ -11,9 +11,10 @@ use super::poses::PoseTracker;
 use super::route::RouteFilter;
 use crate::error::{Error, require};
 use crate::map::Basis;
-use crate::model::{Model, WallMap, share_a_unit};
+use crate::model::{Model, WallMap};
 use crate::score::Estimate;
 use by_scores::Support;
+
 pub(crate) use by_walls::tracking;
 
 impl Model {
@@ -29,16 +30,11 @@ impl Model {
         require(!map.poses.is_empty(), || {
             "the model was trained on labels, so it has no positions to give; train one with the option `poses`".into()
         })?;
-        require(
-            self.parts.wall_map.is_some()
-                || !share_a_unit(map, self.stage())
-                || WallMap::new(self.stage(), map).is_none(),
-            || {
-                "the model is from format 1, which keeps no walls to locate by; make one that does with the option `resume` on \
+        require(self.parts.wall_map.is_some() || WallMap::new(self.stage(), map).is_none(), || {
+            "the model is from format 1, which keeps no walls to locate by; make one that does with the option `resume` on \
              this model and no run or, if it was exported, on the one that it came from"
                 .into()
-            },
-        )
+        })
     }
 }
 

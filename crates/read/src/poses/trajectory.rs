@@ -1,6 +1,6 @@
 //! Poses over time, and how the frames of a run find theirs.
 
-use std::f64::consts::TAU;
+use glam::{DVec2, DVec3};
 
 use crate::clock;
 use crate::error::Error;
@@ -15,6 +15,9 @@ const LEAST_GAP: f64 = 0.5;
 /// If the frames span less than this fraction of the time that the poses span, the poses' time unit is probably
 /// wrong.
 const LEAST_COVER: f64 = 0.02;
+
+/// In seconds.
+const SWEEP: f64 = 0.1;
 
 /// A pose, and its time in seconds.
 #[derive(Debug, Clone, Copy)]
@@ -58,30 +61,32 @@ impl Trajectory {
         times().reduce(f64::min).zip(times().reduce(f64::max))
     }
 
+    /// Ahead, to the left and turning, for each second. It is the mean over the tenth of a second that a sweep takes or,
+    /// where the poses end sooner, over their last.
+    pub fn velocity_at(&self, frame: usize, time: f64) -> Option<DVec3> {
+        let end = self.stretch(frame)?.last()?.time.min(time + SWEEP);
+        let (from, to) = (self.pose_at(frame, end - SWEEP, None)?, self.pose_at(frame, end, None)?);
+        let step = DVec3::from(to.position) - DVec3::from(from.position);
+        let step = DVec2::from_angle(-from.heading?).rotate(step.truncate());
+        (end > time - LEAST_GAP).then_some(step.extend(wrapped(to.heading? - from.heading?)) / SWEEP)
+    }
+
+    fn stretch(&self, frame: usize) -> Option<&Vec<Timed>> {
+        self.stretches
+            .get(self.stretch_of_frame.as_ref().map_or(Some(0), |stretches| *stretches.get(frame)?)?)
+    }
+
     /// Interpolates between poses, or repeats the first or last. `None` if none is within `max_gap` seconds. That
     /// defaults to the usual step between poses or half a second, whichever is more.
     pub fn pose_at(&self, frame: usize, time: f64, max_gap: Option<f64>) -> Option<Pose> {
-        let stretch = self.stretch_of_frame.as_ref().map_or(Some(0), |stretches| *stretches.get(frame)?);
-        let poses = self.stretches.get(stretch?)?;
+        let poses = self.stretch(frame)?;
         let (earlier, later) = poses.split_at(poses.partition_point(|it| it.time <= time));
         let Timed { time: start, pose: from } = *earlier.last().or(later.first())?;
         let Timed { time: end, pose: to } = *later.first().or(earlier.last())?;
         let gap = (time - start).abs().min((end - time).abs());
         let share = if end > start { (time - start) / (end - start) } else { 0.0 };
-        (gap <= max_gap.unwrap_or(self.default_gap)).then(|| between(from, to, share))
+        (gap <= max_gap.unwrap_or(self.default_gap)).then(|| from.towards(to, share))
     }
-}
-
-/// Interpolates two poses. The heading turns the shorter way and stays between -2π and 2π, so that it can be
-/// written to a table and read back.
-fn between(from: Pose, to: Pose, share: f64) -> Pose {
-    let position = [0, 1, 2].map(|axis| from.position[axis] * (1.0 - share) + to.position[axis] * share);
-    let heading = match (from.heading, to.heading) {
-        (Some(from), Some(to)) => Some((from + share * wrapped(to - from)) % TAU),
-        (nearer, _) if share < 0.5 => nearer,
-        (_, nearer) => nearer,
-    };
-    Pose { position, heading }
 }
 
 struct ByTime {

@@ -27,23 +27,31 @@ pub struct Decoder {
 }
 
 impl Decoder {
-    pub fn record(&self, message: Message, index: usize, when: Option<Moment>) -> Record {
+    /// `velocity_at` gives the body's at a time, from odometry.
+    pub fn record(
+        &self,
+        message: Message,
+        index: usize,
+        when: Option<Moment>,
+        velocity_at: impl Fn(f64) -> Option<DVec3>,
+    ) -> Record {
         let header = Header::of(&message).unwrap_or(Header { time: message.received, frame: String::new() });
         let source = format!("{} message {index}", message.channel.topic);
         let (at, path, decoding) = (source.clone(), self.path.clone(), self.decoding);
-        let place = self.mountings.place(&header.frame, when);
+        let (place, velocity) =
+            (self.mountings.place(&header.frame, when), velocity_at(header.time).unwrap_or_default());
         Record::new(source, Some(header.time), move || {
-            let frame = place.clone().and_then(|place| frame(&message, &place, decoding));
+            let frame = place.clone().and_then(|place| frame(&message, &place, velocity, decoding));
             frame.map_err(|error| error.at(&at).in_file(&path))
         })
     }
 }
 
-fn frame(message: &Message, place: &DAffine3, decoding: Decoding) -> Result<Frame, Error> {
+fn frame(message: &Message, place: &DAffine3, velocity: DVec3, decoding: Decoding) -> Result<Frame, Error> {
     let mut fields = Fields::of(message)?;
     fields.header()?;
     match message.channel.kind {
-        Kind::Scan => scan(&mut fields, place).map(Frame::Scan),
+        Kind::Scan => scan(&mut fields, place, velocity).map(Frame::Scan),
         Kind::Cloud => cloud(&mut fields, &message.channel.type_name, place).map(Frame::Cloud),
         Kind::Image => images::decode_raw(&mut fields, decoding).map(Frame::Image),
         _ => images::decode_compressed(&mut fields, decoding).map(Frame::Image),
@@ -54,10 +62,10 @@ fn frame(message: &Message, place: &DAffine3, decoding: Decoding) -> Result<Fram
 /// 0.4%, and a steeper scan shows a vertical section, so both are left as they are.
 const SLOPING: Range<f64> = 5_f64.to_radians()..60_f64.to_radians();
 
-/// Reads the fields after the header.
-fn scan(fields: &mut Fields, place: &DAffine3) -> Result<Scan, Error> {
+/// Reads the fields after the header. The robot moves during a sweep, so each beam is taken back to the first one's time.
+fn scan(fields: &mut Fields, place: &DAffine3, velocity: DVec3) -> Result<Scan, Error> {
     let (first, _last, step) = (fields.float()?, fields.float()?, fields.float()?);
-    let (_beam_time, _scan_time) = (fields.float()?, fields.float()?);
+    let (beam_time, _scan_time) = (f64::from(fields.float()?), fields.float()?);
     let (nearest, farthest, beams) = (fields.float()?, fields.float()?, fields.count()?);
     let most = Scan::MAX_BEAMS;
     ensure!(beams <= most, "the scan claims {beams} beams; it may have {most}");
@@ -66,14 +74,20 @@ fn scan(fields: &mut Fields, place: &DAffine3) -> Result<Scan, Error> {
     let (turn, tilt) = turn_and_tilt(place);
     let sense = if tilt > FRAC_PI_2 { -1.0 } else { 1.0 };
     let turned = Scan::new(turn + sense * first, sense * step, ranges.clone())?;
-    if place.translation.truncate() == DVec2::ZERO && !SLOPING.contains(&tilt.min(PI - tilt)) {
+    // Some drivers write another unit there, and no sweep takes a second.
+    let each_beam = if (beam_time * beams as f64).abs() < 1.0 { velocity * beam_time } else { DVec3::ZERO };
+    if each_beam == DVec3::ZERO
+        && place.translation.truncate() == DVec2::ZERO
+        && !SLOPING.contains(&tilt.min(PI - tilt))
+    {
         return Ok(turned);
     }
     // Each return goes to the beam that is nearest as seen from the origin.
     let (start, width, mut seen) = (turned.first_bearing(), step.abs(), vec![f32::INFINITY; beams]);
     for (at, &range) in ranges.iter().enumerate().filter(|(_, range)| range.is_finite()) {
         let point = DVec2::from_angle(first + step * at as f64) * f64::from(range);
-        let point = place.transform_point3(point.extend(0.0)).truncate();
+        let (point, moved) = (place.transform_point3(point.extend(0.0)).truncate(), each_beam * at as f64);
+        let point = moved.truncate() + DVec2::from_angle(moved.z).rotate(point);
         let beam = (point.to_angle() - start + width / 2.0).rem_euclid(TAU) / width;
         if let Some(nearest) = seen.get_mut(beam as usize) {
             *nearest = nearest.min(point.length() as f32);

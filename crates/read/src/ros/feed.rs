@@ -61,10 +61,12 @@ impl RosFeed {
         let body = Body::find(&self.survey, &tree, stream);
         let mountings = Mountings::find(stream, &tree, &body, &self.notes)?;
         let decoder = Decoder { mountings, decoding: self.decoding, path: "ROS".into() };
-        let mut record = decoder.record(message, stream.count - 1, stream.stamps.moments().last());
         let odometry =
             Robot { survey: &self.survey, tree: &tree, frames: stream, body: &body.frame }.odometry();
         // The survey holds only this frame's stamp, so there it is frame 0.
+        let velocity_at = |time| odometry.as_ref()?.velocity_at(0, time);
+        let mut record =
+            decoder.record(message, stream.count - 1, stream.stamps.moments().last(), velocity_at);
         record.odometry = odometry.zip(record.time).and_then(|(it, time)| it.pose_at(0, time, None));
         record.index = stream.count - 1;
         Ok(Some(record))

@@ -18,6 +18,7 @@ mod tf;
 mod timeline;
 
 use std::path::Path;
+use std::sync::Arc;
 
 use self::choice::Choice;
 use self::decoder::Decoder;
@@ -60,6 +61,7 @@ pub fn open(path: &Path, options: &RunOptions) -> Result<Run, Error> {
     }
     let body = Body::find(&survey, &tree, &topic);
     let robot = Robot { survey: &survey, tree: &tree, frames: &topic, body: &body.frame };
+    let odometry = Arc::new(robot.odometry());
     let records: Box<dyn Iterator<Item = _> + Send> = match ring {
         Some(ring) => Box::new(ring.records(&tree, &body, &notes)?.into_iter().map(Ok)),
         None => {
@@ -67,17 +69,21 @@ pub fn open(path: &Path, options: &RunOptions) -> Result<Run, Error> {
             let decoder = Decoder { mountings, decoding: options.decoding, path: path.to_owned() };
             let (times, topic) = (Vec::from_iter(topic.stamps.moments()), topic.clone());
             let is_wanted = move |it: &Result<_, _>| it.as_ref().map_or(true, |it| topic.holds(it));
+            let odometry = Arc::clone(&odometry);
             let record = move |(message, at): (Result<_, _>, _)| {
-                message.map(|it| decoder.record(it, at, times.get(at).copied()))
+                message.map(|it| {
+                    decoder.record(it, at, times.get(at).copied(), |time| {
+                        (*odometry).as_ref()?.velocity_at(at, time)
+                    })
+                })
             };
             Box::new(recording.messages(&notes).filter(is_wanted).zip(0..).map(record))
         }
     };
-    let odometry = robot.odometry();
     let with_odometry = move |(record, index): (Result<Record, Error>, _)| {
         let mut record = record?;
         record.odometry =
-            odometry.as_ref().zip(record.time).and_then(|(it, time)| it.pose_at(index, time, None));
+            (*odometry).as_ref().zip(record.time).and_then(|(it, time)| it.pose_at(index, time, None));
         Ok(record)
     };
     let mut run = Run::new(records.zip(0..).map(with_odometry), notes);
@@ -86,10 +92,12 @@ pub fn open(path: &Path, options: &RunOptions) -> Result<Run, Error> {
     }
     if let [first, _, ..] = &topic.stamps.stretches[..] {
         let (name, index) = (&topic.name, first.samples.len());
-        run.notes.add(format!(
-            "warning: the clock jumps back at {name} message {index}; odometry may start afresh there, \
-             and times in a file given with the option `poses` cannot be told apart"
-        ));
+        let jump = format!("the clock jumps back at {name} message {index}");
+        ensure!(
+            options.poses.is_none(),
+            "{jump}, so a pose file's times fit two frames each; split the recording there"
+        );
+        run.notes.add(format!("warning: {jump}; odometry may start afresh there"));
     }
     (run.frame_count, run.topic) = (Some(topic.count), Some(topic.name));
     Ok(run)
