@@ -46,6 +46,8 @@ pub(crate) struct Tracking<'a> {
     pub radius: f64,
     /// The verifier's.
     pub weights: &'a [f64],
+    /// The odds of being on the map, against those that the weights assume, for a robot that has no pose yet.
+    pub arriving: f64,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -203,7 +205,7 @@ impl PoseTracker {
     }
 
     /// If the first hypothesis is `held`, the drive has already ruled out the others.
-    fn weigh(&mut self, site: &impl Site, Tracking { radius, weights, .. }: Tracking, held: bool) {
+    fn weigh(&mut self, site: &impl Site, Tracking { radius, weights, arriving, .. }: Tracking, held: bool) {
         let counts = Vec::from_iter(
             self.trail.backwards().map(|(step, _)| step.apart(Pose2::default(), radius).min(1.0)),
         );
@@ -232,7 +234,11 @@ impl PoseTracker {
             let rivals = distinct.iter().filter(|&&other| !are_within(RIGHT, at, other));
             totals[at].measures(rivals.map(|&other| totals[other].net()).fold(0.0, f64::max))
         }));
-        let handicap = |at: usize| if held && !are_within(CLOSE, at, 0) { CARRIED_OFF.ln() } else { 0.0 };
+        let handicap = |at: usize| match held {
+            true if are_within(CLOSE, at, 0) => 0.0,
+            true => CARRIED_OFF.ln(),
+            false => arriving.ln(),
+        };
         let chances =
             chances(distinct.iter().zip(&measures).map(|(&at, it)| log_odds(weights, it) + handicap(at)));
         let weighed = distinct.iter().zip(measures).zip(&chances).map(|((&at, measures), &chance)| {

@@ -62,9 +62,7 @@ pub(super) fn check(
     }
     if explains(left_by_lag) {
         let clocks = format!("their clocks differ by {lag:.1} frames");
-        require(is_whole, || {
-            format!("{disagree}, as {clocks}; correct that with the option `time_offset`")
-        })?;
+        require(is_whole, || format!("{disagree}, as {clocks}; correct that with the option `time_offset`"))?;
         notes.push(format!(
             "warning: {disagree}, as {clocks}, so each scan was given the pose of its true time"
         ));

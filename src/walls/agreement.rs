@@ -95,7 +95,19 @@ impl Agreement {
         // The first few contradictions say the most.
         let [in_free, through, from_behind] =
             [self.in_free, self.through, self.from_behind].map(|it| share(it).sqrt());
-        let [tight, on_straight, unseen] = [self.tight, self.on_straight, self.unseen].map(share);
-        vec![1.0, self.on_wall.ln_1p(), tight, on_straight, in_free, through, from_behind, unseen, rival]
+        let [on_wall, tight, on_straight, unseen] =
+            [self.on_wall, self.tight, self.on_straight, self.unseen].map(share);
+        vec![
+            1.0,
+            self.on_wall.ln_1p(),
+            on_wall,
+            tight,
+            on_straight,
+            in_free,
+            through,
+            from_behind,
+            unseen,
+            rival,
+        ]
     }
 }

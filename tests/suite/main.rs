@@ -35,5 +35,6 @@ mod ring;
 mod route;
 mod sonar;
 mod training;
+mod trust;
 
 mod learn_command;

@@ -24,6 +24,8 @@ use crate::walls::{Outline, Pose2, Proposal, SECTOR, Site, TURN, best_fits, peak
 pub(super) const DELAY: usize = 2;
 /// The usual radius, as a share of the sensor's reach.
 const RADIUS_SHARE: f64 = 0.1;
+/// A robot on new ground comes onto old ground in about one stride in ten.
+const ARRIVING: f64 = 0.1;
 /// A segment ends after this many radii of old ground.
 const LONGEST_SKIP: f64 = 4.0;
 /// The latest places, which are the only ones that a frame may join.
@@ -77,7 +79,7 @@ impl Survey {
         let (map, ranging) = (&sighting.places.map, self.ranging);
         let outline = Outline::new(&sighting.stage.hits(sighting.signal), ranging);
         let radius = (map.layout.scale.radius / ranging.cell()).clamp(10.0, ranging.cells);
-        let tracking = Tracking { ranging, radius, weights: &prior(ranging).weights };
+        let tracking = Tracking { ranging, radius, arriving: ARRIVING, weights: &prior(ranging).weights };
         let gap = sighting.newest.map_or(usize::MAX, |newest| (number - newest) as usize);
         self.moves.truncate(gap);
         let before_all = self.moves.back().map_or(number, |it| it.0).checked_sub(1);

@@ -11,7 +11,7 @@ use crate::track::poses::{PoseTracker, Tracking, prior};
 /// How the tracker works on this model.
 pub(crate) fn tracking<'a>(model: &'a Model, wall_map: &WallMap) -> Tracking<'a> {
     let WallMap { ranging, radius, .. } = *wall_map;
-    Tracking { ranging, radius, weights: model.parts.settings.weights(prior(ranging)) }
+    Tracking { ranging, radius, arriving: 1.0, weights: model.parts.settings.weights(prior(ranging)) }
 }
 
 pub(super) fn alone(model: &Model, mut wall_map: &WallMap, estimate: &Estimate) -> Option<Fix> {

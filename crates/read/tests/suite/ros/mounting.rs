@@ -182,3 +182,14 @@ fn livox_messages_are_clouds() {
     let points = [[1.0, -2.0, 3.0], [0.0; 3], [4.0, 5.0, 6.0]];
     assert_points(&only_frame(&[write::livox(&points)]).unwrap(), &[points[0], points[2]]);
 }
+
+#[test]
+fn a_sweep_is_straightened_by_the_odometry() {
+    let turning =
+        |time: f64| transform(time, "odom", "laser", numbers(at(0.0, 0.0, turned(5.0 * (time - 1.0)))));
+    // The robot turns by one beam while four go by.
+    let sweep = write::sweep("/scan", 1.0, [0.0, 0.5, 0.025], &[1.0, 0.0, 0.0, 0.0, 2.0, 0.0]);
+    let frames = frames(&[turning(0.9), turning(1.0), sweep, turning(1.1)]);
+    let Frame::Scan(scan) = &frames[0] else { panic!() };
+    assert_eq!([scan.ranges()[0], scan.ranges()[4], scan.ranges()[5]], [1.0, f32::INFINITY, 2.0]);
+}

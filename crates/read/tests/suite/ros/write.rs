@@ -56,7 +56,11 @@ pub fn place(x: f64, heading: f64) -> [f64; 7] {
 
 /// From a scanner that sees from 0.1 to 10.
 pub fn scan(topic: &'static str, time: f64, first: f32, step: f32, ranges: &[f32]) -> Message {
-    let limits = floats(&[first, first + step * (ranges.len() - 1) as f32, step, 0.0, 0.0, 0.1, 10.0]);
+    sweep(topic, time, [first, step, 0.0], ranges)
+}
+
+pub fn sweep(topic: &'static str, time: f64, [first, step, beam_time]: [f32; 3], ranges: &[f32]) -> Message {
+    let limits = floats(&[first, first + step * (ranges.len() - 1) as f32, step, beam_time, 0.0, 0.1, 10.0]);
     let body = [limits, vec![int(ranges.len())], floats(ranges), vec![int(0)]];
     Message::new(topic, "sensor_msgs/LaserScan", time, "laser", &body)
 }
