@@ -11,7 +11,9 @@ mod trail;
 
 pub use fix::Fix;
 pub(crate) use locate::{Locator, tracking};
-pub(crate) use poses::{CLOSE, PoseHypothesis, PoseTracker, RIGHT, Stride, Tracking, prior};
+pub(crate) use poses::{
+    CARRIED_OFF, CLOSE, DRIFT, PRIOR, PoseHypothesis, PoseTracker, RIGHT, Stride, Tracking,
+};
 pub(crate) use route::RouteFilter;
 pub(crate) use trail::STRIDE;
 pub(crate) use trail::Trail;

@@ -26,18 +26,13 @@ pub(crate) const CLOSE: (f64, f64) = (0.25, 0.175);
 /// Within this many, a pose is right. Hypotheses that are farther apart are rivals.
 pub(crate) const RIGHT: (f64, f64) = (1.0, 0.35);
 /// The error of odometry, as a share of the distance and the turn that it gives.
-const DRIFT: f64 = 0.1;
+pub(crate) const DRIFT: f64 = 0.1;
 /// The chance that a robot which was sure of its pose is somewhere else on the map by the next frame.
-const CARRIED_OFF: f64 = 0.01;
+pub(crate) const CARRIED_OFF: f64 = 0.01;
 
-/// The verifier's prior for this kind of sensor.
-pub(crate) fn prior(ranging: Ranging) -> &'static Prior {
-    static PRIORS: LazyLock<[Prior; 2]> = LazyLock::new(|| {
-        [include_str!("../verifier/priors/cloud.json"), include_str!("../verifier/priors/scan.json")]
-            .map(Prior::from_json)
-    });
-    &PRIORS[usize::from(ranging.is_exact())]
-}
+/// The verifier's, fitted to laser scans.
+pub(crate) static PRIOR: LazyLock<Prior> =
+    LazyLock::new(|| Prior::from_json(include_str!("../verifier/priors/walls.json")));
 
 /// What stays the same from frame to frame.
 #[derive(Debug, Clone, Copy)]
@@ -46,8 +41,8 @@ pub(crate) struct Tracking<'a> {
     pub radius: f64,
     /// The verifier's.
     pub weights: &'a [f64],
-    /// The odds of being on the map, against those that the weights assume, for a robot that has no pose yet.
-    pub arriving: f64,
+    /// How many the map has.
+    pub places: usize,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -114,10 +109,17 @@ impl PoseTracker {
         fits.sort_by(|(_, a), (_, b)| b.agreement.net().total_cmp(&a.agreement.net()));
         fits.truncate(HYPOTHESES);
 
-        if was_sure
-            && self.hypotheses[0].agreement.net() < 0.0
-            && Self::alone(site, tracking, &fits).is_sure()
-        {
+        let fit_of = |it: &Agreement| log_odds(tracking.weights, &it.measures(0.0, tracking.places));
+        let is_beaten = |held: &PoseHypothesis| {
+            fits.iter().any(|(_, fit)| fit_of(&fit.agreement) + CARRIED_OFF.ln() > fit_of(&held.agreement))
+        };
+        let is_elsewhere = |site: &mut S, held: &PoseHypothesis| {
+            let alone = Self::alone(site, tracking, &fits);
+            let [(chart, pose), (its_chart, its_pose)] =
+                [held, &alone.hypotheses[0]].map(|it| site.charted(it.region, it.pose));
+            alone.is_sure() && !(chart == its_chart && pose.is_within(CLOSE.0 * radius, CLOSE.1, its_pose))
+        };
+        if was_sure && is_beaten(&self.hypotheses[0]) && is_elsewhere(site, &self.hypotheses[0]) {
             // The robot was carried off, or its step was mismatched.
             (self.trail, self.hypotheses) = Default::default();
         }
@@ -205,7 +207,7 @@ impl PoseTracker {
     }
 
     /// If the first hypothesis is `held`, the drive has already ruled out the others.
-    fn weigh(&mut self, site: &impl Site, Tracking { radius, weights, arriving, .. }: Tracking, held: bool) {
+    fn weigh(&mut self, site: &impl Site, Tracking { radius, weights, places, .. }: Tracking, held: bool) {
         let counts = Vec::from_iter(
             self.trail.backwards().map(|(step, _)| step.apart(Pose2::default(), radius).min(1.0)),
         );
@@ -219,7 +221,7 @@ impl PoseTracker {
         };
         // Of two that are one, that with the higher density stays. In a corridor it is the one that came with the robot.
         let density = |at: usize| {
-            log_odds(weights, &totals[at].measures(0.0))
+            log_odds(weights, &totals[at].measures(0.0, places))
                 - self.hypotheses[at].covariance.determinant().ln() / 2.0
         };
         let (mut order, mut distinct) =
@@ -232,12 +234,12 @@ impl PoseTracker {
         }
         let measures = Vec::from_iter(distinct.iter().map(|&at| {
             let rivals = distinct.iter().filter(|&&other| !are_within(RIGHT, at, other));
-            totals[at].measures(rivals.map(|&other| totals[other].net()).fold(0.0, f64::max))
+            totals[at].measures(rivals.map(|&other| totals[other].net()).fold(0.0, f64::max), places)
         }));
         let handicap = |at: usize| match held {
             true if are_within(CLOSE, at, 0) => 0.0,
             true => CARRIED_OFF.ln(),
-            false => arriving.ln(),
+            false => site.prior_odds(charted[at]).ln(),
         };
         let chances =
             chances(distinct.iter().zip(&measures).map(|(&at, it)| log_odds(weights, it) + handicap(at)));

@@ -53,12 +53,13 @@ impl Trail {
             |sector: i32| walls.search(outline, middle.plus([0.0, 0.0, f64::from(sector) * SECTOR]), 4);
         let mut found = Vec::from_iter((-6..=6).map(around));
         found.sort_by(|a, b| b.score.total_cmp(&a.score));
-        let fits = found.iter().take(4).map(|it| walls.refine(outline, it.pose)).chain([near]);
+        let fits = found.iter().take(MATCHED).map(|it| walls.refine(outline, it.pose)).chain([near]);
         let surprise = if wheels.is_none() && ranging.is_exact() { SURPRISE.0 } else { SURPRISE.1 };
         let quality =
             |fit: &Fit| fit.agreement.net() - surprise * (fit.pose.at - expected.at).norm() / radius;
-        let best =
-            fits.max_by(|a, b| quality(a).total_cmp(&quality(b))).filter(|fit| quality(fit) > LEAST_SHARE);
+        // Standing still always overlaps most, so where hits are exact, what speaks against a match counts three times.
+        let rank = |fit: &Fit| quality(fit) - 2.0 * f64::from(ranging.is_exact()) * fit.agreement.against();
+        let best = fits.max_by(|a, b| rank(a).total_cmp(&rank(b))).filter(|fit| quality(fit) > LEAST_SHARE);
         best.map(|fit| fit.pose.seen_from(self.pose)).or(wheels.filter(|_| is_believed))
     }
 

@@ -4,7 +4,7 @@ use super::held_back;
 use crate::error::Error;
 use crate::map::TrainingFrame;
 use crate::model::Model;
-use crate::track::{Fix, prior};
+use crate::track::{Fix, PRIOR};
 use crate::verifier::{Case, Outcomes};
 
 /// With fewer true revisits than this, the share that is found is measured on short stretches too.
@@ -17,7 +17,13 @@ impl Model {
     pub fn cases(&self, second_run: Option<&Self>) -> Result<Vec<Case>, Error> {
         let second_run = second_run.map(Self::kept_frames).transpose()?.unwrap_or_default();
         let Some(wall_map) = &self.parts.wall_map else { return Ok(Vec::new()) };
-        Ok(held_back::cases(self, wall_map, &self.kept_frames()?, &second_run).concat())
+        let frames = self.kept_frames()?;
+        let small = if second_run.is_empty() {
+            held_back::in_small_maps(self, wall_map, &frames)
+        } else {
+            Vec::new()
+        };
+        Ok([held_back::cases(self, wall_map, &frames, &second_run).concat(), small].concat())
     }
 }
 
@@ -29,9 +35,7 @@ pub(super) fn by_walls(
 ) -> Option<(Vec<f64>, Outcomes)> {
     let wall_map = model.parts.wall_map.as_ref()?;
     let [long, short] = held_back::cases(model, wall_map, frames, second_run);
-    let weights = prior(wall_map.ranging)
-        .updated(&Vec::from_iter(long.iter().chain(&short).map(|case| (case, 1.0))))
-        .weights;
+    let weights = PRIOR.updated(&Vec::from_iter(long.iter().chain(&short).map(|case| (case, 1.0)))).weights;
     let needs_short = long.iter().filter(|case| case.is_revisit).count() < FEWEST_REVISITS;
     let expected = Outcomes::of(
         long.iter().chain(short.iter().filter(|_| needs_short)),

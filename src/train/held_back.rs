@@ -7,7 +7,7 @@ use crate::extract::Extractor;
 use crate::map::{Scale, Spread, TrainingFrame, placing};
 use crate::model::{Model, WallMap};
 use crate::score::Proposer;
-use crate::track::{CLOSE, PoseHypothesis, PoseTracker, RIGHT, tracking};
+use crate::track::{CLOSE, PoseHypothesis, PoseTracker, RIGHT, Tracking, tracking};
 use crate::verifier::{Case, Hypothesis};
 use crate::walls::{Pose2, best_fits};
 
@@ -42,6 +42,18 @@ pub(super) fn cases(
     ]
 }
 
+/// Cases in small maps, such as a mapper starts with: the rest of the run is located in a short part of it.
+pub(super) fn in_small_maps(model: &Model, wall_map: &WallMap, frames: &[TrainingFrame]) -> Vec<Case> {
+    let own = drawn(wall_map, model.stage(), &model.parts.map, frames);
+    let length = own.len().div_ceil(4 * PARTS).max(1);
+    let parts = own.chunks(length).zip(0..).step_by(PARTS + 1);
+    let case = |(known, part): (&[Drawn], usize)| {
+        let others = own.chunks(length).zip(0..).filter(|it| it.1 != part).flat_map(|it| it.0);
+        located(model, wall_map, known.iter().collect(), others.collect())
+    };
+    parts.flat_map(case).collect()
+}
+
 fn located(model: &Model, whole: &WallMap, known: Vec<&Drawn>, held: Vec<&Drawn>) -> Vec<Case> {
     let (parts, radius) = (&*model.parts, whole.radius);
     let rest = WallMap {
@@ -63,6 +75,7 @@ fn located(model: &Model, whole: &WallMap, known: Vec<&Drawn>, held: Vec<&Drawn>
             .map(|(pose, &floor)| is_known(floor, whole.sensor_at(pose))),
     );
 
+    let tracking = Tracking { places: wanted.iter().filter(|it| **it).count(), ..tracking(model, whole) };
     let start = || (Extractor::new(model.stage().clone()), Proposer::new(whole));
     let case = |(extractor, proposer): &mut (Extractor, Proposer), truth: &&Drawn| {
         extractor.set_signal(&truth.frame.signal);
@@ -75,7 +88,7 @@ fn located(model: &Model, whole: &WallMap, known: Vec<&Drawn>, held: Vec<&Drawn>
             };
             Hypothesis { is_right: is_within(RIGHT), is_close: is_within(CLOSE), measures: it.measures }
         };
-        let hypotheses = PoseTracker::alone(&mut &rest, tracking(model, whole), &fits).hypotheses;
+        let hypotheses = PoseTracker::alone(&mut &rest, tracking, &fits).hypotheses;
         Case {
             hypotheses: hypotheses.into_iter().map(hypothesis).collect(),
             is_revisit: is_known(truth.floor, truth.pose),

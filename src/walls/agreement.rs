@@ -89,9 +89,11 @@ impl Agreement {
     }
 
     /// What the verifier weighs. `rival` is the [`net`](Self::net) of the best pose elsewhere. If that is high the
-    /// view is a common one, and the parts of the site that the map lacks will have it too.
-    pub fn measures(&self, rival: f64) -> Vec<f64> {
+    /// view is a common one, and the parts of the site that the map lacks will have it too. Among few `places` it
+    /// is low by chance.
+    pub fn measures(&self, rival: f64, places: usize) -> Vec<f64> {
         let share = |count: f64| count / self.points.max(1.0);
+        let few = (places.max(1) as f64).sqrt().recip();
         // The first few contradictions say the most.
         let [in_free, through, from_behind] =
             [self.in_free, self.through, self.from_behind].map(|it| share(it).sqrt());
@@ -108,6 +110,7 @@ impl Agreement {
             from_behind,
             unseen,
             rival,
+            few,
         ]
     }
 }

@@ -34,6 +34,11 @@ pub(crate) trait Site {
     fn charted(&self, region: usize, pose: Pose2) -> (usize, Pose2) {
         (region, pose)
     }
+
+    /// The odds of a charted pose before the frame is seen, against those for a robot that wakes up lost.
+    fn prior_odds(&self, _charted: (usize, Pose2)) -> f64 {
+        1.0
+    }
 }
 
 /// A pose to search around.

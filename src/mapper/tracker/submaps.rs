@@ -2,19 +2,24 @@
 //! Their poses agree, which those of a later visit need not. Lengths are in cells.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::f64::consts::TAU;
 use std::sync::Arc;
 
 use super::chart;
 use super::sighting::Sighting;
 use crate::extract::Ranging;
 use crate::input::Pose;
+use crate::map::SPACING;
 use crate::mapper::places::{Kept, Places};
 use crate::track::Tracking;
+use crate::track::{CARRIED_OFF, DRIFT};
 use crate::walls::{OccupancyGrid, Outline, Pose2, Site, Walls};
 
 /// This many places share a submap, which also has the frames of some on each side.
 const PLACES: usize = 8;
 const MARGIN: usize = 3;
+/// A robot on new ground comes onto old ground in about one stride in 25.
+const ARRIVING: f64 = 0.04;
 /// The submaps that stay drawn.
 const CACHED: usize = 96;
 
@@ -31,6 +36,8 @@ pub(super) struct Submaps<'a> {
     pub tracking: Tracking<'a>,
     pub drawn: &'a mut Cache,
     pub anchors: &'a Anchors,
+    /// The chart and the pose that the trail leads to, and how far it has gone since a closure tied it there.
+    pub expected: Option<(usize, Pose2, f64)>,
 }
 
 impl Site for Submaps<'_> {
@@ -55,6 +62,16 @@ impl Site for Submaps<'_> {
         self.drawn.push_front((numbers, Arc::clone(&walls)));
         self.drawn.truncate(CACHED);
         (place, walls)
+    }
+
+    fn prior_odds(&self, (chart, pose): (usize, Pose2)) -> f64 {
+        let Some((_, expected, driven)) = self.expected.filter(|it| it.0 == chart) else { return ARRIVING };
+        // The trail spreads the chance over its own error, where otherwise it is spread over all places.
+        let Tracking { radius, places, .. } = self.tracking;
+        let variance = (1.0 + DRIFT * driven / radius).powi(2);
+        let density = (-(pose.at - expected.at).norm_sqr() / (radius * radius) / variance / 2.0).exp()
+            / (TAU * variance);
+        (ARRIVING * (density * places as f64 * SPACING * SPACING).max(CARRIED_OFF)).min(1.0)
     }
 
     fn charted(&self, place: usize, pose: Pose2) -> (usize, Pose2) {

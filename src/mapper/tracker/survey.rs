@@ -16,16 +16,15 @@ use crate::input::Pose;
 use crate::map::{HORIZON, Location, Map, SPACING};
 use crate::mapper::blocks::Blocks;
 use crate::mapper::closure::Closure;
+use crate::mapper::places::Kept;
 use crate::model::Model;
-use crate::track::{PoseHypothesis, PoseTracker, STRIDE, Stride, Tracking, prior};
-use crate::walls::{Outline, Pose2, Proposal, SECTOR, Site, TURN, best_fits, peaks};
+use crate::track::{CLOSE, PRIOR, PoseHypothesis, PoseTracker, STRIDE, Stride, Tracking};
+use crate::walls::{Fit, Outline, Pose2, Proposal, SECTOR, Site, TURN, Walls, best_fits, peaks};
 
 /// The strides for which a frame waits before it starts a place.
 pub(super) const DELAY: usize = 2;
 /// The usual radius, as a share of the sensor's reach.
 const RADIUS_SHARE: f64 = 0.1;
-/// A robot on new ground comes onto old ground in about one stride in ten.
-const ARRIVING: f64 = 0.1;
 /// A segment ends after this many radii of old ground.
 const LONGEST_SKIP: f64 = 4.0;
 /// The latest places, which are the only ones that a frame may join.
@@ -41,6 +40,8 @@ pub(super) struct Survey {
     anchors: Anchors,
     /// The chart that the trail is on, and where it began there, if a closure has shown that.
     anchor: Option<(usize, Pose2)>,
+    /// The distance since then.
+    driven: f64,
     /// The latest frames at which the robot had moved, with its pose on the trail. Waiting makes no frame older.
     moves: VecDeque<(u64, Pose2)>,
     #[serde(skip)]
@@ -50,7 +51,7 @@ pub(super) struct Survey {
 impl Survey {
     pub fn new(ranging: Ranging) -> Self {
         let (tracker, anchors, anchor, moves, drawn) = Default::default();
-        Self { ranging, tracker, segment: 0, skipped: 0.0, anchors, anchor, moves, drawn }
+        Self { ranging, tracker, segment: 0, skipped: 0.0, driven: 0.0, anchors, anchor, moves, drawn }
     }
 
     pub fn usual_radius(&self) -> f64 {
@@ -67,7 +68,7 @@ impl Survey {
     }
 
     pub fn lose_track(&mut self) {
-        (self.tracker, self.skipped) = (PoseTracker::default(), LONGEST_SKIP);
+        (self.tracker, self.skipped, self.anchor) = (PoseTracker::default(), LONGEST_SKIP, None);
     }
 
     pub fn follow(
@@ -79,13 +80,14 @@ impl Survey {
         let (map, ranging) = (&sighting.places.map, self.ranging);
         let outline = Outline::new(&sighting.stage.hits(sighting.signal), ranging);
         let radius = (map.layout.scale.radius / ranging.cell()).clamp(10.0, ranging.cells);
-        let tracking = Tracking { ranging, radius, arriving: ARRIVING, weights: &prior(ranging).weights };
+        let tracking = Tracking { ranging, radius, places: map.places(), weights: &PRIOR.weights };
         let gap = sighting.newest.map_or(usize::MAX, |newest| (number - newest) as usize);
         self.moves.truncate(gap);
         let before_all = self.moves.back().map_or(number, |it| it.0).checked_sub(1);
         let newest = self.moves.get(gap - 1).map(|it| it.0).or(before_all);
         let sighting = &Sighting { newest: newest.min(sighting.newest), ..*sighting };
 
+        let mut fresh = Vec::new();
         let propose = |site: &mut Submaps, has_moved: bool| {
             let raws =
                 if has_moved { blocks.at_each_heading(sighting.views, sighting.lookup) } else { Vec::new() };
@@ -100,20 +102,27 @@ impl Survey {
                 region: place,
                 pose: Pose2 { heading: heading as f64 * SECTOR, ..planar(&map.poses[place], ranging) },
             };
-            best_fits(site, &outline, &Vec::from_iter(peaks(old).into_iter().map(proposal)))
+            fresh = best_fits(site, &outline, &Vec::from_iter(peaks(old).into_iter().map(proposal)));
+            fresh.clone()
         };
-        let mut site = Submaps { sighting, tracking, drawn: &mut self.drawn, anchors: &self.anchors };
+        let expected =
+            self.anchor.map(|(chart, origin)| (chart, origin.then(self.tracker.trail.pose), self.driven));
+        let mut site =
+            Submaps { sighting, tracking, drawn: &mut self.drawn, anchors: &self.anchors, expected };
         let wheels = sighting.odometry.map(|pose| planar(&pose, ranging)).filter(|pose| pose.is_valid());
         let stride = self.tracker.update((&mut site, tracking), &outline, wheels, propose);
+        let recent = self.tracker.trail.walls(radius);
         let (best, own) = (self.tracker.hypotheses.first(), self.tracker.trail.pose);
-        let closure =
-            best.filter(|_| !outline.points.is_empty()).and_then(|best| closure(best, sighting, tracking));
+        let closure = best
+            .filter(|_| !outline.points.is_empty())
+            .and_then(|best| closure(best, &fresh, &site, (&recent, own)));
         let sure = best.filter(|_| self.tracker.is_sure()).map(|best| site.charted(best.region, best.pose));
 
         if stride == Stride::Broken {
-            (self.skipped, self.anchor) = (LONGEST_SKIP, None);
+            (self.skipped, self.anchor, self.driven) = (LONGEST_SKIP, None, 0.0);
         }
         if let Some((chart, pose)) = sure {
+            self.driven = 0.0;
             self.anchor_at(chart, pose.then(Pose2::default().seen_from(own)));
         }
         if stride == Stride::Broken
@@ -123,7 +132,10 @@ impl Survey {
         }
         match stride {
             Stride::Moved(radii) if radii < STRIDE => (closure, Placement::Same),
-            Stride::Moved(radii) => (closure, self.placement(map, radii, number)),
+            Stride::Moved(radii) => {
+                self.driven += radii * radius;
+                (closure, self.placement(map, radii, number))
+            }
             Stride::Broken => (closure, self.placement(map, 0.0, number)),
         }
     }
@@ -164,21 +176,43 @@ impl Survey {
 /// A hypothesis as a return to the nearest old frame, if one is within sight.
 fn closure(
     best: &PoseHypothesis,
-    sighting: &Sighting,
-    Tracking { ranging, radius, .. }: Tracking,
+    fresh: &[(usize, Fit)],
+    site: &Submaps,
+    (recent, own): (&Walls, Pose2),
 ) -> Option<Closure> {
-    let old = submaps::frames(best.region, sighting).map(|(kept, pose)| (kept.0, planar(pose, ranging)));
-    let (frame, from) =
-        old.min_by(|a, b| a.1.apart(best.pose, radius).total_cmp(&b.1.apart(best.pose, radius)))?;
+    let (sighting, Tracking { ranging, radius, .. }) = (site.sighting, site.tracking);
+    // Another visit to the spot has walls of its own, and may have a nearer frame.
+    let (chart, charted) = site.charted(best.region, best.pose);
+    let is_same = |&(place, pose): &(usize, Pose2)| {
+        let (its_chart, pose) = site.charted(place, pose);
+        its_chart == chart && pose.is_within(CLOSE.0 * radius, CLOSE.1, charted)
+    };
+    let visits = [(best.region, best.pose)]
+        .into_iter()
+        .chain(fresh.iter().map(|(place, fit)| (*place, fit.pose)).filter(is_same));
+    let from_each = |(place, here): (usize, Pose2)| {
+        submaps::frames(place, sighting)
+            .map(move |(kept, pose)| (kept, planar(pose, ranging).seen_from(here)))
+    };
+    let mut old =
+        Vec::from_iter(visits.flat_map(from_each).filter(|(_, from)| from.at.norm() < HORIZON * radius));
+    old.sort_by(|a, b| a.1.apart(Pose2::default(), radius).total_cmp(&b.1.apart(Pose2::default(), radius)));
+    // Scan matching may have misplaced an old frame among its neighbours, so it must clearly fit the latest walls too.
+    let fits = |(kept, from): &(&Kept, Pose2)| {
+        let outline = Outline::new(&sighting.stage.hits(&kept.1.signal), ranging);
+        let fit = Fit::icp(&recent.field, &outline, own.then(*from));
+        fit.agreement.net() > 3.0 * fit.agreement.against()
+    };
+    let (&(frame, _), from) = old.into_iter().take(4).find(fits)?;
     // Both the old frame and this one are placed against the walls.
     let turn = DMat3::from_rotation_z(best.pose.heading);
     let in_cells =
         (turn.transpose() * best.covariance_on_map(ranging, 2.0) * turn).inverse().to_cols_array_2d();
     let units = [ranging.cell(), ranging.cell(), 1.0];
-    ((from.at - best.pose.at).norm() < HORIZON * radius).then(|| Closure {
+    Some(Closure {
         frame: frame as usize,
         score: best.certainty(radius),
-        pose: Some(posed(ranging, best.pose.seen_from(from))),
+        pose: Some(posed(ranging, Pose2::default().seen_from(from))),
         information: Some(
             [0, 1, 2].map(|row| [0, 1, 2].map(|at| in_cells[row][at] / units[row] / units[at])),
         ),

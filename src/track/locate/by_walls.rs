@@ -6,12 +6,17 @@ use crate::input::Pose;
 use crate::model::{Model, WallMap};
 use crate::score::Estimate;
 use crate::track::fix::Fix;
-use crate::track::poses::{PoseTracker, Tracking, prior};
+use crate::track::poses::{PRIOR, PoseTracker, Tracking};
 
 /// How the tracker works on this model.
 pub(crate) fn tracking<'a>(model: &'a Model, wall_map: &WallMap) -> Tracking<'a> {
     let WallMap { ranging, radius, .. } = *wall_map;
-    Tracking { ranging, radius, arriving: 1.0, weights: model.parts.settings.weights(prior(ranging)) }
+    Tracking {
+        ranging,
+        radius,
+        places: model.parts.map.places(),
+        weights: model.parts.settings.weights(&PRIOR),
+    }
 }
 
 pub(super) fn alone(model: &Model, mut wall_map: &WallMap, estimate: &Estimate) -> Option<Fix> {

@@ -185,8 +185,9 @@ fn livox_messages_are_clouds() {
 
 #[test]
 fn a_sweep_is_straightened_by_the_odometry() {
-    let turning =
-        |time: f64| transform(time, "odom", "laser", numbers(at(0.0, 0.0, turned(5.0 * (time - 1.0)))));
+    let turning = |time: f64| {
+        transform("/tf", time, "odom", "laser", numbers(at(0.0, 0.0, turned(5.0 * (time - 1.0)))))
+    };
     // The robot turns by one beam while four go by.
     let sweep = write::sweep("/scan", 1.0, [0.0, 0.5, 0.025], &[1.0, 0.0, 0.0, 0.0, 2.0, 0.0]);
     let frames = frames(&[turning(0.9), turning(1.0), sweep, turning(1.1)]);
