@@ -39,6 +39,11 @@ pub(super) trait Device {
 
     fn pipeline(&self, config: &Config) -> Box<dyn Pipeline>;
 
+    /// Whether a signal that is not flat still shows nothing but the sensor's noise.
+    fn is_noise(&self, _signal: &Signal) -> bool {
+        false
+    }
+
     /// `None` unless its frames show where the walls are.
     fn ranging(&self, _config: &Config) -> Option<Ranging> {
         None

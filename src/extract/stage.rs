@@ -143,6 +143,10 @@ impl Stage {
         self.device.get().accepts(&self.config, signal)
     }
 
+    pub(crate) fn is_noise(&self, signal: &Signal) -> bool {
+        self.device.get().is_noise(signal)
+    }
+
     pub(super) fn usual_tuning(&self) -> Tuning {
         self.device.get().tuning(&self.config)
     }

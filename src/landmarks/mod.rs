@@ -19,3 +19,6 @@ pub use crate::model::{Config, LearnerConfig, Model};
 pub use crate::score::{Explanation, Match};
 pub use crate::track::Fix;
 pub use crate::train::{Edit, Progress, TrainOptions, Trained, Trainer};
+
+#[doc(hidden)]
+pub use crate::train::Drive;

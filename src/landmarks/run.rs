@@ -146,7 +146,7 @@ impl Iterator for ScoredRun {
         let (outcome, origin) = (self.parallel.next()?, self.run().pose_origin());
         Some(outcome.map(|(record, mut estimate)| {
             self.frames += 1;
-            self.placed += usize::from(!estimate.fits_nowhere);
+            self.placed += usize::from(estimate.on_map >= 0.5);
             // A frame that was scored ahead with the index, before the route began, lacks most places.
             let mut route = self.route.as_mut().filter(|_| estimate.lookup.searched.is_empty());
             if let Some(route) = &mut route {

@@ -95,8 +95,8 @@ impl Mapping {
     pub fn calibration(&self, map: &Map) -> Calibration {
         let Settings { stage, learning, calibration, .. } = &self.settings;
         let default = Calibration::default_for(learning.search, stage, map);
-        if self.is_fitted && calibration.mode == default.mode {
-            Calibration { rejection: default.rejection, ..*calibration }
+        if self.is_fitted && (calibration.mode, calibration.on_map) == (default.mode, default.on_map) {
+            Calibration { gain: calibration.gain, threshold: calibration.threshold, ..default }
         } else {
             default
         }

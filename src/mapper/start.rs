@@ -41,6 +41,9 @@ impl Start {
     /// Returns whether there are enough. A robot that has not yet moved shows nothing, however long it waits.
     pub fn add(&mut self, input: Input, is_tracked: bool, options: &TrainOptions) -> bool {
         let Some(extractor) = &mut self.extractor else { return false };
+        if is_tracked && extractor.stage().is_noise(&input.signal) {
+            return false;
+        }
         let sensor = extractor.stage().sensor();
         let views = extractor.points(&input.signal, Variation::default());
         let needs_pace = options.given_radius().is_none() && matches!(input.location, Some(Location::At(_)));

@@ -7,7 +7,7 @@ use crate::map::Map;
 
 /// Below this many places, the spread of their raw scores is too noisy to use. A model that is trained
 /// on labels has no poses, so its places never compete.
-const FEW_PLACES: usize = 6;
+pub(crate) const FEW_PLACES: usize = 6;
 
 /// How a frame's raw scores are compared with the threshold.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,22 +29,18 @@ pub(crate) struct Calibration {
     pub threshold: f32,
     /// What a wholly unfamiliar frame adds to the threshold.
     pub unfamiliar_margin: f32,
-    pub rejection: Rejection,
+    pub on_map: OnMap,
+    /// Only models of format 2 have one.
+    pub limit: Option<Limit>,
 }
 
-/// Keeps a frame that fits nowhere from scoring high. Some place always wins, however poor its match.
+/// What rejects unknown places, since some place always wins. A frame's log-odds of being on the map are `bias` plus
+/// the weighted log-odds of all the places together, and of the best one.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Rejection {
-    /// Only the threshold rejects frames.
-    None,
-    Limit(Limit),
-    /// Elsewhere is weighed against the best place alone, at a lower threshold, so that many poor matches do not add
-    /// up to a good one. The places compete at a share of the gain.
-    AgainstBest {
-        gain_share: f32,
-        threshold_drop: f32,
-    },
+pub(crate) struct OnMap {
+    pub bias: f32,
+    pub all: f32,
+    pub best: f32,
 }
 
 /// No score is higher than `level · exp(evidence)`. The evidence is `bias` plus the weighted measures of the frame.
@@ -62,119 +58,49 @@ pub(crate) struct Limit {
 }
 
 impl Calibration {
-    pub fn new(mode: Mode, gain: f32, threshold: f32, rejection: Rejection) -> Self {
-        let unfamiliar_margin = if mode == Mode::Relative { 5.0 } else { 1.0 };
-        Self { mode, gain, threshold, unfamiliar_margin, rejection }
-    }
-
     /// The calibration to use when none has been fitted.
     pub fn default_for(search: Search, stage: &Stage, map: &Map) -> Self {
-        let (mode, gain, threshold) = match search {
-            _ if map.poses.len() < FEW_PLACES => (Mode::Direct, 1.0, 0.0),
-            Search::Headings => (Mode::Absolute, 12.0, 0.6),
-            Search::Fixed if stage.tuning().is_sparse => (Mode::Absolute, 8.0, 0.5),
-            Search::Fixed | Search::Shifts { .. } => {
-                (Mode::Relative, 2.0, (0.45 * (map.places() as f32).ln()).min(2.1))
-            }
+        let (by_all, places) = (OnMap { bias: 0.0, all: 1.0, best: 0.0 }, map.places() as f32);
+        // Pictures and scans have many poor matches, which must not add up to a good one.
+        let by_best = |bias, best| OnMap { bias, all: 0.0, best };
+        let (mode, gain, threshold, unfamiliar_margin, on_map) = match search {
+            _ if map.poses.len() < FEW_PLACES => (Mode::Direct, 1.0, 0.0, 0.5, by_all),
+            Search::Headings => (Mode::Absolute, 8.0, 0.6, 0.0, by_best(1.8, 1.5)),
+            Search::Fixed if stage.tuning().is_sparse => (Mode::Absolute, 8.0, 0.5, 0.5, by_all),
+            Search::Fixed => (Mode::Relative, 2.0, (0.45 * places.ln()).min(2.1), 5.0, by_all),
+            Search::Shifts { .. } => (Mode::Relative, 2.0, by_chance(places), 3.5, by_best(2.0, 1.0)),
         };
-        let rejection = if mode == Mode::Absolute && search == Search::Headings {
-            Rejection::SCAN
-        } else {
-            Rejection::None
-        };
-        Self::new(mode, gain, threshold, rejection)
+        Self { mode, gain, threshold, unfamiliar_margin, on_map, limit: None }
+    }
+
+    /// About how near a place with this raw score is.
+    pub fn nearness(&self, raw: f32) -> f32 {
+        if self.mode == Mode::Direct { (self.gain * (raw - self.threshold)).clamp(0.0, 1.0) } else { raw }
     }
 
     pub fn is_valid(&self) -> bool {
+        let OnMap { bias, all, best } = self.on_map;
         (0.0..1e3).contains(&self.gain)
-            && [self.threshold, self.unfamiliar_margin].iter().all(|it| it.abs() < 1e3)
-            && self.rejection.is_valid()
+            && [self.threshold, self.unfamiliar_margin, bias, all, best].iter().all(|it| it.abs() < 1e3)
+            && self.limit.iter().all(Limit::is_valid)
     }
 }
 
-impl Rejection {
-    pub const SCAN: Self = Self::AgainstBest { gain_share: 2.0 / 3.0, threshold_drop: 0.15 };
-
-    /// `chance` is the usual best cosine of a frame that fits nowhere, and `usual` is the training frames'
-    /// correlation with their mean.
-    pub fn picture(chance: f32, usual: f32) -> Self {
-        let (cosine, correlation) = (5.0 / chance, 5.0 / usual);
-        Self::Limit(Limit {
-            bias: -9.75,
-            cosine,
-            lead: 1.5,
-            correlation,
-            most_from_correlation: 4.0,
-            ..Limit::PLAIN
-        })
-    }
-
-    /// `least` is the correlation with the mean below which a frame is from another site.
-    pub fn echo(least: f32) -> Self {
-        Self::Limit(Limit { bias: -10.0, correlation: 10.0 / least, ..Limit::PLAIN })
-    }
-
-    pub fn is_valid(self) -> bool {
-        let is_share = |share: f32| (0.0..=1.0).contains(&share);
-        match self {
-            Self::None => true,
-            Self::Limit(Limit {
-                level,
-                bias,
-                cosine,
-                lead,
-                correlation,
-                most_from_correlation,
-                negative_share,
-            }) => {
-                let weights = [-bias, cosine, lead, correlation, most_from_correlation];
-                level > 0.0
-                    && is_share(level)
-                    && is_share(negative_share)
-                    && weights.iter().all(|it| (0.0..=1e6).contains(it))
-            }
-            Self::AgainstBest { gain_share, threshold_drop } => {
-                is_share(gain_share) && is_share(threshold_drop)
-            }
-        }
-    }
+/// About the highest of so many standardised scores that are random.
+pub(crate) fn by_chance(places: f32) -> f32 {
+    (2.0 * places.max(1.0).ln()).sqrt()
 }
 
 impl Limit {
-    const PLAIN: Self = Self {
-        level: 0.28,
-        bias: 0.0,
-        cosine: 0.0,
-        lead: 0.0,
-        correlation: 0.0,
-        most_from_correlation: 1e6,
-        negative_share: 0.1,
-    };
-
     pub fn at(&self, cosine: f32, correlation: f32, lead: f32) -> f32 {
         let layout = (self.correlation * correlation).min(self.most_from_correlation);
         let evidence = self.bias + self.cosine * cosine + layout + self.lead * lead;
         (self.level * evidence.max(self.negative_share * evidence).exp()).min(1.0)
     }
-}
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_limit_passes_its_level_where_the_evidence_is_even() {
-        let [Rejection::Limit(echo), Rejection::Limit(picture)] =
-            [Rejection::echo(0.5), Rejection::picture(0.1, 0.5)]
-        else {
-            panic!()
-        };
-        let (level, echo) = (echo.level, |correlation| echo.at(0.0, correlation, 0.0));
-        assert_eq!([echo(0.5), echo(0.6)], [level, 1.0]);
-        assert!(0.05 < echo(0.0) && echo(0.0) < echo(0.4) && echo(0.4) < level);
-        assert_eq!(picture.at(0.2, 0.5, 0.0), 1.0);
-        // Neither the site's layout nor a fair match is enough alone.
-        assert!(picture.at(0.1, 1.0, 0.0) < level && picture.at(0.15, 0.1, 0.0) < level);
-        assert!(picture.at(0.1, 1.0, 2.0) > level);
+    fn is_valid(&self) -> bool {
+        let weights = [-self.bias, self.cosine, self.lead, self.correlation, self.most_from_correlation];
+        [self.level, self.negative_share].iter().all(|it| (1e-6..=1.0).contains(it))
+            && weights.iter().all(|it| (0.0..=1e6).contains(it))
     }
 }

@@ -10,7 +10,7 @@ mod summary;
 mod wall_map;
 mod weights;
 
-pub(crate) use calibration::{Calibration, Mode, Rejection};
+pub(crate) use calibration::{Calibration, FEW_PLACES, Limit, Mode, OnMap, by_chance};
 pub use config::{Config, LearnerConfig};
 pub(crate) use learner_settings::LearnerSettings;
 pub use parts::Model;

@@ -13,8 +13,6 @@ pub(crate) struct Estimate {
     pub posterior: Vec<f32>,
     /// The probability of any place, whether it was searched or not.
     pub on_map: f32,
-    /// Whether the frame seems to be from none of the places.
-    pub fits_nowhere: bool,
     /// For each landmark, the frame's expected nearness. The route filter may revise these.
     pub scores: Vec<f32>,
 

@@ -7,7 +7,7 @@ mod frame;
 mod proposals;
 mod ranking;
 
-pub(crate) use competition::{lead, standardise, standardise_over_map};
+pub(crate) use competition::{standardise, standardise_over_map};
 pub(crate) use estimate::Estimate;
 pub use explain::Explanation;
 pub(crate) use frame::FrameScorer;

@@ -1,6 +1,6 @@
 //! From what scoring found out about each frame to where the robot is.
 //!
-//! `route` is a Bayes filter over the training tracks, which revises the scores. `poses` tracks hypotheses of a
+//! `route` has the Bayes filter over places, which revises the scores. `poses` tracks hypotheses of a
 //! scanner's pose among the walls. `locate` makes a pose from whichever suits the model.
 
 mod fix;
@@ -10,10 +10,11 @@ mod route;
 mod trail;
 
 pub use fix::Fix;
-pub(crate) use locate::{Locator, tracking};
+pub(crate) use locate::{Locator, case, priors, tracking};
 pub(crate) use poses::{
     CARRIED_OFF, CLOSE, DRIFT, PRIOR, PoseHypothesis, PoseTracker, RIGHT, Stride, Tracking,
 };
-pub(crate) use route::RouteFilter;
+pub use route::FilterSettings;
+pub(crate) use route::{Leg, PlaceFilter, RouteFilter};
 pub(crate) use trail::STRIDE;
 pub(crate) use trail::Trail;

@@ -1,6 +1,6 @@
 //! Locates stretches of the training run against the rest, which shows what the confidence must be at this site.
 
-use super::held_back;
+use super::{fit, held_back};
 use crate::error::Error;
 use crate::map::TrainingFrame;
 use crate::model::Model;
@@ -16,8 +16,8 @@ impl Model {
     #[doc(hidden)]
     pub fn cases(&self, second_run: Option<&Self>) -> Result<Vec<Case>, Error> {
         let second_run = second_run.map(Self::kept_frames).transpose()?.unwrap_or_default();
-        let Some(wall_map) = &self.parts.wall_map else { return Ok(Vec::new()) };
         let frames = self.kept_frames()?;
+        let Some(wall_map) = &self.parts.wall_map else { return fit::cases(self, &frames, &second_run) };
         let small = if second_run.is_empty() {
             held_back::in_small_maps(self, wall_map, &frames)
         } else {

@@ -7,9 +7,9 @@ use crate::map::TrainingFrame;
 use crate::model::LearnerSettings;
 use crate::tables::Centring;
 
-/// A frame is unfamiliar once its correlation with the mean is below both of these shares: of the training frames'
-/// median correlation, and of their 5th percentile.
-const FAMILIAR: (f32, f32) = (0.45, 0.6);
+/// A frame is unfamiliar once its correlation with the mean is below this share of the training frames' median, and
+/// below that of nearly all of them.
+const FAMILIAR: f32 = 0.75;
 
 /// Each view's mean weights, summed in an order that does not depend on the number of threads.
 pub(crate) fn weights(stage: &Stage, frames: &[&TrainingFrame]) -> Vec<Vec<f32>> {
@@ -61,6 +61,6 @@ pub(crate) fn centring(
             .get(correlations.len() / share)
             .map_or(0.0, |it| (it * it - own_share * own_share).max(0.0).sqrt())
     };
-    centring.familiar = (FAMILIAR.0 * at(2)).min(FAMILIAR.1 * at(20));
+    centring.familiar = (FAMILIAR * at(2)).min(at(20));
     centring
 }

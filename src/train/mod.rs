@@ -2,6 +2,7 @@
 
 mod check;
 mod consistency;
+mod drive;
 mod edit;
 mod fine;
 mod fit;
@@ -29,10 +30,10 @@ mod shown;
 mod tests;
 mod trainer;
 mod training;
-mod unknown;
 mod wall_map;
 pub(crate) mod warps;
 
+pub use drive::Drive;
 pub use edit::Edit;
 pub(crate) use keep::{Memory, Numbered, is_still};
 pub use options::TrainOptions;

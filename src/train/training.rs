@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::gathered::bytes_of;
 use super::progress::Monitor;
 use super::schedule::Schedule;
-use super::{check, fine, fit, keep, learning, measure, notes, one_place, room, unknown, wall_map};
+use super::{check, fine, fit, keep, learning, measure, notes, one_place, room, wall_map};
 use crate::error::{Error, require};
 use crate::eval::Measures;
 use crate::extract::Stage;
@@ -91,7 +91,8 @@ impl Training {
             (None, _) => default,
         };
         let kept = Resumable::of(&keep::saved(&map, &frames))?;
-        let settings = Settings { stage, learning, calibration, ..settings };
+        let (verifier, expected) = fitted.as_ref().map(|it| it.verified_for(default)).unwrap_or_default();
+        let settings = Settings { stage, learning, calibration, verifier, expected, ..settings };
         let model = assemble(settings, map, weights, (&frames, &validation, kept), seed, monitor)?;
         notes.extend(model.warnings());
         notes.extend(model.parts.settings.expected.map(|it| match it.found < 0.25 {
@@ -113,7 +114,7 @@ pub(crate) fn adapt(stage: &mut Stage, frames: &[TrainingFrame], radius: f64) {
     stage.adapt(&Vec::from_iter(frames.iter().map(|frame| &frame.signal)), &neighbours);
 }
 
-/// Makes learned weights into a model, by adding the walls and what tells an unknown place.
+/// Makes learned weights into a model, by adding the walls and their verifier.
 pub(crate) fn assemble(
     settings: Settings,
     map: Map,
@@ -125,13 +126,9 @@ pub(crate) fn assemble(
     require(weights.are_valid_for(&settings, map.places()), || learning::DIVERGED.into())?;
     let wall_map = wall_map::draw(&settings.stage, &settings.learning, &map, frames, seed, monitor)?;
     let mut model = Model::new(settings, map, weights, wall_map, kept);
-    let rejection = unknown::rejection(&model, frames);
     let checked = check::by_walls(&model, frames, second_run);
-    if let Some(parts) = Arc::get_mut(&mut model.parts) {
-        if let Some((weights, expected)) = checked {
-            (parts.settings.verifier, parts.settings.expected) = (Some(weights), Some(expected));
-        }
-        parts.settings.calibration.rejection = rejection;
+    if let Some((parts, (weights, expected))) = Arc::get_mut(&mut model.parts).zip(checked) {
+        (parts.settings.verifier, parts.settings.expected) = (Some(weights), Some(expected));
     }
     Ok(model)
 }

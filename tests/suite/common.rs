@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use nearmark::input::{Frame, Pose, Sensor};
+use nearmark::input::{Frame, Image, Pose, Sensor};
 use nearmark::landmarks::{Evaluation, Measures, Model, TrainOptions, Trainer, Truth};
 use nearmark::simulate::World;
 
@@ -66,6 +66,14 @@ pub fn lap(sensor: Sensor, seed: u64) -> Vec<(Frame, Pose)> {
 pub fn camera_stretch(world: &World, seed: u64, frames: Range<usize>) -> Vec<(Frame, Pose)> {
     let see = |&pose| (Frame::Image(world.image(pose, 256, 144, seed).unwrap()), pose);
     world.lap(240, seed)[frames].iter().map(see).collect()
+}
+
+/// A picture with each pixel scaled by `light`, and then given noise of up to so many gray levels.
+pub fn noisy(frame: &Frame, light: f32, noise: u8, rng: &mut fastrand::Rng) -> Frame {
+    let Frame::Image(image) = frame else { panic!() };
+    let pixels =
+        image.pixels().iter().map(|&it| ((light * f32::from(it)) as u8).saturating_add(rng.u8(..=noise)));
+    Frame::Image(Image::gray(image.width(), image.height(), pixels.collect()).unwrap())
 }
 
 /// Trained on the first lap, with no config.

@@ -2,6 +2,7 @@
 
 use nearmark::input::{Frame, Image, Landmark, Pose, Scan, Sensor};
 use nearmark::landmarks::{TrainOptions, Trained, Trainer, Truth};
+use nearmark::simulate::World;
 
 use crate::common::*;
 
@@ -27,6 +28,22 @@ fn only_a_second_run_gives_a_measurement() {
     let validated = trained(defaults(2.0), &first, &second);
     assert_eq!(validated.measures, Some(measure(&validated.model, &second)));
     assert!(!validated.notes.join("\n").contains("another run will score"));
+}
+
+#[test]
+fn a_site_that_repeats_itself_expects_fewer_poses() {
+    let expected = |frames: &[(Frame, Pose)]| {
+        let notes = trained(defaults(2.0), frames, &[]).notes.join("\n");
+        notes.split_once("expect about ").unwrap().1.split_once('%').unwrap().0.parse::<u32>().unwrap()
+    };
+    for mut frames in [camera_stretch(&World::new(2, 60.0).unwrap(), 1, 0..200), lap(Sensor::Sonar, 1)] {
+        let (distinct, half) = (expected(&frames), frames.len() / 2);
+        for at in 0..half {
+            frames[half + at].0 = frames[at].0.clone();
+        }
+        let repeated = expected(&frames);
+        assert!(distinct > 20 && repeated < distinct / 2, "{distinct} and {repeated}");
+    }
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::f64::consts::{PI, TAU};
 use std::ops::Range;
 
-use nearmark::input::{Pose, Sensor};
+use nearmark::input::{Frame, Image, Pose, Sensor};
 use nearmark::landmarks::{Mapper, TrainOptions};
 use nearmark::simulate::World;
 
@@ -81,6 +81,29 @@ fn a_brief_likeness_leaves_no_gap_in_the_map() {
 }
 
 #[test]
+fn waiting_and_darkness_close_no_loops_and_start_no_places() {
+    let (drive, mut rng) =
+        (camera_stretch(&World::new(2, 60.0).unwrap(), 1, 0..70), fastrand::Rng::with_seed(1));
+    let shading = (0..160 * 120).map(|at: i32| 40 - ((at % 160 - 80).pow(2) + (at / 160 - 60).pow(2)) / 300);
+    let lens = Frame::Image(Image::gray(160, 120, shading.map(|it| it as u8).collect()).unwrap());
+    for (scene, light, noise) in [(&drive[69].0, 1.0, 6), (&lens, 0.4, 6), (&lens, 1.0, 3), (&lens, 0.0, 30)]
+    {
+        let mut mapper = Mapper::new(TrainOptions::default()).unwrap();
+        drive.iter().for_each(|(frame, _)| drop(mapper.add(frame, None).unwrap()));
+        let landmarks = mapper.landmarks().len();
+        for at in 0..100 {
+            let closure = mapper.add(&noisy(scene, light, noise, &mut rng), None).unwrap().closure;
+            assert_eq!(
+                (closure, mapper.landmarks().len()),
+                (None, landmarks),
+                "{light}, {noise}: frame {at}"
+            );
+        }
+        assert!(landmarks > 20);
+    }
+}
+
+#[test]
 fn the_command_writes_rows_edges_and_a_page_and_never_looks_ahead() {
     let site = Site::new();
     site.record("a", Sensor::Laser, 50, 1);
@@ -122,8 +145,8 @@ fn the_command_writes_rows_edges_and_a_page_and_never_looks_ahead() {
 #[test]
 fn bad_live_lines_keep_their_numbers_and_end_nothing() {
     let site = Site::new();
-    let line = |(frame, _): &(nearmark::input::Frame, _)| {
-        let nearmark::input::Frame::Scan(scan) = frame else { panic!() };
+    let line = |(frame, _): &(Frame, _)| {
+        let Frame::Scan(scan) = frame else { panic!() };
         let (first, step) = (scan.first_bearing(), scan.bearing_step());
         format!(
             "{}\n",

@@ -107,10 +107,11 @@ fn with_no_poses_short_runs_add_no_old_ground_and_lose_no_new_ground() {
 fn with_no_poses_a_gap_in_the_map_is_filled_once() {
     let config = toml::from_str("learner = { fit = false, passes = 1 }").unwrap();
     let mut mapper = Mapper::new(TrainOptions::default().config(config)).unwrap();
-    // On the first lap, about 30 frames of this site pass for old ground.
     let world = World::new(42, 60.0).unwrap();
     let counts = [1, 2, 3, 4].map(|seed| {
-        drive(&mut mapper, &camera_stretch(&world, seed, 0..240), false);
+        // On the first lap, 40 frames of this site pass for old ground.
+        let lap = [(seed, 0..140), if seed == 1 { (9, 40..80) } else { (seed, 140..180) }, (seed, 180..240)];
+        drive(&mut mapper, &lap.map(|(seed, frames)| camera_stretch(&world, seed, frames)).concat(), false);
         mapper.landmarks().len()
     });
     assert!(counts[1] > counts[0] + 10 && counts[3] == counts[1], "{counts:?}");
@@ -141,12 +142,11 @@ fn a_slow_start_and_late_poses_give_a_usual_map() {
 }
 
 #[test]
-fn noise_starts_no_places_while_the_wheels_stand() {
-    let (mut mapper, mut rng) = (Mapper::new(quick()).unwrap(), fastrand::Rng::with_seed(1));
-    for _ in 0..50 {
+fn a_changing_scene_starts_no_places_while_the_wheels_stand() {
+    let mut mapper = Mapper::new(quick()).unwrap();
+    for (frame, _) in &lap(Sensor::Camera, 1)[..50] {
         mapper.set_odometry(Pose::default());
-        let noise = Image::gray(64, 36, (0..64 * 36).map(|_| rng.u8(..40)).collect()).unwrap();
-        mapper.add(&Frame::Image(noise), None).unwrap();
+        mapper.add(frame, None).unwrap();
     }
     assert_eq!(mapper.model().unwrap().landmarks().len(), 1);
 }

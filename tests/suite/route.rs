@@ -47,6 +47,35 @@ fn a_robot_that_is_carried_off_is_found_again_within_a_few_frames() {
 }
 
 #[test]
+fn a_parked_camera_keeps_its_pose_and_grows_no_surer() {
+    let (model, second) = (usual_model(Sensor::Camera), lap(Sensor::Camera, 2));
+    let mut rng = fastrand::Rng::with_seed(1);
+    for stop in [20, 45, 70] {
+        let (mut scorer, (scene, truth)) = (model.scorer().along_route(), &second[stop]);
+        second[stop - 15..stop].iter().for_each(|(frame, _)| _ = scorer.locate(frame).unwrap());
+        let mut look = || scorer.locate(&noisy(scene, 1.0, 4, &mut rng)).unwrap().unwrap();
+        let arrival = look();
+        assert!(arrival.pose.distance(truth) < 1.0, "{stop}: {arrival:?}");
+        for fix in std::iter::repeat_with(look).take(200) {
+            assert!(
+                fix.pose.distance(&arrival.pose) < 0.05 && (fix.confidence - arrival.confidence).abs() < 0.02,
+                "{stop}: {fix:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_frozen_camera_gives_no_far_pose_while_the_wheels_go_on() {
+    let (mut scorer, second) = (usual_model(Sensor::Camera).scorer().along_route(), lap(Sensor::Camera, 2));
+    for (at, (_, truth)) in second[..45].iter().enumerate() {
+        scorer.set_odometry(*truth);
+        let error = scorer.locate(&second[at.min(20)].0).unwrap().map(|fix| fix.pose.distance(truth));
+        assert!(error < Some(2.0) && (error.is_some() || at != 20), "{at}: {error:?}");
+    }
+}
+
+#[test]
 fn frames_unlike_the_site_score_low_with_and_without_a_route() {
     let (model, mut rng) = (usual_model(Sensor::Camera), fastrand::Rng::with_seed(1));
     for mut scorer in [model.scorer(), model.scorer().along_route()] {

@@ -2,6 +2,7 @@
 
 mod blobs;
 pub(super) mod edges;
+mod noise;
 mod shifts;
 
 pub use blobs::Blobs;
@@ -68,6 +69,10 @@ impl Device for Camera {
 
     fn accepts(&self, config: &Config, signal: &Signal) -> bool {
         signal.bytes.len() == self.width * self.height * channels(config).len()
+    }
+
+    fn is_noise(&self, signal: &Signal) -> bool {
+        signal.bytes.chunks_exact(self.width * self.height).all(|plane| noise::is_noise(plane, self.width))
     }
 
     fn tuning(&self, config: &Config) -> Tuning {

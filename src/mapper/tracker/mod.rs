@@ -4,7 +4,6 @@
 //! Each lays new ground out on a `chart`, which is only good enough to tell what is near what.
 
 mod chart;
-mod evidence;
 mod sequence;
 mod sighting;
 mod submaps;

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::error::{Error, damaged};
 use crate::input::Attitude;
-use crate::model::{Rejection, Settings};
+use crate::model::{Limit, OnMap, Settings};
 
 /// Also says whether a mapper placed the frames by itself.
 pub(super) fn convert(format: u32, bytes: &[u8]) -> Result<(Settings, bool), Error> {
@@ -19,24 +19,23 @@ pub(super) fn convert(format: u32, bytes: &[u8]) -> Result<(Settings, bool), Err
         (search, _) => search.clone(),
     };
     let (calibration, rejection) = (&base["calibration"], &added["rejection"]);
-    let number = |kind: &str, key: &str| rejection[kind][key].as_f64().map(|it| it as f32);
-    let rejection =
-        match (number("picture", "chance").zip(number("picture", "usual")), number("echo", "least")) {
-            (Some((chance, usual)), _) => Rejection::picture(chance, usual),
-            (_, Some(least)) => Rejection::echo(least),
-            _ if rejection == "scan" => Rejection::SCAN,
-            _ => Rejection::None,
-        };
+    let gain = calibration["gain"].as_f64().unwrap_or(f64::NAN) as f32;
+    let (gain, on_map) = if rejection == "scan" {
+        (gain / 1.5, OnMap { bias: 0.15 * gain, all: 0.0, best: 1.5 })
+    } else {
+        (gain, OnMap { bias: 0.0, all: 1.0, best: 0.0 })
+    };
     let settings = json!({
         "chosen": {"extract": merged(&[&base["chosen"]["extract"], &added["chosen"]]), "learner": base["chosen"]["learner"]},
         "stage": [merged(&[&base["stage"]["config"], &added["extract"]]), device],
         "learning": merged(&[&base["recipe"], &json!({"search": search})]),
         "calibration": {
             "mode": calibration["reading"],
-            "gain": calibration["gain"],
+            "gain": gain,
             "threshold": calibration["threshold"],
             "unfamiliar_margin": if calibration["reading"] == "relative" { 5.0 } else { 1.0 },
-            "rejection": rejection,
+            "on_map": on_map,
+            "limit": limit(rejection),
         },
         "frames": base["frames"],
         "next_number": 0,
@@ -49,6 +48,23 @@ pub(super) fn convert(format: u32, bytes: &[u8]) -> Result<(Settings, bool), Err
         },
     });
     Ok((serde_json::from_value(settings).map_err(damaged)?, added["is_tracked"] == true))
+}
+
+fn limit(rejection: &Value) -> Option<Limit> {
+    let number = |kind: &str, key: &str| rejection[kind][key].as_f64().map(|it| it as f32);
+    let limit = |bias, cosine, lead, correlation, most_from_correlation| Limit {
+        level: 0.28,
+        bias,
+        cosine,
+        lead,
+        correlation,
+        most_from_correlation,
+        negative_share: 0.1,
+    };
+    match number("picture", "chance").zip(number("picture", "usual")) {
+        Some((chance, usual)) => Some(limit(-9.75, 5.0 / chance, 1.5, 5.0 / usual, 4.0)),
+        None => number("echo", "least").map(|least| limit(-10.0, 0.0, 0.0, 10.0 / least, 1e6)),
+    }
 }
 
 fn device(base: &Value, added: &Value) -> Value {
@@ -74,4 +90,23 @@ fn device(base: &Value, added: &Value) -> Value {
 /// The keys of all the objects. A later one's value wins.
 fn merged(objects: &[&Value]) -> Value {
     Value::Object(objects.iter().filter_map(|it| it.as_object()).flat_map(Clone::clone).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_limit_passes_its_level_where_the_evidence_is_even() {
+        let [echo, picture] =
+            [json!({"echo": {"least": 0.5}}), json!({"picture": {"chance": 0.1, "usual": 0.5}})]
+                .map(|it| limit(&it).unwrap());
+        let (level, echo) = (echo.level, |correlation| echo.at(0.0, correlation, 0.0));
+        assert_eq!([echo(0.5), echo(0.6)], [level, 1.0]);
+        assert!(0.05 < echo(0.0) && echo(0.0) < echo(0.4) && echo(0.4) < level);
+        assert_eq!(picture.at(0.2, 0.5, 0.0), 1.0);
+        // Neither the site's layout nor a fair match is enough alone.
+        assert!(picture.at(0.1, 1.0, 0.0) < level && picture.at(0.15, 0.1, 0.0) < level);
+        assert!(picture.at(0.1, 1.0, 2.0) > level);
+    }
 }

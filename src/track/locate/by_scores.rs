@@ -1,95 +1,125 @@
-//! A pose between the places that a frame is likely to be from.
+//! A pose between the places that a frame is likely to be from, and the verifier's confidence in it.
+
+use std::sync::LazyLock;
 
 use rustfft::num_complex::Complex64;
 
-use crate::input::Pose;
+use crate::input::{Pose, Sensor};
+use crate::map::{HORIZON, SPACING};
 use crate::model::{Mode, Model};
-use crate::score::{Estimate, lead, standardise_over_map};
+use crate::score::{Estimate, standardise_over_map};
 use crate::track::fix::Fix;
 use crate::track::route::RouteFilter;
+use crate::verifier::{Case, Hypothesis, Prior, chances, log_odds};
 
 /// The error that is left when one place is certain, in radii and in radians.
 const LEAST_ERROR: (f64, f64) = (0.2, 0.15);
 
-/// A logistic regression from the log-odds of the places near a pose, the best place's lead and its raw score to
-/// whether the pose was right, with its constant.
-const WEIGHTS: [f64; 3] = [0.45, 2.5, 3.9];
-const BIAS: f64 = -0.5;
-
-/// Along a route, each frame's score at the pose adds to its support what it has above the first of these. The
-/// support has a limit, and starts again if the pose jumps by this many radii.
-const LEAST_SCORE: f64 = 0.2;
-const MOST_SUPPORT: f64 = 3.0;
-const MOST_STEP: f64 = 1.5;
-/// The support at which the filter is half trusted, and the log-odds that each unit adds.
-const TRUST: (f64, f64) = (0.6, 2.5);
-
-/// How well the latest frames have fitted the pose that the route filter holds.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Support {
-    pose: Pose,
-    sum: f64,
-}
-
-pub(super) fn alone(model: &Model, estimate: &Estimate) -> Option<Fix> {
-    let places = &model.parts.map.poses;
-    if estimate.posterior.is_empty() {
-        // The places did not compete, so the best score is all that tells how sure it is.
-        let (top, total) = estimate.scores.iter().fold((0.0, 1e-9), |(top, sum), it| (it.max(top), sum + it));
-        return mean(model, || {
-            places.iter().zip(&estimate.scores).map(move |(pose, score)| (pose, score * top / total))
-        });
+/// The verifier's priors for this model's sensor: for a frame alone, and along a route.
+pub(crate) fn priors(model: &Model) -> &'static [Prior; 2] {
+    static PRIORS: LazyLock<[[Prior; 2]; 4]> = LazyLock::new(|| {
+        [
+            [
+                include_str!("../../verifier/priors/picture.json"),
+                include_str!("../../verifier/priors/picture-route.json"),
+            ],
+            [
+                include_str!("../../verifier/priors/ping.json"),
+                include_str!("../../verifier/priors/ping-route.json"),
+            ],
+            [
+                include_str!("../../verifier/priors/ring.json"),
+                include_str!("../../verifier/priors/ring-route.json"),
+            ],
+            [
+                include_str!("../../verifier/priors/echoes.json"),
+                include_str!("../../verifier/priors/echoes-route.json"),
+            ],
+        ]
+        .map(|both| both.map(Prior::from_json))
+    });
+    let [picture, ping, ring, other] = &*PRIORS;
+    match (model.parts.settings.calibration.mode, model.stage().sensor()) {
+        (Mode::Relative, Sensor::Camera) => picture,
+        (Mode::Relative, _) => ping,
+        (_, Sensor::Laser) if model.stage().tuning().is_sparse => ring,
+        _ => other,
     }
-    let chances = || estimate.posterior.iter().enumerate();
-    let fix = mean(model, || chances().map(|(at, &chance)| (&places[estimate.lookup.place(at)], chance)))?;
-    let is_relative =
-        model.parts.settings.calibration.mode == Mode::Relative && model.parts.settings.learning.normalises();
-    Some(if is_relative { Fix { confidence: confidence(fix.confidence, estimate), ..fix } } else { fix })
 }
 
-/// The filter always prefers some stop, so its pose is trusted only once the frames themselves have scored well there.
-pub(super) fn along_route(
+/// With a `route`, which has taken in this frame, earlier frames count too.
+pub(super) fn best(model: &Model, estimate: &Estimate, route: Option<&RouteFilter>) -> Option<Fix> {
+    let [alone, along_route] = priors(model);
+    let weights = if route.is_some() { &along_route.weights } else { model.parts.settings.weights(alone) };
+    let all = hypotheses(model, estimate, route);
+    let chances = chances(all.iter().map(|(_, measures)| log_odds(weights, measures)));
+    let fixes = all.into_iter().zip(chances).map(|((fix, _), confidence)| Fix { confidence, ..fix });
+    fixes.max_by(|a, b| a.confidence.total_cmp(&b.confidence))
+}
+
+/// What the verifier learns from. A frame with no `truth` is from a place that the map lacks.
+pub(crate) fn case(
     model: &Model,
     estimate: &Estimate,
-    route: &RouteFilter,
-    support: &mut Option<Support>,
-) -> Option<Fix> {
-    let fix = mean(model, || route.chances()).filter(|_| !estimate.lookup.raws.is_empty())?;
-    let (map, own) = (&model.parts.map, alone(model, estimate));
-    let apart = |pose: &Pose| map.layout.scale.apart(pose, &fix.pose);
-    let chances = if estimate.posterior.is_empty() { &estimate.scores } else { &estimate.posterior };
-    let nearness =
-        |place: usize| Some(f64::from(*chances.get(place)?) * (1.0 - apart(&map.poses[place])).max(0.0));
-    let score: f64 = map.around(&fix.pose).filter_map(nearness).sum();
-    let earlier = support.filter(|it| apart(&it.pose) < MOST_STEP).map_or(0.0, |it| it.sum);
-    let sum = (earlier + score - LEAST_SCORE).clamp(0.0, MOST_SUPPORT);
-    *support = Some(Support { pose: fix.pose, sum });
-    let confidence = fix.confidence / (1.0 + (TRUST.1 * (TRUST.0 - sum)).exp());
-    let own = own.filter(|own| apart(&own.pose) < 0.5).map_or(0.0, |own| own.confidence);
-    Some(Fix { confidence: confidence.max(own), ..fix })
+    route: Option<&RouteFilter>,
+    truth: Option<&Pose>,
+) -> Case {
+    let is_within =
+        |radii: f64, pose: &Pose| truth.is_some_and(|it| it.distance(pose) <= radii * model.radius());
+    let judged = |(Fix { pose, .. }, measures)| Hypothesis {
+        measures,
+        is_right: is_within(1.0, &pose),
+        is_close: is_within(SPACING, &pose),
+    };
+    Case {
+        hypotheses: hypotheses(model, estimate, route).into_iter().map(judged).collect(),
+        is_revisit: model.parts.map.poses.iter().any(|pose| is_within(SPACING, pose)),
+    }
 }
 
-/// The posterior is fitted to give good scores, and is too cautious as the probability of a pose. `near` is its part
-/// that lies near the pose.
-fn confidence(near: f64, estimate: &Estimate) -> f64 {
-    let mut levels = estimate.lookup.raws.clone();
-    standardise_over_map(&mut levels, estimate.lookup.sample);
-    let (near, top) =
-        (near.clamp(1e-3, 1.0 - 1e-3), estimate.lookup.raws.iter().copied().fold(0.0, f32::max));
-    let evidence = [(near / (1.0 - near)).ln(), lead(&levels, estimate.lookup.sample).into(), top.into()];
-    let log_odds = BIAS + evidence.iter().zip(WEIGHTS).map(|(value, weight)| value * weight).sum::<f64>();
-    // However well it fits, another place may fit as well.
-    let rivals = (f64::from(estimate.on_map) / near - 1.0).max(0.0);
-    let confidence = (1.0 + (-log_odds).exp().max(rivals * rivals)).recip();
-    if estimate.fits_nowhere { confidence.min(0.5) } else { confidence }
+/// The likeliest pose and its best rival, each with its measures.
+fn hypotheses(model: &Model, estimate: &Estimate, route: Option<&RouteFilter>) -> Vec<(Fix, Vec<f64>)> {
+    let (settings, map, lookup) = (&model.parts.settings, &model.parts.map, &estimate.lookup);
+    let pose = |at: usize| &map.poses[lookup.place(at)];
+    let own = if estimate.posterior.is_empty() { &estimate.scores } else { &estimate.posterior };
+    // The frame's own places stand in as far as the filter has lost the robot.
+    let stops = || route.into_iter().flat_map(RouteFilter::chances);
+    let lost = (1.0 - stops().map(|it| it.1).sum::<f32>()).max(0.0);
+    let own = own.iter().enumerate().map(|(at, &chance)| (pose(at), lost * chance));
+    let mut weighed = Vec::from_iter(own.chain(stops()).filter(|_| !lookup.raws.is_empty()));
+    let mut levels = lookup.raws.clone();
+    standardise_over_map(&mut levels, lookup.sample);
+
+    let next = || {
+        let (&centre, _) = *weighed.iter().max_by(|a, b| a.1.total_cmp(&b.1)).filter(|best| best.1 > 0.0)?;
+        let apart = |pose: &Pose| map.layout.scale.apart(pose, &centre);
+        let near = weighed.iter().filter(|it| apart(it.0) < 1.0).map(|&(pose, it)| (pose, f64::from(it)));
+        let fix = mean(model, &Vec::from_iter(near));
+        weighed.retain(|it| apart(it.0) >= HORIZON);
+
+        // A true match raises the places on each side too, so their levels are summed as a matched filter sums them.
+        let (mut sum, mut squares, mut raw) = (0.0, f64::MIN_POSITIVE, 0.0_f32);
+        for (at, &level) in levels.iter().enumerate() {
+            let nearness = (1.0 - apart(pose(at))).max(0.0);
+            (sum, squares) = (sum + nearness * f64::from(level), squares + nearness * nearness);
+            if nearness > 1.0 - SPACING {
+                raw = raw.max(settings.calibration.nearness(lookup.raws[at]));
+            }
+        }
+        let alone = vec![1.0, sum / squares.sqrt(), raw.into()];
+        if route.is_none() {
+            return Some((fix, alone));
+        }
+        let belief = f64::from(stops().filter(|it| apart(it.0) < 1.0).map(|it| it.1).sum::<f32>().min(1.0));
+        let odds = (belief + 1e-6) / (1.0 - belief + 1e-6);
+        Some((fix, vec![1.0, odds.ln(), log_odds(settings.weights(&priors(model)[0]), &alone)]))
+    };
+    std::iter::from_fn(next).take(2).collect()
 }
 
-/// The weighted mean of the poses within a radius of the likeliest. Its confidence is their total weight.
-fn mean<'a, I: Iterator<Item = (&'a Pose, f32)>>(model: &Model, weighed: impl Fn() -> I) -> Option<Fix> {
+/// The weighted mean of some poses, with no confidence yet.
+fn mean(model: &Model, near: &[(&Pose, f64)]) -> Fix {
     let (layout, axes) = (&model.parts.map.layout, model.axes());
-    let (&centre, _) = weighed().max_by(|a, b| a.1.total_cmp(&b.1)).filter(|best| best.1 > 0.0)?;
-    let is_near = |(pose, _): &(&Pose, f32)| layout.scale.apart(pose, &centre) < 1.0;
-    let near = Vec::from_iter(weighed().filter(is_near).map(|(pose, weight)| (pose, f64::from(weight))));
     let near = || near.iter().copied();
     let total: f64 = near().map(|(_, weight)| weight).sum();
     let mean =
@@ -106,5 +136,5 @@ fn mean<'a, I: Iterator<Item = (&'a Pose, f32)>>(model: &Model, weighed: impl Fn
         near().filter_map(|(pose, weight)| Some(Complex64::from_polar(weight / total, pose.heading?))).sum();
     let heading = (layout.has_headings && facing.norm() > 0.0).then(|| facing.arg());
     let heading_variance = heading.map(|_| LEAST_ERROR.1.powi(2) - 2.0 * facing.norm().min(1.0).ln());
-    Some(Fix { pose: Pose { position, heading }, confidence: total.min(1.0), covariance, heading_variance })
+    Fix { pose: Pose { position, heading }, confidence: 0.0, covariance, heading_variance }
 }

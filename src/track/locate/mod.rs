@@ -13,7 +13,7 @@ use crate::error::{Error, require};
 use crate::map::Basis;
 use crate::model::{Model, WallMap};
 use crate::score::Estimate;
-use by_scores::Support;
+pub(crate) use by_scores::{case, priors};
 
 pub(crate) use by_walls::tracking;
 
@@ -43,12 +43,11 @@ impl Model {
 pub(crate) struct Locator {
     pub min_confidence: f64,
     track: PoseTracker,
-    support: Option<Support>,
 }
 
 impl Locator {
     pub fn new(min_confidence: f64) -> Self {
-        Self { min_confidence, track: PoseTracker::default(), support: None }
+        Self { min_confidence, track: PoseTracker::default() }
     }
 
     pub fn reset(&mut self) {
@@ -62,8 +61,7 @@ impl Locator {
             (Some(wall_map), Some(route)) => {
                 by_walls::tracked(model, wall_map, estimate, route.odometry(), &mut self.track)
             }
-            (None, None) => by_scores::alone(model, estimate),
-            (None, Some(route)) => by_scores::along_route(model, estimate, route, &mut self.support),
+            (None, _) => by_scores::best(model, estimate, route),
         }
     }
 

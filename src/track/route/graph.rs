@@ -4,16 +4,12 @@ use std::ops::Range;
 
 use rustfft::num_complex::Complex64;
 
+use super::filter::Leg;
 use crate::input::Pose;
-use crate::map::{Basis, Location, Map, Scale, SpatialIndex, Track};
+use crate::map::{Basis, Location, Map, SPACING, Scale, SpatialIndex, Track};
 
-/// Stops within this many radii are at one junction, unless they are neighbours on a track.
-const JUNCTION: f64 = 0.5;
+/// Stops within [`SPACING`] are at one junction, unless they are this near in the order of one track.
 const NEIGHBOURS: usize = 3;
-const MOST_BRANCHES: usize = 8;
-
-/// The most stops looked at for branches, where a robot has passed hundreds of times.
-const MOST_CANDIDATES: usize = 2048;
 
 #[derive(Debug)]
 pub(super) struct Stop {
@@ -26,19 +22,11 @@ pub(super) struct Stop {
     pub branches: Vec<usize>,
 }
 
-/// Consecutive stops of one track.
-#[derive(Debug)]
-pub(super) struct Leg {
-    pub stops: Range<usize>,
-    /// The stops that the training run passed from one frame to the next, and the radii between two stops.
-    pub pace: f32,
-    pub spacing: f32,
-}
-
 #[derive(Debug)]
 pub(super) struct Graph {
     pub stops: Vec<Stop>,
     pub legs: Vec<Leg>,
+    pub places: usize,
     /// `None` if the stops are not at real positions.
     pub scale: Option<Scale>,
 }
@@ -47,27 +35,25 @@ impl Graph {
     pub fn new(map: &Map) -> Self {
         let (all, legs) = first_passes(map);
         let scale = map.layout.scale;
-        let index = SpatialIndex::of(JUNCTION * scale.radius, all.iter().filter_map(|stop| stop.pose()));
+        let index = SpatialIndex::of(SPACING * scale.radius, all.iter().filter_map(|stop| stop.pose()));
         let branches = |own: &Range<usize>, at: usize| {
             let Some(pose) = all[at].pose() else { return Vec::new() };
             let others =
                 index.around(pose).filter(|other| !own.contains(other) || other.abs_diff(at) > NEIGHBOURS);
-            let apart = |other: usize| Some((scale.apart(pose, all[other].pose()?), other));
-            let mut near: Vec<_> =
-                others.take(MOST_CANDIDATES).filter_map(apart).filter(|it| it.0 < JUNCTION).collect();
-            near.sort_by(|a, b| a.0.total_cmp(&b.0));
-            near.into_iter().take(MOST_BRANCHES).map(|(_, other)| other).collect()
+            others
+                .filter(|&other| all[other].pose().is_some_and(|it| scale.apart(pose, it) < SPACING))
+                .collect()
         };
         let indices = legs.iter().flat_map(|Leg { stops: own, .. }| own.clone().map(move |at| (own, at)));
         let stops = indices.map(|(own, at)| Stop::new(map, all[at], branches(own, at))).collect();
-        Self { stops, legs, scale: (map.layout.basis == Basis::Poses).then_some(scale) }
+        Self { stops, legs, places: map.places(), scale: (map.layout.basis == Basis::Poses).then_some(scale) }
     }
 }
 
 /// The tracks, without the stretches on which the robot had already driven the same way. More laps then add nothing.
 fn first_passes(map: &Map) -> (Vec<&Location>, Vec<Leg>) {
     let scale = map.layout.scale;
-    let (mut all, mut legs, mut index) = (Vec::new(), Vec::new(), SpatialIndex::new(JUNCTION * scale.radius));
+    let (mut all, mut legs, mut index) = (Vec::new(), Vec::new(), SpatialIndex::new(SPACING * scale.radius));
     // Each new stop's pose, its direction of travel, and its track and index.
     let mut new = Vec::<(Pose, Complex64, [usize; 2])>::new();
     for (track, Track { stops, pace }) in map.layout.tracks.iter().enumerate() {
@@ -79,7 +65,7 @@ fn first_passes(map: &Map) -> (Vec<&Location>, Vec<Leg>) {
             let covers = |other: usize| {
                 let (there, way, [its_track, its_index]) = new[other];
                 (its_track != track || its_index + NEIGHBOURS < at)
-                    && scale.apart(pose, &there) < JUNCTION
+                    && scale.apart(pose, &there) < SPACING
                     && (way.conj() * (to - from)).re >= 0.0
             };
             let is_new = !index.around(pose).any(covers);

@@ -1,60 +1,53 @@
-//! Following a route: a Bayes filter over where the robot is on the training runs, and how fast it goes.
-//!
-//! The states are the stops of the `graph`, each at several speeds, and "elsewhere". For each frame, the `belief`
-//! moves along the graph and is then weighed by the likelihoods from the `observation` model.
+//! Following a route: the `filter` over places, run on the `graph` of the training runs.
 
-mod belief;
+mod filter;
 mod graph;
-mod observation;
 
 use crate::extract::Search;
 use crate::input::Pose;
 use crate::map::is_finite;
-use crate::model::{Mode, Model};
+use crate::model::{Calibration, Mode, Model};
 use crate::score::Estimate;
-use belief::Belief;
+pub use filter::FilterSettings;
+pub(crate) use filter::{Leg, PlaceFilter};
 use graph::Graph;
-use observation::ObservationModel;
-
-/// The share of a score that comes from the filter. The rest is the frame's own, for a robot that is off the tracks.
-const FILTER_SHARE: f32 = 0.8;
-
-/// When the filter agrees with a scan's best score, that score moves this share of the way to [`RAISED_SCORE`].
-const RAISE: f32 = 0.4;
-const RAISED_SCORE: f32 = 0.9;
 
 #[derive(Debug)]
 pub(crate) struct RouteFilter {
+    pub settings: FilterSettings,
     graph: Graph,
-    observation: ObservationModel,
-    belief: Belief,
+    filter: PlaceFilter,
+    calibration: Calibration,
     /// Whether one frame tells the position better than the tracks can.
     only_confirms: bool,
     /// For each landmark, its expected nearness under the belief.
     expected: Vec<f32>,
-    /// The odometry at the frame before the last, at the last, and at the next.
+    /// The odometry at the filter's last step, at the last frame, and at the next.
     odometry: [Option<Pose>; 3],
 }
 
 impl RouteFilter {
     pub fn new(model: &Model) -> Self {
         let (map, calibration) = (&model.parts.map, model.parts.settings.calibration);
-        let graph = Graph::new(map);
-        Self {
-            observation: ObservationModel::new(map.places(), calibration),
-            belief: Belief::new(&graph),
+        let mut route = Self {
+            settings: FilterSettings::of(calibration.mode),
+            graph: Graph::new(map),
+            filter: PlaceFilter::default(),
+            calibration,
             only_confirms: calibration.mode == Mode::Absolute
                 && model.parts.settings.learning.search == Search::Headings,
             expected: vec![0.0; map.layout.landmarks.len()],
-            graph,
             odometry: [None; 3],
-        }
+        };
+        route.reset();
+        route
     }
 
+    /// The robot is then as likely to be on the map as not.
     pub fn reset(&mut self) {
-        self.observation.reset();
-        self.belief.reset();
-        self.odometry = [None; 3];
+        let stops = self.graph.stops.len();
+        (self.filter, self.odometry) = Default::default();
+        self.filter.stops.resize(stops, 0.5 / stops as f32);
     }
 
     pub fn set_odometry(&mut self, pose: Option<Pose>) {
@@ -66,51 +59,49 @@ impl RouteFilter {
         self.odometry[1]
     }
 
-    /// The odometry at the last two frames.
-    pub fn motion(&self) -> Option<[Pose; 2]> {
-        Some([self.odometry[0]?, self.odometry[1]?])
-    }
-
     /// Each stop's pose, with the probability that the robot is there.
     pub fn chances(&self) -> impl Iterator<Item = (&Pose, f32)> {
-        let stops = self.graph.stops.iter().zip(self.belief.at_each_stop());
-        stops.filter_map(|(stop, chance)| Some((stop.pose.as_ref()?, chance)))
+        let stops = self.graph.stops.iter().zip(&self.filter.stops);
+        stops.filter_map(|(stop, &chance)| Some((stop.pose.as_ref()?, chance)))
     }
 
     /// Takes in the next frame, and revises its scores by the frames before it.
     pub fn update(&mut self, estimate: &mut Estimate) {
-        self.odometry = [self.odometry[1], self.odometry[2], None];
+        let Self { settings, graph, filter, calibration, odometry: [stepped, last, next], .. } = self;
+        *last = next.take();
         let moved =
-            self.motion().zip(self.graph.scale).map(|([from, to], scale)| scale.apart(&from, &to) as f32);
-        if estimate.lookup.raws.is_empty() {
-            return self.belief.predict(&self.graph, moved, 1.0, &[]);
+            stepped.zip(*last).zip(graph.scale).map(|((from, to), scale)| scale.apart(&from, &to) as f32);
+        let raws = estimate.lookup.raws.iter().map(|&raw| calibration.nearness(raw)).enumerate();
+        let is_new = filter.observe((settings, calibration.mode), graph.places, raws, estimate.on_map);
+        // The wheels may show a move that a blank or frozen sensor does not.
+        if is_new || graph.legs.iter().any(|leg| moved >= Some(leg.spacing)) {
+            filter.predict(settings, &graph.legs, |at| &graph.stops[at].branches, moved);
+            filter.correct(|at| graph.stops[at].closest.iter().copied());
+            *stepped = *last;
         }
-        let likelihood = self.observation.observe(estimate, &self.graph);
-        self.belief.predict(&self.graph, moved, likelihood.novelty, likelihood.log_odds);
-        self.belief.correct(likelihood.log_odds);
+        if !estimate.lookup.raws.is_empty() {
+            self.revise(estimate);
+        }
+    }
 
-        let scores = &mut estimate.scores;
+    fn revise(&mut self, Estimate { scores, on_map, .. }: &mut Estimate) {
         self.expected.fill(0.0);
-        for (stop, chance) in self.graph.stops.iter().zip(self.belief.at_each_stop()) {
+        for (stop, chance) in self.graph.stops.iter().zip(&self.filter.stops) {
             for &(landmark, nearness) in stop.near.iter().take_while(|(place, _)| *place < scores.len()) {
                 self.expected[landmark] += chance * nearness;
             }
         }
         if self.only_confirms {
-            return self.confirm(scores);
+            // A robot with a scanner often leaves the tracks. So the landmarks keep their order, and the filter only
+            // takes away doubt that the frame is on the map, as far as it agrees with the best.
+            let best = scores.iter().zip(&self.expected).max_by(|a, b| a.0.total_cmp(b.0));
+            let factor = 1.0 + best.map_or(0.0, |it| *it.1) * (on_map.max(f32::EPSILON).recip() - 1.0);
+            return scores.iter_mut().for_each(|score| *score = (*score * factor).min(1.0));
         }
+        // Off the tracks, only the frame itself tells how near a landmark is.
+        let elsewhere = 1.0 - self.filter.on_map();
         for (score, expected) in scores.iter_mut().zip(&self.expected) {
-            *score = (*score + FILTER_SHARE * (expected - *score)).clamp(0.0, 1.0);
-        }
-    }
-
-    /// A single scan is more accurate than the filter, because a robot with a scanner often leaves the tracks.
-    /// So the filter keeps the landmarks in their order, and only raises the scores if it agrees with the best.
-    fn confirm(&self, scores: &mut [f32]) {
-        let best = scores.iter().zip(&self.expected).max_by(|a, b| a.0.total_cmp(b.0));
-        if let Some((&top, agreement)) = best.filter(|(top, _)| (1e-4..RAISED_SCORE).contains(*top)) {
-            let factor = 1.0 + RAISE * agreement.min(1.0) * (RAISED_SCORE / top - 1.0);
-            scores.iter_mut().for_each(|score| *score *= factor);
+            *score = (expected + elsewhere * *score).min(1.0);
         }
     }
 }

@@ -2,7 +2,6 @@
 
 use super::validation::ValidationSplit;
 use crate::extract::Tuning;
-use crate::map::HORIZON;
 use crate::model::{Calibration, Mode};
 use crate::score::Estimate;
 
@@ -33,17 +32,17 @@ pub(super) fn calibrate(
         cases.iter_mut().map(of_one).sum::<f32>()
     };
     // If frames vary between runs, a threshold fitted on the training run would reject another run, so a relative
-    // one may only fall, and a direct one may rise only a little.
+    // one stays, and a direct one may rise only a little.
     // The training run also has few unseen rooms for a scanner to reject, so an absolute threshold has a floor.
     let may_be_stricter = split.is_second_run || !tuning.varies_between_runs;
     let (gains, thresholds) = match default.mode {
         Mode::Direct => ((0.8, 3.0), (0.0, if may_be_stricter { 0.4 } else { 0.1 })),
         // A higher threshold would suit single frames, and make the route filter lose its place.
         Mode::Absolute if tuning.is_sparse => ((default.gain, 12.0), (default.threshold, default.threshold)),
-        Mode::Absolute if split.is_second_run => ((8.0, 18.0), (0.5, 0.75)),
+        Mode::Absolute if split.is_second_run => ((5.5, 12.0), (0.5, 0.75)),
         Mode::Absolute => ((default.gain, default.gain), (default.threshold, 0.75)),
         Mode::Relative if may_be_stricter => ((1.0, 5.0), (0.0, 4.0)),
-        Mode::Relative => ((default.gain, default.gain), (0.0, default.threshold)),
+        Mode::Relative => return default,
     };
     let along = |(low, high): (f32, f32)| {
         (0..STEPS).map(move |step| low + (high - low) * step as f32 / (STEPS - 1) as f32)
@@ -66,24 +65,19 @@ fn lesser(a: (f32, Calibration), b: (f32, Calibration)) -> (f32, Calibration) {
     if b.0 < a.0 { b } else { a }
 }
 
-/// Each frame as it is, and again with the raw scores of the places around it set to the median. The second
-/// case stands for a frame from an unseen place, whose right scores are all 0.
+/// Each frame as it is, and again as if it were from an unseen place, whose right scores are all 0.
 fn cases(split: &ValidationSplit, estimates: &[Estimate], mode: Mode) -> Vec<Case> {
     let (places, mut cases) = (split.map.places(), Vec::new());
     for (frame, estimate) in
         split.held_out.iter().zip(estimates).filter(|(_, estimate)| !estimate.lookup.raws.is_empty())
     {
-        let around: Vec<_> =
-            split.map.distances(&frame.location).filter(|(_, apart)| *apart < HORIZON).collect();
         let mut nearness = vec![0.0; places];
-        around.iter().for_each(|&(place, apart)| nearness[place] = (1.0 - apart).max(0.0) as f32);
+        for (place, apart) in split.map.distances(&frame.location) {
+            nearness[place] = (1.0 - apart).max(0.0) as f32;
+        }
         cases.push(Case { estimate: estimate.clone(), nearness, weight: 1.0 });
-
-        if mode != Mode::Direct && 2 * around.len() < places {
-            let (mut unseen, mut sorted) = (estimate.clone(), estimate.lookup.raws.clone());
-            let median = *sorted.select_nth_unstable_by(places / 2, f32::total_cmp).1;
-            around.iter().for_each(|&(place, _)| unseen.lookup.raws[place] = median);
-            cases.push(Case { estimate: unseen, nearness: vec![0.0; places], weight: UNSEEN_WEIGHT });
+        if let Some(estimate) = split.as_unseen(frame, estimate).filter(|_| mode != Mode::Direct) {
+            cases.push(Case { estimate, nearness: vec![0.0; places], weight: UNSEEN_WEIGHT });
         }
     }
     cases

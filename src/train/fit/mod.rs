@@ -2,6 +2,7 @@
 
 mod calibrate;
 mod validation;
+mod verify;
 
 use rayon::prelude::*;
 
@@ -13,6 +14,7 @@ use crate::eval::Measures;
 use crate::extract::{Alternatives, Stage};
 use crate::map::{Map, TrainingFrame};
 use crate::model::{Calibration, Config, Model, Resumable, Settings, Weights};
+use crate::verifier::{Case, Outcomes};
 use validation::ValidationSplit;
 
 /// The share of the error that another setting must remove to replace the default. Frames held out of the training
@@ -31,16 +33,43 @@ const CHOICES: [fn(&Config, &Alternatives) -> Vec<Config>; 3] = [details, shapes
 pub(super) struct Fitted {
     pub config: Config,
     calibration: Calibration,
+    is_calibrated: bool,
     /// The accuracy on the held-out frames.
     pub measures: Measures,
     error: f64,
+    /// How the held-out frames were located, and what the verifier made of that.
+    cases: Vec<Case>,
+    verified: (Option<Vec<f64>>, Option<Outcomes>),
 }
 
 impl Fitted {
     /// The small model may have had too few places for the whole model's mode.
     pub fn calibration_for(&self, default: Calibration) -> Calibration {
-        if self.calibration.mode == default.mode { self.calibration } else { default }
+        let Calibration { mode, gain, threshold, .. } = self.calibration;
+        // A threshold that was not fitted follows the size of the whole map.
+        if mode == default.mode && self.is_calibrated {
+            Calibration { gain, threshold, ..default }
+        } else {
+            default
+        }
     }
+
+    /// The verifier's weights at this site, and what to expect of them.
+    pub fn verified_for(&self, default: Calibration) -> (Option<Vec<f64>>, Option<Outcomes>) {
+        if self.calibration.mode == default.mode { self.verified.clone() } else { (None, None) }
+    }
+}
+
+/// What the verifier of a model without walls is fitted to.
+pub(super) fn cases(
+    model: &Model,
+    frames: &[TrainingFrame],
+    second_run: &[TrainingFrame],
+) -> Result<Vec<Case>, Error> {
+    let Some(split) = ValidationSplit::new(&model.parts.map, frames, second_run) else {
+        return Ok(Vec::new());
+    };
+    Ok(try_config(&split, model.stage(), model.config(), 0, &CancelFlag::default())?.cases)
 }
 
 /// Completes `chosen`. Gives `None` if there are too few frames to hold any back.
@@ -88,14 +117,24 @@ fn try_config(
     let settings = Settings::new(config.clone(), stage, &split.map)?;
     let schedule = Schedule::new(&settings.stage, &split.map, &settings.learning, &split.training);
     let tables = learning::tables(&settings.stage, &schedule, seed, &|_| cancel.check())?;
-    let (tuning, calibration) = (settings.stage.tuning(), settings.calibration);
+    let (tuning, default) = (settings.stage.tuning(), settings.calibration);
     let model =
         Model::new(settings, split.map.clone(), Weights::Tables(tables.into()), None, Resumable::default());
     let estimates = measure::look_up(&model, &split.held_out);
-    let calibration = calibrate::calibrate(split, &estimates, calibration, &tuning);
+    let calibration = calibrate::calibrate(split, &estimates, default, &tuning);
+    let cases = verify::cases(&model, split, &estimates, calibration);
+    let verified = verify::weights(&model, split, &cases);
     let measures = measure::accuracy_with(calibration, &model, &split.held_out, estimates);
     let error = 1.0 - measures.skill.unwrap_or(0.0);
-    Ok(Fitted { config, calibration, measures, error })
+    Ok(Fitted {
+        config,
+        calibration,
+        is_calibrated: calibration != default,
+        measures,
+        error,
+        cases,
+        verified,
+    })
 }
 
 /// Copies of `config` with each of these values for a setting that the user left open.

@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 
-use crate::map::{Map, TrainingFrame, stretches, thinned};
+use crate::map::{HORIZON, Map, TrainingFrame, stretches, thinned};
+use crate::score::Estimate;
 
 /// The size of a validation, which keeps fitting quick however large the job.
 const MOST_PLACES: usize = 128;
 const MOST_TRAINING: usize = 600;
-const MOST_HELD_OUT: usize = 200;
 const FEWEST_FRAMES: usize = 12;
 
 /// One stretch in this many is held out.
@@ -34,7 +34,8 @@ impl<'a> ValidationSplit<'a> {
             let belongs = |frame: &&TrainingFrame| is_near(&part, frame) || !is_near(map, frame);
             (frames.iter().collect(), second_run.iter().filter(belongs).collect())
         };
-        let (training, held_out) = (thinned(training, MOST_TRAINING), thinned(held_out, MOST_HELD_OUT));
+        let (training, held_out) =
+            (thinned(training, MOST_TRAINING), thinned(held_out, MOST_TRAINING / HELD_OUT));
         let near = |frames: &[&TrainingFrame]| frames.iter().filter(|frame| is_near(&part, frame)).count();
         let is_enough =
             training.len() + held_out.len() >= FEWEST_FRAMES && near(&training) >= 2 && near(&held_out) >= 2;
@@ -43,6 +44,19 @@ impl<'a> ValidationSplit<'a> {
             training,
             held_out,
             is_second_run: !second_run.is_empty(),
+        })
+    }
+
+    /// A frame's estimate with the raw scores of the places around it set to the median, which stands for a frame
+    /// from a place never seen. `None` if too few places would be left.
+    pub fn as_unseen(&self, frame: &TrainingFrame, estimate: &Estimate) -> Option<Estimate> {
+        let around =
+            Vec::from_iter(self.map.distances(&frame.location).filter(|(_, apart)| *apart < HORIZON));
+        let (mut unseen, mut sorted) = (estimate.clone(), estimate.lookup.raws.clone());
+        (2 * around.len() < sorted.len()).then(|| {
+            let median = *sorted.select_nth_unstable_by(self.map.places() / 2, f32::total_cmp).1;
+            around.iter().for_each(|&(place, _)| unseen.lookup.raws[place] = median);
+            unseen
         })
     }
 }
