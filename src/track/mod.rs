@@ -10,7 +10,7 @@ mod route;
 mod trail;
 
 pub use fix::Fix;
-pub(crate) use locate::{Locator, case, priors, tracking};
+pub(crate) use locate::{Locator, case, priors};
 pub(crate) use poses::{
     CARRIED_OFF, CLOSE, DRIFT, PRIOR, PoseHypothesis, PoseTracker, RIGHT, Stride, Tracking,
 };

@@ -109,7 +109,7 @@ impl PoseTracker {
         fits.sort_by(|(_, a), (_, b)| b.agreement.net().total_cmp(&a.agreement.net()));
         fits.truncate(HYPOTHESES);
 
-        let fit_of = |it: &Agreement| log_odds(tracking.weights, &it.measures(0.0, tracking.places));
+        let fit_of = |it: &Agreement| log_odds(tracking.weights, &it.measures(0.0, tracking.places, 0.0));
         let is_beaten = |held: &PoseHypothesis| {
             fits.iter().any(|(_, fit)| fit_of(&fit.agreement) + CARRIED_OFF.ln() > fit_of(&held.agreement))
         };
@@ -221,7 +221,7 @@ impl PoseTracker {
         };
         // Of two that are one, that with the higher density stays. In a corridor it is the one that came with the robot.
         let density = |at: usize| {
-            log_odds(weights, &totals[at].measures(0.0, places))
+            log_odds(weights, &totals[at].measures(0.0, places, 0.0))
                 - self.hypotheses[at].covariance.determinant().ln() / 2.0
         };
         let (mut order, mut distinct) =
@@ -233,8 +233,9 @@ impl PoseTracker {
             }
         }
         let measures = Vec::from_iter(distinct.iter().map(|&at| {
+            let slack = self.hypotheses[at].variance().sqrt() / radius;
             let rivals = distinct.iter().filter(|&&other| !are_within(RIGHT, at, other));
-            totals[at].measures(rivals.map(|&other| totals[other].net()).fold(0.0, f64::max), places)
+            totals[at].measures(rivals.map(|&other| totals[other].net()).fold(0.0, f64::max), places, slack)
         }));
         let handicap = |at: usize| match held {
             true if are_within(CLOSE, at, 0) => 0.0,
@@ -263,9 +264,13 @@ impl PoseTracker {
 impl PoseHypothesis {
     /// The confidence that is left once the uncertainty of its position is allowed for.
     pub fn certainty(&self, radius: f64) -> f64 {
-        let variance = self.covariance.x_axis.x + self.covariance.y_axis.y;
-        let certainty = self.confidence.min(1.0 - (-radius * radius / variance).exp());
+        let certainty = self.confidence.min(1.0 - (-radius * radius / self.variance()).exp());
         if certainty > 0.0 { certainty } else { 0.0 }
+    }
+
+    /// Of its position.
+    fn variance(&self) -> f64 {
+        self.covariance.x_axis.x + self.covariance.y_axis.y
     }
 
     /// With the error of the walls, which counts `times` over.

@@ -112,7 +112,7 @@ impl<'a> Check<'a> {
     fn steps(&self) -> Vec<Step> {
         let mut ends = vec![0];
         for at in 1..self.poses.len() {
-            if self.poses[at].apart(self.poses[ends[ends.len() - 1]], self.radius) >= 2.0 * STRIDE {
+            if self.poses[at].apart(self.poses[ends[ends.len() - 1]], self.radius) >= STRIDE {
                 ends.push(at);
             }
         }

@@ -90,8 +90,8 @@ impl Agreement {
 
     /// What the verifier weighs. `rival` is the [`net`](Self::net) of the best pose elsewhere. If that is high the
     /// view is a common one, and the parts of the site that the map lacks will have it too. Among few `places` it
-    /// is low by chance.
-    pub fn measures(&self, rival: f64, places: usize) -> Vec<f64> {
+    /// is low by chance. `slack` is how far the pose could slide, in radii.
+    pub fn measures(&self, rival: f64, places: usize, slack: f64) -> Vec<f64> {
         let share = |count: f64| count / self.points.max(1.0);
         let few = (places.max(1) as f64).sqrt().recip();
         // The first few contradictions say the most.
@@ -111,6 +111,7 @@ impl Agreement {
             unseen,
             rival,
             few,
+            slack,
         ]
     }
 }

@@ -207,7 +207,7 @@ fn what_does_not_fit_is_refused_and_the_mapper_goes_on() {
     drive(&mut mapper, &scans[10..20], false);
     let model = mapper.model().unwrap();
     assert_has(model.check_locating().unwrap_err(), "no poses");
-    assert_has(Trainer::resume(&model, options("")).unwrap_err(), "Mapper::resume");
+    assert_has(Trainer::resume(&model, options("")).unwrap_err(), "only a mapper can resume");
     assert_has(Mapper::resume(&model, options("").radius(9.0)).unwrap_err(), "keeps the model's settings");
     assert_has(Mapper::resume(&model.export(), TrainOptions::default()).unwrap_err(), "exported");
 }

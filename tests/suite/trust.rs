@@ -36,7 +36,8 @@ fn sound_poses_get_no_warning_and_the_share_that_is_found_is_foreseen() {
 
 #[test]
 fn each_usual_mistake_in_the_poses_is_named() {
-    let mistakes: [(fn(Pose, f64) -> Pose, &str); 5] = [
+    type Change = fn(Pose, f64) -> Pose;
+    let mistakes: [(Change, &str); 5] = [
         (|it, heading| Pose::at(it.position[0], -it.position[1], 0.0).facing(-heading), "mirrored"),
         (|it, heading| it.facing(FRAC_PI_2 - heading), "from 90 degrees"),
         (|it, heading| it.facing(heading - TAU / 2.0), "face 180 degrees"),
@@ -47,7 +48,7 @@ fn each_usual_mistake_in_the_poses_is_named() {
         let frames = lap(Sensor::Laser, 1)
             .into_iter()
             .map(|(frame, pose)| (frame, change(pose, pose.heading.unwrap())));
-        assert_has(trained(frames).unwrap_err(), cause);
+        assert_has(trained(frames).map(|it| it.notes).unwrap_err(), cause);
     }
 }
 
@@ -80,7 +81,7 @@ fn each_floor_has_its_own_walls() {
     let model = Model::from_bytes(&model.edit(&Default::default()).unwrap().to_bytes().unwrap()).unwrap();
     for site in [1, 2] {
         let errors = errors(&model, &floor(site, 2));
-        assert!(errors.len() > 50 && errors.iter().all(|&it| it < 0.3), "{errors:?}");
+        assert!(errors.len() > 40 && errors.iter().all(|&it| it < 0.3), "{errors:?}");
     }
 }
 

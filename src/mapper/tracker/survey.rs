@@ -181,7 +181,7 @@ fn closure(
     (recent, own): (&Walls, Pose2),
 ) -> Option<Closure> {
     let (sighting, Tracking { ranging, radius, .. }) = (site.sighting, site.tracking);
-    // Another visit to the spot has walls of its own, and may have a nearer frame.
+    // Another visit to the spot has walls of its own, and may have a frame there if this one has none.
     let (chart, charted) = site.charted(best.region, best.pose);
     let is_same = |&(place, pose): &(usize, Pose2)| {
         let (its_chart, pose) = site.charted(place, pose);
@@ -190,20 +190,23 @@ fn closure(
     let visits = [(best.region, best.pose)]
         .into_iter()
         .chain(fresh.iter().map(|(place, fit)| (*place, fit.pose)).filter(is_same));
-    let from_each = |(place, here): (usize, Pose2)| {
-        submaps::frames(place, sighting)
-            .map(move |(kept, pose)| (kept, planar(pose, ranging).seen_from(here)))
+    let nearest = |(place, here): (usize, Pose2)| {
+        let mut old = Vec::from_iter(
+            submaps::frames(place, sighting)
+                .map(|(kept, pose)| (kept, planar(pose, ranging).seen_from(here))),
+        );
+        old.sort_by(|a, b| {
+            a.1.apart(Pose2::default(), radius).total_cmp(&b.1.apart(Pose2::default(), radius))
+        });
+        old.into_iter().take(3).filter(|(_, from)| from.at.norm() < HORIZON * radius)
     };
-    let mut old =
-        Vec::from_iter(visits.flat_map(from_each).filter(|(_, from)| from.at.norm() < HORIZON * radius));
-    old.sort_by(|a, b| a.1.apart(Pose2::default(), radius).total_cmp(&b.1.apart(Pose2::default(), radius)));
     // Scan matching may have misplaced an old frame among its neighbours, so it must clearly fit the latest walls too.
     let fits = |(kept, from): &(&Kept, Pose2)| {
         let outline = Outline::new(&sighting.stage.hits(&kept.1.signal), ranging);
         let fit = Fit::icp(&recent.field, &outline, own.then(*from));
         fit.agreement.net() > 3.0 * fit.agreement.against()
     };
-    let (&(frame, _), from) = old.into_iter().take(4).find(fits)?;
+    let (&(frame, _), from) = visits.flat_map(nearest).find(fits)?;
     // Both the old frame and this one are placed against the walls.
     let turn = DMat3::from_rotation_z(best.pose.heading);
     let in_cells =

@@ -9,7 +9,7 @@ use crate::track::fix::Fix;
 use crate::track::poses::{PRIOR, PoseTracker, Tracking};
 
 /// How the tracker works on this model.
-pub(crate) fn tracking<'a>(model: &'a Model, wall_map: &WallMap) -> Tracking<'a> {
+fn tracking<'a>(model: &'a Model, wall_map: &WallMap) -> Tracking<'a> {
     let WallMap { ranging, radius, .. } = *wall_map;
     Tracking {
         ranging,

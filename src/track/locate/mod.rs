@@ -15,8 +15,6 @@ use crate::model::{Model, WallMap};
 use crate::score::Estimate;
 pub(crate) use by_scores::{case, priors};
 
-pub(crate) use by_walls::tracking;
-
 impl Model {
     /// Whether it can give poses.
     ///
