@@ -48,7 +48,7 @@ pub(super) fn check(
     let mut notes = Vec::new();
     let Some(check) = Check::new(frames, stage, radius) else { return Ok(notes) };
     let steps = check.steps();
-    let of = |poses: &[Pose2]| check.disagreeing(&steps, |at| poses[at]);
+    let of = |poses: &[Pose2]| check.disagreeing(&steps, |at| Some(poses[at]));
     let (before, count) = (of(&check.poses).min(of(&check.at_sensor(&steps))), steps.len() as f64);
     let explains = |left: f64| left < before / 3.0 && before - left > (LEAST_EXPLAINED * count).max(3.0);
     let disagree = format!("the poses disagree with the scans on {before:.0} of {count} steps");
@@ -124,11 +124,11 @@ impl<'a> Check<'a> {
     }
 
     /// How many steps differ from those between these poses. One that is nearly right counts a little.
-    fn disagreeing(&self, steps: &[Step], pose: impl Fn(usize) -> Pose2) -> f64 {
+    fn disagreeing(&self, steps: &[Step], pose: impl Fn(usize) -> Option<Pose2>) -> f64 {
         let error = |Step { frames: [from, to], seen }: &Step| {
-            pose(*to).seen_from(pose(*from)).apart(*seen, self.radius)
+            Some(pose(*to)?.seen_from(pose(*from)?).apart(*seen, self.radius))
         };
-        steps.iter().map(|step| (error(step) / (CLOSE.0 / 2.0)).powi(2).min(1.0)).sum()
+        steps.iter().map(|step| error(step).map_or(1.0, |it| (it / (CLOSE.0 / 2.0)).powi(2).min(1.0))).sum()
     }
 
     /// The poses of a sensor that stands as far from the robot's middle as the turns suggest.
@@ -232,10 +232,10 @@ impl<'a> Check<'a> {
     }
 }
 
-/// At a frame's number that need not be whole. Beyond the ends it is the first or the last.
-fn interpolated(poses: &[Pose2], at: f64) -> Pose2 {
-    let [before, after] = [at.floor(), at.ceil()].map(|it| poses[(it as usize).min(poses.len() - 1)]);
-    before.plus(after.minus(before) * (at - at.floor()))
+/// At a frame's number that need not be whole. `None` beyond the ends.
+fn interpolated(poses: &[Pose2], at: f64) -> Option<Pose2> {
+    let (before, after) = (poses.get(at as usize).filter(|_| at >= 0.0)?, poses.get(at.ceil() as usize)?);
+    Some(before.plus(after.minus(*before) * at.fract()))
 }
 
 /// Gives each frame the pose of `lag` frames later, and leaves out those for which there is none.

@@ -9,6 +9,7 @@ use crate::extract::Tuning;
 use crate::input::Pose;
 use crate::map::{Basis, Layout, Map, TrainingFrame};
 use crate::model::{Config, Model};
+use crate::verifier::Outcomes;
 use crate::words::counted;
 
 /// Landmarks named in one warning.
@@ -167,5 +168,15 @@ fn listed(names: &[String]) -> String {
     match names.split_at_checked(MOST_NAMED) {
         Some((named, rest)) if !rest.is_empty() => format!("{} and {} more", named.join(", "), rest.len()),
         _ => names.join(", "),
+    }
+}
+
+pub(super) fn expectation(expected: Outcomes) -> String {
+    match expected.found < 0.25 {
+        true => format!(
+            "warning: it cannot locate most of its own run, so expect {expected}; \
+             check that the frames and the poses agree"
+        ),
+        false => format!("expect {expected}"),
     }
 }

@@ -95,10 +95,7 @@ impl Training {
         let settings = Settings { stage, learning, calibration, verifier, expected, ..settings };
         let model = assemble(settings, map, weights, (&frames, &validation, kept), seed, monitor)?;
         notes.extend(model.warnings());
-        notes.extend(model.parts.settings.expected.map(|it| match it.found < 0.25 {
- true => format!("warning: it cannot locate most of its own run, so expect {it}; check that the frames and the poses agree"),
- false => format!("expect {it}"),
-}));
+        notes.extend(model.parts.settings.expected.map(notes::expectation));
         let nearest = nearest_to_each_place(&frames, &model.parts.map);
         notes.extend(notes::look_alikes(&model, &frames, &nearest));
         let measures = (!validation.is_empty()).then(|| measure::accuracy(&model, &validation));

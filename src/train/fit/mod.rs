@@ -11,7 +11,7 @@ use super::schedule::Schedule;
 use super::{learning, measure};
 use crate::error::Error;
 use crate::eval::Measures;
-use crate::extract::{Alternatives, Stage};
+use crate::extract::{Alternatives, Search, Stage};
 use crate::map::{Map, TrainingFrame};
 use crate::model::{Calibration, Config, Model, Resumable, Settings, Weights};
 use crate::verifier::{Case, Outcomes};
@@ -86,7 +86,11 @@ pub(super) fn fit(
     let (report, cancel) = (|done| monitor.reached("fitting", done, 1 + CHOICES.len()), monitor.cancel);
     report(0)?;
     let mut best = try_config(&split, stage, chosen.clone(), seed, cancel)?;
-    let Some(alternatives) = stage.tuning().alternatives else { return Ok(Some(best)) };
+    // Where scoring searches for an alignment, the training run cannot tell the settings apart.
+    let can_choose = split.is_second_run || stage.tuning().search == Search::Fixed;
+    let Some(alternatives) = stage.tuning().alternatives.filter(|_| can_choose) else {
+        return Ok(Some(best));
+    };
     for (done, vary) in (1..).zip(CHOICES) {
         if !split.is_second_run && best.error < GOOD_ENOUGH {
             break;
