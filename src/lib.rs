@@ -35,6 +35,7 @@
 //! | `report` | the module `report` |
 //! | `cli` | the `nearmark` command |
 
+mod boxes;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;

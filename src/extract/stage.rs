@@ -135,6 +135,10 @@ impl Stage {
         }
     }
 
+    pub(crate) fn camera(&self) -> Option<&Camera> {
+        if let AnyDevice::Camera(camera) = &self.device { Some(camera) } else { None }
+    }
+
     pub(crate) fn views(&self) -> Vec<Points> {
         self.device.get().views(&self.config)
     }

@@ -15,7 +15,7 @@ pub use crate::error::Error;
 pub use crate::eval::{Evaluation, Measures, Passes, PoseMeasures, Threshold};
 pub use crate::map::Truth;
 pub use crate::mapper::{Closure, Mapped, Mapper};
-pub use crate::model::{Config, LearnerConfig, Model};
+pub use crate::model::{BoxUse, Config, LearnerConfig, Model};
 pub use crate::score::{Explanation, Match};
 pub use crate::track::Fix;
 pub use crate::train::{Edit, Progress, TrainOptions, Trained, Trainer};

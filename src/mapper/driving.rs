@@ -12,7 +12,7 @@ use crate::input::{Frame, Landmark, Pose};
 use crate::map::{Basis, GroundPlane, Map, Names, Truth, is_finite};
 use crate::model::{LearnerSettings, Model, Origin, Settings};
 use crate::tables::Centring;
-use crate::train::{TrainOptions, adapt};
+use crate::train::{TrainOptions, adapt, boxes};
 
 /// Learns places from frames as they come, and recognises those that it has been to.
 ///
@@ -261,8 +261,17 @@ impl Mapper {
         let settings = Settings::new(chosen, stage.clone(), &map)?;
         let (extractor, places) = (Extractor::new(stage.clone()), Places::new(map, Vec::new(), &self.names));
 
-        let mut mapping =
-            Box::new(Mapping { settings, is_fitted: false, extractor, places, blocks, tracker });
+        let (boxes, scratch) = (boxes::start(&settings, basis, &Vec::from_iter(&frames)), Default::default());
+        let mut mapping = Box::new(Mapping {
+            settings,
+            is_fitted: false,
+            extractor,
+            places,
+            blocks,
+            boxes,
+            scratch,
+            tracker,
+        });
 
         let (mut names, mut run) = (self.names.clone(), inputs[0].run);
         for mut input in inputs {

@@ -6,12 +6,14 @@ use super::blocks::Blocks;
 use super::closure::Closure;
 use super::places::Places;
 use super::tracker::{Sighting, Tracker};
+use crate::boxes::{self, Boxes, Keyframe};
 use crate::error::Error;
 use crate::extract::{Extractor, Points, Signal, Variation};
 use crate::input::Pose;
-use crate::map::{Location, Map, Names, TrainingFrame};
-use crate::model::{Calibration, Settings};
+use crate::map::{Location, Map, Names, TrainingFrame, thinned};
+use crate::model::{Calibration, Mode, Settings};
 use crate::score::Estimate;
+use crate::train::boxes::{KEYFRAMES, bags};
 
 /// A frame at its working size, with what is known about it.
 #[derive(Debug, Clone)]
@@ -32,6 +34,9 @@ pub(super) struct Mapping {
     pub extractor: Extractor,
     pub places: Places,
     pub blocks: Blocks,
+    /// Their weights are learned only when a model is made.
+    pub boxes: Option<Boxes>,
+    pub scratch: boxes::Scratch,
     /// It places the frames if the caller does not.
     pub tracker: Option<Tracker>,
 }
@@ -46,7 +51,7 @@ impl Mapping {
     ) -> Result<(Vec<f32>, Option<Closure>), Error> {
         self.places.add_landmarks(names);
         let calibration = self.calibration(&self.places.map);
-        let Self { settings, extractor, places, blocks, tracker, .. } = self;
+        let Self { settings, extractor, places, blocks, boxes, scratch, tracker, .. } = self;
         let Input { number, run, signal, location, odometry } = input;
         let views = extractor.points(&signal, Variation::default());
         if views.iter().all(Points::is_empty) {
@@ -55,6 +60,11 @@ impl Mapping {
 
         let mut estimate = Estimate::default();
         blocks.look_up(views, settings.learning.search, number, &mut estimate.lookup);
+        if let Some((boxes, camera)) =
+            boxes.as_ref().zip(settings.stage.camera()).filter(|_| calibration.mode == Mode::Relative)
+        {
+            boxes.decide(camera, &signal, scratch, &mut estimate.lookup);
+        }
         calibration.apply(&mut estimate, &places.map);
         let scores = places.named.iter().map(|&place| estimate.scores[place]).collect();
 
@@ -79,13 +89,28 @@ impl Mapping {
         };
 
         for frame in placed {
-            let location = frame.1.location.clone();
-            if places.add(frame, names)? {
-                blocks.note(&places.map, &location);
+            let (number, location) = (frame.0, frame.1.location.clone());
+            if self.places.add(frame, names)? {
+                self.blocks.note(&self.places.map, &location);
+            }
+            let place = self.places.map.nearest(&location).map(|it| it.0);
+            if let Some(place) =
+                place.filter(|&it| self.places.memory.of_place(it).iter().any(|kept| kept.0 == number))
+            {
+                self.choose_keyframes(place);
             }
         }
-        blocks.learn_due(settings, places)?;
+        self.blocks.learn_due(&self.settings, &self.places)?;
         Ok((scores, closure))
+    }
+
+    /// Takes them from the frames that the place keeps.
+    pub fn choose_keyframes(&mut self, place: usize) {
+        let Some((boxes, camera)) = self.boxes.as_mut().zip(self.settings.stage.camera()) else { return };
+        let frames = thinned(self.places.memory.of_place(place).iter().map(|it| &*it.1).collect(), KEYFRAMES);
+        boxes.keyframes.resize_with(self.places.map.places(), Arc::default);
+        boxes.keyframes[place] =
+            bags(camera, &boxes.whitening, frames).iter().map(|it| Keyframe::of(&it.1)).collect();
     }
 
     pub fn end_run(&mut self) {

@@ -134,7 +134,14 @@ impl Mapper {
         let weights = Weights::Tables(Indexed::new(tables, settings.learning.search, map.places()));
         let settings = Settings { calibration, origin, next_number, frames: self.frames, ..settings.clone() };
         let monitor = Monitor { report: &|_| (), cancel: &self.options.cancel };
-        assemble(settings, map, weights, (&frames, &[], resumable), blocks.seed, &monitor)
+        assemble(
+            settings,
+            map,
+            (weights, mapping.boxes.clone()),
+            (&frames, &[], resumable),
+            blocks.seed,
+            &monitor,
+        )
     }
 }
 
@@ -180,11 +187,11 @@ fn restored(model: &Model, Matcher { tables, index, .. }: &Matcher) -> Result<(M
     index.iter().for_each(|index| blocks.set_axes(index.axes.clone()));
     let tracker = (map.layout.basis == Basis::Tracked).then(|| Tracker::after(settings, map));
     let extractor = Extractor::new(settings.stage.clone());
-    Ok((
-        Mapping { settings: settings.clone(), is_fitted, extractor, places, blocks, tracker },
-        run,
-        count as u64,
-    ))
+    let (boxes, scratch) = (model.parts.boxes.clone(), Default::default());
+    let mut mapping =
+        Mapping { settings: settings.clone(), is_fitted, extractor, places, blocks, boxes, scratch, tracker };
+    (0..map.places()).for_each(|place| mapping.choose_keyframes(place));
+    Ok((mapping, run, count as u64))
 }
 
 impl Record {

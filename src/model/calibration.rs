@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::boxes::BY_CHANCE;
 use crate::extract::{Search, Stage};
 use crate::map::Map;
 
@@ -41,6 +42,8 @@ pub(crate) struct OnMap {
     pub bias: f32,
     pub all: f32,
     pub best: f32,
+    /// With boxes over patches, a weight on the log of their best agreement over one that says nothing.
+    pub boxes: (f32, f32),
 }
 
 /// No score is higher than `level · exp(evidence)`. The evidence is `bias` plus the weighted measures of the frame.
@@ -60,15 +63,22 @@ pub(crate) struct Limit {
 impl Calibration {
     /// The calibration to use when none has been fitted.
     pub fn default_for(search: Search, stage: &Stage, map: &Map) -> Self {
-        let (by_all, places) = (OnMap { bias: 0.0, all: 1.0, best: 0.0 }, map.places() as f32);
+        let (by_all, places) =
+            (OnMap { bias: 0.0, all: 1.0, best: 0.0, boxes: (0.0, 1.0) }, map.places() as f32);
         // Pictures and scans have many poor matches, which must not add up to a good one.
-        let by_best = |bias, best| OnMap { bias, all: 0.0, best };
+        let by_best = |bias, best| OnMap { bias, all: 0.0, best, boxes: (0.0, 1.0) };
         let (mode, gain, threshold, unfamiliar_margin, on_map) = match search {
             _ if map.poses.len() < FEW_PLACES => (Mode::Direct, 1.0, 0.0, 0.5, by_all),
             Search::Headings => (Mode::Absolute, 8.0, 0.6, 0.0, by_best(1.8, 1.5)),
             Search::Fixed if stage.tuning().is_sparse => (Mode::Absolute, 8.0, 0.5, 0.5, by_all),
             Search::Fixed => (Mode::Relative, 2.0, (0.45 * places.ln()).min(2.1), 5.0, by_all),
-            Search::Shifts { .. } => (Mode::Relative, 2.0, by_chance(places), 3.5, by_best(2.0, 1.0)),
+            Search::Shifts { .. } => (
+                Mode::Relative,
+                1.6,
+                by_chance(places),
+                3.5,
+                OnMap { boxes: (1.5, 1.5 * BY_CHANCE), ..by_best(2.0, 1.0) },
+            ),
         };
         Self { mode, gain, threshold, unfamiliar_margin, on_map, limit: None }
     }
@@ -79,9 +89,11 @@ impl Calibration {
     }
 
     pub fn is_valid(&self) -> bool {
-        let OnMap { bias, all, best } = self.on_map;
+        let OnMap { bias, all, best, boxes } = self.on_map;
         (0.0..1e3).contains(&self.gain)
-            && [self.threshold, self.unfamiliar_margin, bias, all, best].iter().all(|it| it.abs() < 1e3)
+            && [self.threshold, self.unfamiliar_margin, bias, all, best, boxes.0, boxes.1.ln()]
+                .iter()
+                .all(|it| it.abs() < 1e3)
             && self.limit.iter().all(Limit::is_valid)
     }
 }

@@ -33,8 +33,26 @@ pub struct LearnerConfig {
     pub margin: Option<f64>,
     /// Whether scoring tries an image at several shifts, and a scan at every heading.
     pub search: Option<bool>,
+    /// How a camera's boxes over patches are used.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub boxes: Option<BoxUse>,
     /// Whether to try other settings, and calibrate the scores, on frames that are held back.
     pub fit: Option<bool>,
     /// The most memory that the weights may take in training, in megabytes.
     pub memory_mb: Option<u64>,
+}
+
+/// A value of `learner.boxes`. All but the default are there to measure what each part is worth.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum BoxUse {
+    /// They have room to move, and the learner weighs them. This is the default.
+    Learned,
+    /// They have room to move, and equal weights.
+    Equal,
+    /// They all move together, and have equal weights.
+    Rigid,
+    /// The tables decide alone, which is faster.
+    None,
 }

@@ -133,6 +133,7 @@ impl LearnerSettings {
             margin: Some(self.margin),
             search: Some(self.search != Search::Fixed),
             memory_mb: Some(self.memory_mb),
+            boxes: None,
             fit: None,
         }
     }

@@ -11,7 +11,7 @@ mod wall_map;
 mod weights;
 
 pub(crate) use calibration::{Calibration, FEW_PLACES, Limit, Mode, OnMap, by_chance};
-pub use config::{Config, LearnerConfig};
+pub use config::{BoxUse, Config, LearnerConfig};
 pub(crate) use learner_settings::LearnerSettings;
 pub use parts::Model;
 pub(crate) use parts::{Parts, Resumable};

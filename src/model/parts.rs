@@ -6,6 +6,7 @@ use super::config::{Config, LearnerConfig};
 use super::settings::Settings;
 use super::wall_map::WallMap;
 use super::weights::Weights;
+use crate::boxes::Boxes;
 use crate::error::{Error, damaged, require};
 use crate::extract::Stage;
 use crate::input::{Attitude, Landmark};
@@ -43,6 +44,7 @@ pub(crate) struct Parts {
     pub settings: Settings,
     pub map: Map,
     pub weights: Weights,
+    pub boxes: Option<Boxes>,
     pub wall_map: Option<WallMap>,
 }
 
@@ -53,13 +55,13 @@ impl Model {
     pub(crate) fn new(
         settings: Settings,
         map: Map,
-        weights: Weights<Indexed>,
+        (weights, boxes): (Weights<Indexed>, Option<Boxes>),
         wall_map: Option<WallMap>,
         resumable: Resumable,
     ) -> Self {
         let weights = weights.prepared(&settings, &map);
         Self {
-            parts: Arc::new(Parts { settings, map, weights, wall_map }),
+            parts: Arc::new(Parts { settings, map, weights, boxes, wall_map }),
             resumable: Arc::new(resumable),
             format: Self::FORMAT,
         }
@@ -149,7 +151,11 @@ impl Model {
         let Settings { chosen, learning, .. } = &self.parts.settings;
         Config {
             extract: self.stage().config(),
-            learner: LearnerConfig { fit: chosen.learner.fit, ..learning.config() },
+            learner: LearnerConfig {
+                boxes: chosen.learner.boxes,
+                fit: chosen.learner.fit,
+                ..learning.config()
+            },
         }
     }
 }

@@ -2,11 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::calibration::Calibration;
+use super::calibration::{Calibration, Mode};
 use super::config::Config;
 use super::learner_settings::LearnerSettings;
 use crate::error::Error;
 use crate::extract::Stage;
+use crate::extract::camera::Camera;
 use crate::input::{Attitude, Sensor};
 use crate::map::Map;
 use crate::verifier::{Outcomes, Prior};
@@ -52,6 +53,11 @@ impl Settings {
         let calibration = Calibration::default_for(learning.search, &stage, map);
         let (frames, next_number, origin, verifier, expected) = Default::default();
         Ok(Self { chosen, stage, learning, calibration, frames, next_number, origin, verifier, expected })
+    }
+
+    /// `None` unless the places compete. A raw score is otherwise read as a nearness, which boxes would raise.
+    pub fn camera_for_boxes(&self) -> Option<&Camera> {
+        self.stage.camera().filter(|_| self.calibration.mode == Mode::Relative)
     }
 
     /// The site's own weights for the verifier, or else those of its prior.

@@ -15,7 +15,7 @@ impl Calibration {
     /// Fills in the estimate's posterior and scores from its raw scores.
     pub fn apply(&self, estimate: &mut Estimate, map: &Map) {
         let Estimate { lookup, posterior, on_map, scores, .. } = estimate;
-        let Lookup { raws, sample, cosine, correlation, unfamiliarity, .. } = &*lookup;
+        let Lookup { raws, agreements, sample, cosine, correlation, unfamiliarity, .. } = &*lookup;
         let penalty = self.unfamiliar_margin * unfamiliarity;
         scores.clear();
         scores.resize(map.layout.landmarks.len(), 0.0);
@@ -37,8 +37,11 @@ impl Calibration {
         // Taking away the greatest keeps the exponentials finite.
         let top = posterior.iter().copied().fold(f32::MIN, f32::max);
         posterior.iter_mut().for_each(|level| *level = (self.gain * (*level - top)).exp());
-        let (total, OnMap { bias, all, best }) = (sum_over_map(posterior, *sample, |it| it), self.on_map);
+        let (total, OnMap { bias, all, best, boxes }) =
+            (sum_over_map(posterior, *sample, |it| it), self.on_map);
         let log_odds = bias + (all + best) * self.gain * (top - self.threshold - penalty) + all * total.ln();
+        let agreement = agreements.iter().copied().reduce(f32::max);
+        let log_odds = log_odds + agreement.map_or(0.0, |it| boxes.0 * ((it + f32::EPSILON) / boxes.1).ln());
         *on_map = (1.0 + (-log_odds).min(60.0).exp()).recip();
         for (at, probability) in posterior.iter_mut().enumerate() {
             let near = if *probability > NEGLIGIBLE { map.landmarks_near(lookup.place(at)) } else { &[] };

@@ -2,6 +2,7 @@
 
 use super::estimate::Estimate;
 use super::frame::FrameScorer;
+use crate::boxes::Matched;
 use crate::error::{Error, require};
 use crate::extract::Stage;
 use crate::input::Frame;
@@ -19,6 +20,7 @@ pub struct Explanation<'a> {
     pub(crate) stage: &'a Stage,
     pub(crate) frame: &'a Frame,
     pub(crate) contributions: Vec<Contribution>,
+    pub(crate) boxes: Vec<Matched>,
 }
 
 impl Explanation<'_> {
@@ -57,7 +59,7 @@ impl Model {
         };
         let mut scorer = FrameScorer::new(self);
         scorer.score(frame, None)?;
-        let Estimate { lookup: Lookup { raws, alignments, .. }, scores, .. } = &scorer.estimate;
+        let Estimate { lookup: Lookup { raws, agreements, alignments, .. }, scores, .. } = &scorer.estimate;
         require(!raws.is_empty(), || "the frame is flat or silent, so it has no points to explain".into())?;
         let place = match landmark {
             Some(name) => self
@@ -70,9 +72,12 @@ impl Model {
                 .unwrap_or(0),
         };
 
-        let (contributions, parts) =
+        let (contributions, mut parts) =
             matcher.breakdown(scorer.extractor.views(), &self.parts.map, place, alignments[place].into());
+        parts.extend(agreements.get(place).map(|&it| ("boxes", it)));
+        let boxes = self.parts.boxes.as_ref().filter(|_| !agreements.is_empty());
         Ok(Explanation {
+            boxes: boxes.map(|it| it.matched(place, &scorer.boxes)).unwrap_or_default(),
             landmark: &self.landmarks()[place].name,
             score: scores[place],
             raw: raws[place],

@@ -2,6 +2,7 @@
 
 use super::estimate::Estimate;
 use super::proposals::Proposer;
+use crate::boxes;
 use crate::error::Error;
 use crate::extract::Extractor;
 use crate::input::Frame;
@@ -17,18 +18,20 @@ pub(crate) struct FrameScorer {
     /// Of the last frame.
     pub estimate: Estimate,
     scratch: Scratch,
+    pub boxes: boxes::Scratch,
     /// Made when a pose is first asked for.
     proposer: Option<Proposer>,
 }
 
 impl FrameScorer {
     pub fn new(model: &Model) -> Self {
-        let (estimate, scratch, proposer) = Default::default();
+        let (estimate, scratch, boxes, proposer) = Default::default();
         Self {
             model: model.clone(),
             extractor: Extractor::new(model.stage().clone()),
             estimate,
             scratch,
+            boxes,
             proposer,
         }
     }
@@ -44,12 +47,16 @@ impl FrameScorer {
 
     /// Finds each place's raw score for the extractor's signal.
     pub fn look_up(&mut self, wanted: Option<usize>) -> Result<(), Error> {
-        let (Parts { settings, weights, .. }, lookup) = (&*self.model.parts, &mut self.estimate.lookup);
+        let (Parts { settings, weights, boxes, .. }, lookup) =
+            (&*self.model.parts, &mut self.estimate.lookup);
         match weights {
             Weights::Tables(matcher) => {
                 matcher.look_up(self.extractor.own_points(), wanted, &mut self.scratch, lookup)
             }
             Weights::Learner(learner) => *lookup = fine::predict(learner, settings, self.extractor.signal())?,
+        }
+        if let Some((boxes, camera)) = boxes.as_ref().zip(settings.camera_for_boxes()) {
+            boxes.decide(camera, self.extractor.signal(), &mut self.boxes, lookup);
         }
         Ok(())
     }

@@ -11,6 +11,7 @@
 //! | `tables`, `entries` | the mean frame and each table's scale and bias; then a byte for each cell and place | postcard; bytes |
 //! | `learner` | in place of those, on the grid of `extract.steps` | a saved learner |
 //! | `index` | what proposes places in a large map | postcard |
+//! | `boxes` | the whitening, and each place's keyframes with the weights of their boxes | postcard |
 //! | `walls`, `all-round` | the occupancy grid, and the tables that propose poses in it | postcard |
 //! | `frames`, `mapper`, `session` | what learning needs to go on; an exported model has none | postcard |
 //!

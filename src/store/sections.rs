@@ -7,6 +7,7 @@ use rustfft::num_complex::Complex64;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::boxes::Boxes;
 use crate::error::{Error, damaged};
 use crate::learn::Learner;
 use crate::map::{Layout, Map};
@@ -25,6 +26,7 @@ const TABLES: Section = Section { name: "tables", version: 1 };
 const ENTRIES: Section = Section { name: "entries", version: 1 };
 const INDEX: Section = Section { name: "index", version: 1 };
 const LEARNER: Section = Section { name: "learner", version: 1 };
+const BOXES: Section = Section { name: "boxes", version: 1 };
 const WALLS: Section = Section { name: "walls", version: 1 };
 const ALL_ROUND: Section = Section { name: "all-round", version: 1 };
 const FRAMES: Section = Section { name: "frames", version: 1 };
@@ -37,6 +39,7 @@ pub(super) struct Contents {
     pub settings: Settings,
     pub layout: Layout,
     pub weights: Weights<Indexed>,
+    pub boxes: Option<Boxes>,
     /// The floors, the floor of each place, and where the sensor is on the robot.
     pub walls: Option<(Vec<Floor>, Vec<usize>, Complex64)>,
     /// The detail, the places and their tables.
@@ -47,7 +50,7 @@ pub(super) struct Contents {
 type Filled<'a> = (Section, Cow<'a, [u8]>);
 
 pub(super) fn of(model: &Model) -> Result<Vec<Filled<'_>>, Error> {
-    let (Parts { settings, map, weights, wall_map }, Resumable { frames, mapper, session }) =
+    let (Parts { settings, map, weights, boxes, wall_map }, Resumable { frames, mapper, session }) =
         (&*model.parts, &*model.resumable);
     let mut all = vec![
         (SETTINGS, serde_json::to_vec(settings).map_err(damaged)?.into()),
@@ -62,6 +65,7 @@ pub(super) fn of(model: &Model) -> Result<Vec<Filled<'_>>, Error> {
         }
         Weights::Learner(learner) => all.push((LEARNER, learner.to_bytes()?.into())),
     }
+    all.extend(boxes.as_ref().map(encode).transpose()?.map(|bytes| (BOXES, bytes)));
     if let Some(WallMap { floors, floor_of, mount, all_round, .. }) = wall_map {
         all.push((WALLS, encode(&(floors, floor_of, mount))?));
         if let Some(AllRound { detail, places, matcher, .. }) = all_round {
@@ -76,8 +80,8 @@ pub(super) fn of(model: &Model) -> Result<Vec<Filled<'_>>, Error> {
 /// `found` has each section's name, version and bytes.
 pub(super) fn read(mut found: Vec<(String, u32, Vec<u8>)>) -> Result<Contents, Error> {
     let known =
-        [SETTINGS, PLACES, TABLES, ENTRIES, INDEX, LEARNER, WALLS, ALL_ROUND, FRAMES, MAPPER, SESSION];
-    let [settings, places, tables, entries, index, learner, walls, all_round, frames, mapper, session] =
+        [SETTINGS, PLACES, TABLES, ENTRIES, INDEX, LEARNER, BOXES, WALLS, ALL_ROUND, FRAMES, MAPPER, SESSION];
+    let [settings, places, tables, entries, index, learner, boxes, walls, all_round, frames, mapper, session] =
         known.map(|it| {
             let at = found.iter().position(|(name, version, _)| name == it.name && *version == it.version);
             at.map(|at| found.remove(at).2).unwrap_or_default()
@@ -96,6 +100,7 @@ pub(super) fn read(mut found: Vec<(String, u32, Vec<u8>)>) -> Result<Contents, E
         settings: serde_json::from_slice(&settings).map_err(damaged)?,
         layout: postcard::from_bytes(&places).map_err(damaged)?,
         weights,
+        boxes: optional(&boxes)?,
         walls: optional(&walls)?,
         all_round: optional(&all_round)?,
         resumable: Resumable { frames, mapper, session },
@@ -104,10 +109,11 @@ pub(super) fn read(mut found: Vec<(String, u32, Vec<u8>)>) -> Result<Contents, E
 
 impl Contents {
     pub fn into_model(self) -> Result<Model, Error> {
-        let Self { settings, layout, weights, walls, all_round, resumable } = self;
+        let Self { settings, layout, weights, boxes, walls, all_round, resumable } = self;
         let map = Map::new(layout).map_err(damaged)?;
         settings.learning.check(&settings.stage).map_err(damaged)?;
         if !weights.are_valid_for(&settings, map.places())
+            || !boxes.iter().all(|it| it.is_valid_for(map.places()))
             || !settings.calibration.is_valid()
             || settings.next_number > u32::MAX.into()
         {
@@ -129,7 +135,7 @@ impl Contents {
             Ok(wall_map)
         });
         let wall_map = wall_map.transpose()?;
-        Ok(Model::new(settings, map, weights, wall_map, resumable))
+        Ok(Model::new(settings, map, (weights, boxes), wall_map, resumable))
     }
 }
 

@@ -4,6 +4,8 @@
 pub(crate) struct Lookup {
     /// For each place, the learner's output: about the frame's nearness to it. Empty for a flat or silent frame.
     pub raws: Vec<f32>,
+    /// The part of each raw score that its boxes over patches gave. Empty if the model has none.
+    pub agreements: Vec<f32>,
     /// The place that each raw score is for, if only some were searched. Otherwise it is empty.
     pub searched: Vec<usize>,
     pub sample: Option<Sample>,
@@ -29,6 +31,8 @@ pub(crate) struct Sample {
 impl Lookup {
     pub fn clear(&mut self) {
         self.raws.clear();
+        self.agreements.clear();
+
         self.searched.clear();
         self.alignments.clear();
         (self.sample, self.unfamiliarity, self.correlation, self.cosine) = (None, 0.0, 0.0, 0.0);

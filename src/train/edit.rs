@@ -3,7 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::keep::Memory;
-use super::part;
+use super::{boxes, part};
+use crate::boxes::Boxes;
 use crate::error::{Error, require};
 use crate::input::Landmark;
 use crate::map::{Basis, Layout, Location, Map, TrainingFrame};
@@ -89,7 +90,7 @@ impl Model {
     /// If a name is unknown or taken, no landmark would be left, or a new pose is far from all that the model has
     /// seen. An exported model, and one without poses, can only have landmarks renamed and removed.
     pub fn edit(&self, edit: &Edit) -> Result<Self, Error> {
-        let Parts { settings, map, weights, wall_map } = &*self.parts;
+        let Parts { settings, map, weights, boxes, wall_map } = &*self.parts;
         let (landmarks, mut sources): (Vec<_>, Vec<_>) =
             edit.landmarks(self.landmarks())?.into_iter().unzip();
         let mut new_index = vec![None; map.places()];
@@ -136,12 +137,21 @@ impl Model {
                 Weights::Learner(Box::new(crate::learn::Learner::from_bytes(&learner.to_bytes()?)?))
             }
         };
+        let renumbered = |old: &Boxes| {
+            let keyframes =
+                sources.iter().map(|it| it.map(|place| old.keyframes[place].clone()).unwrap_or_default());
+            let kept = Boxes { keyframes: keyframes.collect(), whitening: old.whitening.clone(), ..*old };
+            boxes::learn(kept, settings, (&new_map, &Vec::from_iter(&frames)), |place| {
+                sources[place].is_none()
+            })
+        };
+        let boxes = boxes.as_ref().map(renumbered).transpose()?;
         let wall_map =
             wall_map.as_ref().map(|it| it.renumbered(|old| new_index[old], &new_map)).transpose()?;
         let kept =
             needs_frames.then(|| Resumable::of(&Vec::from_iter(&frames))).transpose()?.unwrap_or_default();
         let settings = Settings { next_number: self.names(&[])?.next_number, ..settings.clone() };
-        Ok(Self::new(settings, new_map, weights, wall_map, kept))
+        Ok(Self::new(settings, new_map, (weights, boxes), wall_map, kept))
     }
 
     /// The tables of the `added` places, [`part::PLACES`] at a time.

@@ -1,5 +1,6 @@
 //! Frames in, a model out. A `trainer` gathers the frames, and `training` has the steps that follow, in order.
 
+pub(crate) mod boxes;
 mod check;
 mod consistency;
 mod drive;

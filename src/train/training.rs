@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::gathered::bytes_of;
 use super::progress::Monitor;
 use super::schedule::Schedule;
-use super::{check, fine, fit, keep, learning, measure, notes, one_place, room, wall_map};
+use super::{boxes, check, fine, fit, keep, learning, measure, notes, one_place, room, wall_map};
+use crate::boxes::Boxes;
 use crate::error::{Error, require};
 use crate::eval::Measures;
 use crate::extract::Stage;
@@ -93,7 +94,8 @@ impl Training {
         let kept = Resumable::of(&keep::saved(&map, &frames))?;
         let (verifier, expected) = fitted.as_ref().map(|it| it.verified_for(default)).unwrap_or_default();
         let settings = Settings { stage, learning, calibration, verifier, expected, ..settings };
-        let model = assemble(settings, map, weights, (&frames, &validation, kept), seed, monitor)?;
+        let boxes = boxes::start(&settings, map.layout.basis, &all);
+        let model = assemble(settings, map, (weights, boxes), (&frames, &validation, kept), seed, monitor)?;
         notes.extend(model.warnings());
         notes.extend(model.parts.settings.expected.map(notes::expectation));
         let nearest = nearest_to_each_place(&frames, &model.parts.map);
@@ -111,18 +113,20 @@ pub(crate) fn adapt(stage: &mut Stage, frames: &[TrainingFrame], radius: f64) {
     stage.adapt(&Vec::from_iter(frames.iter().map(|frame| &frame.signal)), &neighbours);
 }
 
-/// Makes learned weights into a model, by adding the walls and their verifier.
+/// Makes learned weights into a model, by adding the keyframes of the boxes, or the walls and their verifier.
 pub(crate) fn assemble(
     settings: Settings,
     map: Map,
-    weights: Weights<Indexed>,
+    (weights, boxes): (Weights<Indexed>, Option<Boxes>),
     (frames, second_run, kept): (&[TrainingFrame], &[TrainingFrame], Resumable),
     seed: u64,
     monitor: &Monitor,
 ) -> Result<Model, Error> {
     require(weights.are_valid_for(&settings, map.places()), || learning::DIVERGED.into())?;
     let wall_map = wall_map::draw(&settings.stage, &settings.learning, &map, frames, seed, monitor)?;
-    let mut model = Model::new(settings, map, weights, wall_map, kept);
+    let boxes =
+        boxes.map(|it| boxes::learn(it, &settings, (&map, &Vec::from_iter(frames)), |_| true)).transpose()?;
+    let mut model = Model::new(settings, map, (weights, boxes), wall_map, kept);
     let checked = check::by_walls(&model, frames, second_run);
     if let Some((parts, (weights, expected))) = Arc::get_mut(&mut model.parts).zip(checked) {
         (parts.settings.verifier, parts.settings.expected) = (Some(weights), Some(expected));

@@ -52,7 +52,7 @@ const THINNED_SHARE: f32 = 0.8;
 
 /// The middle tap of a Gaussian and those on one side, for deviations of 0.8 and 1.1 pixels.
 const NARROW: [f32; 3] = [0.499, 0.2285, 0.022];
-const WIDE: [f32; 3] = [0.33, 0.235, 0.1];
+pub(super) const WIDE: [f32; 3] = [0.33, 0.235, 0.1];
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Scratch {
@@ -248,7 +248,7 @@ pub(crate) fn blur<T: Copy + Into<f32>>(
 }
 
 #[inline(always)]
-fn blur_with<T: Copy + Into<f32>>(
+pub(super) fn blur_with<T: Copy + Into<f32>>(
     taps: [f32; 3],
     gray: &[T],
     width: usize,

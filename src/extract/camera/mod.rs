@@ -1,6 +1,7 @@
 //! A camera: an image becomes points `(row, column, angle of the edge)`.
 
 mod blobs;
+pub(crate) mod cells;
 pub(super) mod edges;
 mod noise;
 mod shifts;

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::chart;
 use super::sighting::{Placement, Sighting};
+use crate::boxes::BY_CHANCE;
 use crate::extract::{Points, Stage};
 use crate::input::Pose;
 use crate::map::{HORIZON, Map, SPACING};
@@ -103,8 +104,14 @@ impl Sequence {
 
     fn update(&mut self, sighting: &Sighting) {
         let (map, lookup) = (&sighting.places.map, sighting.lookup);
-        let raws = lookup.searched.iter().copied().zip(lookup.raws.iter().copied());
-        let old = Vec::from_iter(raws.filter(|(place, _)| sighting.is_old(*place)));
+        let old = || lookup.searched.iter().copied().enumerate().filter(|(_, place)| sighting.is_old(*place));
+        let agreement = |at: usize| lookup.agreements.get(at).copied();
+        // In one light, boxes agree with a room that only looks alike for as long as it lasts. So they count for a third.
+        let raws = Vec::from_iter(
+            old().map(|(at, place)| (place, lookup.raws[at] - agreement(at).unwrap_or(0.0) / 1.5)),
+        );
+        let best = old().filter_map(|(at, _)| agreement(at)).reduce(f32::max);
+        let on_map = best.map_or(1.0, |it| it * it / (it * it + BY_CHANCE * BY_CHANCE));
         // A false closure spoils a map, so a revisit is less expected than along a route, and must keep its pace.
         let settings = FilterSettings {
             gain: 1.45,
@@ -114,10 +121,11 @@ impl Sequence {
             leaving: 0.03,
             speeds: 0.25,
             first_frames: 14.0,
+            doubt: 0.5,
             ..FilterSettings::of(Mode::Relative)
         };
-        if old.len() < FEW_PLACES
-            || !self.filter.observe((&settings, Mode::Relative), map.places(), old.iter().copied(), 1.0)
+        if raws.len() < FEW_PLACES
+            || !self.filter.observe((&settings, Mode::Relative), map.places(), raws.iter().copied(), on_map)
         {
             return;
         }

@@ -12,6 +12,7 @@ use canvas::{Canvas, LETTER};
 use panel::{AGAINST, FAINT, FOR, MARGIN, PANEL, Panel, WHITE, share};
 use scene::Scene;
 
+use crate::boxes::Matched;
 use crate::extract::{Error, Points, Stage};
 use crate::input::Frame;
 use crate::landmarks::Explanation;
@@ -64,6 +65,9 @@ impl Picture {
         let mut picture = Self::new();
         let (name, score, raw) = (explanation.landmark(), explanation.score(), explanation.raw());
         picture.write(&format!("Score {score:.3}, raw score {raw:.3}, for landmark {name}"));
+        if !explanation.boxes.is_empty() {
+            picture.boxes(&scene, &explanation.boxes);
+        }
         picture.legend(largest);
         for (present, title) in [(true, "Points"), (false, "Points expected but absent")] {
             let mut dots = totals.iter().filter(|((is_present, _), _)| *is_present == present).peekable();
@@ -109,6 +113,27 @@ impl Picture {
     fn write(&mut self, text: &str) {
         self.0.text([MARGIN, self.0.height], text);
         self.0.height += LINE;
+    }
+
+    fn boxes(&mut self, scene: &Scene, boxes: &[Matched]) {
+        let panel = self.panel(
+            "Boxes that matched, larger if they add more, with a line from where each was",
+            scene.size(),
+        );
+        scene.draw(&mut self.0, panel);
+        let amount = |it: &Matched| it.amounts[0] + it.amounts[1];
+        let largest = boxes.iter().map(amount).fold(0.0, f32::max);
+        for it in boxes.iter().filter(|it| amount(it) > largest / 8.0) {
+            let [from, [x, y]] =
+                [it.from, it.to].map(|spot| panel.at(spot.map(|share| share.clamp(0.0, 1.0))));
+            let half = 0.8 * WIDEST_DOT * (amount(it) / largest).sqrt();
+            let corners = [[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]]
+                .map(|[a, b]| [x + a as f32 * half, y + b as f32 * half]);
+            for (width, colour) in [(4.0, WHITE), (2.0, FOR)] {
+                let lines = corners.array_windows().copied().chain([[from, [x, y]]]);
+                lines.for_each(|[from, to]| self.0.line(from, to, width, colour));
+            }
+        }
     }
 
     fn legend(&mut self, largest: f32) {

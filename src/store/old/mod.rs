@@ -88,6 +88,7 @@ pub(super) fn read(format: u32, mut source: Source<impl Read>) -> Result<Content
     let mut mapper = split_off_after::<Vec<TrainingFrame>>(&mut frames)?;
     split_off_after::<MapperRecord>(&mut mapper)?;
     Ok(Contents {
+        boxes: None,
         settings,
         layout,
         weights,

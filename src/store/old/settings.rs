@@ -21,9 +21,9 @@ pub(super) fn convert(format: u32, bytes: &[u8]) -> Result<(Settings, bool), Err
     let (calibration, rejection) = (&base["calibration"], &added["rejection"]);
     let gain = calibration["gain"].as_f64().unwrap_or(f64::NAN) as f32;
     let (gain, on_map) = if rejection == "scan" {
-        (gain / 1.5, OnMap { bias: 0.15 * gain, all: 0.0, best: 1.5 })
+        (gain / 1.5, OnMap { bias: 0.15 * gain, all: 0.0, best: 1.5, boxes: (0.0, 1.0) })
     } else {
-        (gain, OnMap { bias: 0.0, all: 1.0, best: 0.0 })
+        (gain, OnMap { bias: 0.0, all: 1.0, best: 0.0, boxes: (0.0, 1.0) })
     };
     let settings = json!({
         "chosen": {"extract": merged(&[&base["chosen"]["extract"], &added["chosen"]]), "learner": base["chosen"]["learner"]},

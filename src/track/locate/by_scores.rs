@@ -6,7 +6,7 @@ use rustfft::num_complex::Complex64;
 
 use crate::input::{Pose, Sensor};
 use crate::map::{HORIZON, SPACING};
-use crate::model::{Mode, Model};
+use crate::model::{Mode, Model, by_chance};
 use crate::score::{Estimate, standardise_over_map};
 use crate::track::fix::Fix;
 use crate::track::route::RouteFilter;
@@ -17,29 +17,21 @@ const LEAST_ERROR: (f64, f64) = (0.2, 0.15);
 
 /// The verifier's priors for this model's sensor: for a frame alone, and along a route.
 pub(crate) fn priors(model: &Model) -> &'static [Prior; 2] {
-    static PRIORS: LazyLock<[[Prior; 2]; 4]> = LazyLock::new(|| {
-        [
+    macro_rules! both {
+        ($name:literal) => {
             [
-                include_str!("../../verifier/priors/picture.json"),
-                include_str!("../../verifier/priors/picture-route.json"),
-            ],
-            [
-                include_str!("../../verifier/priors/ping.json"),
-                include_str!("../../verifier/priors/ping-route.json"),
-            ],
-            [
-                include_str!("../../verifier/priors/ring.json"),
-                include_str!("../../verifier/priors/ring-route.json"),
-            ],
-            [
-                include_str!("../../verifier/priors/echoes.json"),
-                include_str!("../../verifier/priors/echoes-route.json"),
-            ],
-        ]
-        .map(|both| both.map(Prior::from_json))
+                include_str!(concat!("../../verifier/priors/", $name, ".json")),
+                include_str!(concat!("../../verifier/priors/", $name, "-route.json")),
+            ]
+        };
+    }
+    static PRIORS: LazyLock<[[Prior; 2]; 5]> = LazyLock::new(|| {
+        [both!("boxes"), both!("picture"), both!("ping"), both!("ring"), both!("echoes")]
+            .map(|it| it.map(Prior::from_json))
     });
-    let [picture, ping, ring, other] = &*PRIORS;
+    let [boxes, picture, ping, ring, other] = &*PRIORS;
     match (model.parts.settings.calibration.mode, model.stage().sensor()) {
+        (Mode::Relative, _) if model.parts.boxes.is_some() => boxes,
         (Mode::Relative, Sensor::Camera) => picture,
         (Mode::Relative, _) => ping,
         (_, Sensor::Laser) if model.stage().tuning().is_sparse => ring,
@@ -98,15 +90,21 @@ fn hypotheses(model: &Model, estimate: &Estimate, route: Option<&RouteFilter>) -
         weighed.retain(|it| apart(it.0) >= HORIZON);
 
         // A true match raises the places on each side too, so their levels are summed as a matched filter sums them.
-        let (mut sum, mut squares, mut raw) = (0.0, f64::MIN_POSITIVE, 0.0_f32);
+        let (mut sum, mut squares, mut closest) = (0.0, f64::MIN_POSITIVE, Vec::new());
         for (at, &level) in levels.iter().enumerate() {
             let nearness = (1.0 - apart(pose(at))).max(0.0);
             (sum, squares) = (sum + nearness * f64::from(level), squares + nearness * nearness);
-            if nearness > 1.0 - SPACING {
-                raw = raw.max(settings.calibration.nearness(lookup.raws[at]));
-            }
+            closest.extend((nearness > 1.0 - SPACING).then_some(at));
         }
-        let alone = vec![1.0, sum / squares.sqrt(), raw.into()];
+        let best =
+            |values: &[f32]| closest.iter().filter_map(|&at| values.get(at).copied()).fold(0.0, f32::max);
+        let raw = settings.calibration.nearness(best(&lookup.raws)) - best(&lookup.agreements);
+        let mut alone = vec![1.0, sum / squares.sqrt(), raw.into()];
+        if !lookup.agreements.is_empty() {
+            // Chance gives a higher level in a larger map.
+            alone[1] -= f64::from(by_chance(map.places() as f32));
+            alone.push(f64::from(best(&lookup.agreements)).sqrt());
+        }
         if route.is_none() {
             return Some((fix, alone));
         }

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::progress::{CancelFlag, Monitor};
 use super::schedule::Schedule;
-use super::{learning, measure};
+use super::{boxes, learning, measure};
 use crate::error::Error;
 use crate::eval::Measures;
 use crate::extract::{Alternatives, Search, Stage};
@@ -122,8 +122,16 @@ fn try_config(
     let schedule = Schedule::new(&settings.stage, &split.map, &settings.learning, &split.training);
     let tables = learning::tables(&settings.stage, &schedule, seed, &|_| cancel.check())?;
     let (tuning, default) = (settings.stage.tuning(), settings.calibration);
-    let model =
-        Model::new(settings, split.map.clone(), Weights::Tables(tables.into()), None, Resumable::default());
+    let boxes = boxes::start(&settings, split.map.layout.basis, &split.training);
+    let boxes =
+        boxes.map(|it| boxes::learn(it, &settings, (&split.map, &split.training), |_| true)).transpose()?;
+    let model = Model::new(
+        settings,
+        split.map.clone(),
+        (Weights::Tables(tables.into()), boxes),
+        None,
+        Resumable::default(),
+    );
     let estimates = measure::look_up(&model, &split.held_out);
     let calibration = calibrate::calibrate(split, &estimates, default, &tuning);
     let cases = verify::cases(&model, split, &estimates, calibration);

@@ -55,7 +55,10 @@ impl<'a> ValidationSplit<'a> {
         let (mut unseen, mut sorted) = (estimate.clone(), estimate.lookup.raws.clone());
         (2 * around.len() < sorted.len()).then(|| {
             let median = *sorted.select_nth_unstable_by(self.map.places() / 2, f32::total_cmp).1;
-            around.iter().for_each(|&(place, _)| unseen.lookup.raws[place] = median);
+            for (place, _) in around {
+                unseen.lookup.raws[place] = median;
+                unseen.lookup.agreements.get_mut(place).into_iter().for_each(|it| *it = 0.0);
+            }
             unseen
         })
     }

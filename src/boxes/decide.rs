@@ -1,0 +1,136 @@
+//! Proposes keyframes for a picture, and adds what their boxes find to the raw scores.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::bag::{Bag, Patches};
+use super::keyframe::{Keyframe, Matched};
+use super::whitening::Whitening;
+use crate::extract::Signal;
+use crate::extract::camera::Camera;
+use crate::tables::Lookup;
+
+/// The median of what the best boxes add to a raw score for a picture from elsewhere.
+pub(crate) const BY_CHANCE: f32 = 0.08;
+/// The keyframes whose boxes are searched, and the searches of those at another zoom.
+const PROPOSED: usize = 48;
+const ZOOMED: usize = 12;
+/// Driving on looks much like a zoom, so a zoom must fit better by this much.
+const ZOOM_COST: f32 = 0.01;
+/// Each zoom across and down, with a factor that makes up for the boxes that a narrower view cannot see.
+const ZOOMS: [([f32; 2], f32); 4] = [([1.0; 2], 1.0), ([1.25; 2], 1.56), ([0.8; 2], 1.0), ([1.3, 1.0], 1.3)];
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Boxes {
+    pub whitening: Arc<Whitening>,
+    /// What an agreement of 1 adds to a raw score.
+    pub gain: f32,
+    /// Each place's.
+    pub keyframes: Vec<Arc<[Keyframe]>>,
+}
+
+/// The buffers that are reused from frame to frame.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Scratch {
+    patches: Patches,
+    bags: [Bag; ZOOMS.len()],
+    candidates: Vec<Candidate>,
+    /// A glance, with the indices of its candidate and its zoom.
+    zoomed: Vec<(f32, usize, usize)>,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Candidate {
+    /// The index of its place's raw score, and its own among that place's keyframes.
+    at: usize,
+    keyframe: usize,
+    value: f32,
+}
+
+impl Boxes {
+    pub fn new(whitening: Arc<Whitening>) -> Self {
+        Self { whitening, gain: 3.0, keyframes: Vec::new() }
+    }
+
+    pub fn is_valid_for(&self, places: usize) -> bool {
+        self.whitening.is_valid()
+            && (0.0..1e3).contains(&self.gain)
+            && self.keyframes.len() == places
+            && self.keyframes.iter().flat_map(|it| &**it).all(Keyframe::is_valid)
+    }
+
+    /// Fills in the agreements, and raises the raw scores by them.
+    pub fn decide(&self, camera: &Camera, signal: &Signal, scratch: &mut Scratch, lookup: &mut Lookup) {
+        let Scratch { patches, bags, candidates, zoomed } = scratch;
+        lookup.agreements.resize(lookup.raws.len(), 0.0);
+
+        if lookup.raws.is_empty() {
+            return;
+        }
+        patches.set(camera, signal);
+        bags.iter_mut().zip(ZOOMS).for_each(|(bag, (zoom, _))| patches.fill(&self.whitening, zoom, bag));
+        let of_place = |at: usize| self.keyframes.get(lookup.place(at)).map_or(&[][..], |it| it);
+        let best_first = |a: &Candidate, b: &Candidate| {
+            b.value.total_cmp(&a.value).then((a.at, a.keyframe).cmp(&(b.at, b.keyframe)))
+        };
+
+        // The tables and a glance at the boxes make different mistakes, so they propose together. A glance
+        // sees about a quarter of the agreement.
+        candidates.clear();
+
+        for (at, raw) in lookup.raws.iter().enumerate() {
+            let glanced = |(keyframe, it): (usize, &Keyframe)| Candidate {
+                at,
+                keyframe,
+                value: raw + 4.0 * self.gain * it.glance(&bags[0]),
+            };
+            candidates.extend(of_place(at).iter().enumerate().map(glanced));
+        }
+        candidates.sort_unstable_by(best_first);
+        candidates.truncate(PROPOSED);
+
+        for it in candidates.iter_mut() {
+            it.value = of_place(it.at)[it.keyframe].agreement(&bags[0]);
+        }
+        candidates.sort_unstable_by(best_first);
+        // Few proposals can be right, so most show what chance gives.
+        let Some(chance) = candidates.get(candidates.len() * 3 / 5).map(|it| it.value) else {
+            return;
+        };
+        zoomed.clear();
+        for (zoom, (bag, (_, factor))) in bags.iter().zip(ZOOMS).enumerate().skip(1) {
+            let glanced = |(index, it): (usize, &Candidate)| {
+                (factor * of_place(it.at)[it.keyframe].glance(bag), index, zoom)
+            };
+            zoomed.extend(candidates.iter().enumerate().map(glanced));
+        }
+        zoomed.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
+        for &(_, index, zoom) in zoomed.iter().take(ZOOMED) {
+            let it = &mut candidates[index];
+            let agreement = of_place(it.at)[it.keyframe].agreement(&bags[zoom]);
+
+            it.value = it.value.max(chance + ZOOMS[zoom].1 * (agreement - chance) - ZOOM_COST);
+        }
+        // A place's keyframes are much alike, so all but the best add only a part.
+        for it in candidates {
+            let (held, own) = (&mut lookup.agreements[it.at], self.gain * (it.value - chance).max(0.0));
+            *held = held.max(own) + held.min(own) / 3.0;
+        }
+        lookup.raws.iter_mut().zip(&lookup.agreements).for_each(|(raw, agreement)| *raw += agreement);
+    }
+
+    /// The boxes of the place's keyframe that agrees best with the picture that was decided last.
+    pub fn matched(&self, place: usize, scratch: &Scratch) -> Vec<Matched> {
+        let all = self.keyframes[place]
+            .iter()
+            .flat_map(|it| scratch.bags.iter().zip(ZOOMS).map(move |bag| (it, bag)));
+        let agreements = all.map(|(it, (bag, (zoom, factor)))| (factor * it.agreement(bag), it, bag, zoom));
+        let Some((_, keyframe, bag, zoom)) = agreements.max_by(|a, b| a.0.total_cmp(&b.0)) else {
+            return Vec::new();
+        };
+        let zoomed =
+            |it: Matched| Matched { to: [0, 1].map(|axis| 0.5 + zoom[axis] * (it.to[axis] - 0.5)), ..it };
+        keyframe.matched(bag).into_iter().map(zoomed).collect()
+    }
+}
