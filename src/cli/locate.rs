@@ -1,6 +1,6 @@
 //! `nearmark locate`
 
-use std::io::{self, Write};
+use std::io;
 
 use anyhow::Context;
 
@@ -8,7 +8,7 @@ use super::batch::{Batch, BatchArgs, TableArgs};
 use super::console::{say, usage};
 use super::output::{self, Cell, Format, Table, pose_cells};
 use super::values;
-use crate::input::Pose;
+
 use crate::landmarks::{Fix, Model, Scored};
 use crate::words::counted;
 
@@ -62,7 +62,7 @@ fn write(table: &mut Table, model: &Model, run: &str, scored: &Scored) -> io::Re
     let (Scored { record, fix, confidence, .. }, axes) = (scored, model.axes());
     if table.format == Format::Tum {
         let time = record.time().unwrap_or(record.index() as f64);
-        return fix.iter().try_for_each(|fix| write_tum(table.raw()?, model, time, fix.pose));
+        return fix.iter().try_for_each(|fix| table.tum_row(time, fix.pose, model.attitude()));
     }
     let variance =
         |row: usize, column| fix.filter(|_| column < axes.len()).map(|it| it.covariance[row][column]);
@@ -74,10 +74,4 @@ fn write(table: &mut Table, model: &Model, run: &str, scored: &Scored) -> io::Re
         record,
         [&pose[..], &[Cell::Fixed(Some(*confidence))], &variances.map(Cell::Variance)].concat(),
     )
-}
-
-fn write_tum(out: &mut dyn Write, model: &Model, time: f64, pose: Pose) -> io::Result<()> {
-    let [x, y, z] = pose.position;
-    let [qx, qy, qz, qw] = pose.heading.map_or([0.0, 0.0, 0.0, 1.0], |it| model.attitude().quaternion(it));
-    writeln!(out, "{time} {x:.6} {y:.6} {z:.6} {qx:.8} {qy:.8} {qz:.8} {qw:.8}")
 }

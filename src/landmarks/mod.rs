@@ -6,6 +6,7 @@
 #[cfg(feature = "files")]
 mod run;
 mod scorer;
+mod training;
 
 #[cfg(feature = "files")]
 pub use run::{Scored, ScoredRun};
@@ -14,7 +15,7 @@ pub use scorer::Scorer;
 pub use crate::error::Error;
 pub use crate::eval::{Evaluation, Measures, Passes, PoseMeasures, Threshold};
 pub use crate::map::Truth;
-pub use crate::mapper::{Closure, Mapped, Mapper};
+pub use crate::mapper::{Closure, Edge, Mapped, Mapper, PoseGraph};
 pub use crate::model::{BoxUse, Config, LearnerConfig, Model};
 pub use crate::score::{Explanation, Match};
 pub use crate::track::Fix;

@@ -2,12 +2,14 @@
 
 use super::blocks::Blocks;
 use super::closure::Closure;
+use super::graph::PoseGraph;
 use super::mapping::{Input, Mapping};
+use super::path::{self, Measured};
 use super::places::Places;
 use super::start::{Start, reach_of};
 use super::tracker::Tracker;
 use crate::error::{Error, require};
-use crate::extract::Extractor;
+use crate::extract::{Extractor, Signal};
 use crate::input::{Frame, Landmark, Pose};
 use crate::map::{Basis, GroundPlane, Map, Names, Truth, is_finite};
 use crate::model::{LearnerSettings, Model, Origin, Settings};
@@ -49,6 +51,8 @@ pub struct Mapper {
     pub(super) phase: Phase,
     /// Whether a first pose or label starts the map afresh.
     pub(super) may_restart: bool,
+    /// For each frame, if a graph is wanted.
+    pub(super) measured: Option<Vec<Measured>>,
 }
 
 #[derive(Debug, Clone)]
@@ -90,6 +94,7 @@ impl Mapper {
             odometry: None,
             phase: Phase::Starting(Box::default()),
             may_restart: true,
+            measured: None,
             options,
         })
     }
@@ -107,6 +112,31 @@ impl Mapper {
         Self { min_score: least, ..self }
     }
 
+    /// Keeps what [`graph`](Self::graph) needs. Its memory then grows with the frames.
+    #[must_use]
+    pub fn with_graph(self) -> Self {
+        Self { measured: (self.frames == 0).then(Vec::new), ..self }
+    }
+
+    /// The path of all the frames so far, by scan matching, odometry and the closures.
+    ///
+    /// # Errors
+    /// Unless it was given [`with_graph`](Self::with_graph) before its first frame, and then scans or clouds with no truth.
+    pub fn graph(&self) -> Result<PoseGraph, Error> {
+        self.graph_around(|_| false)
+    }
+
+    pub(super) fn graph_around(&self, is_fixed: impl Fn(usize) -> bool) -> Result<PoseGraph, Error> {
+        let mut begun = self.clone();
+        begun.begin_mapping()?;
+        let mut frames = begun.measured.unwrap_or_default();
+        require(frames.iter().any(|it| it.is_followed), || {
+            "a path needs scans or clouds, and a mapper that keeps a graph".into()
+        })?;
+        frames.iter_mut().for_each(|it| _ = it.closure.take_if(|closure| closure.score < self.min_score));
+        Ok(path::graph(&frames, is_fixed))
+    }
+
     /// Gives the robot's odometry at the time of the next frame. It helps to follow frames that have no truth.
     pub fn set_odometry(&mut self, pose: Pose) {
         self.odometry = Some(pose).filter(is_finite);
@@ -122,8 +152,7 @@ impl Mapper {
     /// If the frame or its kind of truth does not go with those before it. It then keeps its number, and the mapper
     /// can go on.
     pub fn add(&mut self, frame: &Frame, truth: Option<Truth>) -> Result<Mapped, Error> {
-        let (number, odometry) = (self.frames, self.odometry.take());
-        self.frames += 1;
+        let (number, odometry) = self.next_frame();
         self.options.cancel.check()?;
         // A localiser often starts later than the sensor does, and a scanner may start under a cover.
         if self.may_restart && (self.is_tracked() && truth.is_some() || self.is_uncovered(frame)) {
@@ -134,6 +163,26 @@ impl Mapper {
             Phase::Starting(start) => start.reduce(frame, &self.options)?,
             Phase::Mapping(mapping) => mapping.extractor.reduce(frame)?.clone(),
         };
+        self.add_signal(signal, truth, number, odometry)
+    }
+
+    /// Counts a frame, and gives its number and its odometry.
+    pub(super) fn next_frame(&mut self) -> (u64, Option<Pose>) {
+        let odometry = self.odometry.take();
+        self.measured
+            .iter_mut()
+            .for_each(|all| all.push(Measured { run: self.run, odometry, ..Measured::default() }));
+        self.frames += 1;
+        (self.frames - 1, odometry)
+    }
+
+    pub(super) fn add_signal(
+        &mut self,
+        signal: Signal,
+        truth: Option<Truth>,
+        number: u64,
+        odometry: Option<Pose>,
+    ) -> Result<Mapped, Error> {
         truth.as_ref().map_or(Ok(()), |truth| self.check(truth))?;
         let basis = truth.as_ref().map(Truth::basis);
         let location = truth.map(|truth| self.names.location(truth)).transpose()?;
@@ -146,7 +195,10 @@ impl Mapper {
         let is_placed = location.is_some() || is_tracked;
         let input = Input { number, run: self.run, signal, location, odometry };
         let (mut scores, mut closure) = match &mut self.phase {
-            Phase::Mapping(mapping) => mapping.add(input, self.gap, &mut self.names)?,
+            Phase::Mapping(mapping) => {
+                let measured = self.measured.as_mut().and_then(|all| all.get_mut(number as usize));
+                mapping.add(input, self.gap, &mut self.names, measured)?
+            }
             Phase::Starting(start) => {
                 let was_empty = start.held_back() == 0;
                 if is_placed && start.add(input, is_tracked, &self.options) {
@@ -165,7 +217,7 @@ impl Mapper {
 
     /// Counts a frame that could not be read, so that the later ones keep their numbers.
     pub fn skip(&mut self) {
-        (self.frames, self.odometry) = (self.frames + 1, None);
+        self.next_frame();
     }
 
     /// Whether it has not yet left its first places, and this scan reaches several times as far as those did.
@@ -279,7 +331,8 @@ impl Mapper {
                 mapping.end_run();
             }
             mapping.settings.stage.convert(&mut input.signal);
-            mapping.add(input, self.gap, &mut names)?;
+            let measured = self.measured.as_mut().and_then(|all| all.get_mut(input.number as usize));
+            mapping.add(input, self.gap, &mut names, measured)?;
         }
         if run != self.run {
             mapping.end_run();

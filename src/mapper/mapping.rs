@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::blocks::Blocks;
 use super::closure::Closure;
+use super::path::Measured;
 use super::places::Places;
 use super::tracker::{Sighting, Tracker};
 use crate::boxes::{self, Boxes, Keyframe};
@@ -48,6 +49,7 @@ impl Mapping {
         input: Input,
         gap: u64,
         names: &mut Names,
+        measured: Option<&mut Measured>,
     ) -> Result<(Vec<f32>, Option<Closure>), Error> {
         self.places.add_landmarks(names);
         let calibration = self.calibration(&self.places.map);
@@ -80,7 +82,11 @@ impl Mapping {
                     places,
                     newest,
                 };
-                tracker.follow(&sighting, blocks, number, run)
+                let (closure, placed) = tracker.follow(&sighting, blocks, number, run);
+                if let Some((measured, step)) = measured.zip(tracker.last_step()) {
+                    (measured.step, measured.closure, measured.is_followed) = (step, closure, true);
+                }
+                (closure, placed)
             }
             None => {
                 let frame = |location| (number, Arc::new(TrainingFrame { signal, location, run }));

@@ -2,8 +2,11 @@
 
 mod blocks;
 mod closure;
+mod drift;
 mod driving;
+mod graph;
 mod mapping;
+mod path;
 mod places;
 #[cfg(feature = "files")]
 mod run;
@@ -12,4 +15,6 @@ mod start;
 mod tracker;
 
 pub use closure::Closure;
+pub(crate) use drift::close_loops;
 pub use driving::{Mapped, Mapper};
+pub use graph::{Edge, PoseGraph};

@@ -38,6 +38,9 @@ pub(crate) struct Settings {
 pub(crate) struct Origin {
     /// Whether any of their poses were odometry, which another run's need not match.
     pub odometry: bool,
+    /// Whether any were cast in an occupancy map. They fit it better than real scans will, so nothing is fitted to them.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_from_map: bool,
     /// Whether images were read at their own contrast, and large ones at their full size, as later ones must then be.
     pub own_contrast: bool,
     pub full_size: bool,

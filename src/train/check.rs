@@ -33,7 +33,8 @@ pub(super) fn by_walls(
     frames: &[TrainingFrame],
     second_run: &[TrainingFrame],
 ) -> Option<(Vec<f64>, Outcomes)> {
-    let wall_map = model.parts.wall_map.as_ref()?;
+    let is_real = !model.parts.settings.origin.is_from_map || !second_run.is_empty();
+    let wall_map = model.parts.wall_map.as_ref().filter(|_| is_real)?;
     let [long, short] = held_back::cases(model, wall_map, frames, second_run);
     let weights = PRIOR.updated(&Vec::from_iter(long.iter().chain(&short).map(|case| (case, 1.0)))).weights;
     let needs_short = long.iter().filter(|case| case.is_revisit).count() < FEWEST_REVISITS;

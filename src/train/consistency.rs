@@ -6,14 +6,13 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use rustfft::num_complex::Complex64;
 
 use crate::error::{Error, require};
 use crate::extract::{Ranging, Stage};
 use crate::map::{GroundPlane, Location, Scale, TrainingFrame, placing};
 use crate::model::{WallMap, share_a_unit};
 use crate::track::{CLOSE, RIGHT, STRIDE, Trail};
-use crate::walls::{Agreement, Fit, Outline, Pose2, diagonal};
+use crate::walls::{Agreement, Fit, Outline, Pose2, diagonal, lever};
 use crate::words::counted;
 
 /// The most steps that are measured in a run.
@@ -133,13 +132,10 @@ impl<'a> Check<'a> {
 
     /// The poses of a sensor that stands as far from the robot's middle as the turns suggest.
     fn at_sensor(&self, steps: &[Step]) -> Vec<Pose2> {
-        let mut levers = Vec::from_iter(steps.iter().filter(|it| it.seen.heading.abs() > CLOSE.1).map(
-            |Step { frames: [from, to], seen }| {
-                (seen.at - self.poses[*to].seen_from(self.poses[*from]).at)
-                    / (Complex64::cis(seen.heading) - 1.0)
-            },
-        ));
-        let at = Complex64::new(median(&mut levers, |it| it.re), median(&mut levers, |it| it.im));
+        let at =
+            lever(steps.iter().map(|Step { frames: [from, to], seen }| {
+                (*seen, self.poses[*to].seen_from(self.poses[*from]))
+            }));
         self.poses.iter().map(|pose| pose.then(Pose2 { at, heading: 0.0 })).collect()
     }
 

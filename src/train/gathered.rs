@@ -54,18 +54,19 @@ impl Gathered {
         }
     }
 
-    /// [Checks](consistency::check) each run from this one on.
-    pub fn check(&mut self, stage: &Stage, radius: f64, first_run: u32) -> Result<Vec<String>, Error> {
-        let (mut stage, mut notes) = (stage.clone(), Vec::new());
-        if stage.ranging().is_none() {
-            return Ok(notes);
-        }
-        // The whole run shows how far the sensor reaches.
-        stage.adapt(&Vec::from_iter(self.frames.iter().map(|it| &it.signal)), &[]);
-        let mut rest = self.frames.split_off(self.frames.partition_point(|it| it.run < first_run));
-        while let Some(first) = rest.first() {
-            let later = rest.split_off(rest.partition_point(|it| it.run == first.run));
-            notes.extend(consistency::check(&mut rest, &stage, radius, self.path.is_none())?);
+    /// [Checks](consistency::check) the runs that are `wanted`.
+    pub fn check(
+        &mut self,
+        stage: &Stage,
+        radius: f64,
+        wanted: impl Fn(u32) -> bool,
+    ) -> Result<Vec<String>, Error> {
+        let (mut rest, mut notes) = (std::mem::take(&mut self.frames), Vec::new());
+        while let Some(run) = rest.first().map(|it| it.run) {
+            let later = rest.split_off(rest.partition_point(|it| it.run == run));
+            if wanted(run) {
+                notes.extend(consistency::check(&mut rest, stage, radius, self.path.is_none())?);
+            }
             self.frames.extend(std::mem::replace(&mut rest, later));
         }
         Ok(notes)

@@ -4,7 +4,7 @@ use super::progress::Progress;
 use super::trainer::{Purpose, Trainer};
 use crate::error::{Error, require};
 use crate::extract::Extractor;
-use crate::input::{Frame, Run};
+use crate::input::{Frame, PoseOrigin, Run};
 use crate::map::{Basis, Truth};
 use crate::parallel::{ParallelMap, in_frame};
 use crate::words::counted;
@@ -29,10 +29,21 @@ impl Trainer {
     fn read(&mut self, mut run: Run, purpose: Purpose, progress: &dyn Fn(Progress)) -> Result<(), Error> {
         let (name, origin, total) = (run.name().to_owned(), run.pose_origin(), run.frame_count());
         let first = run.next().ok_or_else(|| Error::Request(format!("{name}: the run has no frames")))??;
+        if purpose == Purpose::Training {
+            self.sources.drifting.extend((origin == PoseOrigin::Odometry).then_some(self.run));
+            self.sources.cast.extend(run.map_spacing.map(|_| self.run));
+        }
+        if let Some(spacing) =
+            run.map_spacing.filter(|_| self.options.given_radius().is_none() && self.basis.is_none())
+        {
+            // The scans of a map have no pace to choose a radius by.
+            self.options = self.options.clone().radius(4.0 * spacing);
+        }
         if let Some(caveat) =
             Truth::caveat(origin, self.origin.odometry).filter(|_| !self.training.frames.is_empty())
         {
-            self.notes.push(format!("{name}: {caveat}"));
+            let run = (purpose == Purpose::Training).then_some(self.run);
+            self.sources.caveats.push((run, format!("{name}: {caveat}")));
         }
         let (frame, is_live) = (first.decode()?, run.is_live());
         if purpose == Purpose::Training {

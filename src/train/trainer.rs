@@ -8,7 +8,7 @@ use super::progress::{Monitor, Progress};
 use super::room;
 use super::training::{Trained, Training, adapt};
 use crate::error::{Error, require};
-use crate::extract::{self, Extractor, Signal, Stage, Variation};
+use crate::extract::{self, Extractor, Search, Signal, Stage, Variation};
 use crate::input::Frame;
 use crate::map::{Basis, Map, Names, TrainingFrame, Truth};
 use crate::model::{Config, LearnerSettings, Model, Origin, Settings};
@@ -27,6 +27,19 @@ pub(super) enum Purpose {
     Validation,
 }
 
+/// What is known of the runs, by their numbers.
+#[derive(Debug, Default)]
+pub(super) struct Sources {
+    /// Those whose poses are odometry, and those whose scans were cast in a map.
+    pub drifting: Vec<u32>,
+    pub cast: Vec<u32>,
+    /// Warnings that hold unless a loop ties that run to the first.
+    pub caveats: Vec<(Option<u32>, String)>,
+}
+
+/// Corrects the poses of some runs' frames. It gives a note, and the runs that are then in the first one's coordinates.
+type CloseLoops = fn(&Stage, &mut [TrainingFrame], &[u32], &Monitor) -> Result<(String, Vec<u32>), Error>;
+
 /// Takes frames with what is known of where they were taken, and then learns the landmarks.
 #[derive(Debug)]
 pub struct Trainer {
@@ -39,11 +52,12 @@ pub struct Trainer {
     names: Names,
     pub(super) training: Gathered,
     validation: Gathered,
-    run: u32,
+    pub(super) run: u32,
     /// Earlier runs are those that a resumed model kept.
     first_run: u32,
     new_frames: u64,
     pub(super) origin: Origin,
+    pub(super) sources: Sources,
     pub(super) notes: Vec<String>,
 }
 
@@ -86,6 +100,7 @@ impl Trainer {
             new_frames: 0,
             origin: earlier.map(|model| model.parts.settings.origin.clone()).unwrap_or_default(),
             notes: Vec::new(),
+            sources: Sources::default(),
             options,
         };
         if let Some(model) = earlier {
@@ -168,23 +183,34 @@ impl Trainer {
         Ok(())
     }
 
-    /// Learns the landmarks, on all cores.
-    ///
-    /// # Errors
-    /// If there is too little to learn from, a setting is wrong, there is too little memory, or training is cancelled.
-    pub fn train(mut self, progress: impl Fn(Progress)) -> Result<Trained, Error> {
+    /// The mapper is built on training, so its `close_loops` is handed in.
+    pub(crate) fn learn(
+        mut self,
+        close_loops: CloseLoops,
+        progress: &dyn Fn(Progress),
+    ) -> Result<Trained, Error> {
         let (Some(basis), Some(extractor)) = (self.basis, self.extractor.take()) else {
             return Err(Error::Request("there are no frames to train on".into()));
         };
         let earlier = self.earlier.as_ref().map(|model| &model.parts.map.layout);
         let radius = |given: &[TrainingFrame]| self.options.radius_for(earlier, given, &self.names.landmarks);
-        let notes = match basis {
-            Basis::Poses => {
-                self.training.check(extractor.stage(), radius(self.training.given()), self.first_run)?
+        if basis == Basis::Poses && extractor.stage().ranging().is_some() {
+            // The whole run shows how far the sensor reaches.
+            let mut stage = extractor.stage().clone();
+            stage.adapt(&Vec::from_iter(self.training.frames.iter().map(|it| &it.signal)), &[]);
+            let is_checked = |run: u32| run >= self.first_run && !self.sources.cast.contains(&run);
+            self.notes.extend(self.training.check(&stage, radius(self.training.given()), is_checked)?);
+            if !self.sources.drifting.is_empty() && stage.tuning().search == Search::Headings {
+                let monitor = Monitor { report: progress, cancel: &self.options.cancel };
+                let (note, tied) =
+                    close_loops(&stage, &mut self.training.frames, &self.sources.drifting, &monitor)?;
+                self.sources.caveats.retain(|(run, _)| run.is_none_or(|it| !tied.contains(&it)));
+                self.training.path = None;
+                self.notes.push(note);
             }
-            _ => Vec::new(),
-        };
-        self.notes.extend(notes);
+        }
+        self.notes.extend(self.sources.caveats.drain(..).map(|it| it.1));
+        self.origin.is_from_map |= !self.sources.cast.is_empty();
         let waited = self.training.finish(basis, radius);
         if let Some(path) = &self.training.path {
             let (kept, all) = (self.training.frames.len(), path.len());
@@ -231,7 +257,7 @@ impl Trainer {
             ..Settings::new(chosen, stage, &map)?
         };
         Training { settings, map, frames, validation, seed: options.seed, notes }
-            .run(&Monitor { report: &progress, cancel: &options.cancel })
+            .run(&Monitor { report: progress, cancel: &options.cancel })
     }
 
     fn drop_blank_frames(&mut self, stage: &Stage) -> Result<(), Error> {

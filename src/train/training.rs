@@ -57,7 +57,7 @@ impl Training {
         // Small trial models choose the settings and the calibration.
         let fitted = match chosen.learner.fit {
             Some(false) => None,
-            _ if is_one_place && validation.is_empty() => None,
+            _ if (is_one_place || settings.origin.is_from_map) && validation.is_empty() => None,
             // On a fine grid, each of them would cost about as much as the real one.
             _ if stage.fine_grid().is_some() => None,
             _ => fit::fit(chosen, stage, &map, (&frames, &validation), seed, monitor)?,

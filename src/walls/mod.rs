@@ -13,6 +13,8 @@ mod icp;
 mod mount;
 mod occupancy;
 mod outline;
+#[cfg(feature = "cli")]
+mod picture;
 mod pose2;
 mod search;
 #[cfg(test)]
@@ -22,7 +24,7 @@ pub(crate) use agreement::Agreement;
 pub(crate) use arcs::{Cone, walls_on_arcs};
 pub(crate) use field::NearestWalls;
 pub(crate) use icp::{Fit, independence, map_error};
-pub(crate) use mount::offset_of_sensor;
+pub(crate) use mount::{lever, offset_of_sensor};
 pub(crate) use occupancy::OccupancyGrid;
 pub(crate) use outline::{BEARINGS, Outline, fan_stage};
 pub(crate) use pose2::{Pose2, diagonal, outer};

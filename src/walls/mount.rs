@@ -40,3 +40,17 @@ pub(crate) fn offset_of_sensor(frames: &[(Pose2, &Outline)]) -> Complex64 {
     }
     if (best.0 as f64) < SHARPER * plain.0 as f64 { best.1 } else { Complex64::ZERO }
 }
+
+/// The sensor's offset on the robot, from steps as the sensor made them and as the robot did. Only turns show it.
+pub(crate) fn lever(steps: impl Iterator<Item = (Pose2, Pose2)>) -> Complex64 {
+    let turns = steps.filter(|(seen, _)| seen.heading.abs() > 0.175);
+    let levers = Vec::from_iter(
+        turns.map(|(seen, given)| (seen.at - given.at) / (Complex64::cis(seen.heading) - 1.0)),
+    );
+    let median = |part: fn(&Complex64) -> f64| {
+        let mut values = Vec::from_iter(levers.iter().map(part));
+        values.sort_by(f64::total_cmp);
+        values.get(values.len() / 2).copied().unwrap_or(0.0)
+    };
+    Complex64::new(median(|it| it.re), median(|it| it.im))
+}

@@ -63,6 +63,7 @@ fn find_frames(path: &Path, options: &RunOptions) -> Result<Run, Error> {
         "csv" | "tsv" | "txt" if options.asks_for_traces() => traces::open(path, options),
         "csv" | "tsv" => manifest::open(path, options),
         "log" | "clf" | "carmen" | "gz" => carmen::open(path),
+        "yaml" | "yml" => crate::sources::occupancy::open(path),
         "tum" | "kitti" => {
             Err(error!("this is a pose file, not a run").option_remedy("give it with the option `poses`"))
         }

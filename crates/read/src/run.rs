@@ -43,6 +43,9 @@ pub struct Run {
     has_ended: bool,
     pub(crate) frame_count: Option<usize>,
     pub(crate) is_live: bool,
+    /// If its scans are cast in an occupancy map, the distance between them.
+    #[doc(hidden)]
+    pub map_spacing: Option<f64>,
     /// Whether it was opened with `RunOptions::own_contrast`.
     #[doc(hidden)]
     pub own_contrast: bool,
@@ -71,6 +74,7 @@ impl Run {
             has_ended: false,
             frame_count,
             is_live: false,
+            map_spacing: None,
             own_contrast: false,
             topic: None,
             pose_origin: PoseOrigin::None,

@@ -44,6 +44,8 @@ pub enum Kind {
     Visits,
     Page,
     Picture,
+    /// Either file of an occupancy map.
+    Map,
     /// One of the demo's recordings.
     Simulated,
 }
@@ -57,10 +59,10 @@ impl Kind {
             Self::Table(Format::Csv, _) => ("CSV", "csv", "name it .csv, or give --format jsonl"),
             Self::Table(Format::Jsonl, _) => ("JSON", "jsonl ndjson", "name it .jsonl, or give --format csv"),
             Self::Table(Format::Tum, _) => ("a TUM trajectory", "tum", "name it .tum or .txt"),
-            Self::Table(Format::G2o, _) => ("edges for g2o", "g2o", "name it .g2o"),
+            Self::Table(Format::G2o, _) => ("a graph for g2o", "g2o", "name it .g2o"),
             Self::Visits => ("CSV", "csv", "name it .csv, as --format does not apply to visits"),
             Self::Page => ("HTML", "html htm", "name it .html"),
-            Self::Picture | Self::Simulated => return None,
+            Self::Picture | Self::Map | Self::Simulated => return None,
         };
         (ends_in(path, FORMAT_ENDINGS) && !ends_in(path, endings))
             .then(|| format!("the ending names another format, but the file will hold {format}; {remedy}"))

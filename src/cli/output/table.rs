@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::iter::repeat;
 
 use super::Format;
-use crate::input::{Pose, Record};
+use crate::input::{Attitude, Pose, Record};
 
 /// The columns that a frame's row starts with.
 pub const FRAME_COLUMNS: [&str; 4] = ["run", "frame", "source", "time"];
@@ -91,6 +91,12 @@ impl<'a> Table<'a> {
     ) -> io::Result<()> {
         let (frame, source) = (Cell::Count(record.index()), Cell::Text(Some(record.source())));
         self.row([Cell::Text(Some(run)), frame, source, Cell::Exact(record.time())].into_iter().chain(cells))
+    }
+
+    pub fn tum_row(&mut self, time: f64, pose: Pose, attitude: Attitude) -> io::Result<()> {
+        let [x, y, z] = pose.position;
+        let [qx, qy, qz, qw] = pose.heading.map_or([0.0, 0.0, 0.0, 1.0], |it| attitude.quaternion(it));
+        writeln!(self.raw()?, "{time} {x:.6} {y:.6} {z:.6} {qx:.8} {qy:.8} {qz:.8} {qw:.8}")
     }
 
     /// The stream after the header, for the lines of TUM and g2o.

@@ -19,7 +19,7 @@ use super::{config, stop, values};
   nearmark train monday.wav --ping-period auto --poses monday.csv -o site.nearmark
   nearmark train - --radius 2 --save-every 60 -o site.nearmark")]
 pub struct Args {
-    /// Runs of one sensor: bags, folders of frames, manifests, laser logs or long recordings
+    /// Runs of one sensor: bags, folders of frames, manifests, laser logs, long recordings, or a ROS map.yaml
     #[arg(value_name = "RUN", required_unless_present = "resume")]
     runs: Vec<PathBuf>,
     /// The model file to write

@@ -12,6 +12,7 @@ mod survey;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use glam::DMat3;
 use serde::{Deserialize, Serialize};
 
 use super::blocks::Blocks;
@@ -20,6 +21,7 @@ use super::places::Kept;
 use crate::extract::{Search, Stage};
 use crate::map::{Location, Map, TrainingFrame};
 use crate::model::{LearnerSettings, Model, Settings};
+use crate::walls::Pose2;
 use sequence::Sequence;
 use sighting::Placement;
 use survey::Survey;
@@ -118,6 +120,11 @@ impl Tracker {
         let delay = extra_delay + if self.is_delaying { delay } else { 0 };
         ready.extend(self.waiting.drain(..self.waiting.len().saturating_sub(delay)));
         (closure, ready)
+    }
+
+    /// For scans and clouds, the step to the last frame, with its covariance, unless scan matching lost track there.
+    pub fn last_step(&self) -> Option<Option<(Pose2, DMat3)>> {
+        if let Method::Survey(survey) = &self.method { Some(survey.last_step) } else { None }
     }
 
     pub fn lose_track(&mut self) {

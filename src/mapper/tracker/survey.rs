@@ -19,7 +19,9 @@ use crate::mapper::closure::Closure;
 use crate::mapper::places::Kept;
 use crate::model::Model;
 use crate::track::{CLOSE, PRIOR, PoseHypothesis, PoseTracker, STRIDE, Stride, Tracking};
-use crate::walls::{Fit, Outline, Pose2, Proposal, SECTOR, Site, TURN, Walls, best_fits, peaks};
+use crate::walls::{
+    Fit, Outline, Pose2, Proposal, SECTOR, Site, TURN, Walls, best_fits, diagonal, map_error, peaks,
+};
 
 /// The strides for which a frame waits before it starts a place.
 pub(super) const DELAY: usize = 2;
@@ -46,12 +48,26 @@ pub(super) struct Survey {
     moves: VecDeque<(u64, Pose2)>,
     #[serde(skip)]
     drawn: Cache,
+    /// In the sensor's unit.
+    #[serde(skip)]
+    pub last_step: Option<(Pose2, DMat3)>,
 }
 
 impl Survey {
     pub fn new(ranging: Ranging) -> Self {
         let (tracker, anchors, anchor, moves, drawn) = Default::default();
-        Self { ranging, tracker, segment: 0, skipped: 0.0, driven: 0.0, anchors, anchor, moves, drawn }
+        Self {
+            ranging,
+            tracker,
+            segment: 0,
+            skipped: 0.0,
+            driven: 0.0,
+            anchors,
+            anchor,
+            moves,
+            drawn,
+            last_step: None,
+        }
     }
 
     pub fn usual_radius(&self) -> f64 {
@@ -110,9 +126,16 @@ impl Survey {
         let mut site =
             Submaps { sighting, tracking, drawn: &mut self.drawn, anchors: &self.anchors, expected };
         let wheels = sighting.odometry.map(|pose| planar(&pose, ranging)).filter(|pose| pose.is_valid());
+        let before = self.tracker.trail.pose;
         let stride = self.tracker.update((&mut site, tracking), &outline, wheels, propose);
         let recent = self.tracker.trail.walls(radius);
         let (best, own) = (self.tracker.hypotheses.first(), self.tracker.trail.pose);
+        let (step, units) = (own.seen_from(before), diagonal(ranging.cell(), 1.0));
+        // Each stride adds the error of one match.
+        let error =
+            units * map_error(ranging) * units * (own.apart(before, radius) / STRIDE).clamp(0.01, 1.0);
+        self.last_step =
+            (stride != Stride::Broken).then_some((Pose2 { at: step.at * ranging.cell(), ..step }, error));
         let closure = best
             .filter(|_| !outline.points.is_empty())
             .and_then(|best| closure(best, &fresh, &site, (&recent, own)));

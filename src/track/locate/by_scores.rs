@@ -82,6 +82,9 @@ fn hypotheses(model: &Model, estimate: &Estimate, route: Option<&RouteFilter>) -
     let mut levels = lookup.raws.clone();
     standardise_over_map(&mut levels, lookup.sample);
 
+    let mut by_tables = Vec::from_iter(lookup.raws.iter().zip(&lookup.agreements).map(|(raw, it)| raw - it));
+    standardise_over_map(&mut by_tables, lookup.sample.filter(|_| !lookup.agreements.is_empty()));
+
     let next = || {
         let (&centre, _) = *weighed.iter().max_by(|a, b| a.1.total_cmp(&b.1)).filter(|best| best.1 > 0.0)?;
         let apart = |pose: &Pose| map.layout.scale.apart(pose, &centre);
@@ -104,6 +107,8 @@ fn hypotheses(model: &Model, estimate: &Estimate, route: Option<&RouteFilter>) -
             // Chance gives a higher level in a larger map.
             alone[1] -= f64::from(by_chance(map.places() as f32));
             alone.push(f64::from(best(&lookup.agreements)).sqrt());
+            // The tables make other mistakes than the boxes, so they must stand out by themselves too.
+            alone.push(f64::from(best(&by_tables) - by_chance(map.places() as f32)));
         }
         if route.is_none() {
             return Some((fix, alone));

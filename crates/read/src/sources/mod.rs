@@ -6,5 +6,6 @@ pub mod folder;
 mod live;
 pub mod long_recording;
 pub mod manifest;
+pub mod occupancy;
 mod ping_starts;
 pub mod traces;
