@@ -69,7 +69,15 @@ fn main() -> Result<(), Box<dyn Error>> {
         |left: usize| Vec::from_iter(sites.iter().enumerate().filter(|it| it.0 != left).map(|it| it.1));
     let prior = |sites: &[&Vec<Drive>]| {
         let cases = |site: &&Vec<Drive>| site.iter().flat_map(|it| it.cases(kind == "route")).collect();
-        Prior::over(&Vec::from_iter(sites.iter().map(cases)))
+        let mut prior = Prior::over(&Vec::from_iter(sites.iter().map(cases)));
+        // A confidence must hold on each drive, and not only on average. One that finds few poses is wrong by chance.
+        for cases in sites.iter().copied().flatten().map(|it| it.cases(kind == "route")) {
+            let is_too_sure = |it: Outcomes| it.found > 0.25 && it.wrong > 1.0 - Fix::DEFAULT_MIN_CONFIDENCE;
+            while is_too_sure(Outcomes::of(&cases, &prior.weights, Fix::DEFAULT_MIN_CONFIDENCE)) {
+                prior.weights[0] -= 0.5;
+            }
+        }
+        prior
     };
     let all = Vec::from_iter(&sites);
 

@@ -97,3 +97,29 @@ fn the_commands_draw_by_the_ending_and_refuse_mistakes() {
     assert_has(site.fails("extract points.png --plot points.png"), "would replace an input");
     assert!(!site.path("no.png").exists());
 }
+
+#[test]
+fn a_cameras_boxes_add_most_at_the_right_place_and_survive_an_edit_and_a_file() {
+        use crate::common::{LAP_FRAMES, usual_model};
+    use nearmark::landmarks::{Edit, Model};
+
+    let (model, frames) = (usual_model(Sensor::Camera), lap(Sensor::Camera, 2));
+    let edited = model.edit(&Edit::default().remove("L0000")).unwrap().export();
+    let edited = Model::from_bytes(&edited.to_bytes().unwrap()).unwrap();
+    let (frame, pose) = &frames[LAP_FRAMES / 2];
+    let boxes = |model: &Model, is_near: bool| {
+        let distance = |it: &&nearmark::input::Landmark| {
+            it.pose.unwrap().distance(pose) * if is_near { 1.0 } else { -1.0 }
+        };
+        let landmark = model.landmarks().iter().min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap();
+        let explanation = model.explain(frame, Some(&landmark.name)).unwrap();
+        explanation.parts().iter().find(|it| it.0 == "boxes").unwrap().1
+    };
+    assert!(
+        boxes(&model, true) > 0.3 + boxes(&model, false),
+        "{} {}",
+        boxes(&model, true),
+        boxes(&model, false)
+    );
+    assert_eq!(boxes(&model, true), boxes(&edited, true));
+}

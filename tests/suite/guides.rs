@@ -18,6 +18,7 @@ fn the_demo_and_the_guides_work() {
     demo(&site);
     score(&site);
     localise(&site);
+    start(&site);
     embedded_scorer(&site);
     learner(&site);
 }
@@ -59,6 +60,16 @@ fn localise(site: &Site) {
     let [frame, old] = [0, 2].map(|column| closures.last().unwrap()[column].parse::<usize>().unwrap());
     assert!(frame > 295 && old < 10, "{closures:?}");
     assert_has(site.ok("info nearmark-demo/laser/live.nearmark --landmarks"), "\nlift,");
+}
+
+fn start(site: &Site) {
+    follow(site, "start");
+    let text = |name: &str| String::from_utf8(site.read(&format!("nearmark-demo/laser/{name}"))).unwrap();
+    assert!(table(&text("from-map.csv"))[1..].iter().filter(|row| !row[4].is_empty()).count() > 240);
+    assert_eq!(
+        [text("path.tum").lines().count() - 1, text("graph.g2o").matches("VERTEX_SE2").count()],
+        [300; 2]
+    );
 }
 
 /// Uses the model that the guide to localising exports.

@@ -121,8 +121,12 @@ fn the_command_writes_rows_edges_and_a_page_and_never_looks_ahead() {
 
     site.ok("loops both.log --format g2o -o e.g2o");
     let edges = String::from_utf8(site.read("e.g2o")).unwrap();
-    assert_eq!(edges.lines().count(), rows.len() - 1);
-    for (edge, row) in edges.lines().zip(&rows[1..]) {
+    // A vertex for each frame and a step between each two come before the closures.
+    assert_eq!(edges.lines().count(), 100 + 99 + rows.len() - 1);
+    assert!(
+        edges.lines().take(100).zip(0..).all(|(line, at)| line.starts_with(&format!("VERTEX_SE2 {at} ")))
+    );
+    for (edge, row) in edges.lines().skip(199).zip(&rows[1..]) {
         let words: Vec<_> = edge.split(' ').collect();
         assert_eq!(words[..6], ["EDGE_SE2", &row[2], &row[0], &row[4], &row[5], &row[6]]);
         let [a, b, c, d, e, f] = std::array::from_fn(|at| words[6 + at].parse::<f64>().unwrap());

@@ -34,6 +34,7 @@ mod report;
 mod ring;
 mod route;
 mod sonar;
+mod starts;
 mod training;
 mod trust;
 

@@ -125,7 +125,8 @@ fn each_output_has_its_columns() {
     site.write("twice.log", [fixture("laser-train.log"), fixture("laser-test.log")].concat());
     let row: Value = first_line("loops twice.log --format jsonl").parse().unwrap();
     assert_eq!(keys(&row), "frame heading match score time x y");
-    let edge = first_line("loops twice.log --format g2o");
+    let graph = site.ok("loops twice.log --format g2o");
+    let edge = graph.lines().last().unwrap();
     assert!(edge.starts_with("EDGE_SE2 ") && edge.split(' ').count() == 12, "{edge}");
     let trajectory = site.ok("locate new laser-test.log --format tum");
     assert!(
