@@ -1,10 +1,12 @@
-"""The ROS 2 messages that the node publishes."""
+"""The ROS 2 messages that the node publishes, and their poses."""
 
+import cmath
+import itertools
 import math
 from collections.abc import Mapping, Sequence
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
-from geometry_msgs.msg import PoseWithCovarianceStamped
+from geometry_msgs.msg import Pose, PoseWithCovarianceStamped
 from std_msgs.msg import Header
 from visualization_msgs.msg import Marker, MarkerArray
 
@@ -14,10 +16,18 @@ from . import Fix
 _ANY_HEADING = math.pi**2 / 3
 
 
-def pose(header: Header, fix: Fix, axes: Sequence[int]) -> PoseWithCovarianceStamped:
+def planar(place: Pose) -> tuple[float, float, float]:
+    """Its x, y and heading."""
+    x, y, z, w = (getattr(place.orientation, axis) for axis in "xyzw")
+    return place.position.x, place.position.y, math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
+
+
+def pose(header: Header, fix: Fix, axes: Sequence[int], offset: complex = 0j) -> PoseWithCovarianceStamped:
+    """The robot's pose, if the fix is of a point that is `offset` ahead of it and to its left."""
     message = PoseWithCovarianceStamped(header=header)
     place, covariance = message.pose.pose, message.pose.covariance
-    place.position.x, place.position.y, place.position.z = fix.x, fix.y, fix.z
+    arm = offset * cmath.rect(1, fix.heading or 0.0)
+    place.position.x, place.position.y, place.position.z = fix.x - arm.real, fix.y - arm.imag, fix.z
     # In a camera's coordinates the ground is the x-z plane. The camera looks along z, and turns about y.
     across, about = (2, 1) if 2 in axes else (1, 2)
     if fix.heading is not None:
@@ -26,6 +36,11 @@ def pose(header: Header, fix: Fix, axes: Sequence[int]) -> PoseWithCovarianceSta
         place.orientation.w = math.cos(half)
     (covariance[0], covariance[across]), (covariance[6 * across], covariance[7 * across]) = fix.covariance
     covariance[7 * (3 + about)] = _ANY_HEADING if fix.heading_variance is None else fix.heading_variance
+    if arm:
+        # An error of heading swings the robot about the scanner.
+        swing, variance = {0: arm.imag, 1: -arm.real, 5: 1.0}, covariance[35]
+        for row, column in itertools.product(swing, swing):
+            covariance[6 * row + column] += variance * swing[row] * swing[column] * ((row, column) != (5, 5))
     return message
 
 
