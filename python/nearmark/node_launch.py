@@ -10,7 +10,6 @@ PARAMETERS = {
     "model": "",
     "topic": "",
     "map_topic": "map",
-    "from_map": False,
     "route": False,
     "min_confidence": 0.9,
     "map_frame": "map",
