@@ -482,7 +482,7 @@ def test_it_starts_from_the_map_and_rescues_a_kidnapped_robot(recorded, site, gu
         robot.assert_sent(2, 20)
         assert robot.call(GetParameters, "get_parameters", names=["use_sim_time"]).values[0].bool_value
 
-        # It must stop at once, even in the middle of learning another map.
+        # It must exit cleanly, even in the middle of learning another map.
         other = copy.deepcopy(site[0])
         other.info.origin.position.x += 1
         robot.map.publish(other)
