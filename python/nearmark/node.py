@@ -253,8 +253,8 @@ class Locator:
         try:
             record = feed.add(topic, _type_name(kind), data)
             if self.mounting and kind.__name__ == "TFMessage":
-                links = serialization.deserialize_message(data, kind).transforms
-                self.mounting.add(links, is_global=topic.count("/") == 1)
+                tf: Any = serialization.deserialize_message(data, kind)
+                self.mounting.add(tf.transforms, is_global=topic.count("/") == 1)
             if record is None:
                 return
             header = serialization.deserialize_message(data[:_HEADER_BYTES], Header)
