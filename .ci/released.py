@@ -24,7 +24,7 @@ def main() -> int:
     program, data = sys.argv[1], Path(sys.argv[2])
     differences = []
     for model in sorted(data.glob("released/*/*.nearmark")):
-        task = data / "tasks" / model.stem
+        task = next(data.glob(f"**/tasks/{model.stem.removesuffix('-live')}"))
         run = task / json.loads((task / "task.json").read_text())["test"]
         record = json.loads(gzip.decompress(model.with_name("record.json.gz").read_bytes()))
         differences.append(worst_difference(program, model, run, record[model.stem]["scores"]))

@@ -194,6 +194,9 @@ class Model:
     @property
     def radius(self) -> float: ...
     @property
+    def is_from_map(self) -> bool:
+        """Whether it was learned from an occupancy map, so that its poses are the scanner's."""
+    @property
     def sensor(self) -> Literal["camera", "sonar", "laser", "lidar"]: ...
     @property
     def config(self) -> dict[str, Any]: ...

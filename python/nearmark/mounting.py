@@ -9,16 +9,9 @@ import re
 import numpy as np
 from geometry_msgs.msg import TransformStamped
 
-from . import Model
-
 # The names that `RosFeed` takes to be fixed to the ground.
 _GROUND = re.compile(r"(odom[^/]*|(map|world|earth|utm)([^a-z/][^/]*)?)$", re.IGNORECASE)
 _BASES = ("base_link", "base_footprint")
-
-
-def locates_the_scanner(model: Model) -> bool:
-    """Whether it came from a map, by the JSON of its saved settings."""
-    return b'"is_from_map":true' in model.to_bytes()
 
 
 class Mounting:

@@ -30,7 +30,7 @@ from std_srvs.srv import Trigger
 from visualization_msgs.msg import MarkerArray
 
 from . import Fix, Model, Record, RosFeed, amcl, grid, messages
-from .mounting import Mounting, locates_the_scanner
+from .mounting import Mounting
 
 # For each sensor, the usual topic and the types that it may have.
 _SENSORS = {"laser": ("scan", [LaserScan]), "lidar": ("points", [PointCloud2]), "camera": ("image", [Image, CompressedImage])}
@@ -127,7 +127,7 @@ class Locator:
         self.topic = node.resolve_topic_name(parameter("topic", "", read_only=True) or _SENSORS[self.sensor][0])
         self.map_topic = node.resolve_topic_name(parameter("map_topic", "map", read_only=True))
         self.settings = _Settings(**{name: parameter(name, default) for name, default in asdict(_Settings()).items()})
-        self.mounting = Mounting() if model is None or locates_the_scanner(model) else None
+        self.mounting = Mounting() if model is None or model.is_from_map else None
         self.site = _Site(model, self.settings) if model else None
         self.feed: RosFeed | None = None
         self.watch = amcl.Watch()

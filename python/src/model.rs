@@ -215,6 +215,11 @@ impl Model {
         self.model.radius()
     }
 
+        #[getter]
+    fn is_from_map(&self) -> bool {
+        self.model.is_from_map()
+    }
+
     #[getter]
     fn sensor(&self) -> String {
         self.model.stage().sensor().to_string()

@@ -11,7 +11,7 @@ from geometry_msgs.msg import TransformStamped
 from std_msgs.msg import Header
 
 from nearmark import messages
-from nearmark.mounting import Mounting, locates_the_scanner
+from nearmark.mounting import Mounting
 
 
 def link(parent, child, x=0.0, y=0.0, is_upside_down=False):
@@ -46,7 +46,7 @@ def test_a_namespace_outranks_the_global_tf_and_two_scanners_have_no_offset():
 
 
 def test_a_model_of_a_drive_has_learned_the_offset(laser):
-    assert not locates_the_scanner(laser)
+    assert not laser.is_from_map
 
 
 def test_an_unsure_heading_swings_the_robot_about_its_scanner():

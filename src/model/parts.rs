@@ -100,6 +100,11 @@ impl Model {
         self.parts.map.layout.basis == Basis::Poses
     }
 
+        /// Whether it was learned from an occupancy map. Its poses are then the scanner's, as it has never seen the robot.
+    pub fn is_from_map(&self) -> bool {
+        self.parts.settings.origin.is_from_map
+    }
+
     /// The indices in [`Pose::position`](crate::input::Pose::position) of the axes that it locates on: x alone on a rail, x and y
     /// for most robots, and x and z in a camera's coordinates.
     pub fn axes(&self) -> &'static [usize] {

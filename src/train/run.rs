@@ -37,7 +37,7 @@ impl Trainer {
             run.map_spacing.filter(|_| self.options.given_radius().is_none() && self.basis.is_none())
         {
             // The scans of a map have no pace to choose a radius by.
-            self.options = self.options.clone().radius(4.0 * spacing);
+            self.options = self.options.clone().radius((40.0 * spacing).round() / 10.0);
         }
         if let Some(caveat) =
             Truth::caveat(origin, self.origin.odometry).filter(|_| !self.training.frames.is_empty())

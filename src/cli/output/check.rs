@@ -73,7 +73,7 @@ impl Outputs {
 
 fn is_recording(path: &Path, kind: Kind) -> bool {
     let is_output = match kind {
-        Kind::Picture => true,
+        Kind::Picture | Kind::Map => true,
         Kind::Table(Format::Tum, _) if ends_in(path, "tum") => true,
         // Models are often named `.bin`, as KITTI's clouds are.
         _ if ends_in(path, "bin") => {

@@ -30,8 +30,9 @@ pub struct Grid {
 
 impl Grid {
     pub fn read(path: &Path) -> Result<Self, Error> {
-        let text = std::fs::read_to_string(path)?;
-        let documents = YamlLoader::load_from_str(text.trim_start_matches('\u{feff}')).map_err(|cause| {
+        // OpenCV starts its files with a line that is not YAML.
+let text = std::fs::read_to_string(path)?;
+        let documents = YamlLoader::load_from_str(text.trim_start_matches('\u{feff}').trim_start_matches("%YAML:1.0")).map_err(|cause| {
             error!("this is not YAML: {cause}", "give the .yaml file that `map_saver` wrote")
         })?;
         let keys = documents.into_iter().next().unwrap_or(Yaml::Null);
@@ -39,7 +40,7 @@ impl Grid {
             error!("`{key}` is missing or wrong", "an occupancy map needs {expected} there")
         };
         let number =
-            |value: &Yaml| value.as_f64().or(value.as_i64().map(|it| it as f64)).filter(|it| it.abs() < 1e9);
+            |value: &Yaml| value.as_f64().or(value.as_i64().map(|it| it as f64)).or_else(|| value.as_str()?.parse().ok()).filter(|it| it.abs() < 1e9);
         let share = |key: &str| {
             number(&keys[key])
                 .filter(|it| (0.0..=1.0).contains(it))
@@ -57,9 +58,10 @@ impl Grid {
         let negate = keys["negate"].as_bool().or(keys["negate"].as_i64().map(|it| it != 0));
         let negate = negate.ok_or_else(|| wrong("negate", "0 or 1"))?;
         let (occupied, free) = (share("occupied_thresh")?, share("free_thresh")?);
-        let is_raw = match keys["mode"].as_str().unwrap_or("trinary").to_lowercase().as_str() {
-            "trinary" | "scale" => false,
-            "raw" => true,
+        let (is_raw, least_alpha) = match keys["mode"].as_str().unwrap_or("trinary").to_lowercase().as_str() {
+            "trinary" => (false, 128),
+            "scale" => (false, u8::MAX),
+            "raw" => (true, 0),
             _ => return Err(wrong("mode", "trinary, scale or raw")),
         };
         let cell = |&[red, green, blue, alpha]: &[u8; 4]| {
@@ -67,7 +69,7 @@ impl Grid {
             let lightness = if negate { 255.0 - gray } else { gray };
             let occupancy = if is_raw { gray.round() / 100.0 } else { 1.0 - lightness / 255.0 };
             match () {
-                _ if alpha < u8::MAX || occupancy > 1.0 || !is_raw && lightness == UNKNOWN => Cell::Unknown,
+                _ if alpha < least_alpha || occupancy > 1.0 || !is_raw && lightness == UNKNOWN => Cell::Unknown,
                 _ if occupancy > occupied => Cell::Wall,
                 _ if occupancy < free => Cell::Free,
                 _ => Cell::Unknown,
