@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::input::read_landmarks;
+use crate::input::read_landmarks_about;
 use crate::landmarks::{Edit, Model};
 use anyhow::Context;
 
@@ -47,7 +47,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
             .ok_or_else(|| console::usage(format!("--rename takes OLD=NEW, not {pair:?}")))?;
         edit = edit.rename(old, new.trim());
     }
-    let placed = args.landmarks.as_ref().map(read_landmarks).transpose()?;
+    let placed =
+        args.landmarks.as_ref().map(|path| read_landmarks_about(path, model.geo_origin())).transpose()?;
     let edit = placed.into_iter().flatten().fold(edit, Edit::place);
     let edited = model.edit(&edit).with_context(|| args.model.display().to_string())?;
     output.save(&edited.to_bytes()?, Outcome::Succeeded)?;

@@ -6,7 +6,7 @@ use anyhow::Context;
 
 use super::batch::{Batch, BatchArgs, TableArgs};
 use super::console::{say, usage};
-use super::output::{self, Cell, Format, Table, pose_cells};
+use super::output::{self, Cell, Format, Table, geo_cells, geo_columns, pose_cells};
 use super::values;
 use crate::input::Pose;
 use crate::landmarks::{Fix, Model, Scored};
@@ -44,7 +44,8 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     if model.axes() == [0, 2] && args.format != Format::Tum {
         say("the model's ground is the x-z plane, so the columns named y hold z");
     }
-    let written = tables.write(&mut batch, &COLUMNS, args.min_confidence, |batch, frames, table| {
+    let columns = [&COLUMNS, geo_columns(model.geo_origin())].concat();
+    let written = tables.write(&mut batch, &columns, args.min_confidence, |batch, frames, table| {
         let (mut frames, mut located) = (frames.top(1), 0);
         let count = batch.each(&mut frames, table, |table, run, scored| {
             located += usize::from(scored.fix.is_some());
@@ -69,10 +70,11 @@ fn write(table: &mut Table, model: &Model, run: &str, scored: &Scored) -> io::Re
     let variances =
         [variance(0, 0), variance(0, 1), variance(1, 1), fix.and_then(|fix| fix.heading_variance)];
     let pose = pose_cells(fix.map(|fix| fix.pose), axes);
+    let degrees = geo_cells(model.geo_origin(), fix.map(|fix| fix.pose));
     table.frame_row(
         run,
         record,
-        [&pose[..], &[Cell::Fixed(Some(*confidence))], &variances.map(Cell::Variance)].concat(),
+        [&pose[..], &[Cell::Fixed(Some(*confidence))], &variances.map(Cell::Variance), &degrees].concat(),
     )
 }
 

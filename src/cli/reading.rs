@@ -25,8 +25,8 @@ pub struct Args {
     /// The ROS topic of the poses [default: the best there is]
     #[arg(long, value_name = "NAME", conflicts_with = "poses")]
     pose_topic: Option<String>,
-    /// A TUM, KITTI or EuRoC trajectory, or a table with `x` and any of `time`, `y`, `z` and `heading`. Give it
-    /// once for each run, in order
+    /// A TUM, KITTI or EuRoC trajectory, a GPX track, or a table with `x` and any of `time`, `y`, `z` and
+    /// `heading`, or with `latitude` and `longitude`. Give it once for each run, in order
     #[arg(long, value_name = "FILE")]
     poses: Vec<PathBuf>,
     /// A table of `start,end,landmark` in seconds, or an Audacity label track. Give it once for each run, in order

@@ -54,12 +54,14 @@ impl Model {
         let options = RunOptions::default().colour(config.colour).own_contrast(origin.own_contrast);
         let options = options.all_channels(self.stage().channels() > 1).reduced(!origin.full_size);
         let options = origin.topic.clone().into_iter().fold(options, RunOptions::preferred_topic);
+        let options = self.geo_origin().into_iter().fold(options, RunOptions::geo_origin);
         let Some(duration) = config.duration else { return options };
         config.channel.into_iter().fold(options.ping_length(duration), RunOptions::channel)
     }
 
     /// Scores a run on all cores, in memory that does not grow with its length.
-    pub fn score_run(&self, run: Run) -> ScoredRun {
+    pub fn score_run(&self, mut run: Run) -> ScoredRun {
+        self.parts.settings.origin.relate(&mut run, Some(self.parts.map.layout.basis));
         let score = |Worker { scorer, wanted }: &mut Worker, frame: &Frame| {
             scorer.score(frame, *wanted)?;
             Ok(std::mem::take(&mut scorer.estimate))

@@ -9,7 +9,7 @@ use super::weights::Weights;
 use crate::boxes::Boxes;
 use crate::error::{Error, damaged, require};
 use crate::extract::Stage;
-use crate::input::{Attitude, Landmark};
+use crate::input::{Attitude, Landmark, LatLon};
 use crate::map::{Basis, Map, Names, TrainingFrame};
 use crate::tables::Indexed;
 
@@ -120,6 +120,12 @@ impl Model {
     pub fn attitude(&self) -> Attitude {
         let measured = self.parts.settings.origin.attitude;
         if measured == Attitude::default() && self.axes() == [0, 2] { Attitude::Y_DOWN } else { measured }
+    }
+
+    /// The point from which its positions are metres east and north, if it was trained on latitudes and longitudes.
+    /// [`LatLon::lat_lon_of`] then turns a landmark's or a fix's pose back into those.
+    pub fn geo_origin(&self) -> Option<LatLon> {
+        self.parts.settings.origin.geo.filter(|_| self.has_positions())
     }
 
     /// Its landmarks' names, and then those that the user has `listed`.

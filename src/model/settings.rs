@@ -8,7 +8,7 @@ use super::learner_settings::LearnerSettings;
 use crate::error::Error;
 use crate::extract::Stage;
 use crate::extract::camera::Camera;
-use crate::input::{Attitude, Sensor};
+use crate::input::{Attitude, LatLon, Sensor};
 use crate::map::Map;
 use crate::verifier::{Outcomes, Prior};
 
@@ -44,6 +44,9 @@ pub(crate) struct Origin {
     /// The ROS topic of the latest run, which is preferred in later ones.
     pub topic: Option<String>,
     pub attitude: Attitude,
+    /// The point from which positions are metres east and north, if they were latitudes and longitudes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub geo: Option<LatLon>,
 }
 
 impl Settings {
@@ -69,10 +72,20 @@ impl Settings {
 
 #[cfg(feature = "files")]
 impl Origin {
+    /// Makes a run's latitudes and longitudes comparable with the frames so far, which are placed on this `basis`.
+    pub fn relate(&self, run: &mut crate::input::Run, basis: Option<crate::map::Basis>) {
+        match (self.geo, basis) {
+            (Some(origin), _) => run.measure_from(origin),
+            (None, Some(basis)) => run.forget_geo(basis == crate::map::Basis::Poses),
+            (None, None) => {}
+        }
+    }
+
     /// Takes note of a run that is learned.
     pub fn add(&mut self, run: &crate::input::Run, sensor: Sensor) {
         self.odometry |= run.pose_origin() == crate::input::PoseOrigin::Odometry;
         self.own_contrast |= run.own_contrast && sensor == Sensor::Camera;
+        self.geo = self.geo.or(run.geo_origin());
         self.topic = run.topic.clone().or(self.topic.take());
         if self.attitude == Attitude::default() {
             self.attitude = run.attitude();

@@ -17,6 +17,8 @@ impl Model {
             ("trained on", format!("{} frames with {}", settings.frames, map.layout.basis.name())),
         ];
         facts.extend(settings.origin.topic.clone().map(|topic| ("topic", topic)));
+        facts
+            .extend(self.geo_origin().map(|origin| ("origin", format!("{origin}, with x east and y north"))));
         if !map.poses.is_empty() {
             facts.push(("radius", format!("{} {}", self.radius(), map.layout.basis.unit())));
         }

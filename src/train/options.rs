@@ -11,6 +11,10 @@ use crate::input::Landmark;
 use crate::map::{Basis, Layout, Names, Scale, TrainingFrame, is_length, placing};
 use crate::model::Config;
 
+/// The metres that a phone's GPS is good to in the open. A video's frames are far closer together than that.
+#[cfg(feature = "files")]
+const GPS_ERROR: f64 = 5.0;
+
 /// How to train. Whatever is not set is chosen from the runs, or kept from the model that is resumed.
 #[derive(Debug, Clone, Default)]
 #[must_use]
@@ -18,6 +22,8 @@ pub struct TrainOptions {
     pub(crate) landmarks: Vec<Landmark>,
     every: Option<f64>,
     radius: Option<f64>,
+    /// A radius that is chosen from the runs is at least this.
+    least_radius: f64,
     turn: Option<f64>,
     pub(crate) config: Option<Config>,
     pub(crate) seed: u64,
@@ -79,6 +85,14 @@ impl TrainOptions {
         Ok(())
     }
 
+    /// Keeps a camera's places no smaller than the error of its GPS.
+    #[cfg(feature = "files")]
+    pub(crate) fn allow_for(&mut self, origin: &crate::model::Origin, sensor: crate::input::Sensor) {
+        if origin.geo.is_some() && sensor == crate::input::Sensor::Camera {
+            self.least_radius = GPS_ERROR;
+        }
+    }
+
     /// The radius, if these options settle it.
     pub(crate) fn given_radius(&self) -> Option<f64> {
         self.radius.or(self.every.map(|every| every / placing::SPACING))
@@ -100,7 +114,7 @@ impl TrainOptions {
     ) -> f64 {
         (self.radius.or(earlier.map(|layout| layout.scale.radius)))
             .or(self.given_radius())
-            .unwrap_or_else(|| placing::radius(frames, landmarks))
+            .unwrap_or_else(|| placing::radius(frames, landmarks).max(self.least_radius))
     }
 
     /// Completes the landmarks, and chooses what these options and an `earlier` layout leave open.

@@ -27,6 +27,7 @@ impl Trainer {
     }
 
     fn read(&mut self, mut run: Run, purpose: Purpose, progress: &dyn Fn(Progress)) -> Result<(), Error> {
+        self.origin.relate(&mut run, self.basis);
         let (name, origin, total) = (run.name().to_owned(), run.pose_origin(), run.frame_count());
         let first = run.next().ok_or_else(|| Error::Request(format!("{name}: the run has no frames")))??;
         if let Some(caveat) =
@@ -37,6 +38,7 @@ impl Trainer {
         let (frame, is_live) = (first.decode()?, run.is_live());
         if purpose == Purpose::Training {
             self.origin.add(&run, frame.sensor());
+            self.options.allow_for(&self.origin, frame.sensor());
         }
         let extractor = self.extractor_for(&frame)?;
         let signal = extractor.reduce(&frame).map_err(|cause| in_frame(&name, &first, cause.into()))?.clone();

@@ -95,7 +95,7 @@ fn blocks(guide: &str, language: &str) -> String {
 }
 
 /// Types the guide's commands into one shell, and gives what they print.
-fn follow(site: &Site, guide: &str) -> String {
+pub fn follow(site: &Site, guide: &str) -> String {
     let folder = Path::new(env!("CARGO_BIN_EXE_nearmark")).parent().unwrap();
     let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
     let mut shell = Command::new("sh");
@@ -110,7 +110,7 @@ fn follow(site: &Site, guide: &str) -> String {
 }
 
 #[track_caller]
-fn assert_recalls(out: &str, count: usize) {
+pub fn assert_recalls(out: &str, count: usize) {
     let recalls = out.lines().filter_map(|line| line.strip_prefix("recall"));
     let recalls: Vec<f64> = recalls.map(|figure| figure.trim().parse().unwrap()).collect();
     assert!(recalls.len() == count && recalls.iter().all(|&recall| recall > 0.7), "{out}");

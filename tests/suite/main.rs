@@ -36,5 +36,6 @@ mod route;
 mod sonar;
 mod training;
 mod trust;
+mod video;
 
 mod learn_command;

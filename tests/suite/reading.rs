@@ -55,7 +55,7 @@ fn info_describes_each_kind_of_input() {
 #[test]
 fn an_output_replaces_no_cloud_or_video_but_does_an_earlier_model() {
     let site = Site::with_released_model();
-    for name in ["a.pcd", "a.ply", "a.bin", "a.mp4"] {
+    for name in ["a.pcd", "a.ply", "a.bin", "a.mp4", "a.gpx"] {
         site.write(name, fixture("cloud.bin"));
         assert_has(site.fails(&format!("export m -o {name}")), "would replace a recording");
     }
@@ -83,17 +83,6 @@ fn the_command_trains_and_evaluates_on_labels() {
     }
     assert_has(site.exits(2, &format!("train t.csv {run} -o m")).1, "--labels once for each run");
     assert_has(site.exits(2, "train - --labels l.csv -o m").1, "not live frames");
-}
-
-#[test]
-fn a_video_gets_the_command_that_decodes_it() {
-    let site = Site::new();
-    std::fs::create_dir(site.path("clips")).unwrap();
-    ["drive.MP4", "clips/Bob's $1.mkv", "12:00.mov"].iter().for_each(|name| site.write(name, ""));
-    let pipe = "\n  ffmpeg -loglevel error -i drive.MP4 -vf fps=5 -pix_fmt gray -c:v pgm -f image2pipe - | nearmark score MODEL -\n";
-    assert_has(site.fails("train drive.MP4 -o m"), pipe);
-    assert_has(site.fails("info clips"), r"-i 'clips/Bob'\''s $1.mkv' -vf fps=5 frames/%06d.png");
-    assert_has(site.fails("info 12:00.mov"), "-i file:12:00.mov ");
 }
 
 #[test]

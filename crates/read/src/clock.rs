@@ -1,6 +1,10 @@
-//! Guesses the unit of times that do not state one.
+//! Reads dates, and guesses the unit of times that do not state one.
 
 use std::ops::Range;
+
+use jiff::Timestamp;
+
+use crate::error::{Error, quoted};
 
 /// Unix times from 1998 to 2103. A value 1000 times larger is very unlikely to be in seconds, so the size of a
 /// date shows its unit.
@@ -59,4 +63,32 @@ pub fn usual_step(steps: impl Iterator<Item = f64>) -> f64 {
     let mut steps: Vec<_> = steps.filter(|&step| step > 0.0).collect();
     steps.sort_unstable_by(f64::total_cmp);
     steps.get(steps.len().saturating_sub(1) / 2).copied().unwrap_or(0.0)
+}
+
+/// What to tell the user of dates that have no zone.
+pub const NO_ZONE: &str = "times with no zone were taken as UTC";
+
+#[derive(Clone, Copy)]
+pub struct Date {
+    /// Unix time. A date with no zone is taken as UTC.
+    pub seconds: f64,
+    pub has_zone: bool,
+}
+
+/// Reads ISO 8601, with a `T` or a space before the time.
+pub fn date(text: &str) -> Result<Date, Error> {
+    let zoned = text.replace(" UTC", "Z").parse::<Timestamp>();
+    let has_zone = zoned.is_ok();
+    let stamp = zoned.or_else(|_| format!("{text}Z").parse()).map_err(|_| {
+        let text = quoted(text);
+        error!("{text} is not a date and time in ISO 8601", "write it like 2025-06-30T14:05:09.5+02:00")
+    })?;
+    Ok(Date { seconds: stamp.as_duration().as_secs_f64(), has_zone })
+}
+
+/// For a message: a date if it is one, and otherwise seconds.
+pub fn shown(time: f64) -> String {
+    let date =
+        Timestamp::from_millisecond((time * 1e3).round() as i64).ok().filter(|_| DATES.contains(&time));
+    date.map_or_else(|| format!("{time:.3} s"), |date| date.to_string())
 }

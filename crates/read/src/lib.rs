@@ -7,10 +7,12 @@
 #![cfg_attr(not(feature = "ros"), allow(dead_code))]
 
 mod frame;
+mod geo;
 mod kind;
 mod pose;
 
 pub use frame::{Cloud, Frame, FrameError, Image, Scan, Sensor, Waveform};
+pub use geo::LatLon;
 pub use kind::ErrorKind;
 pub use pose::{Attitude, Landmark, Pose, wrapped};
 
@@ -47,7 +49,7 @@ pub use ros::{contents::RosContents, contents::Topic, feed::RosFeed};
 pub use {
     decode::pixels::Samples,
     error::Error,
-    labels::landmarks::read_landmarks,
+    labels::landmarks::{read_landmarks, read_landmarks_about},
     options::{PingPeriod, RunOptions},
     poses::file::PoseFile,
     run::{PoseOrigin, Record, Run},

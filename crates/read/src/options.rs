@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use crate::error::{Error, Notes};
 use crate::frame::Waveform;
+use crate::geo::LatLon;
 
 /// The most bytes in an image, a cloud, or a message or chunk of a recording, packed or unpacked.
 pub(crate) const MAX_BYTES: u64 = 1 << 30;
@@ -17,6 +18,7 @@ pub struct RunOptions {
     pub(crate) pose_topic: Option<String>,
     pub(crate) preferred_topic: Option<String>,
     pub(crate) poses: Option<PathBuf>,
+    pub(crate) geo_origin: Option<LatLon>,
     pub(crate) labels: Option<PathBuf>,
     pub(crate) time_offset: Option<f64>,
     pub(crate) max_time_gap: Option<f64>,
@@ -73,9 +75,14 @@ impl RunOptions {
         Self { pose_topic: Some(pose_topic.into()), ..self }
     }
 
-    /// A TUM, KITTI, EuRoC or CSV trajectory, used in place of the run's own poses.
+    /// A TUM, KITTI, EuRoC, GPX or CSV trajectory, used in place of the run's own poses.
     pub fn poses(self, poses: impl Into<PathBuf>) -> Self {
         Self { poses: Some(poses.into()), ..self }
+    }
+
+    /// The point from which latitudes and longitudes are measured in metres. The default is the run's first.
+    pub fn geo_origin(self, origin: LatLon) -> Self {
+        Self { geo_origin: Some(origin), ..self }
     }
 
     /// A table of `start,end,landmark` in seconds, or an Audacity label track, used in place of the run's own
@@ -108,7 +115,7 @@ impl RunOptions {
     }
 
     /// Whether a JPEG of at least 1792 × 1008 pixels is decoded at an eighth of its size. That is quicker, and is still
-    /// about as much as a model looks at. The default is not to.
+    /// about as much as a model looks at. A video is shrunk too, to a short side of at least 270. The default is not to.
     pub fn reduced(self, is_reduced: bool) -> Self {
         Self { decoding: Decoding { is_reduced, ..self.decoding }, ..self }
     }

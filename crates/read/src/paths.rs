@@ -46,23 +46,3 @@ const VIDEO_ENDINGS: &str = "mp4 m4v mkv mov avi webm mpg mpeg wmv flv mts m2ts 
 pub fn is_video(path: &Path) -> bool {
     VIDEO_ENDINGS.split(' ').any(|ending| ending == extension(path))
 }
-
-pub fn video_file_refusal(path: &Path) -> Error {
-    let ffmpeg = format!("ffmpeg -loglevel error -i {} -vf fps=5", argument(path));
-    error!("this is a video, which is not read").in_file(path).remedy(format!(
-        "pipe its frames in to score them, or save them in a folder to train on:\n  \
-         {ffmpeg} -pix_fmt gray -c:v pgm -f image2pipe - | nearmark score MODEL -\n  \
-         mkdir frames && {ffmpeg} frames/%06d.png"
-    ))
-}
-
-/// The path as one word of a POSIX shell.
-fn argument(path: &Path) -> String {
-    let name = path.display().to_string();
-    // `ffmpeg` takes what comes before a colon for a protocol.
-    let name = if name.contains(':') || name.starts_with('-') { format!("file:{name}") } else { name };
-    if name.chars().all(|c| c.is_ascii_alphanumeric() || "/._-:".contains(c)) {
-        return name;
-    }
-    format!("'{}'", name.replace('\'', r"'\''"))
-}

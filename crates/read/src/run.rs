@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::error::{Error, Notes, Placed};
 use crate::frame::Frame;
+use crate::geo::LatLon;
 use crate::pose::{Attitude, Pose};
 
 /// Where a run's poses come from.
@@ -26,6 +27,26 @@ pub(crate) trait PoseMatcher: Send + Sync {
 
     /// Called after all `frames` are read. Fails if the poses cannot belong to this run, and warns if they may not.
     fn check(&self, frames: usize) -> Result<Option<String>, Error>;
+}
+
+/// Stands for latitudes and longitudes that a model has no origin for.
+struct Unrelated {
+    are_needed: bool,
+}
+
+impl PoseMatcher for Unrelated {
+    fn pose_of(&mut self, _: &Record) -> Option<Pose> {
+        None
+    }
+
+    fn check(&self, _: usize) -> Result<Option<String>, Error> {
+        ensure!(
+            !self.are_needed,
+            "the poses are latitudes and longitudes, and those trained on were not, so nothing relates them",
+            "give the poses of every run in the same way"
+        );
+        Ok(Some("ignored the latitudes and longitudes, as the runs trained on had no poses".into()))
+    }
 }
 
 type Records = Peekable<Box<dyn Iterator<Item = Result<Record, Error>> + Send>>;
@@ -51,6 +72,13 @@ pub struct Run {
     pub topic: Option<String>,
     pub(crate) pose_origin: PoseOrigin,
     pub(crate) attitude: Attitude,
+    /// The origin of the source's poses, if they were latitudes and longitudes, and that which they are carried to.
+    pub(crate) geo: Option<LatLon>,
+    carried_to: Option<LatLon>,
+    /// The times at which it starts and ends, if they are known without reading it.
+    pub(crate) span: Option<(f64, f64)>,
+    /// Whether its times are those of photographs' tags, which its poses need not know of.
+    pub(crate) has_tagged_times: bool,
 }
 
 impl Run {
@@ -75,6 +103,10 @@ impl Run {
             topic: None,
             pose_origin: PoseOrigin::None,
             attitude: Attitude::default(),
+            geo: None,
+            carried_to: None,
+            span: None,
+            has_tagged_times: false,
         }
     }
 
@@ -123,6 +155,32 @@ impl Run {
         self.attitude
     }
 
+    /// The point from which its poses are metres east and north, if they were given as latitudes and longitudes.
+    pub fn geo_origin(&self) -> Option<LatLon> {
+        self.geo.and(self.carried_to).or(self.geo)
+    }
+
+    /// Measures the poses that are still to come from another origin.
+    #[doc(hidden)]
+    pub fn measure_from(&mut self, origin: LatLon) {
+        self.carried_to = Some(origin);
+        if self.geo.is_none() && self.pose_origin == PoseOrigin::Given {
+            self.notes.add(format!(
+                "warning: the poses are not latitudes and longitudes, so they are taken as metres east and north of {origin}"
+            ));
+        }
+    }
+
+    /// Drops poses that are latitudes and longitudes, for a model that has none. If poses `are_needed`,
+    /// [`check_poses`](Self::check_poses) says why there are none.
+    #[doc(hidden)]
+    pub fn forget_geo(&mut self, are_needed: bool) {
+        if self.geo.take().is_some() {
+            self.matcher = Some(Box::new(Unrelated { are_needed }));
+            self.pose_origin = if are_needed { PoseOrigin::Given } else { PoseOrigin::None };
+        }
+    }
+
     /// After all frames are read, fails if the poses cannot belong to them, as when the clocks do not overlap.
     /// The [notes](Self::notes) then say the same.
     pub fn check_poses(&self) -> Result<(), Error> {
@@ -145,6 +203,9 @@ impl Iterator for Run {
             record.index = self.next_index;
             if let Some(matcher) = &mut self.matcher {
                 record.pose = matcher.pose_of(record);
+            }
+            if let Some((from, to)) = self.geo.zip(self.carried_to) {
+                record.pose = record.pose.map(|pose| from.carry(pose, to));
             }
         }
         self.next_index += 1;

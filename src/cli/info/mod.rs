@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use crate::input::{Landmark, Pose, PoseFile};
 use crate::landmarks::Model;
 
-use super::output::{self, Cell, Format, Table};
+use super::output::{self, Cell, Format, Table, geo_cells, geo_columns};
 use super::reading;
 
 #[derive(clap::Args)]
@@ -56,12 +56,14 @@ fn write_landmarks(out: &mut dyn Write, model: &Model) -> io::Result<()> {
     let filled = |pose: Pose| if pose.heading.is_some() { 5 } else { 4 };
     let columns =
         model.landmarks().iter().filter_map(|landmark| landmark.pose.map(filled)).max().unwrap_or(1);
-    let mut table = Table::new(out, Format::Csv, &["name", "x", "y", "z", "heading"][..columns]);
+    let names = [&["name", "x", "y", "z", "heading"][..columns], geo_columns(model.geo_origin())].concat();
+    let mut table = Table::new(out, Format::Csv, &names);
     for Landmark { name, pose, .. } in model.landmarks() {
         let [x, y, z] = [0, 1, 2].map(|axis| Cell::Exact(pose.map(|pose| pose.position[axis])));
         // A log may count whole turns, which in a table would pass for degrees.
         let heading = Cell::Exact(pose.and_then(|pose| Some(pose.heading? % TAU)));
-        table.row([Cell::Text(Some(name)), x, y, z, heading])?;
+        let cells = [Cell::Text(Some(name)), x, y, z, heading].into_iter().take(columns);
+        table.row(cells.chain(geo_cells(model.geo_origin(), *pose)))?;
     }
     Ok(())
 }

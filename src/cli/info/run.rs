@@ -64,6 +64,7 @@ fn describe(mut run: Run) -> anyhow::Result<Facts> {
     facts.extend(first.as_ref().map(|frame| ("sensor", format!("{}, {}", frame.sensor(), size(frame)))));
     facts.extend(range(times).map(|range| ("time", range + " s")));
     facts.push(("poses", path(&poses)));
+    facts.extend(run.geo_origin().map(|origin| ("origin", origin.to_string())));
     facts.extend((labelled > 0).then(|| ("labels", format!("on {}", counted(labelled, "frame")))));
     Ok(facts)
 }
@@ -71,6 +72,7 @@ fn describe(mut run: Run) -> anyhow::Result<Facts> {
 pub fn pose_file_facts(file: &PoseFile) -> Facts {
     let mut facts = vec![("format", file.description().into()), ("poses", path(file.poses()))];
     facts.extend(range(file.times().into_iter().flatten().copied()).map(|range| ("time", range + " s")));
+    facts.extend(file.geo_origin().map(|origin| ("origin", origin.to_string())));
     for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
         facts.extend(range(file.poses().iter().map(|pose| pose.position[axis])).map(|range| (name, range)));
     }

@@ -13,7 +13,7 @@ use crate::cli::console::{say, usage};
 use crate::whole_file;
 
 /// The endings of files that a robot wrote. An existing one is refused, as `-o week/*.bag` has forgotten a name.
-const RECORDINGS: &str = "bag active db3 mcap zstd wav flac log clf carmen gz npy tum kitti png jpg jpeg tif tiff bmp pgm ppm pbm pnm \
+const RECORDINGS: &str = "bag active db3 mcap zstd wav flac log clf carmen gz npy tum kitti gpx png jpg jpeg tif tiff bmp pgm ppm pbm pnm \
                           pcd ply bin mp4 m4v mkv mov avi webm mpg mpeg wmv flv mts m2ts 3gp ogv h264 h265 mjpeg";
 
 /// The files that one command reads and writes.

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::iter::repeat;
 
 use super::Format;
-use crate::input::{Pose, Record};
+use crate::input::{LatLon, Pose, Record};
 
 /// The columns that a frame's row starts with.
 pub const FRAME_COLUMNS: [&str; 4] = ["run", "frame", "source", "time"];
@@ -20,6 +20,8 @@ pub enum Cell<'a> {
     Exact(Option<f64>),
     /// With six decimals.
     Fixed(Option<f64>),
+    /// With eight decimals, which is a millimetre.
+    Degrees(Option<f64>),
     Variance(Option<f64>),
     /// From 0 to 1, with six decimals.
     Score(f32),
@@ -29,6 +31,16 @@ pub enum Cell<'a> {
 pub fn pose_cells(pose: Option<Pose>, axes: &[usize]) -> [Cell<'static>; 3] {
     let along = |column: usize| Some(pose?.position[*axes.get(column)?]);
     [along(0), along(1), pose.and_then(|pose| pose.heading)].map(Cell::Fixed)
+}
+
+/// The columns that end a row with a pose, if the model has an origin on the Earth.
+pub fn geo_columns(origin: Option<LatLon>) -> &'static [&'static str] {
+    if origin.is_some() { &["latitude", "longitude"] } else { &[] }
+}
+
+pub fn geo_cells(origin: Option<LatLon>, pose: Option<Pose>) -> [Cell<'static>; 2] {
+    let point = origin.zip(pose).map(|(origin, pose)| origin.lat_lon_of(&pose));
+    [point.map(|it| it.latitude), point.map(|it| it.longitude)].map(Cell::Degrees)
 }
 
 pub struct Table<'a> {
@@ -72,6 +84,7 @@ impl<'a> Table<'a> {
                 Cell::Flag(flag) => write!(row, "{flag}")?,
                 Cell::Exact(Some(number)) => write!(row, "{number}")?,
                 Cell::Fixed(Some(number)) => write!(row, "{number:.6}")?,
+                Cell::Degrees(Some(number)) => write!(row, "{number:.8}")?,
                 Cell::Variance(Some(number)) => write!(row, "{number:.4e}")?,
                 _ => row.extend(nothing.as_bytes()),
             }

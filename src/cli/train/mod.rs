@@ -4,7 +4,7 @@ mod online;
 
 use std::path::PathBuf;
 
-use crate::input::read_landmarks;
+use crate::input::{LatLon, Run, read_landmarks_about};
 use crate::landmarks::{Config, Mapper, Model, Progress, TrainOptions, Trainer};
 
 use super::console::{self, Bar};
@@ -16,16 +16,17 @@ use super::{config, stop, values};
 #[command(after_help = "Examples:
   nearmark train monday.bag --topic /scan -o site.nearmark
   nearmark train monday/ --poses monday.tum --radius 2 -o site.nearmark
+  nearmark train walk.mp4 --poses track.gpx -o site.nearmark
   nearmark train monday.wav --ping-period auto --poses monday.csv -o site.nearmark
   nearmark train - --radius 2 --save-every 60 -o site.nearmark")]
 pub struct Args {
-    /// Runs of one sensor: bags, folders of frames, manifests, laser logs or long recordings
+    /// Runs of one sensor: bags, videos, folders of frames, manifests, laser logs or long recordings
     #[arg(value_name = "RUN", required_unless_present = "resume")]
     runs: Vec<PathBuf>,
     /// The model file to write
     #[arg(short, long, value_name = "MODEL")]
     output: PathBuf,
-    /// A table of landmarks: name, and x, y, z and heading as available
+    /// A table of landmarks: name, and x, y, z and heading as available, or latitude and longitude
     #[arg(long, value_name = "FILE", conflicts_with = "every")]
     landmarks: Option<PathBuf>,
     /// Place a landmark every so far along the runs [default: half the radius]
@@ -63,14 +64,20 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     let earlier = args.resume.as_ref().map(Model::load).transpose()?;
     earlier.iter().for_each(|model| args.reading.follow(model));
     let config = args.config(earlier.as_ref())?;
-    let options = given(args.options()?, config, TrainOptions::config);
+    let sources = args.reading.sources(&[&args.runs, args.validate.as_slice()].concat())?;
+    let (training, validation) = sources.split_at(args.runs.len());
+    // Landmarks in latitude and longitude are measured from the origin that the first run sets.
+    let mut runs = training.iter().map(Source::open);
+    let first = runs.next().transpose()?;
+    let origin = earlier.as_ref().map_or(first.as_ref().and_then(Run::geo_origin), Model::geo_origin);
+    let runs = first.map(Ok).into_iter().chain(runs);
+    let options = given(args.options(origin)?, config, TrainOptions::config);
     if let Some(seconds) = args.save_every {
         let mapper = match &earlier {
             Some(model) => Mapper::resume(model, options)?,
             None => Mapper::new(options)?,
         };
-        let runs = args.reading.sources(&args.runs)?.iter().map(Source::open).collect::<Result<_, _>>()?;
-        return online::learn(mapper, runs, output, seconds);
+        return online::learn(mapper, runs.collect::<Result<_, _>>()?, output, seconds);
     }
     let mut trainer = match &earlier {
         Some(model) => Trainer::resume(model, options)?,
@@ -78,11 +85,9 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     };
     let bar = Bar::new();
     let show = |progress: Progress| bar.show(progress.task, progress.done, progress.total);
-    let sources = args.reading.sources(&[&args.runs, args.validate.as_slice()].concat())?;
-    let (training, validation) = sources.split_at(args.runs.len());
     let mut fault = None;
-    for source in training {
-        let run = source.open()?;
+    for run in runs {
+        let run = run?;
         let is_live = run.is_live();
         let read = trainer.add_run(run, show);
         if is_live && read.is_err() {
@@ -119,10 +124,10 @@ impl Args {
         Ok(Some(config))
     }
 
-    fn options(&self) -> anyhow::Result<TrainOptions> {
+    fn options(&self, origin: Option<LatLon>) -> anyhow::Result<TrainOptions> {
         let mut options = TrainOptions::default().seed(self.seed).aligned(self.reading.aligned);
-        options =
-            given(options, self.landmarks.as_ref().map(read_landmarks).transpose()?, TrainOptions::landmarks);
+        let landmarks = self.landmarks.as_ref().map(|path| read_landmarks_about(path, origin));
+        options = given(options, landmarks.transpose()?, TrainOptions::landmarks);
         options = given(options, self.every, TrainOptions::every);
         options = given(options, self.radius, TrainOptions::radius);
         Ok(given(options, self.turn.map(f64::to_radians), TrainOptions::turn))

@@ -67,8 +67,10 @@ impl Spans {
         table.note_other_columns(notes);
         table.each_row(|row| {
             let name = Landmark::unescaped(row.text("landmark")?.unwrap_or_default());
-            self.add(row.needed("start")?, row.needed("end")?, name, row.line())
-        })
+            self.add(row.needed_time("start")?, row.needed_time("end")?, name, row.line())
+        })?;
+        table.zone_note().into_iter().for_each(|note| notes.add(note));
+        Ok(())
     }
 
     fn read_track(&mut self, path: &Path) -> Result<(), Error> {

@@ -1,24 +1,27 @@
-//! TUM, KITTI, EuRoC and CSV trajectories.
+//! TUM, KITTI, EuRoC, GPX and CSV trajectories.
 
 use std::path::Path;
 
 use glam::{DMat3, DQuat};
 
 use super::axes::Axes;
+use super::gpx;
 use crate::clock;
 use crate::error::{Error, Placed, counted, quoted};
-use crate::paths::file_size;
+use crate::geo::LatLon;
+use crate::paths::{extension, file_size};
 use crate::pose::{Attitude, Pose};
 use crate::table::Table;
 use crate::table::numbers::Numbers;
 
-/// A TUM, KITTI, EuRoC or CSV trajectory.
+/// A TUM, KITTI, EuRoC, GPX or CSV trajectory.
 #[derive(Debug, Clone)]
 pub struct PoseFile {
     pub(crate) description: String,
     pub(crate) times: Vec<f64>,
     pub(crate) poses: Vec<Pose>,
     pub(crate) attitude: Attitude,
+    pub(crate) geo_origin: Option<LatLon>,
 }
 
 impl PoseFile {
@@ -32,16 +35,25 @@ impl PoseFile {
         &self.poses
     }
 
+    /// The point from which its poses are metres east and north, if the file has latitudes and longitudes.
+    pub fn geo_origin(&self) -> Option<LatLon> {
+        self.geo_origin
+    }
+
     /// Seconds, one for each pose.
     pub fn times(&self) -> Option<&[f64]> {
         (!self.times.is_empty()).then_some(&self.times)
     }
 
-    /// Detects the format from the contents. Poses without times take those of `NAME_times.txt` or
+    /// Detects the format from the contents, except GPX by its ending. Poses without times take those of `NAME_times.txt` or
     /// `times.txt` beside them, if there is one.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        let read = |path| if Table::has_column(path, "x") { named_columns(path) } else { bare_numbers(path) };
+        let read = |path| match extension(path).as_str() {
+            "gpx" => track(path),
+            _ if Table::has_column(path, "x") || Table::has_degrees(path) => named_columns(path),
+            _ => bare_numbers(path),
+        };
         let mut file = file_size(path).and_then(|_| read(path)).in_file(path)?;
         let own = format!("{}_times.txt", path.file_stem().unwrap_or_default().to_string_lossy());
         let beside = [&own, "times.txt"].map(|name| path.with_file_name(name));
@@ -70,7 +82,7 @@ const NAMES: [[&str; 3]; 7] = [
     ["qz", "q_rs_z", "q_z"],
     ["qw", "q_rs_w", "q_w"],
 ];
-const FORMATS: &str = "give a TUM (8 columns), KITTI (12) or EuRoC trajectory, or CSV with a header such as \
+const FORMATS: &str = "give a TUM (8 columns), KITTI (12) or EuRoC trajectory, a .gpx track, or CSV with a header such as \
                        `time,x,y,heading`; a table of traces needs the option `sample_rate` or \
                        the option `field_of_view`";
 
@@ -80,6 +92,7 @@ struct Rows {
     times: Vec<f64>,
     poses: Vec<Pose>,
     rotations: Vec<DQuat>,
+    geo_origin: Option<LatLon>,
 }
 
 impl Rows {
@@ -112,8 +125,23 @@ impl Rows {
             }
             (description, attitude) = (format!("{format}, {}", axes.describe()), axes.attitude());
         }
-        Ok(PoseFile { description, times: self.times, poses: self.poses, attitude })
+        Ok(PoseFile {
+            description,
+            times: self.times,
+            poses: self.poses,
+            attitude,
+            geo_origin: self.geo_origin,
+        })
     }
+}
+
+fn track(path: &Path) -> Result<PoseFile, Error> {
+    let mut rows = Rows::default();
+    for (time, point) in gpx::read(path)? {
+        let pose = rows.geo_origin.get_or_insert(point).pose_of(point);
+        rows.add(time, pose, None)?;
+    }
+    rows.finish("GPX")
 }
 
 fn named_columns(path: &Path) -> Result<PoseFile, Error> {
@@ -121,7 +149,8 @@ fn named_columns(path: &Path) -> Result<PoseFile, Error> {
     let has_quaternion = QUATERNION.iter().any(|part| Table::has_column(path, part));
     let turn = if has_quaternion { &QUATERNION[..] } else { &["heading"] };
     let numbering = NUMBER_NAMES.into_iter().find(|name| Table::has_column(path, name));
-    let mut table = Table::open(path, &[&["x", "y", "z", time], turn, numbering.as_slice()].concat())?;
+    let mut table =
+        Table::open(path, &[Table::position_columns(path), &[time], turn, numbering.as_slice()].concat())?;
     let (has_times, mut rows, mut last_number) = (table.has(time), Rows::default(), f64::MIN);
     table.each_row(|row| {
         // Without times, rows are matched to frames in order.
@@ -142,9 +171,10 @@ fn named_columns(path: &Path) -> Result<PoseFile, Error> {
         let part = |at: usize| row.needed(QUATERNION[at]);
         let rotation =
             has_quaternion.then(|| rotation([part(0)?, part(1)?, part(2)?, part(3)?])).transpose()?;
-        rows.add(has_times.then(|| row.needed(time)).transpose()?, pose, rotation)
+        rows.add(has_times.then(|| row.needed_time(time)).transpose()?, pose, rotation)
     })?;
-    rows.finish("CSV")
+    rows.geo_origin = table.geo_origin();
+    rows.finish(&table.zone_note().map_or("CSV".into(), |note| format!("CSV, whose {note}")))
 }
 
 fn bare_numbers(path: &Path) -> Result<PoseFile, Error> {
@@ -170,7 +200,8 @@ fn layout(header: &[String], row: &[f64]) -> Result<(&'static str, Option<[usize
             let header = quoted(&header.join(","));
             bail!(
                 "the header {header} is not that of a trajectory",
-                "name the position `x`, and any of `time`, `y`, `z` and `heading`, with commas between; \
+                "name the position `x`, and any of `time`, `y`, `z` and `heading`, with commas between, \
+                 or name it `latitude` and `longitude`; \
                  a table of traces needs the option `sample_rate` or the option `field_of_view`"
             );
         }

@@ -2,11 +2,14 @@
 
 pub mod axes;
 pub mod file;
+mod gpx;
 pub mod trajectory;
 
 use self::file::PoseFile;
 use self::trajectory::{Timed, Trajectory};
+use crate::clock;
 use crate::error::{Error, counted};
+use crate::geo::degrees_warning;
 use crate::options::RunOptions;
 use crate::pose::Pose;
 use crate::run::{PoseMatcher, PoseOrigin, Record, Run};
@@ -14,14 +17,25 @@ use crate::run::{PoseMatcher, PoseOrigin, Record, Run};
 /// Poses are matched by time if both sides have times, and otherwise one to a frame.
 pub fn attach(mut run: Run, options: &RunOptions) -> Result<Run, Error> {
     let Some(path) = &options.poses else { return Ok(run) };
-    let PoseFile { description, times, poses, attitude } = PoseFile::open(path)?;
-    (run.attitude, run.pose_origin) = (attitude, PoseOrigin::Given);
-    let by_time = !times.is_empty() && run.has_times();
+    let PoseFile { description, times, poses, attitude, geo_origin } = PoseFile::open(path)?;
+    (run.attitude, run.pose_origin, run.geo) = (attitude, PoseOrigin::Given, geo_origin);
+    // A camera's calendar says nothing of a clock that starts with the run.
+    let is_other_clock = run.has_tagged_times
+        && options.time_offset.is_none()
+        && times.first().is_some_and(|&time| clock::date_unit(time).is_none());
+    let by_time = !times.is_empty() && run.has_times() && !is_other_clock;
     let how = if by_time { "matched by time" } else { "one for each frame, in order" };
     run.notes.add(format!("poses from {} ({description}), {how}", path.display()));
+    if geo_origin.is_none() {
+        degrees_warning(poses.iter().copied()).into_iter().for_each(|warning| run.notes.add(warning));
+    }
     if by_time {
         let timed = times.into_iter().zip(poses).map(|(time, pose)| Timed { time, pose }).collect();
-        run.matcher = Some(Trajectory::new(vec![timed], None).matcher(options));
+        let trajectory = Trajectory::new(vec![timed], None);
+        if let Some(span) = run.span {
+            trajectory.check_cover(span, options)?.into_iter().for_each(|warning| run.notes.add(warning));
+        }
+        run.matcher = Some(trajectory.matcher(options));
         return Ok(run);
     }
     let untimed = if times.is_empty() { "poses" } else { "frames" };

@@ -55,6 +55,33 @@ impl Trajectory {
         Box::new(ByTime { trajectory: self, offset, max_gap, frames: None, any_matched: false })
     }
 
+    /// Before a video is decoded: fails if the poses miss its time, and warns if they miss an end of it.
+    pub fn check_cover(
+        &self,
+        (first, last): (f64, f64),
+        options: &RunOptions,
+    ) -> Result<Option<String>, Error> {
+        let Some((start, end)) = self.span() else { return Ok(None) };
+        let (offset, gap) =
+            (options.time_offset.unwrap_or(0.0), options.max_time_gap.unwrap_or(self.default_gap));
+        let (length, covered) =
+            (last - first, (last + offset).min(end + gap) - (first + offset).max(start - gap));
+        let [from, to, poses_from, poses_to] = [first + offset, last + offset, start, end].map(clock::shown);
+        let spans =
+            format!("the video runs from {from} to {to}, and the poses from {poses_from} to {poses_to}");
+        let remedy = format!(
+            "if they belong together, the camera's clock may be wrong, in local time, or read at the video's end; \
+             correct it with the option `time_offset`, which is {:.3} if both start together",
+            start - first
+        );
+        if covered < 0.0 {
+            return Err(error!("the poses miss the video's time: {spans}").option_remedy(remedy));
+        }
+        // The last frame lasts a while, and a creation time is rounded to a second.
+        Ok((length - covered > 1.0)
+            .then(|| format!("warning: the poses cover only {covered:.1} s: {spans}; {remedy}")))
+    }
+
     /// The first and last time.
     fn span(&self) -> Option<(f64, f64)> {
         let times = || self.stretches.iter().flatten().map(|it| it.time);

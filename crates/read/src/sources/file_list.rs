@@ -1,30 +1,15 @@
 //! Runs in which each frame is a file of its own, as a folder or a manifest lists them.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use super::entry::Entry;
+use super::photographs::{self, Tagged};
 use crate::error::{Error, Notes};
 use crate::frame::Sensor;
 use crate::options::RunOptions;
 use crate::paths::sensor_of;
-use crate::pose::Pose;
 use crate::run::{PoseOrigin, Run};
 use crate::{clock, decode};
-
-/// A frame's file, and what a folder or manifest says about it.
-#[derive(Default)]
-pub struct Entry {
-    /// Relative to the run's folder.
-    pub file: PathBuf,
-    pub time: Option<f64>,
-    pub pose: Option<Pose>,
-    pub labels: Option<Vec<(String, f64)>>,
-}
-
-impl Entry {
-    pub fn new(file: impl Into<PathBuf>) -> Self {
-        Self { file: file.into(), ..Self::default() }
-    }
-}
 
 /// Sets each entry's time from its file name. Returns `None`, and changes nothing, if the names are not times.
 pub fn time_by_name(entries: &mut [Entry]) -> Option<()> {
@@ -41,7 +26,12 @@ pub fn of_one(path: &Path, options: &RunOptions) -> Result<Run, Error> {
     run_of(path.parent().unwrap_or(path), vec![entry], options, Notes::default())
 }
 
-pub fn run_of(folder: &Path, entries: Vec<Entry>, options: &RunOptions, notes: Notes) -> Result<Run, Error> {
+pub fn run_of(
+    folder: &Path,
+    mut entries: Vec<Entry>,
+    options: &RunOptions,
+    notes: Notes,
+) -> Result<Run, Error> {
     let first_from = |sensor| {
         Some((sensor, entries.iter().map(|entry| &entry.file).find(|file| sensor_of(file) == Some(sensor))?))
     };
@@ -69,6 +59,12 @@ pub fn run_of(folder: &Path, entries: Vec<Entry>, options: &RunOptions, notes: N
              it splits a WAV or FLAC file given as a run",
         );
     }
+    let is_placed = entries.iter().any(|entry| entry.pose.is_some() || entry.labels.is_some());
+    let wants_poses = !is_placed && options.poses.is_none() && options.labels.is_none();
+    let tagged = match entries.first().and_then(|entry| sensor_of(&entry.file)) {
+        Some(Sensor::Camera) => photographs::fill(folder, &mut entries, wants_poses, &notes),
+        _ => Tagged::default(),
+    };
     let has_poses = entries.iter().any(|entry| entry.pose.is_some());
     let (folder, options, shared_notes) = (folder.to_owned(), options.clone(), notes.clone());
     let records = entries.into_iter().map(move |entry| {
@@ -79,5 +75,6 @@ pub fn run_of(folder: &Path, entries: Vec<Entry>, options: &RunOptions, notes: N
     });
     let mut run = Run::new(records, notes);
     run.pose_origin = if has_poses { PoseOrigin::Given } else { PoseOrigin::None };
+    (run.geo, run.has_tagged_times) = (tagged.origin, tagged.has_times);
     Ok(run)
 }

@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use super::entry::Entry;
 use super::file_list;
-use super::file_list::Entry;
 use crate::error::{Error, Notes, Placed};
 use crate::frame::Sensor;
 use crate::labels::landmarks;
 use crate::options::RunOptions;
-use crate::paths::{endings, extension, is_image_or_ping, is_video, sensor_of, video_file_refusal};
+use crate::paths::{endings, extension, is_image_or_ping, is_video, sensor_of};
 use crate::run::Run;
 
 pub fn open(folder: &Path, options: &RunOptions) -> Result<Run, Error> {
@@ -56,7 +56,7 @@ fn no_frames(folder: &Path, names: &[OsString], remark: &str) -> Error {
         (Some(subfolder), _) => {
             format!("give the folder that directly holds them, such as {}", subfolder.display())
         }
-        (None, Some(video)) => return video_file_refusal(&video),
+        (None, Some(video)) => format!("give each video as a run, such as {}", video.display()),
         (None, None) => format!("give a manifest, a log, or a folder of frames ({})", endings()),
     };
     let contents = if names.is_empty() { String::new() } else { format!(", only {}", some_of(names)) };

@@ -3,9 +3,10 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use super::entry::Entry;
 use super::file_list;
-use super::file_list::Entry;
 use crate::error::{Error, Notes, quoted};
+use crate::geo::degrees_warning;
 use crate::labels::landmarks;
 use crate::options::RunOptions;
 use crate::paths::{endings, sensor_of};
@@ -14,7 +15,6 @@ use crate::run::Run;
 use crate::table::Table;
 use crate::table::numbers::Numbers;
 
-const COLUMNS: [&str; 8] = ["file", "time", "x", "y", "z", "heading", "landmark", "label"];
 /// The header of EuRoC's `cam0/data.csv`, whose files are in `data` beside it.
 const EUROC: [&str; 2] = ["timestamp [ns]", "filename"];
 const MAX_ROWS: usize = 10_000_000;
@@ -31,7 +31,9 @@ pub fn open(path: &Path, options: &RunOptions) -> Result<Run, Error> {
     let hint = "a manifest needs one; give a table of positions with the option `poses`, and give \
                 the option `sample_rate` or the option `field_of_view` for a table of traces";
     let holds_numbers = || matches!(Numbers::open(path).map(|mut rows| rows.next()), Ok(Some(Ok(_))));
-    let table = Table::open(path, if is_euroc { &EUROC } else { &COLUMNS });
+    let columns =
+        [&["file", "time"], Table::position_columns(path), &["heading", "landmark", "label"]].concat();
+    let table = Table::open(path, if is_euroc { &EUROC } else { &columns });
     let mut table = table.map_err(|error| if holds_numbers() { error.option_remedy(hint) } else { error })?;
     if table.has("landmark") && !table.has("label") {
         bail!(
@@ -49,7 +51,7 @@ pub fn open(path: &Path, options: &RunOptions) -> Result<Run, Error> {
         rows += 1;
         ensure!(rows <= MAX_ROWS, "there are more than {MAX_ROWS} rows", "split the run");
         let file = Path::new(folder).join(file(row, file_column)?);
-        let time = row.number(time_column)?.map(|time| time / ticks);
+        let time = row.time(time_column)?.map(|time| time / ticks);
         entries.push(Entry { file, time, pose: row.pose()?, labels: None });
         if row.has("label") { labelling.add(row, &mut entries) } else { Ok(()) }
     })?;
@@ -57,7 +59,15 @@ pub fn open(path: &Path, options: &RunOptions) -> Result<Run, Error> {
     if !table.has(time_column) {
         file_list::time_by_name(&mut entries);
     }
-    file_list::run_of(path.parent().unwrap_or(path), entries, options, notes)
+    table.zone_note().into_iter().for_each(|note| notes.add(note));
+    if table.geo_origin().is_none() && options.poses.is_none() {
+        degrees_warning(entries.iter().filter_map(|entry| entry.pose))
+            .into_iter()
+            .for_each(|it| notes.add(it));
+    }
+    let mut run = file_list::run_of(path.parent().unwrap_or(path), entries, options, notes)?;
+    run.geo = run.geo.or(table.geo_origin());
+    Ok(run)
 }
 
 fn file(row: &Table, column: &str) -> Result<PathBuf, Error> {

@@ -102,13 +102,20 @@ pub fn csv_reader<R: Read>(bytes: R, separator: u8) -> Reader<R> {
     ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(bytes)
 }
 
-/// NumPy and others put a `#` before the header.
+/// NumPy and others put a `#` before the header. GPS loggers have many spellings of latitude and longitude.
 pub fn column_name(cell: &[u8]) -> String {
-    String::from_utf8_lossy(cell)
+    let name = String::from_utf8_lossy(cell)
         .trim_start_matches(['\u{FEFF}', '#'])
         .trim()
         .trim_matches('"')
-        .to_lowercase()
+        .to_lowercase();
+    let is_word = |word: &&str| !["", "deg", "degrees"].contains(word);
+    let mut words = name.split(|c: char| !c.is_alphanumeric()).filter(is_word);
+    match (words.next(), words.next()) {
+        (Some("lat" | "latitude"), None) => "latitude".into(),
+        (Some("lon" | "lng" | "long" | "longitude"), None) => "longitude".into(),
+        _ => name,
+    }
 }
 
 /// For quotes that the CSV reader leaves on, as it does after a separator and a space.

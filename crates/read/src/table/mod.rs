@@ -4,6 +4,7 @@ mod header;
 pub mod lines;
 pub mod numbers;
 
+use std::cell::Cell;
 use std::f64::consts::TAU;
 use std::path::Path;
 
@@ -12,7 +13,9 @@ use csv::{ByteRecord, Reader};
 use self::header::Header;
 use self::lines::{Lines, column_name, csv_reader, not_text, unquoted};
 use self::numbers::DecimalMark;
+use crate::clock;
 use crate::error::{Error, Notes, Placed, counted, quoted};
+use crate::geo::LatLon;
 use crate::pose::Pose;
 
 /// The rows under a header, read one at a time.
@@ -21,6 +24,9 @@ pub struct Table {
     header: Header,
     cells: ByteRecord,
     decimal_mark: DecimalMark,
+    /// The first latitude and longitude that was read.
+    geo_origin: Cell<Option<LatLon>>,
+    lacks_zone: Cell<bool>,
 }
 
 impl Table {
@@ -28,8 +34,8 @@ impl Table {
     pub fn open(path: &Path, wanted: &[&'static str]) -> Result<Self, Error> {
         let header = Header::find(path, wanted)?;
         let reader = csv_reader(Lines::open(path)?, header.separator);
-        let mut table =
-            Self { reader, header, cells: ByteRecord::new(), decimal_mark: DecimalMark::default() };
+        let (cells, decimal_mark, geo_origin, lacks_zone) = Default::default();
+        let mut table = Self { reader, header, cells, decimal_mark, geo_origin, lacks_zone };
         for _ in 0..=table.header.row {
             table.advance()?;
         }
@@ -40,6 +46,16 @@ impl Table {
     /// Whether the file is a table whose header names `column`.
     pub fn has_column(path: &Path, column: &'static str) -> bool {
         Header::find(path, &[column]).is_ok()
+    }
+
+    /// Latitude and longitude if the file has those and no `x`.
+    pub fn position_columns(path: &Path) -> &'static [&'static str] {
+        let is_geographic = !Self::has_column(path, "x") && Self::has_degrees(path);
+        if is_geographic { &["latitude", "longitude"] } else { &["x", "y", "z"] }
+    }
+
+    pub fn has_degrees(path: &Path) -> bool {
+        Self::has_column(path, "latitude") || Self::has_column(path, "longitude")
     }
 
     pub fn has(&self, column: &str) -> bool {
@@ -125,12 +141,57 @@ impl Table {
         self.number(column)?.ok_or_else(|| error!("`{column}` is empty", "fill it in"))
     }
 
-    /// From whichever of `x`, `y`, `z` and `heading` the table has. `None` if all are empty.
+    /// A number, or the Unix time of a date. `None` if the cell is empty.
+    pub fn time(&self, column: &str) -> Result<Option<f64>, Error> {
+        let Some(text) = self.text(column)?.filter(|text| text.contains(':')) else {
+            return self.number(column);
+        };
+        let date = clock::date(text)?;
+        self.lacks_zone.set(self.lacks_zone.get() || !date.has_zone);
+        Ok(Some(date.seconds))
+    }
+
+    pub fn needed_time(&self, column: &str) -> Result<f64, Error> {
+        self.time(column)?.map_or_else(|| self.needed(column), Ok)
+    }
+
+    /// What to tell the user, if any date so far had no zone.
+    pub fn zone_note(&self) -> Option<&'static str> {
+        self.lacks_zone.get().then_some(clock::NO_ZONE)
+    }
+
+    /// `None` if the row has no fix.
+    pub fn lat_lon(&self) -> Result<Option<LatLon>, Error> {
+        match (self.number("latitude")?, self.number("longitude")?) {
+            (None, None) => Ok(None),
+            (Some(latitude), Some(longitude)) => LatLon::checked(latitude, longitude).map_err(Error::new),
+            _ => bail!("there is only one of `latitude` and `longitude`", "give both"),
+        }
+    }
+
+    /// Where [`pose`](Self::pose) measures latitudes and longitudes from, once it has read one.
+    pub fn geo_origin(&self) -> Option<LatLon> {
+        self.geo_origin.get()
+    }
+
+    /// From latitude and longitude, or else from metres. `None` if the row has neither.
     pub fn pose(&self) -> Result<Option<Pose>, Error> {
+        let Some(point) = self.lat_lon()? else { return self.pose_in_metres() };
+        let origin = self.geo_origin().unwrap_or(point);
+        self.geo_origin.set(Some(origin));
+        Ok(Some(Pose { heading: self.heading()?, ..origin.pose_of(point) }))
+    }
+
+    /// From whichever of `x`, `y`, `z` and `heading` the table has. `None` if all are empty.
+    pub fn pose_in_metres(&self) -> Result<Option<Pose>, Error> {
         let position = [self.number("x")?, self.number("y")?, self.number("z")?];
-        let heading = self.number("heading")?;
+        let heading = self.heading()?;
         if position == [None; 3] {
-            ensure!(heading.is_none(), "there is a heading but no position", "give `x` too");
+            ensure!(
+                heading.is_none() || self.has("latitude"),
+                "there is a heading but no position",
+                "give `x` too"
+            );
             return Ok(None);
         }
         for (axis, value) in ["x", "y", "z"].into_iter().zip(position) {
@@ -140,9 +201,14 @@ impl Table {
                 "fill it in, or remove the column"
             );
         }
+        Ok(Some(Pose { position: position.map(Option::unwrap_or_default), heading }))
+    }
+
+    pub fn heading(&self) -> Result<Option<f64>, Error> {
+        let heading = self.number("heading")?;
         if let Some(heading) = heading.filter(|heading| heading.abs() > TAU + 0.1) {
             bail!("`heading` is {heading}, which looks like degrees", "give radians, from -6.28 to 6.28");
         }
-        Ok(Some(Pose { position: position.map(Option::unwrap_or_default), heading }))
+        Ok(heading)
     }
 }

@@ -5,6 +5,7 @@
 mod audio;
 mod clouds;
 mod common;
+mod geo;
 mod images;
 mod labels;
 mod logs;
@@ -13,3 +14,4 @@ mod poses;
 mod ros;
 mod tables;
 mod traces;
+mod video;

@@ -86,6 +86,14 @@ fn pose_files() {
 }
 
 #[test]
+fn gps_tracks() {
+    let gpx = "<gpx><trk><trkseg><trkpt lat='60.5' lon='10'><time>2025-06-01T10:00:00Z</time></trkpt></trkseg></trk></gpx>";
+    for (name, text) in [("a.gpx", gpx), ("a.csv", "time,lat,lon\n2025-06-01 10:00:00.5+02:00,60.5,10\n")] {
+        survives(name, text, |path| PoseFile::open(path).map(drop));
+    }
+}
+
+#[test]
 fn traces() {
     for options in [defaults().sample_rate(8000.0), defaults().field_of_view(3.0)] {
         survives("t.csv", "time,a,b,c\n0.5,1,2,3\n0.6,4,5.5,6\n", |path| decode_all(path, &options));
