@@ -1,7 +1,5 @@
 //! The points of a GPX file's tracks.
 
-use std::fs::File;
-use std::io::BufReader;
 use std::path::Path;
 
 use serde::Deserialize;
@@ -40,7 +38,8 @@ struct Point {
 
 /// Each point with its Unix time. If any point has a time, those without are left out.
 pub fn read(path: &Path) -> Result<Vec<(Option<f64>, LatLon)>, Error> {
-    let gpx: Gpx = quick_xml::de::from_reader(BufReader::new(File::open(path)?))
+    // Only names and notes can differ in an older encoding.
+    let gpx: Gpx = quick_xml::de::from_str(&String::from_utf8_lossy(&std::fs::read(path)?))
         .map_err(|cause| error!("this is not a whole GPX file in UTF-8 ({cause})", "export it again"))?;
     let mut points = Vec::new();
     for (number, point) in (1..).zip(gpx.trk.into_iter().flat_map(|it| it.trkseg).flat_map(|it| it.trkpt)) {

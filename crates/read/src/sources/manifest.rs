@@ -66,7 +66,7 @@ pub fn open(path: &Path, options: &RunOptions) -> Result<Run, Error> {
             .for_each(|it| notes.add(it));
     }
     let mut run = file_list::run_of(path.parent().unwrap_or(path), entries, options, notes)?;
-    run.geo = run.geo.or(table.geo_origin());
+    run.geo = run.geo.or(table.geo_origin().filter(|_| !table.has("label")));
     Ok(run)
 }
 

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
 use image::codecs::pnm::PnmDecoder;
 use serde_json::Value;
@@ -17,12 +18,17 @@ use crate::error::{Error, Notes, Placed, quoted};
 use crate::frame::Frame;
 use crate::kind::ErrorKind;
 use crate::options::{Decoding, RunOptions};
+use crate::paths::extension;
 use crate::run::{Record, Run};
 
 /// Shrinks by a whole factor to a short side of at least 270 pixels, which is about twice what a model looks at.
 const REDUCE: &str = "scale='iw/max(1,floor(min(iw,ih)/270))':-1:flags=area,";
 /// Logs each frame's time in microseconds.
 const LOG_TIMES: &str = "settb=1/1000000,showinfo=checksum=0";
+/// A time that takes this long to be read from the log is not in it.
+const LOG_DELAY: Duration = Duration::from_secs(60);
+/// These have no container to hold times, so `ffmpeg` makes some up.
+const BARE_STREAMS: [&str; 3] = ["h264", "h265", "mjpeg"];
 const REMEDY: &str = "copy it again, or check that it plays";
 
 pub fn open(path: &Path, options: &RunOptions) -> Result<Run, Error> {
@@ -31,7 +37,7 @@ pub fn open(path: &Path, options: &RunOptions) -> Result<Run, Error> {
     input.push(path);
     let (about, notes, decoding) = (probe(&input)?, Notes::default(), options.decoding);
     let duration = about["format"]["duration"].as_str().and_then(|text| text.parse::<f64>().ok());
-    let start = start(&about, duration, &notes);
+    let start = (!BARE_STREAMS.contains(&extension(path).as_str())).then(|| start(&about, duration, &notes));
 
     // The option was renamed in ffmpeg 5.1, the last release with version 59 of its libraries.
     let is_old = |library: &Value| library["name"] == "libavformat" && library["major"].as_u64() < Some(60);
@@ -57,7 +63,7 @@ pub fn open(path: &Path, options: &RunOptions) -> Result<Run, Error> {
     let (path, pictures) = (path.to_owned(), BufReader::new(pictures));
     let video = Video { path, child, pictures, times, log, start, decoding, frames: 0, notes: notes.clone() };
     let mut run = Run::new(video, notes);
-    run.span = duration.map(|duration| (start, start + duration));
+    run.span = start.zip(duration).map(|(start, duration)| (start, start + duration));
     Ok(run)
 }
 
@@ -131,7 +137,8 @@ struct Video {
     times: Receiver<Option<f64>>,
     /// `None` once the video has ended.
     log: Option<JoinHandle<Option<String>>>,
-    start: f64,
+    /// `None` if the frames have no times.
+    start: Option<f64>,
     decoding: Decoding,
     frames: usize,
     notes: Notes,
@@ -145,9 +152,13 @@ impl Video {
         let decoder = PnmDecoder::new(&mut self.pictures).map_err(picture::from_library)?;
         let image = picture::read(decoder, self.decoding)?;
         let seconds =
-            self.times.recv().ok().flatten().ok_or_else(|| error!("a frame has no time", "{REMEDY}"))?;
+            self.times.recv_timeout(LOG_DELAY).map_err(|_| error!("`ffmpeg` logged no time for a frame"))?;
+        let (source, time) = match self.start.zip(seconds) {
+            Some((start, seconds)) => (format!("{seconds:.3} s"), Some(start + seconds)),
+            None => (format!("frame {}", self.frames), None),
+        };
         self.frames += 1;
-        Ok(Some(Record::holding(format!("{seconds:.3} s"), Some(self.start + seconds), Frame::Image(image))))
+        Ok(Some(Record::holding(source, time, Frame::Image(image))))
     }
 
     fn finish(&mut self) -> Result<(), Error> {

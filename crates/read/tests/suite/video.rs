@@ -60,6 +60,8 @@ fn with_ffmpeg_each_frame_comes_once_at_its_own_time() {
             assert!(picture(record).pixels()[63].abs_diff(50 + 20 * number) < 4, "{name}");
         }
     }
+    ffmpeg(&site, "-i a.mkv -frames:v 1 a.mjpeg");
+    assert_eq!(records(&site, "a.mjpeg", &defaults())[0].time(), None);
 }
 
 #[test]
