@@ -26,9 +26,12 @@ fn position(row: &[String]) -> Option<Pose> {
 #[cfg(unix)]
 fn film(site: &Site, name: &str, day: u64) -> Vec<Pose> {
     let world = World::new(1, 60.0).unwrap();
-    let poses = world.lap(100, day);
+    let mut poses = world.lap(100, day);
     let pixels = poses.iter().flat_map(|&pose| world.image(pose, 160, 90, day).unwrap().into_pixels());
     site.write("raw", Vec::from_iter(pixels));
+    // The guide's gate is at the start of the first lap.
+    let [x, y, _] = world.lap(100, 1)[0].position;
+    poses.iter_mut().for_each(|pose| *pose = Pose::at(pose.position[0] - x, pose.position[1] - y, 0.0));
     let line = format!(
         "-v error -f rawvideo -pix_fmt gray -s 160x90 -r 2 -i raw -c:v mpeg4 -q:v 2 \
          -metadata creation_time=2025-06-0{day}T10:00:00Z {name}.mp4"

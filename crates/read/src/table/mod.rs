@@ -146,7 +146,13 @@ impl Table {
         let Some(text) = self.text(column)?.filter(|text| text.contains(':')) else {
             return self.number(column);
         };
-        let date = clock::date(text)?;
+        let date = clock::date(text).map_err(|_| {
+            let text = quoted(text);
+            error!(
+                "`{column}` is {text}, which is not a date and time in ISO 8601",
+                "write seconds, or a date like 2025-06-30T14:05:09.5+02:00"
+            )
+        })?;
         self.lacks_zone.set(self.lacks_zone.get() || !date.has_zone);
         Ok(Some(date.seconds))
     }
