@@ -7,6 +7,7 @@ pub mod folder;
 mod live;
 pub mod long_recording;
 pub mod manifest;
+pub mod occupancy;
 mod photographs;
 mod ping_starts;
 pub mod traces;
