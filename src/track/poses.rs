@@ -30,9 +30,13 @@ pub(crate) const DRIFT: f64 = 0.1;
 /// The chance that a robot which was sure of its pose is somewhere else on the map by the next frame.
 pub(crate) const CARRIED_OFF: f64 = 0.01;
 
-/// The verifier's, fitted to laser scans.
-pub(crate) static PRIOR: LazyLock<Prior> =
-    LazyLock::new(|| Prior::from_json(include_str!("../verifier/priors/walls.json")));
+/// The verifier's. A cloud's coarse hits fit less tightly than a scan's, even at the right pose.
+pub(crate) fn prior(ranging: Ranging) -> &'static Prior {
+    static PRIORS: LazyLock<[Prior; 2]> = LazyLock::new(|| {
+        [include_str!("../verifier/priors/clouds.json"), include_str!("../verifier/priors/walls.json")].map(Prior::from_json)
+    });
+    &PRIORS[usize::from(ranging.is_exact())]
+}
 
 /// What stays the same from frame to frame.
 #[derive(Debug, Clone, Copy)]

@@ -4,7 +4,7 @@ use super::{fit, held_back};
 use crate::error::Error;
 use crate::map::TrainingFrame;
 use crate::model::Model;
-use crate::track::{Fix, PRIOR};
+use crate::track::{Fix, prior};
 use crate::verifier::{Case, Outcomes};
 
 /// With fewer true revisits than this, the share that is found is measured on short stretches too.
@@ -36,7 +36,7 @@ pub(super) fn by_walls(
     let is_real = !model.parts.settings.origin.is_from_map || !second_run.is_empty();
     let wall_map = model.parts.wall_map.as_ref().filter(|_| is_real)?;
     let [long, short] = held_back::cases(model, wall_map, frames, second_run);
-    let weights = PRIOR.updated(&Vec::from_iter(long.iter().chain(&short).map(|case| (case, 1.0)))).weights;
+    let weights = prior(wall_map.ranging).updated(&Vec::from_iter(long.iter().chain(&short).map(|case| (case, 1.0)))).weights;
     let needs_short = long.iter().filter(|case| case.is_revisit).count() < FEWEST_REVISITS;
     let expected = Outcomes::of(
         long.iter().chain(short.iter().filter(|_| needs_short)),

@@ -37,5 +37,6 @@ mod sonar;
 mod starts;
 mod training;
 mod trust;
+mod video;
 
 mod learn_command;

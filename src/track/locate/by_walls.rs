@@ -6,7 +6,7 @@ use crate::input::Pose;
 use crate::model::{Model, WallMap};
 use crate::score::Estimate;
 use crate::track::fix::Fix;
-use crate::track::poses::{PRIOR, PoseTracker, Tracking};
+use crate::track::poses::{prior, PoseTracker, Tracking};
 
 /// How the tracker works on this model.
 fn tracking<'a>(model: &'a Model, wall_map: &WallMap) -> Tracking<'a> {
@@ -15,7 +15,7 @@ fn tracking<'a>(model: &'a Model, wall_map: &WallMap) -> Tracking<'a> {
         ranging,
         radius,
         places: model.parts.map.places(),
-        weights: model.parts.settings.weights(&PRIOR),
+        weights: model.parts.settings.weights(prior(ranging)),
     }
 }
 
