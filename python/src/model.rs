@@ -215,7 +215,7 @@ impl Model {
         self.model.radius()
     }
 
-        #[getter]
+    #[getter]
     fn is_from_map(&self) -> bool {
         self.model.is_from_map()
     }

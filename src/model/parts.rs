@@ -100,7 +100,7 @@ impl Model {
         self.parts.map.layout.basis == Basis::Poses
     }
 
-        /// Whether it was learned from an occupancy map. Its poses are then the scanner's, as it has never seen the robot.
+    /// Whether it was learned from an occupancy map. Its poses are then the scanner's, as it has never seen the robot.
     pub fn is_from_map(&self) -> bool {
         self.parts.settings.origin.is_from_map
     }

@@ -43,14 +43,15 @@ impl Centring {
         }
     }
 
-        /// Whether an unfamiliar picture would be far less so if it were turned upside down. Floors then match ceilings.
+    /// Whether an unfamiliar picture would be far less so if it were turned upside down. Floors then match ceilings.
     pub fn is_upside_down(&self, views: &[Points], unfamiliarity: f32) -> bool {
         let of_view = |(points, mean): (&Points, &Vec<f32>)| {
             let (weights, level) = (points.weights(), (mean.len() as f32).recip());
             let half_turn = if points.axes()[2] == "direction" { ANGLES / 2 } else { 0 };
             let cells = weights.rchunks(ANGLES).flat_map(|it| it[half_turn..].iter().chain(&it[..half_turn]));
             let square = |values: &[f32]| kernel::sum_pairs(values, values, |a, b| (a - level) * (b - level));
-            cells.zip(mean).map(|(a, b)| (a - level) * (b - level)).sum::<f32>() / (square(weights) * square(mean)).sqrt()
+            cells.zip(mean).map(|(a, b)| (a - level) * (b - level)).sum::<f32>()
+                / (square(weights) * square(mean)).sqrt()
         };
         let turned = || views.iter().zip(&self.means).map(of_view).sum::<f32>() / views.len() as f32;
         unfamiliarity > 0.0 && self.unfamiliarity(turned()) < unfamiliarity / 2.0

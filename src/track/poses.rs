@@ -33,7 +33,8 @@ pub(crate) const CARRIED_OFF: f64 = 0.01;
 /// The verifier's. A cloud's coarse hits fit less tightly than a scan's, even at the right pose.
 pub(crate) fn prior(ranging: Ranging) -> &'static Prior {
     static PRIORS: LazyLock<[Prior; 2]> = LazyLock::new(|| {
-        [include_str!("../verifier/priors/clouds.json"), include_str!("../verifier/priors/walls.json")].map(Prior::from_json)
+        [include_str!("../verifier/priors/clouds.json"), include_str!("../verifier/priors/walls.json")]
+            .map(Prior::from_json)
     });
     &PRIORS[usize::from(ranging.is_exact())]
 }

@@ -36,7 +36,10 @@ pub(super) fn by_walls(
     let is_real = !model.parts.settings.origin.is_from_map || !second_run.is_empty();
     let wall_map = model.parts.wall_map.as_ref().filter(|_| is_real)?;
     let [long, short] = held_back::cases(model, wall_map, frames, second_run);
-    let weights = prior(wall_map.ranging).updated(&Vec::from_iter(long.iter().chain(&short).map(|case| (case, 1.0)))).weights;
+    // Coarse hits need many frames to make a wall, so a cloud fits a map with a gap far worse than a later run will.
+    let is_fair = wall_map.ranging.is_exact() || !second_run.is_empty();
+    let own = long.iter().chain(&short).filter(|_| is_fair).map(|case| (case, 1.0));
+    let weights = prior(wall_map.ranging).updated(&Vec::from_iter(own)).weights;
     let needs_short = long.iter().filter(|case| case.is_revisit).count() < FEWEST_REVISITS;
     let expected = Outcomes::of(
         long.iter().chain(short.iter().filter(|_| needs_short)),

@@ -7,7 +7,7 @@ use crate::extract::Extractor;
 use crate::map::{Scale, Spread, TrainingFrame, placing};
 use crate::model::{Model, WallMap};
 use crate::score::Proposer;
-use crate::track::{CLOSE, prior, PoseHypothesis, PoseTracker, RIGHT, Tracking};
+use crate::track::{CLOSE, PoseHypothesis, PoseTracker, RIGHT, Tracking, prior};
 use crate::verifier::{Case, Hypothesis};
 use crate::walls::{Pose2, best_fits};
 
@@ -76,7 +76,8 @@ fn located(model: &Model, whole: &WallMap, known: Vec<&Drawn>, held: Vec<&Drawn>
     );
 
     let places = wanted.iter().filter(|it| **it).count();
-    let tracking = Tracking { ranging: whole.ranging, radius, weights: &prior(whole.ranging).weights, places };
+    let tracking =
+        Tracking { ranging: whole.ranging, radius, weights: &prior(whole.ranging).weights, places };
     let start = || (Extractor::new(model.stage().clone()), Proposer::new(whole));
     let case = |(extractor, proposer): &mut (Extractor, Proposer), truth: &&Drawn| {
         extractor.set_signal(&truth.frame.signal);

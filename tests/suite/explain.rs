@@ -129,7 +129,8 @@ fn a_picture_that_is_upside_down_scores_low() {
     let mut scorer = crate::common::usual_model(Sensor::Camera).scorer();
     let mut is_placed = |(frame, _): &(Frame, _)| {
         let Frame::Image(it) = frame else { panic!() };
-        let turned = Image::gray(it.width(), it.height(), it.pixels().iter().rev().copied().collect()).unwrap();
+        let turned =
+            Image::gray(it.width(), it.height(), it.pixels().iter().rev().copied().collect()).unwrap();
         scorer.score(&Frame::Image(turned)).unwrap().iter().any(|&score| score > 0.3)
     };
     let frames = lap(Sensor::Camera, 2);

@@ -22,8 +22,8 @@ fn an_exported_map_trains_a_model_in_the_maps_frame() {
     let site = Site::new();
     usual_model(Sensor::Laser).save(site.path("first")).unwrap();
     site.ok("export first -o map.yaml");
-site.ok("export first -o map.yaml");
-assert!(!site.path("map.pgm.~1~").exists());
+    site.ok("export first -o map.yaml");
+    assert!(!site.path("map.pgm.~1~").exists());
     let keys = String::from_utf8(site.read("map.yaml")).unwrap();
     let origin = keys.split(['[', ']']).nth(1).unwrap();
     let corner = Vec::from_iter(origin.split(", ").map(|it| it.parse::<f64>().unwrap()));
@@ -93,7 +93,7 @@ fn odometry_that_drifts_is_corrected_and_keeps_the_robots_own_point() {
     let last = body(truth[truth.len() - 1]);
     assert!(Pose::at(x, y, 0.0).distance(&last) > 1.0);
     site.feed("loops - --format tum -o path.tum", &lines);
-let path = String::from_utf8(site.read("path.tum")).unwrap();
+    let path = String::from_utf8(site.read("path.tum")).unwrap();
     let end = Vec::from_iter(path.lines().last().unwrap().split(' ').map(|it| it.parse::<f64>().unwrap()));
     assert!(
         path.lines().count() == 1 + truth.len() && Pose::at(end[1], end[2], 0.0).distance(&last) < 0.1,

@@ -18,7 +18,7 @@ use crate::mapper::blocks::Blocks;
 use crate::mapper::closure::Closure;
 use crate::mapper::places::Kept;
 use crate::model::Model;
-use crate::track::{CLOSE, prior, PoseHypothesis, PoseTracker, STRIDE, Stride, Tracking};
+use crate::track::{CLOSE, PoseHypothesis, PoseTracker, STRIDE, Stride, Tracking, prior};
 use crate::walls::{
     Fit, Outline, Pose2, Proposal, SECTOR, Site, TURN, Walls, best_fits, diagonal, map_error, peaks,
 };

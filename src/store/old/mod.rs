@@ -72,7 +72,9 @@ pub(super) fn read(format: u32, mut source: Source<impl Read>) -> Result<Content
     let one_floor = |Walls { mut occupancy, mount, all_round }| {
         // Every cell that a beam had passed was saved as free. A wall that two beams ended on has three hits.
         // A cloud's hits are too coarse for that to show what is solid.
-if settings.stage.ranging().is_some_and(|it| it.is_exact()) { occupancy.make_solid(3); }
+        if settings.stage.ranging().is_some_and(|it| it.is_exact()) {
+            occupancy.make_solid(3);
+        }
         ((vec![occupancy.into()], vec![0; layout.landmarks.len() + layout.waypoints.len()], mount), all_round)
     };
     let (walls, all_round) = walls.map(one_floor).unzip();

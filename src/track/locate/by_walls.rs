@@ -6,7 +6,7 @@ use crate::input::Pose;
 use crate::model::{Model, WallMap};
 use crate::score::Estimate;
 use crate::track::fix::Fix;
-use crate::track::poses::{prior, PoseTracker, Tracking};
+use crate::track::poses::{PoseTracker, Tracking, prior};
 
 /// How the tracker works on this model.
 fn tracking<'a>(model: &'a Model, wall_map: &WallMap) -> Tracking<'a> {

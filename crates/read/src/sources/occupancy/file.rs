@@ -31,16 +31,23 @@ pub struct Grid {
 impl Grid {
     pub fn read(path: &Path) -> Result<Self, Error> {
         // OpenCV starts its files with a line that is not YAML.
-let text = std::fs::read_to_string(path)?;
-        let documents = YamlLoader::load_from_str(text.trim_start_matches('\u{feff}').trim_start_matches("%YAML:1.0")).map_err(|cause| {
-            error!("this is not YAML: {cause}", "give the .yaml file that `map_saver` wrote")
-        })?;
+        let text = std::fs::read_to_string(path)?;
+        let documents =
+            YamlLoader::load_from_str(text.trim_start_matches('\u{feff}').trim_start_matches("%YAML:1.0"))
+                .map_err(|cause| {
+                    error!("this is not YAML: {cause}", "give the .yaml file that `map_saver` wrote")
+                })?;
         let keys = documents.into_iter().next().unwrap_or(Yaml::Null);
         let wrong = |key: &str, expected: &str| {
             error!("`{key}` is missing or wrong", "an occupancy map needs {expected} there")
         };
-        let number =
-            |value: &Yaml| value.as_f64().or(value.as_i64().map(|it| it as f64)).or_else(|| value.as_str()?.parse().ok()).filter(|it| it.abs() < 1e9);
+        let number = |value: &Yaml| {
+            value
+                .as_f64()
+                .or(value.as_i64().map(|it| it as f64))
+                .or_else(|| value.as_str()?.parse().ok())
+                .filter(|it| it.abs() < 1e9)
+        };
         let share = |key: &str| {
             number(&keys[key])
                 .filter(|it| (0.0..=1.0).contains(it))
@@ -69,7 +76,9 @@ let text = std::fs::read_to_string(path)?;
             let lightness = if negate { 255.0 - gray } else { gray };
             let occupancy = if is_raw { gray.round() / 100.0 } else { 1.0 - lightness / 255.0 };
             match () {
-                _ if alpha < least_alpha || occupancy > 1.0 || !is_raw && lightness == UNKNOWN => Cell::Unknown,
+                _ if alpha < least_alpha || occupancy > 1.0 || !is_raw && lightness == UNKNOWN => {
+                    Cell::Unknown
+                }
                 _ if occupancy > occupied => Cell::Wall,
                 _ if occupancy < free => Cell::Free,
                 _ => Cell::Unknown,
