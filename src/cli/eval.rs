@@ -134,11 +134,15 @@ fn write_landmarks(mut table: Table, model: &Model, evaluation: &Evaluation) -> 
     Ok(Outcome::Succeeded)
 }
 
-/// Names the landmarks that were missed more often than they were found.
+/// Names the landmarks that have changed.
 fn stale(model: &Model, evaluation: &Evaluation) -> String {
-    let stale = model.landmarks().iter().zip(evaluation.passes()).filter(|(_, passes)| passes.is_stale());
+    let passes = evaluation.passes();
+    let stale = model.landmarks().iter().zip(&passes).filter(|(_, passes)| passes.is_stale());
     let names = Vec::from_iter(stale.map(|(landmark, _)| landmark.name.as_str()));
     match names.split_at(names.len().min(MOST_NAMED)) {
+        ([], _) if passes.iter().all(|it| it.passed < 2) => {
+            "none can be told from one pass; give more runs".into()
+        }
         ([], _) => "none".into(),
         (named, []) => named.join(", "),
         (named, rest) => format!("{} and {} more, which --per-landmark lists", named.join(", "), rest.len()),

@@ -5,7 +5,7 @@ use std::io;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use super::batch::{Batch, BatchArgs, TableArgs};
+use super::batch::{Batch, BatchArgs, TableArgs, runs};
 use super::console::say;
 use super::output::{self, Cell, Format, Kind, Table};
 use super::values;
@@ -16,7 +16,8 @@ use crate::words::counted;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   nearmark score site.nearmark tuesday --top 3 -o scores.csv
-  nearmark score site.nearmark week/*.bag --out-dir scores --skip-existing --keep-going")]
+  nearmark score site.nearmark week/*.bag --out-dir scores --skip-existing --keep-going
+  nearmark score site.nearmark week/*.bag -o scores.csv --runs runs.csv --report week.html")]
 pub struct Args {
     #[command(flatten)]
     layout: Layout,
@@ -25,6 +26,9 @@ pub struct Args {
     /// Write a row for each stay near a landmark: a score above 0.5, or above --min-score if that is set
     #[arg(long, value_name = "FILE", conflicts_with = "skip_existing")]
     visits: Option<PathBuf>,
+    /// Write a row for each run: its length, how much of it fits, what was wrong, and when it reached each landmark
+    #[arg(long = "runs", value_name = "FILE")]
+    runs_table: Option<PathBuf>,
     #[command(flatten)]
     batch: BatchArgs,
 }
@@ -49,7 +53,11 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     let (layout, mut outputs) = (args.layout, args.batch.outputs());
     let tables = args.tables.check(&mut outputs, &args.batch.runs, layout.format, "scores")?;
     let visits_file = outputs.optional(&args.visits, Kind::Visits)?;
+    let runs_file = outputs.optional(&args.runs_table, Kind::Runs)?;
     let mut batch = Batch::new(&mut args.batch, outputs)?;
+    if runs_file.is_some() {
+        batch.logs.get_or_insert_default();
+    }
     let (model, mut all_visits) = (batch.model.clone(), Vec::new());
     let names = Vec::from_iter(model.landmarks().iter().map(|landmark| landmark.name.as_str()));
     let columns = if layout.matrix { &names[..] } else { &["landmark", "score"] };
@@ -74,11 +82,24 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
         all_visits.extend(visits_file.is_some().then(|| (name.to_owned(), visits)));
         Ok(())
     });
-    output::before(args.visits.as_ref().or(args.batch.report.as_ref()), written)?;
+    output::before(
+        args.visits.as_ref().or(args.runs_table.as_ref()).or(args.batch.report.as_ref()),
+        written,
+    )?;
     if let Some(mut file) = visits_file {
         file.write(&mut |out| Ok(visits::write(out, &all_visits, &names).map(|()| batch.outcome())?))?;
     }
-    batch.finish("score")
+    let fleet = batch.compare();
+    if let Some(fleet) = &fleet {
+        for run in fleet.runs.iter().filter(|run| !run.faults.is_empty()) {
+            say(format_args!("{}: {}", run.log.name, run.words().join(": ")));
+        }
+        fleet.changes.iter().for_each(|change| say(fleet.describe(change)));
+        if let Some(mut file) = runs_file {
+            file.write(&mut |out| Ok(runs::write(out, fleet, &model).map(|()| batch.outcome())?))?;
+        }
+    }
+    batch.finish_with(fleet, "score")
 }
 
 impl Layout {

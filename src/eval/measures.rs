@@ -160,7 +160,7 @@ impl Evaluation {
 
     /// How each of [`Model::landmarks`] has done so far.
     pub fn passes(&self) -> Vec<Passes> {
-        (0..self.model.landmarks().len()).map(|landmark| self.passes.of(landmark)).collect()
+        self.passes.all(self.model.landmarks().len())
     }
 
     /// The tolerance, in radii.

@@ -1,6 +1,7 @@
 //! Scores a whole run, in order.
 
 use crate::error::Error;
+use crate::eval::fleet::Glance;
 use crate::input::{Frame, Record, Run, RunOptions, Sensor};
 use crate::map::Truth;
 use crate::model::Model;
@@ -26,12 +27,14 @@ pub struct Scored {
     pub fix: Option<Fix>,
     /// The confidence in the likeliest pose, even if it is too low for a fix. 0 if the run is not locating.
     pub confidence: f64,
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
+    pub(crate) glance: Glance,
 }
 
 /// The scores of a run's frames, in order. An error stands for one frame, and iteration may go on after it.
 pub struct ScoredRun {
     model: Model,
-    parallel: ParallelMap<Worker, Estimate>,
+    parallel: ParallelMap<Worker, (Glance, Estimate)>,
     /// Parallel scorers cannot follow a route, so this filter takes their results in order.
     route: Option<RouteFilter>,
     locator: Option<Locator>,
@@ -62,7 +65,7 @@ impl Model {
     pub fn score_run(&self, run: Run) -> ScoredRun {
         let score = |Worker { scorer, wanted }: &mut Worker, frame: &Frame| {
             scorer.score(frame, *wanted)?;
-            Ok(std::mem::take(&mut scorer.estimate))
+            Ok((Glance::of(frame, scorer), std::mem::take(&mut scorer.estimate)))
         };
         ScoredRun {
             model: self.clone(),
@@ -104,7 +107,7 @@ impl ScoredRun {
         self.parallel.work = |Worker { scorer, wanted }, frame| {
             scorer.score(frame, *wanted)?;
             scorer.fit_to_walls();
-            Ok(std::mem::take(&mut scorer.estimate))
+            Ok((Glance::of(frame, scorer), std::mem::take(&mut scorer.estimate)))
         };
         Ok(Self { locator: Some(Locator::new(min_confidence)), ..self })
     }
@@ -144,7 +147,7 @@ impl Iterator for ScoredRun {
 
     fn next(&mut self) -> Option<Self::Item> {
         let (outcome, origin) = (self.parallel.next()?, self.run().pose_origin());
-        Some(outcome.map(|(record, mut estimate)| {
+        Some(outcome.map(|(record, (glance, mut estimate))| {
             self.frames += 1;
             self.placed += usize::from(estimate.on_map >= 0.5);
             // A frame that was scored ahead with the index, before the route began, lacks most places.
@@ -156,7 +159,14 @@ impl Iterator for ScoredRun {
             let best = self.locator.as_mut().and_then(|it| it.best(&self.model, &estimate, route.as_deref()));
             let fix = best.filter(|fix| self.locator.as_ref().is_some_and(|it| it.is_sure(fix)));
             let confidence = best.map_or(0.0, |fix| fix.confidence);
-            Scored { truth: Truth::of(&record, origin), record, scores: estimate.scores, fix, confidence }
+            Scored {
+                truth: Truth::of(&record, origin),
+                record,
+                scores: estimate.scores,
+                fix,
+                confidence,
+                glance,
+            }
         }))
     }
 }

@@ -50,8 +50,8 @@ impl World {
             while let Some((&slope, pixel)) = rows.next_if(|row| row.0 * depth < -CAMERA_HEIGHT) {
                 *pixel = level(CAMERA_HEIGHT, slope, texture::floor);
             }
-            let [x, y] = hit.square.map(|squares| (squares + self.plan.pitch / 2) / self.plan.pitch);
-            let room = mix(mix(self.seed, x), y);
+            let [x, y] = self.plan.room(hit.square);
+            let room = mix(mix(if self.rebuilt.contains(&[x, y]) { !self.seed } else { self.seed }, x), y);
             let light = self.light(hit.point.map(|metres| metres as f32), depth);
             let side_light = light * (0.85 + 0.15 * dot(hit.normal, [0.9, 0.4]) as f32);
             let top = if hit.cell == Cell::Furniture { choose(room, 3, 0.45, 1.0) } else { CEILING };

@@ -46,6 +46,8 @@ pub struct World {
     plan: Plan,
     route: Route,
     dusk: bool,
+    /// The rooms that were rebuilt.
+    rebuilt: Vec<[i32; 2]>,
 }
 
 impl World {
@@ -55,12 +57,20 @@ impl World {
             return Err(Error(format!("the loop is {length} m long; it must be from 20 to 10000 m")));
         }
         let (plan, rooms) = Plan::generate(length, &mut Rng::with_seed(seed));
-        Ok(Self { seed, plan, route: Route::through(&rooms), dusk: false })
+        Ok(Self { seed, plan, route: Route::through(&rooms), dusk: false, rebuilt: Vec::new() })
     }
 
     /// The same world in dim, uneven light. Only camera images change.
     pub fn at_dusk(self) -> Self {
         Self { dusk: true, ..self }
+    }
+
+    /// The same world with new walls, furniture and pictures in the room around `pose`. Laps stay as they were.
+    pub fn rebuilt(mut self, pose: Pose) -> Result<Self, Error> {
+        let room = self.plan.room(plan::square_of(self.sensor_pose(pose)?.0));
+        self.plan.rebuild(room, |point| self.route.distance(point), &mut Rng::with_seed(self.seed));
+        self.rebuilt.push(room);
+        Ok(self)
     }
 
     /// The metres in one lap.

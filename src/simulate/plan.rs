@@ -38,7 +38,7 @@ pub(super) struct Plan {
     side: i32,
     cells: Vec<Cell>,
     /// The squares from one room's centre to the next.
-    pub pitch: i32,
+    pitch: i32,
 }
 
 pub(super) fn square_of(point: [f64; 2]) -> [i32; 2] {
@@ -79,6 +79,26 @@ impl Plan {
                 let (cell, longest) = if rng.u8(..3) == 0 { (Cell::Pillar, 1) } else { (Cell::Furniture, 3) };
                 self.fill(at, [0, 1].map(|a| high[a].min(at[a] + rng.i32(1..=longest))), cell);
             }
+        }
+    }
+
+    /// The column and row of the room that a square belongs to.
+    pub fn room(&self, square: [i32; 2]) -> [i32; 2] {
+        square.map(|squares| (squares + self.pitch / 2) / self.pitch)
+    }
+
+    /// Guts a room and scatters partitions in it, clear of the route. `to_route` gives a point's distance from that.
+    pub fn rebuild(&mut self, room: [i32; 2], to_route: impl Fn([f64; 2]) -> f64, rng: &mut Rng) {
+        let [columns, rows] =
+            room.map(|at| at * self.pitch - self.pitch / 2 + 1..at * self.pitch + self.pitch / 2);
+        for [x, y] in rows.flat_map(|y| columns.clone().map(move |x| [x, y])) {
+            let is_clear =
+                to_route([x, y].map(|it| (f64::from(it) + 0.5) * SQUARE)) < f64::from(LANE) * SQUARE;
+            self.fill(
+                [x, y],
+                [x + 1, y + 1],
+                if is_clear || rng.u8(..4) > 0 { Cell::Open } else { Cell::Wall },
+            );
         }
     }
 

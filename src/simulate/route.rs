@@ -43,6 +43,11 @@ impl Route {
         self.travelled[self.travelled.len() - 1]
     }
 
+    /// From a point to the nearest of the route's own.
+    pub fn distance(&self, [x, y]: [f64; 2]) -> f64 {
+        self.points.iter().map(|point| (point[0] - x).hypot(point[1] - y)).fold(f64::MAX, f64::min)
+    }
+
     fn point(&self, metres: f64) -> [f64; 2] {
         let metres = metres.rem_euclid(self.length());
         let i = self.travelled.partition_point(|&at| at < metres).max(1);

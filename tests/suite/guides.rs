@@ -17,6 +17,7 @@ fn the_demo_and_the_guides_work() {
     let site = Site::new();
     demo(&site);
     score(&site);
+    fleet(&site);
     localise(&site);
     embedded_scorer(&site);
     learner(&site);
@@ -49,6 +50,17 @@ fn score(site: &Site) {
         }
     }
     assert_eq!(table(&text("sonar/tuesday-scores.csv")).len(), 1 + 300);
+}
+
+fn fleet(site: &Site) {
+    follow(site, "fleet");
+    let text = |name: &str| String::from_utf8(site.read(&format!("nearmark-demo/laser/{name}"))).unwrap();
+    let rows = table(&text("runs.csv"));
+    assert!(
+        rows.len() == 1 + 3 && rows[1..].iter().all(|row| row[1] == "UTC" && row[6].is_empty()),
+        "{rows:?}"
+    );
+    assert_has(text("week.html"), "<span>dock</span><span>lift</span></header>");
 }
 
 fn localise(site: &Site) {

@@ -14,6 +14,7 @@ mod extract;
 mod field;
 mod fine_grid;
 mod fit;
+mod fleet;
 mod format2;
 #[cfg(unix)]
 mod guides;

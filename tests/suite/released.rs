@@ -22,7 +22,7 @@ const COMMANDS: [(&str, bool, &str); 12] = [
         "score",
         true,
         "-o --output= --route --out-dir= --skip-existing --keep-going --visits= --report= --top= --min-score= \
-         --matrix --format=",
+         --matrix --format= --runs=",
     ),
     (
         "locate",
@@ -110,11 +110,15 @@ fn each_output_has_its_columns() {
         assert_eq!(first_line(line), columns, "{line}");
     }
     assert!(
-        first_line("score m laser-test.log --matrix --visits v.csv")
+        first_line("score m laser-test.log --matrix --visits v.csv --runs r.csv")
             .starts_with("run,frame,source,time,L0000,L0001,")
     );
     assert!(
         site.read("v.csv").starts_with(b"run,landmark,first_frame,best_frame,last_frame,start,end,score\n")
+    );
+    assert!(
+        site.read("r.csv")
+            .starts_with(b"run,clock,start,seconds,frames,fit,problem,detail,changed,reached_L0000,")
     );
 
     let keys = |object: &Value| Vec::from_iter(object.as_object().unwrap().keys().cloned()).join(" ");

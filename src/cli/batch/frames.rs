@@ -8,6 +8,7 @@ use crate::cli::console::{self, Bar};
 use crate::cli::output::{Cell, Format, Kind, Outcome, Output, Outputs, Table};
 use crate::cli::reading::{self, Source};
 use crate::cli::stop;
+use crate::eval::fleet::{Fleet, RunLog};
 use crate::landmarks::{Error, Evaluation, Model, Scored, ScoredRun};
 use crate::report::Report;
 
@@ -46,6 +47,10 @@ pub struct Batch {
     pub min_confidence: Option<f64>,
     /// Whether a recorded frame that fails gets an empty row. A live one always does, as its sender waits for it.
     pub has_empty_rows: bool,
+    /// One for each run so far, if the runs are to be compared.
+    pub logs: Option<Vec<RunLog>>,
+    /// Whether the log of some run comes from an earlier job.
+    pub has_skipped: bool,
     page: Option<Output>,
     report: Option<Report>,
 }
@@ -64,6 +69,8 @@ impl Batch {
             failures: 0,
             min_confidence: None,
             has_empty_rows: false,
+            logs: (page.is_some() && args.runs.len() > 1).then(Vec::new),
+            has_skipped: false,
             page,
             report: None,
         })
@@ -74,6 +81,9 @@ impl Batch {
         if self.page.is_some() && self.report.is_none() {
             let report = Report::new(self.evaluation.clone());
             self.report = Some(if self.min_confidence.is_some() { report.with_poses() } else { report });
+        }
+        if let Some(logs) = &mut self.logs {
+            logs.push(RunLog { name: source.path.display().to_string(), ..RunLog::default() });
         }
         let frames = match source.open() {
             Ok(run) if self.route => self.model.score_run(run).along_route(),
@@ -92,11 +102,15 @@ impl Batch {
     ) -> Result<usize> {
         let run = frames.run();
         let (name, total, is_live) = (run.name().to_owned(), run.frame_count(), run.is_live());
+        self.log().into_iter().for_each(|log| log.name.clone_from(&name));
         let (mut count, bar) = (0, (!is_live).then(Bar::new));
         for (frame, scored) in frames.by_ref().filter(stop::is_whole).enumerate() {
             match scored {
                 Ok(scored) => {
                     write(table, &name, &scored)?;
+                    if let Some(log) = self.log() {
+                        log.add(scored.record.index(), scored.record.time(), scored.glance);
+                    }
                     self.report.as_mut().map(|report| report.add(&name, scored)).transpose()?;
                     count += 1;
                 }
@@ -124,14 +138,38 @@ impl Batch {
         Ok(count)
     }
 
+    pub fn has_page(&self) -> bool {
+        self.page.is_some()
+    }
+
+    /// That of the run that was opened last.
+    pub fn log(&mut self) -> Option<&mut RunLog> {
+        self.logs.as_mut()?.last_mut()
+    }
+
+    /// Compares the runs, if their logs were kept.
+    pub fn compare(&mut self) -> Option<Fleet> {
+        self.logs.take().map(|logs| Fleet::new(&self.model, logs))
+    }
+
     pub fn outcome(&self) -> Outcome {
         Outcome::failed_if(self.failures > 0)
     }
 
     /// Writes the report, and fails if any frame or run did.
     pub fn finish(&mut self, verb: &str) -> Result<()> {
+        let fleet = self.compare();
+        self.finish_with(fleet, verb)
+    }
+
+    pub fn finish_with(&mut self, fleet: Option<Fleet>, verb: &str) -> Result<()> {
+        if self.has_skipped {
+            let report = self.report.insert(Report::new(self.evaluation.clone()));
+            report.note("The map and the accuracy are left out, as some runs were scored by an earlier job.");
+        }
         let (outcome, failures) = (self.outcome(), self.failures);
-        if let (Some(page), Some(report)) = (&mut self.page, &self.report) {
+        if let (Some(page), Some(report)) = (&mut self.page, &mut self.report) {
+            report.fleet = fleet;
             let mut html = Vec::new();
             report.write_html(&mut html)?;
             page.save(console::with_flags(&String::from_utf8(html)?).as_bytes(), outcome)?;
@@ -146,6 +184,9 @@ impl Batch {
             return Err(error);
         }
         self.failures += 1;
+        if let Some(log) = self.log() {
+            log.failure.get_or_insert_with(|| format!("{error:#}"));
+        }
         console::say(format_args!("failed: {error:#}"));
         if let Some(report) = &mut self.report {
             report.note("Some frames or runs could not be scored, and are left out.");

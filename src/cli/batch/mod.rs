@@ -1,6 +1,7 @@
 //! What `score`, `locate` and `eval` share: a model is run over each frame of some runs.
 
 mod frames;
+pub mod runs;
 mod tables;
 
 pub use frames::{Batch, BatchArgs};

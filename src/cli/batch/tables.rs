@@ -7,7 +7,7 @@ use std::{fs, io};
 
 use anyhow::{Context, Result};
 
-use super::Batch;
+use super::{Batch, runs};
 use crate::cli::console::{say, usage};
 use crate::cli::output::{FRAME_COLUMNS, Format, Kind, Outcome, Output, Outputs, Table, ends_in, receipt};
 use crate::cli::reading::Source;
@@ -25,7 +25,7 @@ pub struct TableArgs {
     #[arg(long, value_name = "DIR", conflicts_with = "output")]
     pub out_dir: Option<PathBuf>,
     /// Leave out the runs whose table in --out-dir was made from the same model, options and input
-    #[arg(long, requires = "out_dir", conflicts_with_all = ["output", "report"])]
+    #[arg(long, requires = "out_dir", conflicts_with = "output")]
     skip_existing: bool,
     /// List each frame or run that fails, do the rest, and exit with 1
     #[arg(long)]
@@ -66,6 +66,9 @@ impl Tables<'_> {
         mut fill: impl FnMut(&mut Batch, ScoredRun, &mut Table) -> Result<()>,
     ) -> Result<()> {
         batch.keep_going = self.args.keep_going;
+        if self.args.skip_existing && batch.has_page() {
+            batch.logs.get_or_insert_default();
+        }
         let (sources, is_split) = (std::mem::take(&mut batch.sources), self.args.out_dir.is_some());
         // A model and its export give the same rows.
         let model = is_split.then(|| batch.model.export().to_bytes().map(receipt::hash)).transpose()?;
@@ -74,7 +77,14 @@ impl Tables<'_> {
             self.files.into_iter().zip(sources.chunks(if is_split { 1 } else { usize::MAX }))
         {
             file.recipe = is_split.then(|| recipe(&job, &sources[0]));
-            if self.args.skip_existing && receipt::recipe(&file.path, file.kind) == file.recipe {
+            let is_finished =
+                self.args.skip_existing && receipt::recipe(&file.path, file.kind) == file.recipe;
+            let log = (is_finished && batch.logs.is_some())
+                .then(|| runs::kept_log(&file.path, file.recipe))
+                .flatten();
+            if is_finished && log.is_some() == batch.logs.is_some() {
+                batch.has_skipped = true;
+                batch.logs.iter_mut().zip(log).for_each(|(logs, log)| logs.push(log));
                 say(format_args!(
                     "{}: skipped, as {} is finished",
                     sources[0].path.display(),
@@ -91,6 +101,9 @@ impl Tables<'_> {
                 table.flush()?;
                 Ok(Outcome::failed_if(batch.failures > failures))
             })?;
+            if let Some(log) = batch.log().filter(|log| is_split && log.failure.is_none()) {
+                runs::keep_log(&file.path, file.recipe, log)?;
+            }
         }
         Ok(())
     }

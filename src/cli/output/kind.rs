@@ -46,6 +46,7 @@ pub enum Kind {
     Picture,
     /// One of the demo's recordings.
     Simulated,
+    Runs,
 }
 
 impl Kind {
@@ -59,6 +60,7 @@ impl Kind {
             Self::Table(Format::Tum, _) => ("a TUM trajectory", "tum", "name it .tum or .txt"),
             Self::Table(Format::G2o, _) => ("edges for g2o", "g2o", "name it .g2o"),
             Self::Visits => ("CSV", "csv", "name it .csv, as --format does not apply to visits"),
+            Self::Runs => ("CSV", "csv", "name it .csv, as --format does not apply to the table of runs"),
             Self::Page => ("HTML", "html htm", "name it .html"),
             Self::Picture | Self::Simulated => return None,
         };

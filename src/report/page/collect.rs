@@ -4,6 +4,7 @@ use super::comparison::Comparison;
 use super::mistakes::Mistakes;
 use super::poses::Poses;
 use super::timeline::Timeline;
+use crate::eval::fleet::Fleet;
 use crate::landmarks::{Error, Evaluation, Model, Scored, Truth};
 
 /// Collects scored frames, and writes an HTML page about them that needs no other file and no script.
@@ -23,6 +24,8 @@ pub struct Report {
     /// Each landmark's highest score.
     pub(super) peaks: Vec<f32>,
     pub(super) poses: Option<Poses>,
+    /// If the runs were compared, the page opens with that.
+    pub(crate) fleet: Option<Fleet>,
 }
 
 impl Report {
@@ -39,6 +42,7 @@ impl Report {
             mistakes: Mistakes::default(),
             peaks: vec![0.0; landmarks],
             poses: None,
+            fleet: None,
         }
     }
 
@@ -54,7 +58,7 @@ impl Report {
     /// # Errors
     /// If there is not one score for each landmark.
     pub fn add(&mut self, run: &str, scored: Scored) -> Result<(), Error> {
-        let Scored { record, scores, truth, fix, confidence: _ } = scored;
+        let Scored { record, scores, truth, fix, .. } = scored;
         if scores.len() != self.peaks.len() {
             return Err(Error::Request("there must be one score for each landmark".into()));
         }

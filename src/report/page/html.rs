@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use html_escape::encode_text;
 
 use super::plot::{HALF, WIDE};
-use super::{Report, charts, map};
+use super::{Report, charts, fleet, map};
 use crate::landmarks::Measures;
 use crate::train::TrainingFrames;
 use crate::words::counted;
@@ -30,6 +30,12 @@ fn page(report: &Report) -> io::Result<String> {
     let training = TrainingFrames::of(&report.model);
     let sections = match report.timeline.frames {
         0 => String::new(),
+        // Each of several runs has a chart of its own, so one strip of them all would add nothing.
+        _ if report.fleet.as_ref().is_some_and(|fleet| fleet.runs.len() > 1) => {
+            poses(report, &training)?
+                + &overview(report, &measures)
+                + &mistakes(report, &measures, &training)?
+        }
         _ => [
             poses(report, &training)?,
             overview(report, &measures),
@@ -39,8 +45,13 @@ fn page(report: &Report) -> io::Result<String> {
         ]
         .concat(),
     };
-    let top = format!("{}\n{}", notes(report, &measures), headlines(report, &measures));
-    Ok(document(&names, &top, &sections))
+    let (notes, headlines) = (notes(report, &measures), headlines(report, &measures));
+    let Some([tiles, runs]) = report.fleet.as_ref().map(|it| fleet::parts(it, &report.model)) else {
+        return Ok(document(&names, &format!("{notes}\n{headlines}"), &sections));
+    };
+    let headlines =
+        if measures.frames > 0 { format!(r#"<div class="wide">{headlines}</div>"#) } else { String::new() };
+    Ok(document(&names, &tiles, &format!(r#"{runs}<div class="wide">{notes}</div>{headlines}{sections}"#)))
 }
 
 /// Each part is HTML already.
@@ -65,7 +76,10 @@ pub fn tile(name: &str, value: String, meaning: &str) -> String {
 }
 
 fn run_names(report: &Report) -> String {
-    let names: Vec<_> = report.runs.iter().map(|(name, _)| encode_text(name)).collect();
+    let names: Vec<_> = match &report.fleet {
+        Some(fleet) => fleet.order.iter().map(|&run| encode_text(&fleet.runs[run].log.name)).collect(),
+        None => report.runs.iter().map(|(name, _)| encode_text(name)).collect(),
+    };
     match &names[..] {
         [] => "No frames".into(),
         [first, .., last] if names.len() > MAX_RUN_NAMES => {

@@ -3,6 +3,7 @@
 mod charts;
 mod collect;
 mod comparison;
+mod fleet;
 mod html;
 mod loops;
 mod map;
