@@ -104,6 +104,10 @@ fn singles_out_what_is_odd(sensor: Sensor, seed: u64) {
     let number = |run: usize, column: usize| row(run)[column].parse::<f64>().unwrap();
     assert_eq!(row(1)[1..3], ["UTC", "2025-06-16 10:00:00"]);
     assert!(number(1, 3) == (number(1, 4) - 1.0) / 2.0 && number(1, 5) > 0.8 && number(4, 5) < 0.1);
+    for run in (0..30).filter(|&run| run != 4) {
+        assert!(row(run)[9] <= row(run)[12], "run {run} reached the first landmark late");
+    }
+    assert!(row(4)[9..].iter().all(String::is_empty));
     // The landmarks are evenly spaced, so the middle one is reached about half way through.
     let middle = 9 + model.landmarks().len() / 2;
     let seconds: f64 = row(1)[middle].strip_prefix("2025-06-16 10:00:").unwrap().parse().unwrap();

@@ -85,6 +85,16 @@ impl<'a> Drive<'a> {
         seeing.count() as f64 / self.path.pace
     }
 
+    /// Whether the gap has no dark or frozen frame, and the recording no hole there.
+    fn is_watched(&self, Gap { frames, .. }: &Gap) -> bool {
+        let step = self.log.duration().map(|seconds| seconds / self.blind.len() as f64);
+        let ends = self.log.seconds(frames.start.saturating_sub(1)).zip(self.log.seconds(frames.end));
+        let has_hole = ends
+            .zip(step)
+            .is_some_and(|((from, to), step)| to - from > 2.0 * step * (frames.len() + 1) as f64);
+        !has_hole && frames.clone().all(|frame| self.blind[frame % self.blind.len()].is_none())
+    }
+
     /// The longest stretch of frames with this fault.
     fn longest(&self, fault: Fault) -> Range<usize> {
         let stretches = self.blind.chunk_by(PartialEq::eq).scan(0, |end, stretch| {
@@ -97,8 +107,14 @@ impl<'a> Drive<'a> {
     /// The gap that went farthest off the known ways, and how far. A way that is `excused` does not count.
     fn excursion(&self, excused: &[bool]) -> (f64, Range<usize>) {
         let off = |gap: &Gap| {
-            let allowed = if gap.way.iter().any(|&place| excused[place]) { gap.length } else { 0.0 };
-            (self.driven(gap) - allowed, gap.frames.clone())
+            let distance = match gap.way.iter().any(|&place| excused[place]) {
+                true => self.driven(gap) - gap.length,
+                // A short cut takes few frames, and shows in the way that it leaves out.
+                false if self.is_watched(gap) => self.driven(gap).max(gap.length),
+                false => self.driven(gap),
+            };
+            let margin = usize::from(gap.frames.is_empty());
+            (distance, gap.frames.start.saturating_sub(margin)..gap.frames.end + margin)
         };
         self.path.gaps.iter().map(off).fold((0.0, 0..0), |a, b| if b.0 > a.0 { b } else { a })
     }
@@ -119,6 +135,8 @@ pub(super) fn faults(drives: &[Drive], is_changed: &[bool]) -> Vec<Vec<(Fault, S
         Vec::from_iter(drives.iter().map(|it| (!it.path.sightings.is_empty()).then(|| of(it))))
     };
     let frozen = measure(&|it| it.longest(Fault::Frozen).len() as f64 / it.path.pace);
+    let fit = measure(&|it| it.path.sightings.len() as f64 / it.blind.len() as f64);
+    let usual_fit = median(&Vec::from_iter(fit.iter().flatten().copied())).unwrap_or(0.0);
     let shortness = measure(&|it| -it.path.length);
     let off_map = measure(&|it| it.excursion(&excused).0);
     let alone = measure(&|it| {
@@ -144,7 +162,7 @@ pub(super) fn faults(drives: &[Drive], is_changed: &[bool]) -> Vec<Vec<(Fault, S
             found.push((Fault::Lost, "no stretch of it fits the model".into()));
         }
         // How far a blind or lost run went is only a guess.
-        if 2 * drive.path.sightings.len() > frames && is_odd(&shortness, run, HORIZON) {
+        if fit[run].is_some_and(|fit| 2.0 * fit > usual_fit) && is_odd(&shortness, run, HORIZON) {
             let usual = median(&others(&shortness, run)).unwrap_or(0.0);
             let share = 100.0 * drive.path.length / -usual;
             found.push((Fault::Cut, format!("it went {share:.0}% as far as a usual run")));

@@ -38,9 +38,11 @@ impl Path {
             .map_or(1.0, |it| it.max(1.0));
 
         let chain = chain(&Vec::from_iter(fits.chunk_by(is_step)), pace, places);
+        let is_parked = |stretch: &[Sighting]| 2 * stretch.len() > log.frames.len();
         // A strange place may look like one known place, but hardly like a row of them.
-        let goes_on =
-            |stretch: &&[Sighting]| stretch.len() == chain.len() || strides(stretch, places).count() > 0;
+        let goes_on = |stretch: &&[Sighting]| {
+            places.map.poses.is_empty() || is_parked(stretch) || strides(stretch, places).count() > 0
+        };
         let sightings = Vec::from_iter(chain.chunk_by(is_step).filter(goes_on).flatten().copied());
 
         let gap = |(start, from): Sighting, (end, to): Sighting| {
@@ -52,7 +54,8 @@ impl Path {
             }
             Gap { frames: start + 1..end, way, length }
         };
-        let breaks = sightings.windows(2).filter(|pair| pair[1].0 > pair[0].0 + 1);
+        let breaks =
+            sightings.windows(2).filter(|pair| pair[1].0 > pair[0].0 + 1 || !is_step(&pair[0], &pair[1]));
         let mut gaps = Vec::from_iter(breaks.map(|pair| gap(pair[0], pair[1])));
         let mut length = 0.0;
         if let Some((&first, &last)) = sightings.first().zip(sightings.last()) {
@@ -83,16 +86,20 @@ impl Path {
                 near[landmark as usize].push((at, nearness));
             }
         }
-        let arrival = |near: &Vec<(usize, f32)>| {
+        let arrival = |(landmark, near): (usize, &Vec<(usize, f32)>)| {
             let peak = |pass: &[(usize, f32)]| pass.iter().map(|it| it.1).fold(0.0, f32::max);
             let mut passes = near.chunk_by(|a, b| (b.0 - a.0) as f64 <= self.pace);
             // A lap starts beside its last landmark, and reaches it only later.
-            let pass = passes.find(|pass| pass[0].0 > 0 || peak(pass) >= peak(near))?;
+            let is_behind = |pass: &[(usize, f32)]| {
+                let is_last = self.sightings[pass[pass.len() - 1].0].1 < landmark;
+                pass[0].0 == 0 && is_last && (peak(pass) < 1.0 || pass.len() < near.len())
+            };
+            let pass = passes.find(|pass| !is_behind(pass))?;
             let peak = peak(pass);
             let closest = Vec::from_iter(pass.iter().filter(|it| it.1 == peak).take(self.pace as usize));
             Some(self.sightings[closest.get(closest.len() / 2)?.0].0)
         };
-        near.iter().map(arrival).collect()
+        near.iter().enumerate().map(arrival).collect()
     }
 }
 

@@ -2,15 +2,15 @@
 
 use html_escape::encode_text;
 
-use super::html::{section, tile};
 use super::map::{AXES, widest_axes};
+use super::markup::{section, tile};
 use super::plot::{Axis, HALF, Plot, WIDE};
 use crate::eval::fleet::{Fault, Fleet, Verdict};
 use crate::model::Model;
 use crate::words::counted;
 
 /// More columns than this would not fit across the page.
-const MAX_COLUMNS: usize = 16;
+const MAX_COLUMNS: usize = 14;
 /// The most marks in one run's chart.
 const MAX_MARKS: usize = 600;
 
@@ -57,8 +57,7 @@ fn runs(fleet: &Fleet, model: &Model) -> String {
         counted(model.landmarks().len(), "landmark")
     );
     let body = format!(
-        r#"<div class="runs" style="--columns:{}"><header><span>run</span><span>what was wrong</span><span>length</span><span>fits</span>{names}</header>{rows}</div>"#,
-        columns.len()
+        r#"<div class="runs"><header><span>run</span><span>problem</span><span>length</span><span>fits</span>{names}</header>{rows}</div>"#
     );
     section("wide", "Runs", &caption, &body)
 }

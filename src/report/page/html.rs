@@ -4,14 +4,13 @@ use std::io::{self, Write};
 
 use html_escape::encode_text;
 
+use super::markup::{RAMP, document, section, tile};
 use super::plot::{HALF, WIDE};
 use super::{Report, charts, fleet, map};
 use crate::landmarks::Measures;
 use crate::train::TrainingFrames;
 use crate::words::counted;
 
-const STYLE: &str = include_str!("style.css");
-pub const RAMP: &str = r#"<span class="scale">0 <i class="ramp"></i> 1</span>"#;
 const MAX_RUN_NAMES: usize = 8;
 const MATRIX_HEIGHT: f64 = 280.0;
 
@@ -32,9 +31,8 @@ fn page(report: &Report) -> io::Result<String> {
         0 => String::new(),
         // Each of several runs has a chart of its own, so one strip of them all would add nothing.
         _ if report.fleet.as_ref().is_some_and(|fleet| fleet.runs.len() > 1) => {
-            poses(report, &training)?
-                + &overview(report, &measures)
-                + &mistakes(report, &measures, &training)?
+            let accuracy = if measures.frames > 0 { overview(report, &measures) } else { String::new() };
+            poses(report, &training)? + &accuracy + &mistakes(report, &measures, &training)?
         }
         _ => [
             poses(report, &training)?,
@@ -52,27 +50,6 @@ fn page(report: &Report) -> io::Result<String> {
     let headlines =
         if measures.frames > 0 { format!(r#"<div class="wide">{headlines}</div>"#) } else { String::new() };
     Ok(document(&names, &tiles, &format!(r#"{runs}<div class="wide">{notes}</div>{headlines}{sections}"#)))
-}
-
-/// Each part is HTML already.
-pub fn document(title: &str, top: &str, sections: &str) -> String {
-    format!(
-        r#"<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>nearmark: {title}</title>
-<style>{STYLE}</style>
-<header><p>nearmark report</p><h1>{title}</h1></header>
-{top}
-<main>{sections}</main>
-</html>
-"#
-    )
-}
-
-pub fn tile(name: &str, value: String, meaning: &str) -> String {
-    format!("<div><dt>{name}</dt><dd>{value}</dd><dd>{meaning}</dd></div>")
 }
 
 fn run_names(report: &Report) -> String {
@@ -128,10 +105,6 @@ fn headlines(report: &Report, measures: &Measures) -> String {
         .filter_map(|(name, value, meaning)| Some(tile(name, format!("{:.3}", value?), meaning)))
         .collect();
     format!("<dl>{}{tiles}</dl>", tile("scored", report.timeline.frames.to_string(), &against))
-}
-
-pub fn section(class: &str, title: &str, caption: &str, body: &str) -> String {
-    format!("<section class=\"{class}\"><h2>{title}</h2><p>{caption}</p>{body}</section>\n")
 }
 
 fn poses(report: &Report, training: &TrainingFrames) -> io::Result<String> {

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use html_escape::encode_text;
 
-use super::html::{RAMP, document, section, tile};
 use super::map::{AXES, widest_axes};
+use super::markup::{RAMP, document, section, tile};
 use super::plot::{Axis, HALF, Plot, Point};
 use crate::input::Pose;
 use crate::landmarks::Closure;

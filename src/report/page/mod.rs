@@ -7,6 +7,7 @@ mod fleet;
 mod html;
 mod loops;
 mod map;
+mod markup;
 mod mistakes;
 mod plot;
 mod poses;
