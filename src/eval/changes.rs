@@ -25,6 +25,17 @@ pub(super) fn changed_since(histories: &[Vec<bool>]) -> Vec<Option<usize>> {
     histories.iter().zip(earlier).map(since).collect()
 }
 
+/// The same for a weaker sign, such as being the sure answer, which some places never give. A place is therefore
+/// compared only with its own past, by Fisher's exact test. `places` is how many are tested.
+#[cfg(feature = "files")]
+pub(super) fn faded_since(history: &[bool], places: usize) -> Option<usize> {
+    let passes = history.iter().rposition(|&seen| seen)? + 1;
+    let seen = history.iter().filter(|&&seen| seen).count();
+    let chance: f64 = (0..seen).map(|at| (passes - at) as f64 / (history.len() - at) as f64).product();
+    // Any pass could have been the first, so each is a test.
+    (chance * ((places * history.len()) as f64) < FALSE_ALARM).then_some(passes)
+}
+
 #[test]
 fn a_late_change_is_found_and_a_place_that_was_always_hard_is_not_one() {
     let mut histories = vec![vec![true; 12]; 20];

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::plan::{Cell, Hit, SQUARE, dot};
+use super::plan::{Cell, Hit, SQUARE, dot, square_of};
 use super::texture::{self, choose, fraction, mix};
 use super::{Error, World, gain, noise};
 use crate::input::{Image, Pose};
@@ -43,7 +43,10 @@ impl World {
         let level = |rise: f32, slope: f32, texture: fn([f32; 2]) -> f32| {
             let depth = (rise / slope).abs().min(MAX_DEPTH as f32);
             let point = [0, 1].map(|a| from[a] as f32 + depth * direction[a] as f32);
-            texture(point) * self.light(point, depth)
+            // A rebuilt room's floor and ceiling take their pattern from far away.
+            let is_new = self.rebuilt.contains(&self.plan.room(square_of(point.map(f64::from))));
+            texture(point.map(|metres| if is_new { metres + 100.5 } else { metres }))
+                * self.light(point, depth)
         };
         for hit in self.plan.cast(from, direction, MAX_DEPTH) {
             let depth = hit.distance as f32;

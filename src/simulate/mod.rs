@@ -65,7 +65,7 @@ impl World {
         Self { dusk: true, ..self }
     }
 
-    /// The same world with new walls, furniture and pictures in the room around `pose`. Laps stay as they were.
+    /// The same world with new walls, pictures, floor and ceiling in the room around `pose`. Laps stay as they were.
     pub fn rebuilt(mut self, pose: Pose) -> Result<Self, Error> {
         let room = self.plan.room(plan::square_of(self.sensor_pose(pose)?.0));
         self.plan.rebuild(room, |point| self.route.distance(point), &mut Rng::with_seed(self.seed));

@@ -46,6 +46,8 @@ pub(super) struct Drive<'a> {
     pub path: Path,
     /// For each place, whether it was seen, or else missed between places that were. `None` if the run cannot tell.
     pub seen: Vec<Option<bool>>,
+    /// For each place, whether it was the sure answer for some frame.
+    pub sure: Vec<bool>,
 }
 
 impl<'a> Drive<'a> {
@@ -67,9 +69,11 @@ impl<'a> Drive<'a> {
         }));
         // A dim frame that fits still says where the run went.
         let path = Path::new(log, |frame| blind[frame] != Some(Fault::Frozen), places);
+        let mut sure = vec![false; places.map.places()];
+        path.sightings.iter().for_each(|&(frame, place)| sure[place] |= glance(frame).is_sure);
         let (mut drive, mut seen) =
-            (Self { log, blind, path, seen: Vec::new() }, vec![None; places.map.places()]);
-        let has_looked = |gap: &&Gap| 2.0 * drive.driven(gap) > gap.length;
+            (Self { log, blind, path, seen: Vec::new(), sure }, vec![None; places.map.places()]);
+        let has_looked = |gap: &&Gap| drive.is_watched(gap) || 2.0 * drive.driven(gap) > gap.length;
         let passed =
             drive.path.gaps.iter().filter(has_looked).flat_map(|gap| &gap.way).map(|&it| (it, false));
         for (place, is_seen) in passed.chain(drive.path.sightings.iter().map(|it| (it.1, true))) {
@@ -85,14 +89,15 @@ impl<'a> Drive<'a> {
         seeing.count() as f64 / self.path.pace
     }
 
-    /// Whether the gap has no dark or frozen frame, and the recording no hole there.
-    fn is_watched(&self, Gap { frames, .. }: &Gap) -> bool {
+    /// Whether the recording has a hole in the gap.
+    fn has_hole(&self, Gap { frames, .. }: &Gap) -> bool {
         let step = self.log.duration().map(|seconds| seconds / self.blind.len() as f64);
         let ends = self.log.seconds(frames.start.saturating_sub(1)).zip(self.log.seconds(frames.end));
-        let has_hole = ends
-            .zip(step)
-            .is_some_and(|((from, to), step)| to - from > 2.0 * step * (frames.len() + 1) as f64);
-        !has_hole && frames.clone().all(|frame| self.blind[frame % self.blind.len()].is_none())
+        ends.zip(step).is_some_and(|((from, to), step)| to - from > 2.0 * step * (frames.len() + 1) as f64)
+    }
+
+    fn is_watched(&self, gap: &Gap) -> bool {
+        !self.has_hole(gap) && gap.frames.clone().all(|frame| self.blind[frame % self.blind.len()].is_none())
     }
 
     /// The longest stretch of frames with this fault.
@@ -121,7 +126,8 @@ impl<'a> Drive<'a> {
 
     fn span(&self, frames: &Range<usize>) -> String {
         let number = |frame: usize| self.log.frames[frame % self.log.frames.len()].index;
-        format!("frames {} to {}", number(frames.start), number(frames.end - 1))
+        let wraps = if frames.end > self.log.frames.len() { "the end, and 0 to " } else { "" };
+        format!("frames {} to {wraps}{}", number(frames.start), number(frames.end - 1))
     }
 }
 
@@ -149,6 +155,13 @@ pub(super) fn faults(drives: &[Drive], is_changed: &[bool]) -> Vec<Vec<(Fault, S
         if frames == 0 {
             return vec![(Fault::Failed, failure.unwrap_or_else(|| "it has no frames".into()))];
         }
+        let hole = drive.path.gaps.iter().find(|gap| gap.length > HORIZON && drive.has_hole(gap));
+        let failure = failure.or_else(|| {
+            Some(format!(
+                "the recording has a hole after frame {}",
+                drive.log.frames[hole?.frames.start - 1].index
+            ))
+        });
         found.extend(failure.map(|failure| (Fault::Damaged, failure)));
         let (dark, still) = (drive.longest(Fault::Dark), drive.longest(Fault::Frozen));
         // In less than a radius, no landmark is lost.
@@ -158,8 +171,10 @@ pub(super) fn faults(drives: &[Drive], is_changed: &[bool]) -> Vec<Vec<(Fault, S
         if is_odd(&frozen, run, 1.0) || frozen[run].is_none() && 2 * still.len() > frames {
             found.push((Fault::Frozen, format!("{} are all the same", drive.span(&still))));
         }
-        if drive.path.sightings.is_empty() && 2 * drive.blind.iter().flatten().count() <= frames {
-            found.push((Fault::Lost, "no stretch of it fits the model".into()));
+        let seeing = drive.blind.iter().filter(|it| it.is_none()).count() as f64;
+        if 2.0 * seeing >= frames as f64 && 4.0 * drive.path.sightings.len() as f64 <= usual_fit * seeing {
+            found.push((Fault::Lost, "little or none of it fits the model".into()));
+            return found;
         }
         // How far a blind or lost run went is only a guess.
         if fit[run].is_some_and(|fit| 2.0 * fit > usual_fit) && is_odd(&shortness, run, HORIZON) {

@@ -16,6 +16,8 @@ const DATES: std::ops::Range<f64> = 3e8..1e11;
 pub(crate) struct Glance {
     /// The likeliest place, if the frame is more likely on the map than not.
     pub place: Option<usize>,
+    /// Whether that place is likelier than all other answers together.
+    pub is_sure: bool,
     /// How much came back: an image's brightness, a ping's loudness, or the number of returns. 0 for a flat frame.
     pub level: f32,
     /// A live sensor has noise, so its frames never have the same hash.
@@ -44,7 +46,8 @@ impl Glance {
         };
         let mut hasher = FxHasher::default();
         (&signal.bytes, bytemuck::cast_slice::<f32, u8>(&signal.values)).hash(&mut hasher);
-        Self { place, level, hash: hasher.finish() }
+        let is_sure = estimate.posterior.iter().any(|&chance| chance > 0.5);
+        Self { place, is_sure, level, hash: hasher.finish() }
     }
 }
 

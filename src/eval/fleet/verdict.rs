@@ -3,7 +3,7 @@
 use super::faults::{Drive, Fault, faults};
 use super::log::RunLog;
 use super::places::Places;
-use crate::eval::changes::changed_since;
+use crate::eval::changes::{changed_since, faded_since};
 use crate::map::HORIZON;
 use crate::model::Model;
 use crate::words::counted;
@@ -93,23 +93,31 @@ fn changes(drives: &[Drive], order: &[usize], places: &Places) -> Vec<Change> {
     let passes = |place: usize| order.iter().filter_map(move |&run| Some((run, drives[run].seen[place]?)));
     let histories = Vec::from_iter((0..places.map.places()).map(|it| passes(it).map(|it| it.1).collect()));
     let (mut since, mut changes) = (changed_since(&histories), Vec::new());
+    // A camera sees through a changed room to the next, and so may find its way there with less certainty.
+    for (place, since) in since.iter_mut().enumerate() {
+        let sure = Vec::from_iter(passes(place).map(|(run, _)| drives[run].sure[place]));
+        *since = since.or_else(|| faded_since(&sure, histories.len()));
+    }
     for first in 0..since.len() {
         let (mut group, mut next) = (Vec::new(), vec![first]);
         while let Some(place) = next.pop() {
             if let Some(pass) = since[place].take() {
-                group.push((histories[place].len() - pass, place, pass));
+                let run = passes(place).nth(pass).map_or(0, |it| it.0);
+                group.push((histories[place].len() - pass, place, run));
                 next.extend(places.within(place, HORIZON));
             }
         }
-        // The edge of a change is seen now and then, so its middle tells the date.
+        // The edge of a change is seen now and then, so the date is the one that most agree on, or else the middle's.
+        let votes = |run: usize| group.iter().filter(|other| other.2 == run).count();
         let total = |place: usize| group.iter().map(|other| places.apart(place, other.1)).sum::<f64>();
-        let Some(&(misses, middle, pass)) = group.iter().min_by(|a, b| total(a.1).total_cmp(&total(b.1)))
+        let Some(&(misses, middle, since)) =
+            group.iter().min_by(|a, b| votes(b.2).cmp(&votes(a.2)).then(total(a.1).total_cmp(&total(b.1))))
         else {
             continue;
         };
         let mut members = Vec::from_iter(group.iter().map(|it| it.1));
         members.sort_unstable();
-        let (name, since) = (name(&members, middle, places), passes(middle).nth(pass).map_or(0, |it| it.0));
+        let name = name(&members, middle, places);
         changes.push(Change { places: members, name, since, misses });
     }
     changes
