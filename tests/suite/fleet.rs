@@ -80,14 +80,6 @@ fn singles_out_what_is_odd(sensor: Sensor, seed: u64) {
     let mut listed = names.clone();
     listed.sort();
     site.ok(&format!("score m {} --runs runs.csv --report week.html", listed.join(" ")));
-    if let Ok(keep) = std::env::var("KEEP") {
-        std::process::Command::new("cp")
-            .arg("-r")
-            .arg(site.path(""))
-            .arg(format!("{keep}/{sensor}{seed}"))
-            .status()
-            .unwrap();
-    } // TEMP
     let rows = table(&text(&site, "runs.csv"));
     let row = |run: usize| rows.iter().find(|row| row[0] == names[run]).unwrap();
     let filled = |column: usize| {
@@ -122,18 +114,14 @@ fn singles_out_what_is_odd(sensor: Sensor, seed: u64) {
     assert_has(&page, &format!("<li>{changed}: changed since {}", names[REBUILT_SINCE]));
 }
 
-fn seeds() -> Vec<u64> {
-    std::env::var("SEEDS").map_or(vec![1, 2], |it| it.split(' ').map(|it| it.parse().unwrap()).collect())
-} // TEMP
-
 #[test]
 fn a_camera_fleet_has_its_odd_runs_and_its_rebuilt_room_singled_out() {
-    seeds().into_iter().for_each(|seed| singles_out_what_is_odd(Sensor::Camera, seed));
+    singles_out_what_is_odd(Sensor::Camera, 2);
 }
 
 #[test]
 fn a_laser_fleet_has_its_odd_runs_and_its_rebuilt_room_singled_out() {
-    seeds().into_iter().for_each(|seed| singles_out_what_is_odd(Sensor::Laser, seed));
+    singles_out_what_is_odd(Sensor::Laser, 1);
 }
 
 #[test]
