@@ -29,10 +29,9 @@ fn page(report: &Report) -> io::Result<String> {
     let training = TrainingFrames::of(&report.model);
     let sections = match report.timeline.frames {
         0 => String::new(),
-        // Each of several runs has a chart of its own, so one strip of them all would add nothing.
-        _ if report.fleet.as_ref().is_some_and(|fleet| fleet.runs.len() > 1) => {
-            let accuracy = if measures.frames > 0 { overview(report, &measures) } else { String::new() };
-            poses(report, &training)? + &accuracy + &mistakes(report, &measures, &training)?
+        // Each of several runs has a chart of its own, so one strip of them all adds nothing without the truth.
+        _ if measures.frames == 0 && report.fleet.as_ref().is_some_and(|fleet| fleet.runs.len() > 1) => {
+            poses(report, &training)?
         }
         _ => [
             poses(report, &training)?,
