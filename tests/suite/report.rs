@@ -49,7 +49,10 @@ fn the_page_has_the_printed_figures_and_every_part() {
     for part in ["<h1>a/run.log, b/run.log</h1>", "<dd>160</dd>", ">run 2<"] {
         assert_has(&both, part);
     }
-    site.exits(2, "score m.nearmark b/run.log --out-dir out --skip-existing --report r.html");
+    let skipped = page(&site, "score m.nearmark b/run.log --out-dir out --skip-existing");
+    for part in ["<summary><span>b/run.log</span>", "scored by an earlier job"] {
+        assert_has(&skipped, part);
+    }
     for command in ["eval", "score"] {
         assert_has(
             site.fails(&format!("{command} m.nearmark b/run.log --report b/run.log")),

@@ -37,11 +37,10 @@ fn columns(fleet: &Fleet, model: &Model) -> Vec<usize> {
     let mut shown = Vec::from_iter(shown.iter().copied().step_by(shown.len().div_ceil(MAX_COLUMNS)));
     for change in fleet.changes.iter().take(MAX_COLUMNS) {
         let landmarks = Vec::from_iter(change.places.iter().filter(|place| all.contains(place)));
-        if !landmarks.iter().any(|it| shown.contains(it)) {
-            shown.extend(landmarks.get(landmarks.len() / 2).copied());
-        }
+        shown.extend(landmarks.get(landmarks.len() / 2).copied());
     }
     shown.sort_unstable();
+    shown.dedup();
     shown
 }
 
