@@ -4,14 +4,13 @@ use std::io::{self, Write};
 
 use html_escape::encode_text;
 
+use super::markup::{RAMP, document, section, tile};
 use super::plot::{HALF, WIDE};
-use super::{Report, charts, map};
+use super::{Report, charts, fleet, map};
 use crate::landmarks::Measures;
 use crate::train::TrainingFrames;
 use crate::words::counted;
 
-const STYLE: &str = include_str!("style.css");
-pub const RAMP: &str = r#"<span class="scale">0 <i class="ramp"></i> 1</span>"#;
 const MAX_RUN_NAMES: usize = 8;
 const MATRIX_HEIGHT: f64 = 280.0;
 
@@ -30,6 +29,10 @@ fn page(report: &Report) -> io::Result<String> {
     let training = TrainingFrames::of(&report.model);
     let sections = match report.timeline.frames {
         0 => String::new(),
+        // Each of several runs has a chart of its own, so one strip of them all adds nothing without the truth.
+        _ if measures.frames == 0 && report.fleet.as_ref().is_some_and(|fleet| fleet.runs.len() > 1) => {
+            poses(report, &training)?
+        }
         _ => [
             poses(report, &training)?,
             overview(report, &measures),
@@ -39,33 +42,20 @@ fn page(report: &Report) -> io::Result<String> {
         ]
         .concat(),
     };
-    let top = format!("{}\n{}", notes(report, &measures), headlines(report, &measures));
-    Ok(document(&names, &top, &sections))
-}
-
-/// Each part is HTML already.
-pub fn document(title: &str, top: &str, sections: &str) -> String {
-    format!(
-        r#"<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>nearmark: {title}</title>
-<style>{STYLE}</style>
-<header><p>nearmark report</p><h1>{title}</h1></header>
-{top}
-<main>{sections}</main>
-</html>
-"#
-    )
-}
-
-pub fn tile(name: &str, value: String, meaning: &str) -> String {
-    format!("<div><dt>{name}</dt><dd>{value}</dd><dd>{meaning}</dd></div>")
+    let (notes, headlines) = (notes(report, &measures), headlines(report, &measures));
+    let Some([tiles, runs]) = report.fleet.as_ref().map(|it| fleet::parts(it, &report.model)) else {
+        return Ok(document(&names, &format!("{notes}\n{headlines}"), &sections));
+    };
+    let headlines =
+        if measures.frames > 0 { format!(r#"<div class="wide">{headlines}</div>"#) } else { String::new() };
+    Ok(document(&names, &tiles, &format!(r#"{runs}<div class="wide">{notes}</div>{headlines}{sections}"#)))
 }
 
 fn run_names(report: &Report) -> String {
-    let names: Vec<_> = report.runs.iter().map(|(name, _)| encode_text(name)).collect();
+    let names: Vec<_> = match &report.fleet {
+        Some(fleet) => fleet.order.iter().map(|&run| encode_text(&fleet.runs[run].log.name)).collect(),
+        None => report.runs.iter().map(|(name, _)| encode_text(name)).collect(),
+    };
     match &names[..] {
         [] => "No frames".into(),
         [first, .., last] if names.len() > MAX_RUN_NAMES => {
@@ -114,10 +104,6 @@ fn headlines(report: &Report, measures: &Measures) -> String {
         .filter_map(|(name, value, meaning)| Some(tile(name, format!("{:.3}", value?), meaning)))
         .collect();
     format!("<dl>{}{tiles}</dl>", tile("scored", report.timeline.frames.to_string(), &against))
-}
-
-pub fn section(class: &str, title: &str, caption: &str, body: &str) -> String {
-    format!("<section class=\"{class}\"><h2>{title}</h2><p>{caption}</p>{body}</section>\n")
 }
 
 fn poses(report: &Report, training: &TrainingFrames) -> io::Result<String> {

@@ -3,9 +3,11 @@
 mod charts;
 mod collect;
 mod comparison;
+mod fleet;
 mod html;
 mod loops;
 mod map;
+mod markup;
 mod mistakes;
 mod plot;
 mod poses;
