@@ -225,9 +225,9 @@ impl Sums {
         for block in &self.blocks {
             add_best_near::<2>(block, (BLOCK_COST, 1.0), &mut padded, &mut loose);
         }
-        for row in 0..DOWN {
-            let usual = mean(&self.tight[row..=row]);
-            for (peak, line) in peaks.iter_mut().zip([&self.tight[row], &loose[row]]) {
+        for (row, (tight, loose)) in self.tight.iter().zip(&loose).enumerate() {
+            let usual = mean(&[*tight]);
+            for (peak, line) in peaks.iter_mut().zip([tight, loose]) {
                 *peak =
                     line.iter().zip(0..).map(|(it, column)| (it - usual, (row, column))).fold(*peak, higher);
             }

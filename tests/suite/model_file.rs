@@ -169,6 +169,7 @@ fn a_section_from_a_later_release_is_refused_unless_it_is_a_mappers_session() {
 fn models_of_format_3_give_their_recorded_scores_and_are_saved_as_they_were() {
     let site = Site::new();
     for (name, run) in [
+        ("camera-boxes", "frame.jpg"),
         ("camera-indexed", "frame.jpg"),
         ("camera-fine", "frame.jpg"),
         ("echoes", "ears.wav"),
@@ -181,7 +182,11 @@ fn models_of_format_3_give_their_recorded_scores_and_are_saved_as_they_were() {
         site.write("m", &bytes);
         site.write(file, fixture(file));
         assert!(Model::from_bytes(&bytes).unwrap().to_bytes().unwrap() == bytes, "{name}");
-        assert_scores(&site.ok(&format!("score m {run} --matrix")), &format!("models/2/{name}.csv"));
+        let first_format = if name == "camera-boxes" { 3 } else { 2 };
+        assert_scores(
+            &site.ok(&format!("score m {run} --matrix")),
+            &format!("models/{first_format}/{name}.csv"),
+        );
     }
 }
 
