@@ -78,3 +78,24 @@ pub(crate) fn correlation(views: &[Points], other: &[Vec<f32>]) -> f32 {
     };
     views.iter().zip(other).map(of_view).sum::<f32>() / views.len() as f32
 }
+
+#[test]
+fn a_picture_of_the_site_upside_down_is_told_from_one_of_elsewhere() {
+    use crate::extract::{Config, Extractor, Stage};
+    use crate::input::{Frame, Image};
+
+    let frame = |shade: &dyn Fn(usize) -> u8| {
+        Frame::Image(Image::gray(128, 72, (0..128 * 72).map(shade).collect()).unwrap())
+    };
+    // A blank sky above diagonal stripes, and rings that fill the picture.
+    let site = |at: usize| if at / 128 < 36 { 0 } else { ((at % 128 + at / 128) % 16 * 15) as u8 };
+    let rings = |at: usize| (((at % 128).pow(2) + (at / 128).pow(2)).isqrt() % 12 * 20) as u8;
+    let mut extractor = Extractor::new(Stage::for_frame(&Config::default(), &frame(&site)).unwrap());
+    let means = extractor.extract(&frame(&site)).unwrap().iter().map(|it| it.weights().to_vec()).collect();
+    let centring = Centring { means, normalise: true, familiar: 0.9 };
+    let verdicts = [frame(&site), frame(&|at| site(128 * 72 - 1 - at)), frame(&rings)].map(|frame| {
+        let views = extractor.extract(&frame).unwrap();
+        centring.is_upside_down(views, centring.unfamiliarity(centring.correlation(views)))
+    });
+    assert_eq!(verdicts, [false, true, false]);
+}

@@ -12,7 +12,7 @@ mod trail;
 pub use fix::Fix;
 pub(crate) use locate::{Locator, case, priors};
 pub(crate) use poses::{
-    CARRIED_OFF, CLOSE, DRIFT, PoseHypothesis, PoseTracker, RIGHT, Stride, Tracking, prior,
+    CARRIED_OFF, CLOSE, DRIFT, PoseHypothesis, PoseTracker, RIGHT, SCANS, Stride, Tracking, prior,
 };
 pub use route::FilterSettings;
 pub(crate) use route::{Leg, PlaceFilter, RouteFilter};

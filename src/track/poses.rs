@@ -30,13 +30,15 @@ pub(crate) const DRIFT: f64 = 0.1;
 /// The chance that a robot which was sure of its pose is somewhere else on the map by the next frame.
 pub(crate) const CARRIED_OFF: f64 = 0.01;
 
-/// The verifier's. A cloud's coarse hits fit less tightly than a scan's, even at the right pose.
+/// The verifier's for scans. The mapper takes it for clouds too, as only it was fitted to small maps.
+pub(crate) static SCANS: LazyLock<Prior> =
+    LazyLock::new(|| Prior::from_json(include_str!("../verifier/priors/walls.json")));
+
+/// A cloud's coarse hits fit less tightly than a scan's, even at the right pose.
 pub(crate) fn prior(ranging: Ranging) -> &'static Prior {
-    static PRIORS: LazyLock<[Prior; 2]> = LazyLock::new(|| {
-        [include_str!("../verifier/priors/clouds.json"), include_str!("../verifier/priors/walls.json")]
-            .map(Prior::from_json)
-    });
-    &PRIORS[usize::from(ranging.is_exact())]
+    static CLOUDS: LazyLock<Prior> =
+        LazyLock::new(|| Prior::from_json(include_str!("../verifier/priors/clouds.json")));
+    if ranging.is_exact() { &SCANS } else { &CLOUDS }
 }
 
 /// What stays the same from frame to frame.

@@ -123,17 +123,3 @@ fn a_cameras_boxes_add_most_at_the_right_place_and_survive_an_edit_and_a_file() 
     );
     assert_eq!(boxes(&model, true), boxes(&edited, true));
 }
-
-#[test]
-fn a_picture_that_is_upside_down_scores_low() {
-    let mut scorer = crate::common::usual_model(Sensor::Camera).scorer();
-    let mut is_placed = |(frame, _): &(Frame, _)| {
-        let Frame::Image(it) = frame else { panic!() };
-        let turned =
-            Image::gray(it.width(), it.height(), it.pixels().iter().rev().copied().collect()).unwrap();
-        scorer.score(&Frame::Image(turned)).unwrap().iter().any(|&score| score > 0.3)
-    };
-    let frames = lap(Sensor::Camera, 2);
-    let placed = frames.iter().filter(|it| is_placed(it)).count();
-    assert!(placed <= frames.len() / 20, "{placed}");
-}

@@ -2,7 +2,7 @@
 
 #[allow(dead_code)]
 #[path = "../../crates/read/tests/suite/ros/write.rs"]
-mod write;
+pub mod write;
 
 use std::f64::consts::TAU;
 

@@ -72,7 +72,15 @@ fn mistakes_show_their_frames_and_names_stay_text() {
         let (_, worst) = html.split_once("<h2>Worst mistakes").unwrap();
         assert_eq!((worst.matches("<figure>").count(), worst.matches(picture).count()), (3, 6), "{sensor}");
         assert_has(&html, "<td>&lt;/script&gt;&lt;b&gt;&amp;amp;<td>");
-        assert!(!html.contains("<b>") && !html.contains("NaN"));
+        // A picture in base64 may spell anything.
+        let mut text = html.split(";base64,").enumerate().map(|(at, it)| {
+            if at == 0 {
+                it
+            } else {
+                it.trim_start_matches(|it: char| it.is_alphanumeric() || "+/=".contains(it))
+            }
+        });
+        assert!(!html.contains("<b>") && !text.any(|it| it.contains("NaN")), "{sensor}");
     }
 }
 

@@ -2,9 +2,9 @@
 
 use nearmark::input::{Frame, Pose, Run, RunOptions, Sensor};
 use nearmark::landmarks::Model;
-use serde_json::json;
 
 use crate::common::*;
+use crate::reading::write;
 
 /// The share of a second lap that is located within 20 cm of where `expected` puts it.
 fn found(site: &Site, expected: impl Fn(Pose) -> Pose) -> f64 {
@@ -79,26 +79,28 @@ fn odometry_that_drifts_is_corrected_and_keeps_the_robots_own_point() {
         let (sin, cos) = it.heading.unwrap().sin_cos();
         Pose::at(it.position[0] - 0.3 * cos, it.position[1] - 0.3 * sin, 0.0).facing(it.heading.unwrap())
     };
-    let ([mut x, mut y, _], mut lines) = (body(truth[0]).position, String::new());
+    let ([mut x, mut y, _], mut messages) = (body(truth[0]).position, Vec::new());
     for (at, &pose) in truth.iter().enumerate() {
         let ([a, b], drift) =
             ([at.saturating_sub(1), at].map(|it| body(truth[it]).position), 0.004 * at as f64);
         let (east, north, (sin, cos)) = (b[0] - a[0], b[1] - a[1], drift.sin_cos());
         (x, y) = (x + cos * east - sin * north, y + sin * east + cos * north);
         let Frame::Scan(scan) = sense(&world, Sensor::Laser, pose, 1) else { panic!() };
-        let line = json!({"ranges": scan.ranges(), "angle_min": scan.first_bearing(), "angle_increment": scan.bearing_step(),
-            "time": at, "odometry": [x, y, pose.heading.unwrap() + drift]});
-        lines += &format!("{line}\n");
+        let (time, mut place) = (100.0 + at as f64, write::place(x, pose.heading.unwrap() + drift));
+        place[1] = y;
+        let [first, step] = [scan.first_bearing(), scan.bearing_step()].map(|it| it as f32);
+        messages
+            .extend([write::odometry(time, place), write::scan("/scan", time, first, step, scan.ranges())]);
     }
     let last = body(truth[truth.len() - 1]);
     assert!(Pose::at(x, y, 0.0).distance(&last) > 1.0);
-    site.feed("loops - --format tum -o path.tum", &lines);
-    let path = String::from_utf8(site.read("path.tum")).unwrap();
+    site.write("odom.bag", write::bag(&messages, "none"));
+    assert_has(site.exits(0, "train odom.bag --radius 2 -o m").1, "corrected the odometry");
+    let path = site.ok("loops odom.bag --format tum");
     let end = Vec::from_iter(path.lines().last().unwrap().split(' ').map(|it| it.parse::<f64>().unwrap()));
     assert!(
         path.lines().count() == 1 + truth.len() && Pose::at(end[1], end[2], 0.0).distance(&last) < 0.1,
         "{end:?}"
     );
-    site.feed("train - --radius 2 -o m", &lines);
     assert!(found(&site, body) > 0.8);
 }

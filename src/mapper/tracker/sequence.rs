@@ -106,10 +106,10 @@ impl Sequence {
         let (map, lookup) = (&sighting.places.map, sighting.lookup);
         let old = || lookup.searched.iter().copied().enumerate().filter(|(_, place)| sighting.is_old(*place));
         let agreement = |at: usize| lookup.agreements.get(at).copied();
-        // In one light, boxes agree with a room that only looks alike for as long as it lasts. So they count for a third.
-        let raws = Vec::from_iter(
-            old().map(|(at, place)| (place, lookup.raws[at] - agreement(at).unwrap_or(0.0) / 1.5)),
-        );
+        // In one light, boxes agree with a room that only looks alike for as long as it lasts. So they count for a fifth.
+        let weakened = |at: usize, boxes: f32| (lookup.raws[at] - boxes + boxes * 0.2, boxes * 0.2);
+        let raws = old().map(|(at, place)| (place, weakened(at, agreement(at).unwrap_or(0.0))));
+        let raws = Vec::from_iter(raws.map(|(place, (raw, boxes))| (place, raw, boxes)));
         let best = old().filter_map(|(at, _)| agreement(at)).reduce(f32::max);
         let on_map = best.map_or(1.0, |it| it * it / (it * it + BY_CHANCE * BY_CHANCE));
         // A false closure spoils a map, so a revisit is less expected than along a route, and must keep its pace.
@@ -121,7 +121,7 @@ impl Sequence {
             leaving: 0.03,
             speeds: 0.25,
             first_frames: 14.0,
-            doubt: 0.5,
+            doubt: 0.55,
             ..FilterSettings::of(Mode::Relative)
         };
         if raws.len() < FEW_PLACES

@@ -18,7 +18,7 @@ use crate::mapper::blocks::Blocks;
 use crate::mapper::closure::Closure;
 use crate::mapper::places::Kept;
 use crate::model::Model;
-use crate::track::{CLOSE, PoseHypothesis, PoseTracker, STRIDE, Stride, Tracking, prior};
+use crate::track::{CLOSE, PoseHypothesis, PoseTracker, SCANS, STRIDE, Stride, Tracking};
 use crate::walls::{
     Fit, Outline, Pose2, Proposal, SECTOR, Site, TURN, Walls, best_fits, diagonal, map_error, peaks,
 };
@@ -96,7 +96,7 @@ impl Survey {
         let (map, ranging) = (&sighting.places.map, self.ranging);
         let outline = Outline::new(&sighting.stage.hits(sighting.signal), ranging);
         let radius = (map.layout.scale.radius / ranging.cell()).clamp(10.0, ranging.cells);
-        let tracking = Tracking { ranging, radius, places: map.places(), weights: &prior(ranging).weights };
+        let tracking = Tracking { ranging, radius, places: map.places(), weights: &SCANS.weights };
         let gap = sighting.newest.map_or(usize::MAX, |newest| (number - newest) as usize);
         self.moves.truncate(gap);
         let before_all = self.moves.back().map_or(number, |it| it.0).checked_sub(1);

@@ -94,32 +94,40 @@ impl PlaceFilter {
             && numbers.chain([self.waited]).all(|it| (0.0..1e9).contains(&it))
     }
 
-    /// Takes in a frame's raw scores for some of the `places`, and its own probability of being on the map. Returns
-    /// whether it is new evidence.
+    /// Takes in a frame's raw scores for some of the `places`, each with the part that boxes gave, and its own
+    /// probability of being on the map. Returns whether it is new evidence.
     pub fn observe(
         &mut self,
         (settings, mode): (&FilterSettings, Mode),
         places: usize,
-        raws: impl Iterator<Item = (usize, f32)> + Clone,
+        raws: impl Iterator<Item = (usize, f32, f32)> + Clone,
         on_map: f32,
     ) -> bool {
         let Self { histories, evidence, scratch: levels, .. } = self;
         histories
             .resize(places, History { last: 0.0, mean: 0.0, variance: 1.0, frames: settings.first_frames });
         levels.clear();
-        levels.extend(raws.clone().map(|(_, raw)| raw));
+        // Noise changes which boxes are searched, so only the tables show whether the view has changed.
+        levels.extend(raws.clone().map(|(_, raw, boxes)| raw - boxes));
         standardise(levels);
         let squares =
-            raws.clone().zip(&*levels).map(|((place, _), level)| (level - histories[place].last).powi(2));
+            raws.clone().zip(&*levels).map(|((place, ..), level)| (level - histories[place].last).powi(2));
         let change = (squares.sum::<f32>() / levels.len().max(1) as f32).sqrt();
         // The few raw scores of a direct model have no spread to measure a change by.
         let change = if mode == Mode::Direct && !levels.is_empty() { 1.0 } else { change };
         let novelty = if change > settings.noise { change.min(1.0) } else { 0.0 };
 
-        for ((place, _), level) in raws.clone().zip(levels.iter_mut()).filter(|_| novelty > 0.0) {
-            let History { last, mean, variance, frames } = &mut histories[place];
+        for ((place, raw, _), level) in raws.clone().zip(levels.iter_mut()) {
+            if novelty > 0.0 {
+                histories[place].last = *level;
+            }
+            *level = raw;
+        }
+        standardise(levels);
+        for ((place, ..), level) in raws.clone().zip(levels.iter_mut()).filter(|_| novelty > 0.0) {
+            let History { mean, variance, frames, .. } = &mut histories[place];
             let deviation = *level - *mean;
-            (*last, *level) = (*level, deviation / variance.sqrt().max(settings.noise));
+            *level = deviation / variance.sqrt().max(settings.noise);
             *frames = (*frames + novelty).min(settings.most_frames).max(1.0);
             *mean += novelty * deviation / *frames;
             *variance += novelty * (deviation * deviation - *variance) / *frames;
@@ -131,7 +139,7 @@ impl PlaceFilter {
         let log_odds = |level: f32| novelty * (settings.gain * (level - threshold) + doubt);
         evidence.clear();
         evidence.resize(places, log_odds(0.0));
-        for ((place, raw), &level) in raws.zip(&*levels) {
+        for ((place, raw, _), &level) in raws.zip(&*levels) {
             evidence[place] = log_odds(if mode == Mode::Relative { level } else { raw });
         }
         self.waited += 1.0;

@@ -71,7 +71,13 @@ impl RouteFilter {
         *last = next.take();
         let moved =
             stepped.zip(*last).zip(graph.scale).map(|((from, to), scale)| scale.apart(&from, &to) as f32);
-        let raws = estimate.lookup.raws.iter().map(|&raw| calibration.nearness(raw)).enumerate();
+        let boxes = |place: usize| estimate.lookup.agreements.get(place).copied().unwrap_or(0.0);
+        let raws = estimate
+            .lookup
+            .raws
+            .iter()
+            .zip(0..)
+            .map(|(&raw, place)| (place, calibration.nearness(raw), boxes(place)));
         let is_new = filter.observe((settings, calibration.mode), graph.places, raws, estimate.on_map);
         // The wheels may show a move that a blank or frozen sensor does not.
         if is_new || graph.legs.iter().any(|leg| moved >= Some(leg.spacing)) {
