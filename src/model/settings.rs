@@ -8,7 +8,7 @@ use super::learner_settings::LearnerSettings;
 use crate::error::Error;
 use crate::extract::Stage;
 use crate::extract::camera::Camera;
-use crate::input::{Attitude, LatLon, Sensor};
+use crate::input::{Attitude, LatLon};
 use crate::map::Map;
 use crate::verifier::{Outcomes, Prior};
 
@@ -85,9 +85,9 @@ impl Origin {
     }
 
     /// Takes note of a run that is learned.
-    pub fn add(&mut self, run: &crate::input::Run, sensor: Sensor) {
+    pub fn add(&mut self, run: &crate::input::Run, sensor: crate::input::Sensor) {
         self.odometry |= run.pose_origin() == crate::input::PoseOrigin::Odometry;
-        self.own_contrast |= run.own_contrast && sensor == Sensor::Camera;
+        self.own_contrast |= run.own_contrast && sensor == crate::input::Sensor::Camera;
         self.geo = self.geo.or(run.geo_origin());
         self.topic = run.topic.clone().or(self.topic.take());
         if self.attitude == Attitude::default() {

@@ -57,7 +57,9 @@ impl FrameScorer {
         }
         if let Some((boxes, camera)) = boxes.as_ref().zip(settings.camera_for_boxes()) {
             boxes.decide(camera, self.extractor.signal(), &mut self.boxes, lookup);
-            if matches!(weights, Weights::Tables(it) if it.tables.centring.is_upside_down(self.extractor.views(), lookup.unfamiliarity))
+            let is_weak = lookup.agreements.iter().all(|&it| it < 2.5 * boxes::BY_CHANCE);
+            if is_weak
+                && matches!(weights, Weights::Tables(it) if it.tables.centring.is_upside_down(self.extractor.views(), lookup.unfamiliarity))
             {
                 lookup.unfamiliarity = 1.0;
             }
