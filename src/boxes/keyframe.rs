@@ -76,7 +76,7 @@ impl Keyframe {
         keyframe
     }
 
-    /// They are scaled to add up to 1.
+    /// They are scaled to add up to 1, and then capped at four times their mean.
     pub fn set_weights(&mut self, weight: impl Fn(usize) -> f32) {
         let scale = EQUAL * (2 * BOXES) as f32 / (0..2 * BOXES).map(&weight).sum::<f32>();
         self.weights = (0..2 * BOXES).map(|at| (scale * weight(at)).round() as u8).collect();

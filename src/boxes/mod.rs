@@ -2,6 +2,7 @@
 //!
 //! A point is a whitened patch of the picture's derivative, with its position. A place keeps a few keyframes, whose
 //! patches are boxes. A box takes the best point within its reach, and a keyframe the weighted mean of its boxes.
+//! A bag is all the points of one picture, and a point's membership in a box is the cube of their likeness.
 
 mod bag;
 mod decide;

@@ -30,6 +30,7 @@ pub(crate) fn close_loops(
         mapper.end_run();
     }
     let graph = mapper.graph_around(|at| !drifting.contains(&frames[at].run))?;
+    // The closures come after the steps.
     let (closures, mut tied) = (
         graph.edges.get(frames.len().saturating_sub(1)..).unwrap_or_default(),
         Vec::from_iter(frames.first().map(|it| it.run)),

@@ -8,8 +8,9 @@ use rsparse::data::Trpl;
 use crate::input::Pose;
 use crate::walls::{Pose2, diagonal};
 
-/// The steps. The scale of the loss halves in each, down to this many standard deviations.
+/// Of Gauss-Newton. The scale of the loss halves in each of the first half.
 const ROUNDS: i32 = 20;
+/// Its last scale, in standard deviations.
 const OUTLIER: f64 = 4.0;
 
 /// A scanner's path, with the measurements that it was optimised from. Made by

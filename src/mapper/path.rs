@@ -55,6 +55,7 @@ pub(super) fn graph(frames: &[Measured], is_fixed: impl Fn(usize) -> bool) -> Po
     };
     let closures = Vec::from_iter(frames.iter().enumerate().filter_map(closure));
 
+    // On a turn, the sensor and the wheels move differently, which shows where the sensor is mounted.
     let mut turns = vec![0];
     for at in 1..frames.len() {
         let last = turns[turns.len() - 1];

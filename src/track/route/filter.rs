@@ -117,6 +117,7 @@ impl PlaceFilter {
         let change = if mode == Mode::Direct && !levels.is_empty() { 1.0 } else { change };
         let novelty = if change > settings.noise { change.min(1.0) } else { 0.0 };
 
+        // From here the levels are those of the whole raw scores, and then their deviations from each place's history.
         for ((place, raw, _), level) in raws.clone().zip(levels.iter_mut()) {
             if novelty > 0.0 {
                 histories[place].last = *level;
