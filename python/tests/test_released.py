@@ -11,8 +11,8 @@ CLASSES = {
     "Image": "sensor to_numpy",
     "Learner": "from_bytes partial_fit predict to_bytes trials",
     "Mapper": "add end_run landmarks model",
-    "Model": "axes can_locate config edit evaluate explain export from_bytes landmarks load locate poses radius read "
-    "report ros_feed save score scorer sensor to_bytes",
+    "Model": "axes can_locate config edit evaluate explain export from_bytes is_from_map landmarks load locate poses "
+    "radius read report ros_feed save score scorer sensor to_bytes",
     "Record": "decode index labels odometry pose source time",
     "Report": "html save",
     "RosFeed": "add notes",
