@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>nearmark</name>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>Learns places from a map or a recorded run, locates the robot, and sets a lost AMCL right.</description>
   <maintainer email="maintainers@nearmark.invalid">The nearmark maintainers</maintainer>
   <license file="LICENSE-MIT">MIT</license>

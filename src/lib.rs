@@ -46,6 +46,7 @@ pub mod landmarks;
 mod map;
 mod mapper;
 mod model;
+mod numbers;
 #[cfg(feature = "files")]
 mod parallel;
 #[cfg(feature = "report")]

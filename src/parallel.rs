@@ -16,7 +16,7 @@ type Outcome<T> = Result<(Record, T), Error>;
 pub(crate) struct ParallelMap<W, T> {
     pub run: Run,
     workers: Vec<Mutex<W>>,
-    pub work: fn(&mut W, &Frame) -> Result<T, Error>,
+    work: fn(&mut W, &Frame) -> Result<T, Error>,
     waiting: Vec<Result<Record, input::Error>>,
     finished: std::vec::IntoIter<Outcome<T>>,
 }

@@ -1,13 +1,13 @@
-//! Models of up to 100,000 landmarks. They are kept in `target/tmp`, as training them takes half an hour and 21 GB.
+//! Models of up to 100,000 landmarks. They are kept in `target/tmp`, as training them takes many minutes.
+//!
+//! `NEARMARK_CITY` may name other sizes to compare with 1,000 landmarks, as in `camera-10000 laser-30000`.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 
-use nearmark::extract::Extractor;
-use nearmark::input::{Frame, Sensor};
-use nearmark::landmarks::{Config, Mapper, Model, TrainOptions, Truth};
+use nearmark::input::{Frame, Pose, Sensor};
+use nearmark::landmarks::{Config, Model, Scorer};
 use nearmark::simulate::World;
 
 use super::{Result, frames, race, raised, show, simulated_model};
@@ -15,39 +15,31 @@ use super::{Result, frames, race, raised, show, simulated_model};
 /// The landmarks in one simulated building, a metre apart. A larger model has several buildings in one style.
 const BUILDING: usize = 10_000;
 const TEST_FRAMES: usize = 500;
-const MAPPED_FRAMES: usize = 192;
+const DRIVEN_FRAMES: usize = 1024;
+const WORK: [&str; 4] =
+    ["the best landmark", "locate", "the best landmark along a route", "locate along a route"];
 
-/// Names the job of a process that only times one start. In a used one, memory is reused and reading is far quicker.
+/// Names the model that a process only trains. Its peak memory is then that of the training.
 pub const JOB: &str = "NEARMARK_BENCH_JOB";
 
-/// Prints the seconds to read a model's file, or to load it and give a frame's best landmark or all its scores.
-pub fn time_start(job: &str, path: &str) -> Result {
-    let (world, sensor) =
-        (World::new(1, 20.0)?, if path.contains("camera-") { Sensor::Camera } else { Sensor::Laser });
-    let (frames, start) = (frames(&world, sensor, &world.lap(1, 1), 1)?, Instant::now());
-    match job {
-        "read" => drop(std::fs::read(path)?),
-        "best" => _ = Model::load(path)?.scorer().top(&frames[0], 1)?,
-        _ => _ = Model::load(path)?.scorer().score(&frames[0])?,
-    }
-    println!("{}", start.elapsed().as_secs_f64());
-    Ok(())
-}
-
 pub fn compare() -> Result {
-    for (sensor, most) in [(Sensor::Camera, 100_000), (Sensor::Laser, 10_000)] {
-        let sizes = [1000, 10_000, 100_000].into_iter().filter(|&landmarks| landmarks <= most);
-        let times = sizes.map(|landmarks| measure(sensor, landmarks)).collect::<Result<Vec<_>>>()?;
-        for (at, work) in
-            ["all scores", "the best landmark", "locate", "a mapper's search"].iter().enumerate()
-        {
-            show(
-                &format!("{sensor}, {work}: {most} landmarks / 1000"),
-                [times[times.len() - 1][at], times[0][at]],
-            );
+    let names = std::env::var("NEARMARK_CITY").unwrap_or("camera-100000 laser-100000".into());
+    for name in names.split_whitespace() {
+        let (large, small) = (measure(name)?, measure(&format!("{}-1000", parse(name)?.0))?);
+        for (at, work) in WORK.iter().enumerate() {
+            show(&format!("{name} / 1000, {work}"), [large[at], small[at]]);
         }
     }
     Ok(())
+}
+
+fn parse(name: &str) -> Result<(Sensor, usize)> {
+    let (sensor, landmarks) = name.split_once('-').ok_or("a name is a sensor and a size")?;
+    Ok((if sensor == "camera" { Sensor::Camera } else { Sensor::Laser }, landmarks.parse()?))
+}
+
+fn path_of(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join(name).with_extension("nearmark")
 }
 
 fn buildings(landmarks: usize) -> Result<Vec<World>> {
@@ -55,105 +47,88 @@ fn buildings(landmarks: usize) -> Result<Vec<World>> {
     (1..=landmarks.div_ceil(BUILDING) as u64).map(building).collect()
 }
 
-/// The file of an exported model that has two frames for each landmark.
-fn trained(sensor: Sensor, landmarks: usize) -> Result<PathBuf> {
-    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{sensor}-{landmarks}.nearmark"));
-    if path.exists() {
-        return Ok(path);
-    }
-    let (start, worlds) = (Instant::now(), buildings(landmarks)?);
-    // Fitting might give the sizes different grids.
-    let mut config = Config::default();
-    config.learner.fit = Some(false);
-    let model = simulated_model(&worlds, sensor, landmarks.min(BUILDING), config)?;
-    model.save(path.with_extension("full"))?;
-    model.export().save(&path)?;
+/// Trains on two frames for each landmark, and keeps the exported model.
+pub fn train(name: &str) -> Result {
+    let ((sensor, landmarks), path) = (parse(name)?, path_of(name));
+    let (model, seconds) =
+        simulated_model(&buildings(landmarks)?, sensor, landmarks.min(BUILDING), Config::default())?;
+    let [whole, exported] = [&model, &model.export()].map(|model| -> Result<f64> {
+        model.save(&path)?;
+        Ok(path.metadata()?.len() as f64 / 1e6)
+    });
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap_or("unknown").trim();
-    println!("{sensor}, {landmarks} landmarks: trained in {:.0?}, peak memory {peak}", start.elapsed());
-    Ok(path)
+    let peak =
+        status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse().ok());
+    let (whole, exported, peak) = (whole?, exported?, peak.unwrap_or(f64::NAN) * 1.024e-3);
+    println!(
+        "{name}: trained in {seconds:.1} s and {peak:.0} MB; the model has {whole:.0} MB, or {exported:.0} MB exported"
+    );
+    Ok(())
 }
 
-/// The mean seconds for a frame of another lap at dusk: for all its scores, its best landmark, its pose, and a mapper.
-fn measure(sensor: Sensor, landmarks: usize) -> Result<[f64; 4]> {
-    let (path, world) = (trained(sensor, landmarks)?, buildings(landmarks)?.swap_remove(0).at_dusk());
-    let (model, poses) = (Model::load(&path)?, world.lap(TEST_FRAMES, 2));
-    let unseen = frames(&world, sensor, &poses, 2)?;
-    let [mut whole, mut indexed, mut locator] = [(); 3].map(|()| model.scorer());
-    let (mut exact, mut found) = (Vec::new(), Vec::new());
-    let [all] = race(
-        1,
+/// The mean seconds of each kind of [`WORK`], for a frame of another lap at dusk.
+fn measure(name: &str) -> Result<[f64; 4]> {
+    if !path_of(name).exists() && !Command::new(std::env::current_exe()?).env(JOB, name).status()?.success() {
+        return Err(format!("{name} was not trained").into());
+    }
+    let ((sensor, landmarks), model) = (parse(name)?, Model::load(path_of(name))?);
+    let mut worlds = buildings(landmarks)?;
+    let (building, world) = (worlds.len() - 1, worlds.pop().ok_or("no building")?.at_dusk());
+    let is_near = |found: Pose, truth: Pose| found.distance(&raised(truth, building)) < 2.0;
+    let lap = world.lap(2 * landmarks.min(BUILDING), 2);
+    let (spread, driven) = (world.lap(TEST_FRAMES, 2), &lap[..DRIVEN_FRAMES]);
+
+    let (mut scorer, unseen) = (model.scorer(), frames(&world, sensor, &spread, 2)?);
+    let start = Instant::now();
+    let exact: Vec<_> =
+        unseen.iter().map(|it| Ok(model.top(scorer.score(it)?, 1)[0])).collect::<Result<_>>()?;
+    let all = 1e3 * start.elapsed().as_secs_f64() / TEST_FRAMES as f64;
+    let is_right = |at: &usize| exact[*at].landmark.pose.is_some_and(|it| is_near(it, spread[*at]));
+    println!(
+        "{name}: all scores take {all:.2} ms, and are right for {} of {TEST_FRAMES} frames",
+        (0..TEST_FRAMES).filter(is_right).count()
+    );
+
+    let mut times = Vec::new();
+    for (poses, has_route) in [(&spread[..], false), (driven, true)] {
+        let frames = frames(&world, sensor, poses, 2)?;
+        let mut scorer = if has_route { model.scorer().along_route() } else { model.scorer() };
+        let (best_time, best) = timed(&mut scorer, &frames, |it, frame| Ok(it.top(frame, 1)?[0].index))?;
+        let (locate_time, fixes) =
+            timed(&mut scorer, &frames, |it, frame| Ok(it.locate(frame)?.map(|it| it.pose)))?;
+        let share = |test: &dyn Fn(usize) -> bool| {
+            (0..poses.len()).filter(|&at| test(at)).count() as f64 / poses.len() as f64
+        };
+        let right = share(&|at| model.landmarks()[best[at]].pose.is_some_and(|it| is_near(it, poses[at])));
+        let [found, wrong] = [true, false]
+            .map(|is_close| share(&|at| fixes[at].is_some_and(|it| is_near(it, poses[at]) == is_close)));
+        println!(
+            "{name}, route {has_route}: the best landmark is right for {right:.3}; {found:.3} are located, and {wrong:.3} wrongly"
+        );
+        if !has_route {
+            println!(
+                "{name}: the best landmark is that of the full search for {:.3}",
+                share(&|at| best[at] == exact[at].index)
+            );
+        }
+        times.extend([best_time, locate_time]);
+    }
+    Ok([times[0], times[1], times[2], times[3]])
+}
+
+/// The seconds for a frame in the quicker of two rounds, each from a lost start, and the results.
+fn timed<T>(
+    scorer: &mut Scorer,
+    frames: &[Frame],
+    work: fn(&mut Scorer, &Frame) -> Result<T>,
+) -> Result<(f64, Vec<T>)> {
+    let mut results = Vec::new();
+    let [seconds] = race(
+        2,
         [&mut || {
-            let best = |frame| Ok(model.top(whole.score(frame)?, 1)[0]);
-            unseen.iter().map(best).collect::<Result<_>>().map(|all| exact = all)
+            scorer.reset_route();
+            frames.iter().map(|frame| work(scorer, frame)).collect::<Result<_>>().map(|all| results = all)
         }],
     )?;
-    let [best, locate] = race(
-        2,
-        [
-            &mut || {
-                let best = |frame| Ok(indexed.top(frame, 1).map(|top| (top[0].index, top[0].score))?);
-                unseen.iter().map(best).collect::<Result<_>>().map(|all| found = all)
-            },
-            &mut || Ok(unseen.iter().try_for_each(|frame| locator.locate(frame).map(drop))?),
-        ],
-    )?;
-    let same = exact.iter().zip(&found).filter(|(a, b)| a.index == b.0).count();
-    let gap = exact.iter().zip(&found).map(|(a, b)| (a.score - b.1).abs()).sum::<f32>() / TEST_FRAMES as f32;
-    let is_right = |at: &usize| exact[*at].landmark.pose.is_some_and(|it| it.distance(&poses[*at]) < 2.0);
-    let size = path.metadata()?.len() as f64 / 1000.0 / landmarks as f64;
-    let [all, best, locate] = [all, best, locate].map(|time| time / TEST_FRAMES as f64);
-    println!(
-        "{sensor}, {landmarks} landmarks of {size:.1} kB: of {TEST_FRAMES} frames {} are right, and the index gives the \
-         same best landmark for {same}, its score {gap:.4} apart; {:.2} ms against {:.2}",
-        (0..TEST_FRAMES).filter(is_right).count(),
-        1e3 * best,
-        1e3 * all,
-    );
-    if landmarks == BUILDING {
-        let in_new_process = |job: &str| -> Result<f64> {
-            let output = Command::new(std::env::current_exe()?).env(JOB, job).arg(&path).output()?;
-            Ok(String::from_utf8(output.stdout)?.trim().parse()?)
-        };
-        let mut least = [f64::INFINITY; 3];
-        for (job, at) in ["best", "all", "read"].into_iter().zip(0..).cycle().take(45) {
-            least[at] = least[at].min(in_new_process(job)?);
-        }
-        let [best, all, read] = least;
-        show(&format!("{sensor}: loading and the first best landmark / reading"), [best, read]);
-        show(&format!("{sensor}: loading and all the first scores / reading"), [all, read]);
-    }
-    save_points(&model, &unseen, &path.with_extension("points"))?;
-    let mut mapper = Mapper::resume(&Model::load(path.with_extension("full"))?, TrainOptions::default())?;
-    let [search] =
-        race(2, [&mut || Ok(unseen.iter().try_for_each(|frame| mapper.add(frame, None).map(drop))?)])?;
-    // The largest map is full.
-    if landmarks <= BUILDING {
-        let time = 1e3 * learning_time(&mut mapper, &world, sensor, landmarks)?;
-        println!("{sensor}, {landmarks} landmarks: a mapper takes {time:.1} ms a frame on new ground");
-    }
-    Ok([all, best, locate, search / TEST_FRAMES as f64])
-}
-
-/// The mean seconds for a frame of another lap. The lap is given as new ground, so the map also grows.
-fn learning_time(mapper: &mut Mapper, world: &World, sensor: Sensor, landmarks: usize) -> Result<f64> {
-    let poses = &world.lap(2 * landmarks.min(BUILDING), 2)[..MAPPED_FRAMES];
-    let (frames, start) = (frames(world, sensor, poses, 2)?, Instant::now());
-    for (frame, &pose) in frames.iter().zip(poses) {
-        mapper.add(frame, Some(Truth::Pose(raised(pose, 20))))?;
-    }
-    Ok(start.elapsed().as_secs_f64() / MAPPED_FRAMES as f64)
-}
-
-/// For `index.py`: each point's frame, view, coordinates and weight.
-fn save_points(model: &Model, frames: &[Frame], path: &Path) -> Result {
-    let (mut extractor, mut out) = (Extractor::new(model.stage().clone()), Vec::new());
-    for (number, frame) in frames.iter().enumerate() {
-        for (view, points) in extractor.extract(frame)?.iter().enumerate() {
-            for (point, weight) in points.iter() {
-                writeln!(out, "{number} {view} {} {} {} {weight}", point[0], point[1], point[2])?;
-            }
-        }
-    }
-    Ok(std::fs::write(path, out)?)
+    Ok((seconds / frames.len() as f64, results))
 }

@@ -2,11 +2,12 @@
 //!
 //!     cargo bench --bench speed -- [PART...] [TRAINING_RUN SCORED_RUN]
 //!
-//! The parts are `run`, `frame`, `kernel`, `cloud`, `threads`, `city` and `mapper`. The default is all but the last two,
-//! which take minutes.
+//! The parts are `run`, `frame`, `kernel`, `cloud`, `threads`, `city`, `growth` and `mapper`. The default is the first five, as the others
+//! take minutes.
 //! `run` and `threads` use the two runs if they are given, and simulated ones otherwise.
 
 mod city;
+mod growth;
 mod mapper;
 #[path = "../../tests/suite/record.rs"]
 mod record;
@@ -22,11 +23,11 @@ use rayon::prelude::*;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
-const PARTS: [&str; 7] = ["run", "frame", "kernel", "cloud", "threads", "city", "mapper"];
+const PARTS: [&str; 8] = ["run", "frame", "kernel", "cloud", "threads", "city", "growth", "mapper"];
 
 fn main() -> Result {
-    if let Some((job, path)) = std::env::var(city::JOB).ok().zip(std::env::args().nth(1)) {
-        return city::time_start(&job, &path);
+    if let Ok(name) = std::env::var(city::JOB) {
+        return city::train(&name);
     }
     let words = std::env::args().skip(1).filter(|word| !word.starts_with("--"));
     let (mut parts, paths): (Vec<_>, Vec<_>) = words.partition(|word| PARTS.contains(&&**word));
@@ -46,6 +47,7 @@ fn main() -> Result {
         "cloud" => cloud(dir.path()),
         "threads" => threads(&runs()?),
         "city" => city::compare(),
+        "growth" => growth::compare(),
         _ => mapper::compare(),
     })
 }
@@ -105,29 +107,39 @@ fn raised(mut pose: Pose, building: usize) -> Pose {
     pose
 }
 
-/// Trained on a lap of each building, with this many landmarks in each and two frames for a landmark.
-fn simulated_model(buildings: &[World], sensor: Sensor, landmarks: usize, config: Config) -> Result<Model> {
+/// Trained on a lap of each building, with this many landmarks in each and two frames for a landmark. The seconds
+/// leave out the simulation.
+fn simulated_model(
+    buildings: &[World],
+    sensor: Sensor,
+    landmarks: usize,
+    config: Config,
+) -> Result<(Model, f64)> {
     let laps = Vec::from_iter(buildings.iter().map(|world| world.lap(2 * landmarks, 1)));
     let poses =
         laps.iter().enumerate().flat_map(|(at, lap)| lap.iter().step_by(2).map(move |&it| raised(it, at)));
     let named = poses.enumerate().map(|(at, pose)| Landmark::new(format!("L{at}"), pose));
     let mut trainer =
         Trainer::new(TrainOptions::default().landmarks(named.collect()).radius(2.0).config(config))?;
+    let mut seconds = 0.0;
     for (building, (world, lap)) in buildings.iter().zip(&laps).enumerate() {
         for poses in lap.chunks(256) {
-            for (frame, &pose) in frames(world, sensor, poses, 1)?.iter().zip(poses) {
+            let (frames, start) = (frames(world, sensor, poses, 1)?, Instant::now());
+            for (frame, &pose) in frames.iter().zip(poses) {
                 trainer.add_frame(frame, Truth::Pose(raised(pose, building)))?;
             }
+            seconds += start.elapsed().as_secs_f64();
         }
         trainer.end_run();
     }
-    Ok(trainer.train(|_| ())?.model)
+    let start = Instant::now();
+    Ok((trainer.train(|_| ())?.model, seconds + start.elapsed().as_secs_f64()))
 }
 
 /// A building with a landmark about every metre, and its model.
 fn site(sensor: Sensor, landmarks: usize) -> Result<(World, Model)> {
     let world = World::new(1, (landmarks as f64).max(20.0))?;
-    Ok((world.clone(), simulated_model(&[world], sensor, landmarks, plain())?))
+    Ok((world.clone(), simulated_model(&[world], sensor, landmarks, plain())?.0))
 }
 
 /// The usual grid, so that models of different sizes can be compared.

@@ -54,7 +54,7 @@ struct Job {
     route: bool,
     /// `None` if it gives no poses.
     min_confidence: Option<f64>,
-    /// Whether every score of a run must be exact, so that a large model's index is not used.
+    /// Whether every score of a run must be exact, so that a large model's index is not used, except along a route.
     is_exact: bool,
 }
 

@@ -36,8 +36,8 @@ impl Default for Bag {
 
 impl Bag {
     /// `column` counts the padding.
-    pub(super) fn point(&self, row: usize, column: usize) -> impl Iterator<Item = i8> {
-        self.0[row].fours.iter().flat_map(move |four| four[column])
+    pub(super) fn point(&self, row: usize, column: usize) -> [i8; AXES] {
+        bytemuck::cast(self.0[row].fours.each_ref().map(|four| four[column]))
     }
 }
 
@@ -48,6 +48,14 @@ pub(crate) struct Patches(Cells);
 impl Patches {
     pub fn set(&mut self, camera: &Camera, signal: &Signal) {
         self.0.set(camera, signal);
+    }
+
+    /// The points of a picture as it is.
+    pub fn bag(&mut self, camera: &Camera, whitening: &Whitening, signal: &Signal) -> Bag {
+        let mut bag = Bag::default();
+        self.set(camera, signal);
+        self.fill(whitening, [1.0; 2], &mut bag);
+        bag
     }
 
     /// The points of the last picture, if it shows things `zoom` times as large as the keyframes do.

@@ -9,13 +9,18 @@ use super::keyframe::{Keyframe, Matched};
 use super::whitening::Whitening;
 use crate::extract::Signal;
 use crate::extract::camera::Camera;
+use crate::numbers::keep_first;
 use crate::tables::Lookup;
 
 /// The median of what the best boxes add to a raw score for a picture from elsewhere.
 pub(crate) const BY_CHANCE: f32 = 0.08;
-/// The keyframes whose boxes are searched, and the searches of those at another zoom.
+/// The keyframes that get a glance, those whose boxes are searched, and the searches of those at another zoom.
+const GLANCED: usize = 256;
 const PROPOSED: usize = 48;
-const ZOOMED: usize = 12;
+const ZOOMED: usize = 8;
+/// So many are searched first. If the best then leads by so many times what chance gives, it needs no other, and no zoom.
+const FIRST: usize = 10;
+const CLEAR: f32 = 2.5;
 /// Driving on looks much like a zoom, so a zoom must fit better by this much.
 const ZOOM_COST: f32 = 0.01;
 /// Each zoom across and down, with a factor that makes up for the boxes that a narrower view cannot see.
@@ -45,6 +50,8 @@ struct Candidate {
     /// The index of its place's raw score, and its own among that place's keyframes.
     at: usize,
     keyframe: usize,
+    /// The index of the zoom that suits it best.
+    zoom: usize,
     value: f32,
 }
 
@@ -69,51 +76,68 @@ impl Boxes {
             return;
         }
         patches.set(camera, signal);
-        bags.iter_mut().zip(ZOOMS).for_each(|(bag, (zoom, _))| patches.fill(&self.whitening, zoom, bag));
+        patches.fill(&self.whitening, ZOOMS[0].0, &mut bags[0]);
         let of_place = |at: usize| self.keyframes.get(lookup.place(at)).map_or(&[][..], |it| it);
         let best_first = |a: &Candidate, b: &Candidate| {
             b.value.total_cmp(&a.value).then((a.at, a.keyframe).cmp(&(b.at, b.keyframe)))
         };
 
-        // The tables and a glance at the boxes make different mistakes, so they propose together. A glance
-        // sees about a quarter of the agreement.
         candidates.clear();
-
-        for (at, raw) in lookup.raws.iter().enumerate() {
-            let glanced = |(keyframe, it): (usize, &Keyframe)| Candidate {
+        for (at, &value) in lookup.raws.iter().enumerate() {
+            candidates.extend((0..of_place(at).len()).map(|keyframe| Candidate {
                 at,
                 keyframe,
-                value: raw + 4.0 * self.gain * it.glance(&bags[0]),
-            };
-            candidates.extend(of_place(at).iter().enumerate().map(glanced));
+                zoom: 0,
+                value,
+            }));
         }
-        candidates.sort_unstable_by(best_first);
-        candidates.truncate(PROPOSED);
-
+        keep_first(candidates, GLANCED, best_first);
+        // The tables and a glance at the boxes make different mistakes, so they propose together. A glance
+        // sees about an eighth of the agreement.
         for it in candidates.iter_mut() {
-            it.value = of_place(it.at)[it.keyframe].agreement(&bags[0]);
+            it.value += 8.0 * self.gain * of_place(it.at)[it.keyframe].glance(&bags[0]);
         }
+        keep_first(candidates, PROPOSED, best_first);
         candidates.sort_unstable_by(best_first);
-        // Few proposals can be right, so most show what chance gives.
-        let Some(chance) = candidates.get(candidates.len() * 3 / 5).map(|it| it.value) else {
-            return;
-        };
-        zoomed.clear();
-        for (zoom, (bag, (_, factor))) in bags.iter().zip(ZOOMS).enumerate().skip(1) {
-            let glanced = |(index, it): (usize, &Candidate)| {
-                (factor * of_place(it.at)[it.keyframe].glance(bag), index, zoom)
-            };
-            zoomed.extend(candidates.iter().enumerate().map(glanced));
-        }
-        zoomed.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
-        for &(_, index, zoom) in zoomed.iter().take(ZOOMED) {
-            let it = &mut candidates[index];
-            let agreement = of_place(it.at)[it.keyframe].agreement(&bags[zoom]);
 
-            it.value = it.value.max(chance + ZOOMS[zoom].1 * (agreement - chance) - ZOOM_COST);
+        // Few proposals can be right, so most show what chance gives.
+        let mut search = |from: usize, to: usize, share: f32| {
+            let to = to.min(candidates.len());
+            let searched = &mut candidates[..to];
+            searched
+                .iter_mut()
+                .skip(from)
+                .for_each(|it| it.value = of_place(it.at)[it.keyframe].agreement(&bags[0]));
+            searched.sort_unstable_by(best_first);
+            searched.get((share * to as f32) as usize).map(|it| (it.value, searched[0].value - it.value))
+        };
+
+        let Some((mut chance, lead)) = search(0, FIRST, 0.85) else { return };
+        if self.gain * lead > CLEAR * BY_CHANCE {
+            candidates.truncate(FIRST);
+        } else {
+            chance = search(FIRST, PROPOSED, 0.6).map_or(chance, |it| it.0);
+            zoomed.clear();
+            for (zoom, (bag, (size, factor))) in bags.iter_mut().zip(ZOOMS).enumerate().skip(1) {
+                patches.fill(&self.whitening, size, bag);
+                let glanced = |(index, it): (usize, &Candidate)| {
+                    (factor * of_place(it.at)[it.keyframe].glance(bag), index, zoom)
+                };
+                zoomed.extend(candidates.iter().enumerate().take(2 * ZOOMED).map(glanced));
+            }
+            zoomed.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
+            for &(_, index, zoom) in zoomed.iter().take(ZOOMED) {
+                let it = &mut candidates[index];
+                let value = chance
+                    + ZOOMS[zoom].1 * (of_place(it.at)[it.keyframe].agreement(&bags[zoom]) - chance)
+                    - ZOOM_COST;
+                if value > it.value {
+                    (it.value, it.zoom) = (value, zoom);
+                }
+            }
         }
         // A place's keyframes are much alike, so all but the best add only a part.
-        for it in candidates {
+        for it in &*candidates {
             let (held, own) = (&mut lookup.agreements[it.at], self.gain * (it.value - chance).max(0.0));
             *held = held.max(own) + held.min(own) / 3.0;
         }
@@ -122,13 +146,15 @@ impl Boxes {
 
     /// The boxes of the place's keyframe that agrees best with the picture that was decided last.
     pub fn matched(&self, place: usize, scratch: &Scratch) -> Vec<Matched> {
-        let all = self.keyframes[place]
-            .iter()
-            .flat_map(|it| scratch.bags.iter().zip(ZOOMS).map(move |bag| (it, bag)));
-        let agreements = all.map(|(it, (bag, (zoom, factor)))| (factor * it.agreement(bag), it, bag, zoom));
-        let Some((_, keyframe, bag, zoom)) = agreements.max_by(|a, b| a.0.total_cmp(&b.0)) else {
+        // Explaining looks every place up, so a place's index is that of its raw score.
+        let (own, keyframes) =
+            (scratch.candidates.iter().filter(|it| it.at == place), &self.keyframes[place]);
+        let searched = own.map(|it| (it.value, &keyframes[it.keyframe], it.zoom));
+        let unzoomed = keyframes.iter().map(|it| (it.agreement(&scratch.bags[0]), it, 0));
+        let Some((_, keyframe, zoom)) = searched.chain(unzoomed).max_by(|a, b| a.0.total_cmp(&b.0)) else {
             return Vec::new();
         };
+        let (bag, zoom) = (&scratch.bags[zoom], ZOOMS[zoom].0);
         let zoomed =
             |it: Matched| Matched { to: [0, 1].map(|axis| 0.5 + zoom[axis] * (it.to[axis] - 0.5)), ..it };
         keyframe.matched(bag).into_iter().map(zoomed).collect()

@@ -9,6 +9,7 @@ use super::bag::{ACROSS, BOX_UNIT, BOX_ZERO, Bag, HEIGHT, LEFT, POINT_UNIT, WIDT
 use super::whitening::{AXES, SIDE};
 use crate::extract::camera::cells::{COLUMNS, ROWS};
 use crate::simd::bytes::{self, Dot, Kernel, MOST};
+use crate::simd::vectorised;
 
 /// Every second point is a box.
 const WIDE: usize = WIDTH.div_ceil(2);
@@ -62,17 +63,25 @@ pub(crate) struct Matched {
 impl Keyframe {
     /// Boxes that repeat each other, as along a rail or in the sky, are one piece of evidence, and so share one weight.
     pub fn of(bag: &Bag) -> Self {
-        let points = Vec::from_iter((0..BOXES).flat_map(|at| bag.point(at / WIDE * 2, LEFT + at % WIDE * 2)));
+        let points: [[i8; AXES]; BOXES] =
+            std::array::from_fn(|at| bag.point(at / WIDE * 2, LEFT + at % WIDE * 2));
         let byte =
             |&it: &i8| ((f32::from(it) * BOX_UNIT / POINT_UNIT + BOX_ZERO as f32).round() as u8).min(MOST);
-        let mut keyframe = Self { patches: points.iter().map(byte).collect(), weights: Vec::new() };
-        let points = points.as_chunks::<AXES>().0;
-        let product =
-            |a: &[i8; AXES], b: &[i8; AXES]| (0..AXES).map(|at| i32::from(a[at]) * i32::from(b[at])).sum();
-        let copies =
-            |own| points.iter().map(|other| cubed(product(own, other)).powi(2)).sum::<f32>().max(1.0);
-        let copies = Vec::from_iter(points.iter().map(copies));
-        keyframe.set_weights(|at| copies[at % BOXES].recip());
+        let mut keyframe =
+            Self { patches: points.as_flattened().iter().map(byte).collect(), weights: Vec::new() };
+        let (points, mut copies) = (points.map(|point| point.map(i16::from)), [0.0_f32; BOXES]);
+        vectorised(
+            #[inline(always)]
+            || {
+                for (copies, own) in copies.iter_mut().zip(&points) {
+                    for other in &points {
+                        *copies += cubed((0..AXES).map(|at| i32::from(own[at]) * i32::from(other[at])).sum())
+                            .powi(2);
+                    }
+                }
+            },
+        );
+        keyframe.set_weights(|at| copies[at % BOXES].max(1.0).recip());
         keyframe
     }
 
@@ -88,32 +97,43 @@ impl Keyframe {
             && self.patches.iter().all(|&it| it <= MOST)
     }
 
-    /// A quick guess at the [`agreement`](Self::agreement): that of the tight boxes, if the picture moves only sideways.
+    /// A quick guess at the [`agreement`](Self::agreement): that of every second tight box, if the picture moves only sideways.
     pub(super) fn glance(&self, bag: &Bag) -> f32 {
         let line = bytes::dispatch(Glance(self, bag));
-        line.into_iter().fold(0.0, f32::max) - mean(&[line])
+        line.into_iter().fold(0.0, larger) - mean(&[line])
     }
 
     /// By how much the boxes are better satisfied at one move than at others. Sky and horizon fit at many moves, and
     /// so count for little.
     pub fn agreement(&self, bag: &Bag) -> f32 {
-        bytes::dispatch(Search(
-            self,
+        self.search(
             bag,
             #[inline(always)]
             |sums: &Sums| {
                 let [tight, loose] = sums.peaks();
                 tight.0 + loose.0 - USUAL * mean(&sums.tight)
             },
-        ))
+        )
+    }
+
+    /// Tries every move, and gives what the closure makes of the sums. It is `FnOnce`, as for [`vectorised`].
+    pub(super) fn search<R>(&self, bag: &Bag, finish: impl FnOnce(&Sums) -> R) -> R {
+        bytes::dispatch(Search(self, bag, finish))
     }
 
     /// Each box, when the picture moves as suits them best.
     pub fn matched(&self, bag: &Bag) -> Vec<Matched> {
-        let (whole, blocks) = bytes::dispatch(Search(self, bag, |sums: &Sums| {
-            let [tight, loose] = sums.peaks();
-            (tight.1, sums.blocks.each_ref().map(|it| best_near(loose.1, 2, BLOCK_COST, |y, x| it[y][x]).1))
-        }));
+        let (whole, blocks) = self.search(
+            bag,
+            #[inline(always)]
+            |sums: &Sums| {
+                let [tight, loose] = sums.peaks();
+                (
+                    tight.1,
+                    sums.blocks.each_ref().map(|it| best_near(loose.1, 2, BLOCK_COST, |y, x| it[y][x]).1),
+                )
+            },
+        );
         let share = |row: usize, column: usize| {
             let middle =
                 |at: usize, back: usize, all: usize| ((at + SIDE / 2) as f32 - back as f32) / all as f32;
@@ -135,8 +155,10 @@ impl Keyframe {
     /// That of the point at one move from a box. It is the plain twin of [`memberships`](Self::memberships).
     pub(super) fn membership(&self, bag: &Bag, at: usize, down: usize, across: usize) -> f32 {
         let Some(row) = (at / WIDE * 2 + down).checked_sub(UP).filter(|&it| it < HEIGHT) else { return 0.0 };
-        let pairs = bag.point(row, at % WIDE * 2 + across).zip(&self.patches[at * AXES..]);
-        cubed(pairs.map(|(point, &own)| i32::from(point) * (i32::from(own) - BOX_ZERO)).sum())
+        let (point, own) = (bag.point(row, at % WIDE * 2 + across), self.patches.as_chunks::<AXES>().0[at]);
+        cubed(
+            (0..AXES).map(|at| i32::from(point[at]) * i32::from(i16::from(own[at]) - BOX_ZERO as i16)).sum(),
+        )
     }
 
     #[inline(always)]
@@ -179,7 +201,7 @@ impl Kernel for Glance<'_> {
     #[inline(always)]
     fn run<D: Dot>(self, dot: D) -> Line {
         let mut sums = [0.0; ACROSS];
-        for at in 0..BOXES {
+        for at in (0..BOXES).step_by(2) {
             let (line, weight) = (self.0.memberships(dot, self.1, at, UP), self.0.weight(at));
             sums = each(|at| sums[at] + weight * line[at]);
         }
@@ -187,8 +209,7 @@ impl Kernel for Glance<'_> {
     }
 }
 
-/// Tries every move, and gives what the closure makes of the sums.
-pub(super) struct Search<'a, F>(pub &'a Keyframe, pub &'a Bag, pub F);
+struct Search<'a, F>(&'a Keyframe, &'a Bag, F);
 
 impl<R, F: FnOnce(&Sums) -> R> Kernel for Search<'_, F> {
     type Output = R;

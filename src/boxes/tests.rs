@@ -1,9 +1,9 @@
 use super::bag::{ACROSS, LEFT};
-use super::keyframe::{DOWN, Search, Sums, UP, block_of};
+use super::keyframe::{DOWN, Sums, UP, block_of};
 use super::*;
 use crate::extract::Signal;
 use crate::extract::camera::Camera;
-use crate::simd::{bytes::dispatch, with_each_set};
+use crate::simd::with_each_set;
 
 const CAMERA: Camera = Camera { width: 256, height: 144, is_tolerant: true };
 
@@ -45,11 +45,14 @@ fn the_kernel_matches_each_box_and_move_taken_one_by_one() {
         plain[block_of(at)][down][across] += keyframe.weight(BOXES + at) * best.fold(0.0, f32::max);
     }
     let sums = |sums: &Sums| [&sums.blocks[..], &[sums.tight]].concat();
-    for fast in with_each_set(|| dispatch(Search(&keyframe, &bag, sums))) {
+    for fast in with_each_set(|| keyframe.search(&bag, sums)) {
         let mut pairs = fast.as_flattened().as_flattened().iter().zip(plain.as_flattened().as_flattened());
         assert!(pairs.all(|(fast, plain)| (fast - plain).abs() < 1e-6));
     }
-    let line = plain[12][UP];
+    let membership =
+        |at: usize, across: usize| keyframe.weight(at) * keyframe.membership(&bag, at, UP, across);
+    let line: [f32; ACROSS] =
+        std::array::from_fn(|across| (0..BOXES).step_by(2).map(|at| membership(at, across)).sum());
     let glance = line.into_iter().fold(0.0, f32::max) - line.iter().sum::<f32>() / ACROSS as f32;
     assert!(
         line[LEFT] > 0.0

@@ -51,7 +51,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         args.landmarks.as_ref().map(|path| read_landmarks_about(path, model.geo_origin())).transpose()?;
     let edit = placed.into_iter().flatten().fold(edit, Edit::place);
     let edited = model.edit(&edit).with_context(|| args.model.display().to_string())?;
-    output.save(&edited.to_bytes()?, Outcome::Succeeded)?;
+    output.save_model(&edited, Outcome::Succeeded)?;
     let count = edited.landmarks().len();
     let added = count + args.remove.len() - model.landmarks().len();
     console::say(format_args!(

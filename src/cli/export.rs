@@ -25,7 +25,7 @@ pub fn run(args: Args) -> Result<()> {
         return write_maps(&args);
     }
     let mut output = Outputs::new([&args.model]).add(&args.output, Kind::Export)?.claim(None)?;
-    output.save(&Model::load(&args.model)?.export().to_bytes()?, Outcome::Succeeded)?;
+    output.save_model(&Model::load(&args.model)?.export(), Outcome::Succeeded)?;
     console::say(format_args!("wrote {}", args.output.display()));
     Ok(())
 }

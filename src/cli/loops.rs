@@ -56,7 +56,10 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 fn close(args: &Args, run: &mut Run, report: &mut Option<LoopReport>, mut table: Table) -> Result<Outcome> {
-    let mut mapper = Mapper::new(TrainOptions::default())?.gap(args.gap as usize).min_score(args.min_score);
+    let mut mapper = Mapper::new(TrainOptions::default())?
+        .only_closures()
+        .gap(args.gap as usize)
+        .min_score(args.min_score);
     let (is_path, mut times) = (matches!(args.format, Format::Tum | Format::G2o), Vec::new());
     if is_path {
         mapper = mapper.with_graph();

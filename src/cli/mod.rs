@@ -67,7 +67,7 @@ enum Command {
     Explain(explain::Args),
     /// Renames, moves, adds and removes a model's landmarks
     Edit(edit::Args),
-    /// Writes a compact model that scores and locates, but cannot be resumed
+    /// Writes a compact model that cannot be resumed, or a model's walls as a ROS map
     Export(export::Args),
     /// Describes a model or a run
     Info(info::Args),

@@ -4,10 +4,11 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::passes::{PassCounts, Passes};
-use super::pose_measures::{PoseErrors, PoseMeasures, median};
+use super::pose_measures::{PoseErrors, PoseMeasures};
 use crate::error::{Error, require};
 use crate::map::{Basis, HORIZON, Location, Truth};
 use crate::model::Model;
+use crate::numbers::median;
 use crate::track::Fix;
 
 /// Scores are compared as they are printed, to six decimals. Counting them by level keeps the memory fixed.
@@ -264,7 +265,7 @@ impl Evaluation {
             recall: (self.frames_near > 0).then(|| self.found / self.frames_near as f64),
             average_precision: (hits > 0).then(|| area / hits as f64),
             skill: (variation > 1e-12).then(|| 1.0 - self.squared_error / variation),
-            position_error: median(&self.errors),
+            position_error: median(self.errors.iter().copied()),
             pose: self.poses.as_ref().map(PoseErrors::measures),
             threshold: self.curve().into_iter().max_by(|a, b| a.f1().total_cmp(&b.f1())),
         }

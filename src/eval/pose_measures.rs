@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use crate::input::Pose;
 use crate::model::Model;
+use crate::numbers::median;
 use crate::track::Fix;
 
 /// For scans and clouds, a pose is close within the first of these angles, and wrong beyond the second.
@@ -64,14 +65,8 @@ impl PoseErrors {
             located: self.distances.len(),
             found: share(self.found, self.on_path),
             wrong: share(self.wrong, self.distances.len()),
-            error: median(&self.distances),
-            heading_error: median(&self.turns),
+            error: median(self.distances.iter().copied()),
+            heading_error: median(self.turns.iter().copied()),
         }
     }
-}
-
-pub(crate) fn median(values: &[f64]) -> Option<f64> {
-    let mut sorted = values.to_vec();
-    sorted.sort_unstable_by(f64::total_cmp);
-    sorted.get(sorted.len() / 2).copied()
 }

@@ -1,13 +1,15 @@
 //! Scores a whole run, in order.
 
+use super::scorer::Scorer;
 use crate::error::Error;
 use crate::eval::fleet::Glance;
 use crate::input::{Frame, Record, Run, RunOptions, Sensor};
 use crate::map::Truth;
 use crate::model::Model;
-use crate::parallel::ParallelMap;
+use crate::parallel::{ParallelMap, in_frame};
 use crate::score::{Estimate, FrameScorer};
-use crate::track::{Fix, Locator, RouteFilter};
+use crate::tables::Scope;
+use crate::track::{Fix, RouteFilter};
 
 /// A run of at least this many frames gets a warning if less than this share of them fit a place.
 const FEW_FRAMES: usize = 10;
@@ -33,11 +35,10 @@ pub struct Scored {
 
 /// The scores of a run's frames, in order. An error stands for one frame, and iteration may go on after it.
 pub struct ScoredRun {
-    model: Model,
-    parallel: ParallelMap<Worker, (Glance, Estimate)>,
-    /// Parallel scorers cannot follow a route, so this filter takes their results in order.
-    route: Option<RouteFilter>,
-    locator: Option<Locator>,
+    parallel: ParallelMap<Worker, Ahead>,
+    /// Parallel scorers cannot follow a route, so this one takes their results in order.
+    scorer: Scorer,
+    locates: bool,
     /// The frames scored so far, and those of them that fit some place.
     frames: usize,
     placed: usize,
@@ -47,6 +48,31 @@ struct Worker {
     scorer: FrameScorer,
     /// How many of the best landmarks are wanted, if not all.
     wanted: Option<usize>,
+    locates: bool,
+    /// Along a route in a large map, where a frame is looked up depends on those before it.
+    only_decodes: bool,
+}
+
+/// What is done for a frame before its turn.
+enum Ahead {
+    Decoded(Frame),
+    Scored(Glance, Box<Estimate>),
+}
+
+impl Worker {
+    fn work(&mut self, frame: &Frame) -> Result<Ahead, Error> {
+        if self.only_decodes {
+            return Ok(Ahead::Decoded(frame.clone()));
+        }
+        self.scorer.score(frame, Scope::of(self.wanted))?;
+        if self.locates {
+            self.scorer.fit_to_walls(true);
+        }
+        Ok(Ahead::Scored(
+            Glance::of(frame, &self.scorer),
+            Box::new(std::mem::take(&mut self.scorer.estimate)),
+        ))
+    }
 }
 
 impl Model {
@@ -65,19 +91,12 @@ impl Model {
     /// Scores a run on all cores, in memory that does not grow with its length.
     pub fn score_run(&self, mut run: Run) -> ScoredRun {
         self.parts.settings.origin.relate(&mut run, Some(self.parts.map.layout.basis));
-        let score = |Worker { scorer, wanted }: &mut Worker, frame: &Frame| {
-            scorer.score(frame, *wanted)?;
-            Ok((Glance::of(frame, scorer), std::mem::take(&mut scorer.estimate)))
-        };
+        let worker =
+            || Worker { scorer: FrameScorer::new(self), wanted: None, locates: false, only_decodes: false };
         ScoredRun {
-            model: self.clone(),
-            parallel: ParallelMap::new(
-                run,
-                || Worker { scorer: FrameScorer::new(self), wanted: None },
-                score,
-            ),
-            route: None,
-            locator: None,
+            parallel: ParallelMap::new(run, worker, Worker::work),
+            scorer: self.scorer(),
+            locates: false,
             frames: 0,
             placed: 0,
         }
@@ -85,18 +104,22 @@ impl Model {
 }
 
 impl ScoredRun {
-    /// Takes the run as one drive, and weighs each frame with those before it.
+    /// Takes the run as one drive, as [`Scorer::along_route`] does. A large model then scores on one core.
     #[must_use]
     pub fn along_route(mut self) -> Self {
-        self.parallel.workers().for_each(|worker| worker.wanted = None);
-        Self { route: Some(RouteFilter::new(&self.model)), ..self }
+        let scorer = self.scorer.along_route();
+        let is_local = scorer.route.as_ref().is_some_and(RouteFilter::is_local);
+        self.parallel.workers().for_each(|worker| (worker.wanted, worker.only_decodes) = (None, is_local));
+        Self { scorer, ..self }
     }
 
     /// Says that only each frame's `count` best landmarks matter, so that a large model may use its index, as for
     /// [`Scorer::top`](super::Scorer::top). Most other landmarks then score 0. It has no effect [along a route](Self::along_route).
     #[must_use]
     pub fn top(mut self, count: usize) -> Self {
-        self.parallel.workers().for_each(|worker| worker.wanted = self.route.is_none().then_some(count));
+        self.parallel
+            .workers()
+            .for_each(|worker| worker.wanted = self.scorer.route.is_none().then_some(count));
         self
     }
 
@@ -105,24 +128,51 @@ impl ScoredRun {
     /// # Errors
     /// If the model [cannot give poses](Model::check_locating).
     pub fn locating(mut self, min_confidence: f64) -> Result<Self, Error> {
-        self.model.check_locating()?;
-        self.parallel.work = |Worker { scorer, wanted }, frame| {
-            scorer.score(frame, *wanted)?;
-            scorer.fit_to_walls();
-            Ok((Glance::of(frame, scorer), std::mem::take(&mut scorer.estimate)))
+        self.model().check_locating()?;
+        self.parallel.workers().for_each(|worker| worker.locates = true);
+        Ok(Self { scorer: self.scorer.min_confidence(min_confidence), locates: true, ..self })
+    }
+
+    fn model(&self) -> &Model {
+        &self.scorer.frames.model
+    }
+
+    fn in_turn(&mut self, record: Record, ahead: Ahead) -> Result<Scored, Error> {
+        let scorer = &mut self.scorer;
+        scorer.route.iter_mut().for_each(|route| route.set_odometry(record.odometry()));
+        let (best, glance) = match ahead {
+            Ahead::Decoded(frame) => {
+                let best = scorer
+                    .take(&frame, None, self.locates)
+                    .map_err(|cause| in_frame(self.parallel.run.name(), &record, cause))?;
+                (best, Glance::of(&frame, &scorer.frames))
+            }
+            Ahead::Scored(glance, estimate) => {
+                scorer.frames.estimate = *estimate;
+                (scorer.weigh(self.locates), glance)
+            }
         };
-        Ok(Self { locator: Some(Locator::new(min_confidence)), ..self })
+        self.frames += 1;
+        self.placed += usize::from(scorer.frames.estimate.on_map >= 0.5);
+        Ok(Scored {
+            truth: Truth::of(&record, self.parallel.run.pose_origin()),
+            record,
+            scores: std::mem::take(&mut scorer.frames.estimate.scores),
+            fix: best.filter(|fix| scorer.locator.is_sure(fix)),
+            confidence: best.map_or(0.0, |fix| fix.confidence),
+            glance,
+        })
     }
 
     /// What to tell a user who measures accuracy by this run's poses.
     pub fn caveat(&self) -> Option<&'static str> {
-        Truth::caveat(self.run().pose_origin(), self.model.parts.settings.origin.odometry)
+        Truth::caveat(self.run().pose_origin(), self.model().parts.settings.origin.odometry)
     }
 
     /// A warning with the likely causes, if hardly any of the frames so far fit a place that the model knows.
     pub fn misfit(&self) -> Option<String> {
         let (frames, placed) = (self.frames, self.placed);
-        let causes = match self.model.stage().sensor() {
+        let causes = match self.model().stage().sensor() {
             Sensor::Camera => "the camera is upside down, mirrored, covered or aimed another way",
             Sensor::Sonar => "the pulse, the channel or the sample rate differs",
             Sensor::Laser | Sensor::Lidar => {
@@ -148,28 +198,7 @@ impl Iterator for ScoredRun {
     type Item = Result<Scored, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let (outcome, origin) = (self.parallel.next()?, self.run().pose_origin());
-        Some(outcome.map(|(record, (glance, mut estimate))| {
-            self.frames += 1;
-            self.placed += usize::from(estimate.on_map >= 0.5);
-            // A frame that was scored ahead with the index, before the route began, lacks most places.
-            let mut route = self.route.as_mut().filter(|_| estimate.lookup.searched.is_empty());
-            if let Some(route) = &mut route {
-                route.set_odometry(record.odometry());
-                route.update(&mut estimate);
-            }
-            let best = self.locator.as_mut().and_then(|it| it.best(&self.model, &estimate, route.as_deref()));
-            let fix = best.filter(|fix| self.locator.as_ref().is_some_and(|it| it.is_sure(fix)));
-            let confidence = best.map_or(0.0, |fix| fix.confidence);
-            Scored {
-                truth: Truth::of(&record, origin),
-                record,
-                scores: estimate.scores,
-                fix,
-                confidence,
-                glance,
-            }
-        }))
+        Some(self.parallel.next()?.and_then(|(record, ahead)| self.in_turn(record, ahead)))
     }
 }
 

@@ -4,17 +4,19 @@ use crate::error::Error;
 use crate::input::{Frame, Pose};
 use crate::model::Model;
 use crate::score::{FrameScorer, Match};
-use crate::track::{Fix, Locator, RouteFilter};
+use crate::tables::Scope;
+use crate::track::{Fix, Locator, RouteFilter, Surroundings};
 
 /// Scores frames against a [`Model`], on the calling thread. Made by [`Model::scorer`].
 ///
 /// Once it has seen a frame of a size, it allocates nothing for the next, unless the model has
-/// [`steps`](crate::extract::Config::steps) or it ranks or locates. Make one for each thread.
+/// [`steps`](crate::extract::Config::steps) or it ranks, locates or follows a route in a large map. Make one for each thread.
 #[derive(Debug)]
 pub struct Scorer {
-    frames: FrameScorer,
-    route: Option<RouteFilter>,
-    locator: Locator,
+    pub(super) frames: FrameScorer,
+    pub(super) route: Option<RouteFilter>,
+    pub(super) locator: Locator,
+    surroundings: Surroundings,
 }
 
 impl Model {
@@ -24,6 +26,7 @@ impl Model {
             frames: FrameScorer::new(self),
             route: None,
             locator: Locator::new(Fix::DEFAULT_MIN_CONFIDENCE),
+            surroundings: Surroundings::default(),
         }
     }
 }
@@ -35,27 +38,20 @@ impl Scorer {
     /// # Errors
     /// If the frame is from another sensor, or is several pings long.
     pub fn score(&mut self, frame: &Frame) -> Result<&[f32], Error> {
-        self.score_best(frame, None).map(|()| self.scores())
+        self.take(frame, None, false).map(|_| self.scores())
     }
 
     /// The frame's `count` best landmarks, as [`Model::top`] gives them.
     ///
-    /// A camera, laser or lidar model of thousands of places has an index. This is then faster than
-    /// [`score`](Self::score), and for a camera much faster. It looks up only the likely places, so the scores are
-    /// close and not exact, and it rarely misses the best landmark. [`along_route`](Self::along_route) needs every
-    /// place, and does without the index.
+    /// A camera, laser or lidar model of thousands of places has an index. This is then much faster than
+    /// [`score`](Self::score). It looks up only the likely places, so the scores are
+    /// close and not exact, and it rarely misses the best landmark.
     ///
     /// # Errors
     /// As for [`score`](Self::score).
     pub fn top(&mut self, frame: &Frame, count: usize) -> Result<Vec<Match<'_>>, Error> {
-        self.score_best(frame, Some(count))?;
+        self.take(frame, Some(count), false)?;
         Ok(self.frames.model.top(self.scores(), count))
-    }
-
-    fn score_best(&mut self, frame: &Frame, wanted: Option<usize>) -> Result<(), Error> {
-        self.frames.score(frame, wanted.filter(|_| self.route.is_none()))?;
-        self.route.iter_mut().for_each(|route| route.update(&mut self.frames.estimate));
-        Ok(())
     }
 
     /// Where the robot is, or `None` if that is not sure. It scores the frame too, as [`top`](Self::top) does, so
@@ -65,10 +61,37 @@ impl Scorer {
     /// As for [`score`](Self::score), and if the model [cannot give poses](Model::check_locating).
     pub fn locate(&mut self, frame: &Frame) -> Result<Option<Fix>, Error> {
         self.frames.model.check_locating()?;
-        self.score_best(frame, Some(1))?;
-        self.frames.fit_to_walls();
-        let best = self.locator.best(&self.frames.model, &self.frames.estimate, self.route.as_ref());
-        Ok(best.filter(|fix| self.locator.is_sure(fix)))
+        Ok(self.take(frame, Some(1), true)?.filter(|fix| self.locator.is_sure(fix)))
+    }
+
+    /// Scores a frame, and if it `locates` gives the likeliest pose.
+    pub(super) fn take(
+        &mut self,
+        frame: &Frame,
+        wanted: Option<usize>,
+        locates: bool,
+    ) -> Result<Option<Fix>, Error> {
+        let searches = match &self.route {
+            Some(route) if route.is_local() => self.surroundings.score(&mut self.frames, frame, route)?,
+            route => {
+                self.frames.score(frame, Scope::of(wanted.filter(|_| route.is_none()))).map(|()| true)?
+            }
+        };
+        if locates {
+            self.frames.fit_to_walls(searches);
+        }
+        Ok(self.weigh(locates))
+    }
+
+    /// Weighs the frame that was scored last with those before it, and if it `locates` gives the likeliest pose.
+    pub(super) fn weigh(&mut self, locates: bool) -> Option<Fix> {
+        let FrameScorer { model, estimate, .. } = &mut self.frames;
+        self.route.iter_mut().for_each(|route| route.update(estimate));
+        let fix = locates.then(|| self.locator.best(model, estimate, self.route.as_ref())).flatten();
+        if self.route.as_ref().is_some_and(|route| route.is_local() && route.only_confirms) {
+            self.surroundings.follow(&self.frames, fix);
+        }
+        fix
     }
 
     /// The scores of the frame that was scored or located last.
@@ -89,7 +112,8 @@ impl Scorer {
         self.route.iter_mut().for_each(|route| route.set_odometry(Some(pose)));
     }
 
-    /// Takes the frames from now on as one drive, in order, and weighs each with those before it.
+    /// Takes the frames from now on as one drive, in order, and weighs each with those before it. In a model that has
+    /// an index, a robot that is tracked looks up only its surroundings, so most other landmarks score 0.
     #[must_use]
     pub fn along_route(self) -> Self {
         Self { route: Some(RouteFilter::new(&self.frames.model)), ..self }
@@ -100,5 +124,6 @@ impl Scorer {
     pub fn reset_route(&mut self) {
         self.route.iter_mut().for_each(RouteFilter::reset);
         self.locator.reset();
+        self.surroundings = Surroundings::default();
     }
 }

@@ -4,6 +4,7 @@ use super::frames::{TrainingFrame, stretches};
 use super::nearness::{Scale, Spread};
 use super::truth::Track;
 use crate::input::{Landmark, Pose};
+use crate::numbers::{median, quantile};
 
 /// Places are this many radii apart unless the user says otherwise.
 pub(crate) const SPACING: f64 = 0.5;
@@ -27,12 +28,9 @@ pub(crate) fn radius(frames: &[TrainingFrame], landmarks: &[Landmark]) -> f64 {
         let (a, b) = (pair[0].location.pose()?, pair[1].location.pose()?);
         (pair[0].run == pair[1].run).then(|| a.distance(b))
     };
-    let mut steps: Vec<f64> = frames.windows(2).filter_map(step).filter(|&step| step > 0.0).collect();
-    if steps.is_empty() {
-        return 1.0;
-    }
+    let steps: Vec<f64> = frames.windows(2).filter_map(step).filter(|&step| step > 0.0).collect();
     // A jump in the poses, as when a map is corrected, is no distance travelled.
-    let longest = 10.0 * quantile(&mut steps, 0.9);
+    let Some(longest) = quantile(steps.iter().copied(), 0.9).map(|it| 10.0 * it) else { return 1.0 };
     let path: f64 = steps.iter().map(|step| step.min(longest)).sum();
     let stride = path / steps.len() as f64;
     let by_run = (path / USUAL_LANDMARKS).clamp(2.0 * stride, 10.0 * stride);
@@ -46,12 +44,7 @@ fn gap(landmarks: &[Landmark]) -> Option<f64> {
     let nearest = |pose: &Pose| {
         poses.iter().map(|other| pose.distance(other)).filter(|&gap| gap > 0.0).reduce(f64::min)
     };
-    let mut gaps: Vec<f64> = poses.iter().step_by(poses.len() / 100 + 1).filter_map(nearest).collect();
-    (!gaps.is_empty()).then(|| quantile(&mut gaps, 0.5))
-}
-
-fn quantile(values: &mut [f64], share: f64) -> f64 {
-    *values.select_nth_unstable_by((values.len() as f64 * share) as usize, f64::total_cmp).1
+    median(poses.iter().step_by(poses.len() / 100 + 1).filter_map(nearest))
 }
 
 /// The poses along the runs that are at least `spacing` radii from those `taken` and from each other.

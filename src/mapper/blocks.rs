@@ -11,7 +11,7 @@ use crate::extract::laser::DIRECTIONS;
 use crate::extract::{Points, Search};
 use crate::map::{Basis, Location, Map};
 use crate::model::Settings;
-use crate::tables::{Axes, Centring, Codes, Index, Lookup, Matcher, Scratch, Tables};
+use crate::tables::{Axes, Centring, Codes, Index, Lookup, Matcher, Scope, Scratch, Tables};
 use crate::train::{Effort, PLACES, mean_frame, part};
 
 /// A block is learned again once this many of its frames are new.
@@ -50,6 +50,8 @@ pub(super) struct Blocks {
     /// Found once, when the map has grown large enough for an index.
     pub axes: Option<Arc<Axes>>,
     pub seed: u64,
+    /// Whether no model will be made, so that no block need be learned in full.
+    pub keeps_drafts: bool,
     scratch: Scratch,
 }
 
@@ -60,7 +62,17 @@ pub(super) fn places_of(block: usize, map: &Map) -> Range<usize> {
 impl Blocks {
     pub fn new(centring: Centring, seed: u64) -> Self {
         let (blocks, focus, scratch) = Default::default();
-        Self { blocks, centring, centred_at: 0, changes: 0, focus, axes: None, seed, scratch }
+        Self {
+            blocks,
+            centring,
+            centred_at: 0,
+            changes: 0,
+            focus,
+            axes: None,
+            seed,
+            keeps_drafts: false,
+            scratch,
+        }
     }
 
     /// Fills in the raw scores, for the frame of this number.
@@ -69,7 +81,7 @@ impl Blocks {
         let proposed = self.proposed(views, search);
         for block in self.searched(number, proposed) {
             let Some(matcher) = &self.blocks[block].matcher else { continue };
-            matcher.look_up(views, None, &mut self.scratch, &mut part);
+            matcher.look_up(views, Scope::All, &mut self.scratch, &mut part);
             bests.push((part.raws.iter().copied().fold(f32::MIN, f32::max), block));
             lookup.searched.extend((block * PLACES..).take(part.raws.len()));
             lookup.raws.extend(&part.raws);
@@ -82,7 +94,7 @@ impl Blocks {
     pub fn at_each_heading(&mut self, views: &[Points], lookup: &Lookup) -> Vec<[f32; DIRECTIONS]> {
         let firsts = lookup.searched.iter().filter(|&place| place % PLACES == 0);
         let matchers = firsts.filter_map(|place| self.blocks[place / PLACES].matcher.as_ref());
-        matchers.flat_map(|matcher| matcher.at_each_heading(views, &mut self.scratch).1).collect()
+        matchers.flat_map(|matcher| matcher.at_each_heading(views, true, &mut self.scratch).1).collect()
     }
 
     /// The blocks with the best approximate scores.
@@ -93,18 +105,12 @@ impl Blocks {
             .iter()
             .zip(0..)
             .filter_map(|(it, at)| Some((at, it.matcher.as_deref()?, it.codes.as_deref()?)));
-        let mut best = Vec::new();
-        for ranked in self.scratch.rank_for((views, search), axes, coded) {
-            if best.len() < PROPOSED && !best.contains(&ranked.matcher) {
-                best.push(ranked.matcher);
-            }
-        }
-        best
+        self.scratch.likeliest((views, search), axes, coded, PROPOSED).iter().map(|it| it.1).collect()
     }
 
     pub fn set_axes(&mut self, axes: Axes) {
         let code = |block: &mut Block| {
-            block.codes = block.matcher.as_ref().map(|it| Arc::new(axes.codes(&it.tables)))
+            block.codes = block.matcher.as_ref().map(|it| Arc::new(axes.codes(&it.turned())))
         };
         self.blocks.par_iter_mut().for_each(code);
         self.axes = Some(Arc::new(axes));
@@ -151,11 +157,12 @@ impl Blocks {
         if self.axes.is_none()
             && Index::suits(settings.learning.search, matchers.clone().map(|it| it.places).sum())
         {
-            let learned = matchers.flat_map(|it| (0..it.places).map(|place| (&it.tables, place)));
+            let learned = matchers.flat_map(|it| it.turned());
             self.set_axes(Axes::of(&Vec::from_iter(learned)));
         }
 
-        let (is_settled, all) = (self.centred_at >= SETTLED, || self.blocks.iter().enumerate());
+        let (is_settled, all) =
+            (self.centred_at >= SETTLED && !self.keeps_drafts, || self.blocks.iter().enumerate());
         let lacking = all().find(|(at, block)| block.changes > 0 && !self.is_whole(*at, &places.map));
         let is_old =
             |block: &Block| block.matcher.is_some() && (block.is_stale || is_settled && block.is_draft);
@@ -213,7 +220,7 @@ impl Blocks {
         let tables = part::tables(settings, &self.centring, (map, memory), &places, effort, seed)?;
         let matcher = Matcher::new(tables.into(), settings.learning.search, &map.part(places));
         self.blocks[block] = Block {
-            codes: self.axes.as_ref().map(|axes| Arc::new(axes.codes(&matcher.tables))),
+            codes: self.axes.as_ref().map(|axes| Arc::new(axes.codes(&matcher.turned()))),
             matcher: Some(Arc::new(matcher)),
             changes: 0,
             is_stale: false,

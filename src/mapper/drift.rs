@@ -16,7 +16,7 @@ pub(crate) fn close_loops(
     monitor: &Monitor,
 ) -> Result<(String, Vec<u32>), Error> {
     let config = Config { extract: stage.config(), ..Config::default() };
-    let mut mapper = Mapper::new(TrainOptions::default().config(config))?.with_graph();
+    let mut mapper = Mapper::new(TrainOptions::default().config(config))?.only_closures().with_graph();
     if let Phase::Starting(start) = &mut mapper.phase {
         start.extractor = Some(Extractor::new(stage.with_config(stage.config())?));
     }

@@ -51,6 +51,7 @@ pub struct Mapper {
     pub(super) phase: Phase,
     /// Whether a first pose or label starts the map afresh.
     pub(super) may_restart: bool,
+    pub(super) only_closes: bool,
     /// For each frame, if a graph is wanted.
     pub(super) measured: Option<Vec<Measured>>,
 }
@@ -94,6 +95,7 @@ impl Mapper {
             odometry: None,
             phase: Phase::Starting(Box::default()),
             may_restart: true,
+            only_closes: false,
             measured: None,
             options,
         })
@@ -110,6 +112,13 @@ impl Mapper {
     #[must_use]
     pub fn min_score(self, least: f64) -> Self {
         Self { min_score: least, ..self }
+    }
+
+    /// Says, before the first frame, that only closures are wanted. A long run is then quicker, and a
+    /// [`model`](Self::model) slower to make.
+    #[must_use]
+    pub fn only_closures(self) -> Self {
+        Self { only_closes: true, ..self }
     }
 
     /// Keeps what [`graph`](Self::graph) needs. Its memory then grows with the frames.
@@ -308,8 +317,9 @@ impl Mapper {
         let map = Map::empty(&layout, ground);
 
         let means = stage.views().iter().map(|view| vec![0.0; view.weights().len()]).collect();
-        let blocks =
+        let mut blocks =
             Blocks::new(Centring { means, normalise: learning.normalises(), familiar: 0.0 }, options.seed);
+        blocks.keeps_drafts = self.only_closes;
         let settings = Settings::new(chosen, stage.clone(), &map)?;
         let (extractor, places) = (Extractor::new(stage.clone()), Places::new(map, Vec::new(), &self.names));
 

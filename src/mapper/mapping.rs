@@ -7,14 +7,14 @@ use super::closure::Closure;
 use super::path::Measured;
 use super::places::Places;
 use super::tracker::{Sighting, Tracker};
-use crate::boxes::{self, Boxes, Keyframe};
+use crate::boxes::{self, Boxes, Keyframe, Patches};
 use crate::error::Error;
 use crate::extract::{Extractor, Points, Signal, Variation};
 use crate::input::Pose;
 use crate::map::{Location, Map, Names, TrainingFrame, thinned};
 use crate::model::{Calibration, Mode, Settings};
 use crate::score::Estimate;
-use crate::train::boxes::{KEYFRAMES, bags};
+use crate::train::boxes::KEYFRAMES;
 
 /// A frame at its working size, with what is known about it.
 #[derive(Debug, Clone)]
@@ -115,8 +115,10 @@ impl Mapping {
         let Some((boxes, camera)) = self.boxes.as_mut().zip(self.settings.stage.camera()) else { return };
         let frames = thinned(self.places.memory.of_place(place).iter().map(|it| &*it.1).collect(), KEYFRAMES);
         boxes.keyframes.resize_with(self.places.map.places(), Arc::default);
-        boxes.keyframes[place] =
-            bags(camera, &boxes.whitening, frames).iter().map(|it| Keyframe::of(&it.1)).collect();
+        let mut patches = Patches::default();
+        let keyframe =
+            |frame: &TrainingFrame| Keyframe::of(&patches.bag(camera, &boxes.whitening, &frame.signal));
+        boxes.keyframes[place] = frames.into_iter().map(keyframe).collect();
     }
 
     pub fn end_run(&mut self) {
@@ -127,7 +129,7 @@ impl Mapping {
         let Settings { stage, learning, calibration, .. } = &self.settings;
         let default = Calibration::default_for(learning.search, stage, map);
         if self.is_fitted && (calibration.mode, calibration.on_map) == (default.mode, default.on_map) {
-            Calibration { gain: calibration.gain, threshold: calibration.threshold, ..default }
+            default.with(*calibration, map.places())
         } else {
             default
         }

@@ -124,24 +124,16 @@ impl Mapper {
             order: in_model,
             frames: kept.iter().map(|(list, it)| (it.0, *list)).collect(),
         };
-        let resumable = Resumable {
-            mapper: postcard::to_stdvec(&record).map_err(damaged)?,
-            session: postcard::to_stdvec(&Session::of(&mapping)).map_err(damaged)?,
-            ..Resumable::of(&Vec::from_iter(&frames))?
-        };
+        let mapper = postcard::to_stdvec(&record).map_err(damaged)?;
+        let session = postcard::to_stdvec(&Session::of(&mapping)).map_err(damaged)?;
         let (calibration, origin, next_number) =
             (mapping.calibration(&map), self.origin.clone(), self.names.next_number);
-        let weights = Weights::Tables(Indexed::new(tables, settings.learning.search, map.places()));
+        let weights = Weights::Tables(Indexed::new(tables, settings.learning.search, &map));
         let settings = Settings { calibration, origin, next_number, frames: self.frames, ..settings.clone() };
         let monitor = Monitor { report: &|_| (), cancel: &self.options.cancel };
-        assemble(
-            settings,
-            map,
-            (weights, mapping.boxes.clone()),
-            (&frames, &[], resumable),
-            blocks.seed,
-            &monitor,
-        )
+        let model =
+            assemble(settings, map, (weights, mapping.boxes.clone()), (&frames, &[]), blocks.seed, &monitor)?;
+        Ok(model.resuming(Resumable { mapper, session, ..Resumable::of(frames) }))
     }
 }
 

@@ -10,6 +10,9 @@ use crate::map::Map;
 /// on labels has no poses, so its places never compete.
 pub(crate) const FEW_PLACES: usize = 6;
 
+/// The size of the sites on which the gain for scans was chosen.
+const USUAL_PLACES: f32 = 500.0;
+
 /// How a frame's raw scores are compared with the threshold.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -69,7 +72,10 @@ impl Calibration {
         let by_best = |bias, best| OnMap { bias, all: 0.0, best, boxes: (0.0, 1.0) };
         let (mode, gain, threshold, unfamiliar_margin, on_map) = match search {
             _ if map.poses.len() < FEW_PLACES => (Mode::Direct, 1.0, 0.0, 0.5, by_all),
-            Search::Headings => (Mode::Absolute, 8.0, 0.6, 0.0, by_best(1.8, 1.5)),
+            // In a large map the gain rises, so that all the poor matches together weigh no more than in a small one.
+            Search::Headings => {
+                (Mode::Absolute, 8.0 * places.log(USUAL_PLACES).max(1.0), 0.6, 0.0, by_best(1.8, 1.5))
+            }
             Search::Fixed if stage.tuning().is_sparse => (Mode::Absolute, 8.0, 0.5, 0.5, by_all),
             Search::Fixed => (Mode::Relative, 2.0, (0.45 * places.ln()).min(2.1), 5.0, by_all),
             Search::Shifts { .. } => (
@@ -81,6 +87,16 @@ impl Calibration {
             ),
         };
         Self { mode, gain, threshold, unfamiliar_margin, on_map, limit: None }
+    }
+
+    /// This default one, with the gain and threshold that were `fitted` on another map, which may have been small.
+    pub fn with(self, fitted: Self, places: usize) -> Self {
+        let is_large = self.mode == Mode::Absolute && places as f32 > USUAL_PLACES;
+        Self {
+            gain: if is_large { fitted.gain.max(self.gain) } else { fitted.gain },
+            threshold: fitted.threshold,
+            ..self
+        }
     }
 
     /// About how near a place with this raw score is.
@@ -115,4 +131,19 @@ impl Limit {
         [self.level, self.negative_share].iter().all(|it| (1e-6..=1.0).contains(it))
             && weights.iter().all(|it| (0.0..=1e6).contains(it))
     }
+}
+
+#[test]
+fn a_gain_that_was_fitted_on_few_places_still_rises_with_the_map() {
+    let on_map = OnMap { bias: 0.0, all: 1.0, best: 0.0, boxes: (0.0, 1.0) };
+    let fitted = Calibration {
+        mode: Mode::Absolute,
+        gain: 6.0,
+        threshold: 0.7,
+        unfamiliar_margin: 0.0,
+        on_map,
+        limit: None,
+    };
+    let of = |gain: f32, places: usize| Calibration { gain, threshold: 0.6, ..fitted }.with(fitted, places);
+    assert_eq!([of(8.0, 300), of(12.0, 10_000)], [fitted, Calibration { gain: 12.0, ..fitted }]);
 }

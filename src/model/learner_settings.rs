@@ -8,7 +8,7 @@ use crate::extract::{Points, Search, Stage, Tuning};
 use crate::learn::{self, Algorithm, Initial, Step, Transfer, View};
 
 /// Errors this small change nothing, which skips most updates.
-const DEAD_ZONE: f64 = 0.02;
+pub(crate) const DEAD_ZONE: f64 = 0.02;
 
 /// Wide boxes cover more points, so their attributes are scaled down by their volume to this power.
 const VOLUME_POWER: f64 = -0.75;
@@ -89,15 +89,13 @@ impl LearnerSettings {
     }
 
     /// The last two passes take shorter steps, unless they are among the first two. Otherwise, of two places that look alike, whichever was shown last would win.
-    pub fn step_in(&self, pass: u32) -> Step {
-        Step::Normalised(
-            self.step
-                * match self.passes - pass {
-                    1 if pass >= 2 => 0.15,
-                    2 if pass >= 2 => 0.4,
-                    _ => 1.0,
-                },
-        )
+    pub fn step_in(&self, pass: u32) -> f64 {
+        self.step
+            * match self.passes - pass {
+                1 if pass >= 2 => 0.2,
+                2 if pass >= 2 => 0.5,
+                _ => 1.0,
+            }
     }
 
     pub fn learner(&self, views: &[Points], outputs: usize, initial: f64) -> learn::Config {

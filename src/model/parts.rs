@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::config::{Config, LearnerConfig};
+use super::resumable::Resumable;
 use super::settings::Settings;
 use super::wall_map::WallMap;
 use super::weights::Weights;
@@ -20,23 +21,6 @@ pub struct Model {
     pub(crate) resumable: Arc<Resumable>,
     /// That of the file that it was read from, or else the newest.
     pub(crate) format: u32,
-}
-
-/// What only further learning needs, as the file holds it. Each part is decoded when it is used, and may be empty.
-#[derive(Debug, Default)]
-pub(crate) struct Resumable {
-    /// Some of the training frames.
-    pub frames: Vec<u8>,
-    /// If a mapper made the model, the order of its places and the numbers of its frames.
-    pub mapper: Vec<u8>,
-    /// That mapper's work in progress, which another release may leave out.
-    pub session: Vec<u8>,
-}
-
-impl Resumable {
-    pub fn of(frames: &[&TrainingFrame]) -> Result<Self, Error> {
-        Ok(Self { frames: postcard::to_stdvec(frames).map_err(damaged)?, ..Self::default() })
-    }
 }
 
 #[derive(Debug)]
@@ -57,20 +41,23 @@ impl Model {
         map: Map,
         (weights, boxes): (Weights<Indexed>, Option<Boxes>),
         wall_map: Option<WallMap>,
-        resumable: Resumable,
     ) -> Self {
         let weights = weights.prepared(&settings, &map);
         Self {
             parts: Arc::new(Parts { settings, map, weights, boxes, wall_map }),
-            resumable: Arc::new(resumable),
+            resumable: Arc::default(),
             format: Self::FORMAT,
         }
+    }
+
+    pub(crate) fn resuming(self, resumable: Resumable) -> Self {
+        Self { resumable: Arc::new(resumable), ..self }
     }
 
     /// The same model without its training frames. It gives the same scores, and cannot be resumed.
     #[must_use]
     pub fn export(&self) -> Self {
-        Self { resumable: Arc::default(), ..self.clone() }
+        self.clone().resuming(Resumable::default())
     }
 
     /// The landmarks, in the order of their scores.
@@ -143,7 +130,7 @@ impl Model {
         require(!self.resumable.frames.is_empty(), || {
             "this model was exported, so it has no frames to learn from; use the one that it came from".into()
         })?;
-        let frames: Vec<TrainingFrame> = postcard::from_bytes(&self.resumable.frames).map_err(damaged)?;
+        let frames = self.resumable.frames.decoded()?;
         let fit = frames.iter().all(|frame| self.accepts(frame));
         fit.then_some(frames).ok_or_else(|| damaged("its frames do not fit its settings"))
     }

@@ -51,7 +51,7 @@ impl Model {
         facts.extend([
             ("virtual weights", virtual_weights),
             ("stored weights", stored_weights),
-            ("kept to resume", format!("{} kB of frames", self.resumable.frames.len().div_ceil(1000))),
+            ("kept to resume", format!("{} kB of frames", self.resumable.frames.bytes().div_ceil(1000))),
             ("format", self.format.to_string()),
         ]);
         facts

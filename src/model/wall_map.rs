@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Error, damaged};
 use crate::extract::{Ranging, Search, Stage};
 use crate::input::Pose;
-use crate::map::{Basis, GroundPlane, HORIZON, Layout, Map};
+use crate::map::{Basis, GroundPlane, HORIZON, Layout, Map, SpatialIndex};
 use crate::tables::{Indexed, Matcher};
 use crate::walls::{OccupancyGrid, Pose2, Site, Walls, fan_stage};
 
@@ -44,11 +44,13 @@ pub(crate) struct Floor {
     /// Made when they are first needed, as scoring does without them.
     #[serde(skip)]
     walls: OnceLock<Arc<Walls>>,
+    #[serde(skip)]
+    places: OnceLock<SpatialIndex>,
 }
 
 impl From<OccupancyGrid> for Floor {
     fn from(occupancy: OccupancyGrid) -> Self {
-        Self { occupancy, walls: OnceLock::new() }
+        Self { occupancy, walls: OnceLock::new(), places: OnceLock::new() }
     }
 }
 
@@ -92,18 +94,22 @@ impl WallMap {
         )
     }
 
+    /// The tables may still `need_index`.
     pub fn set_all_round(
         &mut self,
         detail: f64,
         places: Vec<usize>,
-        tables: Indexed,
+        (tables, need_index): (Indexed, bool),
         map: &Map,
     ) -> Result<(), Error> {
         let stage = fan_stage(self.ranging, detail)?;
         if !tables.is_valid_for(&stage.views(), Search::Headings, places.len()) {
             return Err(damaged("its tables for locating do not fit its settings"));
         }
-        let matcher = Matcher::new(tables, Search::Headings, &self.map_of(&places, map)?);
+        let positions = self.map_of(&places, map)?;
+        let tables =
+            if need_index { Indexed::new(tables.tables, Search::Headings, &positions) } else { tables };
+        let matcher = Matcher::new(tables, Search::Headings, &positions);
         self.all_round = Some(AllRound { detail, places, stage, matcher });
         Ok(())
     }
@@ -121,13 +127,14 @@ impl WallMap {
                 .and_then(|it| known[it])
         };
         let floor_of = map.poses.iter().map(|pose| of_nearest(pose).unwrap_or(0)).collect();
-        let mut wall_map = Self { floors: self.floors.clone(), floor_of, all_round: None, ..*self };
+        let floors = self.floors.iter().map(|it| it.occupancy.clone().into()).collect();
+        let mut wall_map = Self { floors, floor_of, all_round: None, ..*self };
         if let Some(AllRound { detail, places, matcher, .. }) = &self.all_round {
             let places = places.iter().filter_map(|&place| index(place)).collect();
             wall_map.set_all_round(
                 *detail,
                 places,
-                Indexed { tables: matcher.tables.clone(), index: matcher.index.clone() },
+                (Indexed { tables: matcher.tables.clone(), index: matcher.index.clone() }, false),
                 map,
             )?;
         }
@@ -135,8 +142,25 @@ impl WallMap {
     }
 
     pub fn walls(&self, floor: usize) -> &Arc<Walls> {
-        let Floor { occupancy, walls } = &self.floors[floor];
+        let Floor { occupancy, walls, .. } = &self.floors[floor];
         walls.get_or_init(|| Arc::new(Walls::new(occupancy, self.radius)))
+    }
+
+    /// The pose of the place on a floor that is nearest to a point.
+    pub fn nearest_place<'a>(&self, map: &'a Map, floor: usize, at: Complex64) -> Option<&'a Pose> {
+        let flat = |place: usize| self.ground.flat(&map.poses[place]) / self.ranging.cell();
+        let on_floor = || (0..map.poses.len()).filter(|&place| self.floor_of[place] == floor);
+        let index = self.floors[floor].places.get_or_init(|| {
+            let mut index = SpatialIndex::new(HORIZON * self.radius);
+            on_floor().for_each(|place| index.insert(place, &self.charted(0, flat(place))));
+            index
+        });
+        let nearer = |&a: &usize, &b: &usize| (flat(a) - at).norm_sqr().total_cmp(&(flat(b) - at).norm_sqr());
+        let close = index
+            .around(&self.charted(0, at))
+            .min_by(nearer)
+            .filter(|&it| (flat(it) - at).norm() <= HORIZON * self.radius);
+        close.or_else(|| on_floor().min_by(nearer)).map(|place| &map.poses[place])
     }
 
     /// A point on a floor, in the coordinates of [`map_of`](Self::map_of).

@@ -47,7 +47,8 @@ impl Calibration {
             let near = if *probability > NEGLIGIBLE { map.landmarks_near(lookup.place(at)) } else { &[] };
             *probability *= *on_map / total;
             for &(landmark, nearness) in near {
-                scores[landmark as usize] += *probability * nearness;
+                let score = &mut scores[landmark as usize];
+                *score = (*score + *probability * nearness).min(1.0);
             }
         }
         if let Some(limit) = self.limit {
@@ -55,7 +56,6 @@ impl Calibration {
             let factor = limit / scores.iter().copied().fold(limit, f32::max);
             scores.iter_mut().chain(posterior).chain([on_map]).for_each(|it| *it *= factor);
         }
-        scores.iter_mut().for_each(|score| *score = score.min(1.0));
     }
 }
 

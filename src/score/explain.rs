@@ -7,7 +7,7 @@ use crate::error::{Error, require};
 use crate::extract::Stage;
 use crate::input::Frame;
 use crate::model::{Model, Weights};
-use crate::tables::{Contribution, Lookup};
+use crate::tables::{Contribution, Lookup, Scope};
 
 /// Why a frame got its raw score for one landmark. Made by [`Model::explain`].
 #[derive(Debug, Clone)]
@@ -58,7 +58,7 @@ impl Model {
             return Err(Error::Request(problem.into()));
         };
         let mut scorer = FrameScorer::new(self);
-        scorer.score(frame, None)?;
+        scorer.score(frame, Scope::All)?;
         let Estimate { lookup: Lookup { raws, agreements, alignments, .. }, scores, .. } = &scorer.estimate;
         require(!raws.is_empty(), || "the frame is flat or silent, so it has no points to explain".into())?;
         let place = match landmark {

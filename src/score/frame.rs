@@ -7,8 +7,8 @@ use crate::error::Error;
 use crate::extract::Extractor;
 use crate::input::Frame;
 use crate::model::{Model, Parts, Weights, fine};
-use crate::tables::Scratch;
-use crate::walls::best_fits;
+use crate::tables::{Scope, Scratch};
+use crate::walls::{Outline, best_fits};
 
 /// A model, with the buffers for scoring frames against it. It knows nothing of earlier frames.
 #[derive(Debug)]
@@ -36,22 +36,21 @@ impl FrameScorer {
         }
     }
 
-    /// If only so many of the best landmarks are `wanted`, a large model may leave out most of the others.
-    pub fn score(&mut self, frame: &Frame, wanted: Option<usize>) -> Result<(), Error> {
+    pub fn score(&mut self, frame: &Frame, scope: Scope) -> Result<(), Error> {
         self.extractor.reduce(frame)?;
-        self.look_up(wanted)?;
+        self.look_up(scope)?;
         let Parts { settings, map, .. } = &*self.model.parts;
         settings.calibration.apply(&mut self.estimate, map);
         Ok(())
     }
 
     /// Finds each place's raw score for the extractor's signal.
-    pub fn look_up(&mut self, wanted: Option<usize>) -> Result<(), Error> {
+    pub fn look_up(&mut self, scope: Scope) -> Result<(), Error> {
         let (Parts { settings, weights, boxes, .. }, lookup) =
             (&*self.model.parts, &mut self.estimate.lookup);
         match weights {
             Weights::Tables(matcher) => {
-                matcher.look_up(self.extractor.own_points(), wanted, &mut self.scratch, lookup)
+                matcher.look_up(self.extractor.own_points(), scope, &mut self.scratch, lookup)
             }
             Weights::Learner(learner) => *lookup = fine::predict(learner, settings, self.extractor.signal())?,
         }
@@ -67,14 +66,16 @@ impl FrameScorer {
         Ok(())
     }
 
-    /// Fits the extractor's frame to the model's walls, if it has any.
-    pub fn fit_to_walls(&mut self) {
-        let parts = &*self.model.parts;
-        if let Some(mut wall_map) = parts.wall_map.as_ref() {
+    /// Outlines the extractor's frame if the model has walls, and if it `searches` them finds where it fits.
+    pub fn fit_to_walls(&mut self, searches: bool) {
+        let (parts, Estimate { outline, fits, .. }) = (&*self.model.parts, &mut self.estimate);
+        let Some(mut wall_map) = parts.wall_map.as_ref() else { return };
+        *outline = Outline::new(&parts.settings.stage.hits(self.extractor.signal()), wall_map.ranging);
+        fits.clear();
+        if searches {
             let proposer = self.proposer.get_or_insert_with(|| Proposer::new(wall_map));
-            let (outline, proposals) = proposer.propose(parts, wall_map, &self.extractor, &|_| true);
-            (self.estimate.fits, self.estimate.outline) =
-                (best_fits(&mut wall_map, &outline, &proposals), outline);
+            let proposals = proposer.propose(parts, wall_map, (self.extractor.views(), outline), &|_| true);
+            *fits = best_fits(&mut wall_map, outline, &proposals);
         }
     }
 }

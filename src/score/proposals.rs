@@ -18,24 +18,24 @@ impl Proposer {
         Self { extractor, scratch: Scratch::default() }
     }
 
-    /// The outline of the frame that `scored` took last, and places with the heading that it may have there.
+    /// Places with the heading that a frame of these points and this outline may have there.
     /// Only places that are `wanted` are proposed.
     pub fn propose(
         &mut self,
         parts: &Parts,
         wall_map: &WallMap,
-        scored: &Extractor,
+        (views, outline): (&[Points], &Outline),
         wanted: &dyn Fn(usize) -> bool,
-    ) -> (Outline, Vec<Proposal>) {
+    ) -> Vec<Proposal> {
         let Parts { settings, map, weights, .. } = parts;
-        let (outline, mut found) =
-            (Outline::new(&settings.stage.hits(scored.signal()), wall_map.ranging), Vec::new());
+        let mut found = Vec::new();
         let mut ask = |matcher: &Matcher, views: &[Points], place_of: &dyn Fn(usize) -> usize| {
-            let (places, raws) = matcher.at_each_heading(views, &mut self.scratch);
+            let (places, raws) =
+                matcher.at_each_heading(views, wall_map.all_round.is_none(), &mut self.scratch);
             found.extend(peaks(places.into_iter().map(place_of).zip(&raws).filter(|it| wanted(it.0))));
         };
         if let (Weights::Tables(matcher), Search::Headings) = (weights, settings.learning.search) {
-            ask(matcher, scored.views(), &|place| place);
+            ask(matcher, views, &|place| place);
         }
         if let Some((all_round, extractor)) = wall_map.all_round.as_ref().zip(self.extractor.as_mut()) {
             ask(&all_round.matcher, extractor.points(&outline.fan(), Variation::default()), &|at| {
@@ -48,6 +48,6 @@ impl Proposer {
             region: wall_map.floor_of[place],
             pose: Pose2 { at: wall_map.sensor_at(&map.poses[place]).at, heading: heading as f64 * SECTOR },
         };
-        (outline, found.into_iter().map(proposal).collect())
+        found.into_iter().map(proposal).collect()
     }
 }

@@ -5,6 +5,8 @@ use std::cmp::Ordering;
 use crate::input::Landmark;
 use crate::model::Model;
 
+const CHUNK: usize = 64;
+
 /// A landmark, with its score on one frame.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
@@ -20,7 +22,7 @@ pub struct Match<'a> {
 impl Model {
     /// The landmark with the highest of a frame's `scores`; of equals, the first. `None` if no score is above 0.
     pub fn best(&self, scores: &[f32]) -> Option<Match<'_>> {
-        self.matches(scores).min_by(best_first).filter(|best| best.score > 0.0)
+        self.matches(0, scores).min_by(best_first).filter(|best| best.score > 0.0)
     }
 
     /// The `count` landmarks with the highest of a frame's `scores`, best first, however low those are.
@@ -31,11 +33,11 @@ impl Model {
             matches.truncate(count);
             next
         };
-        // Most of a large model's landmarks are passed over by one comparison.
+        // Most of a large model's landmarks are passed over, a chunk at a time.
         let (mut matches, mut floor) = (Vec::new(), None);
-        for found in self.matches(scores) {
-            if floor.is_none_or(|floor| found.score.total_cmp(&floor).is_gt()) {
-                matches.push(found);
+        for (first, chunk) in (0..).step_by(CHUNK).zip(scores.chunks(CHUNK)) {
+            if floor.is_none_or(|floor| chunk.iter().fold(false, |any, &score| any | (score > floor))) {
+                matches.extend(self.matches(first, chunk));
                 if matches.len() / 2 > count {
                     floor = keep_best(&mut matches);
                 }
@@ -46,8 +48,9 @@ impl Model {
         matches
     }
 
-    fn matches<'a>(&'a self, scores: &[f32]) -> impl Iterator<Item = Match<'a>> {
-        let scored = self.landmarks().iter().zip(scores).enumerate();
+    /// For the scores of the landmarks from the `first`.
+    fn matches<'a>(&'a self, first: usize, scores: &[f32]) -> impl Iterator<Item = Match<'a>> {
+        let scored = (first..).zip(self.landmarks().iter().skip(first).zip(scores));
         scored.map(|(index, (landmark, &score))| Match { index, landmark, score })
     }
 }

@@ -128,7 +128,7 @@ impl Widen for pulp::aarch64::Neon {}
 impl Widen for pulp::x86::V3 {
     #[inline(always)]
     fn widen(self, bytes: &[i8; 16], start: usize) -> Self::f32s {
-        let half = bytemuck::cast::<_, [u64; 2]>(*bytes)[start / 8];
+        let half = u64::from_ne_bytes(bytes.as_chunks::<8>().0[start / 8].map(i8::cast_unsigned));
         pulp::cast(self.avx._mm256_cvtepi32_ps(self.avx2._mm256_cvtepi8_epi32(pulp::cast([half, 0]))))
     }
 }

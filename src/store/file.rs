@@ -1,11 +1,11 @@
 //! Loading and saving.
 
 use std::fs::File;
-use std::io::{Read, Write};
+use std::io::{self, Read, Write};
 use std::path::Path;
 
 use super::old;
-use super::sections::{self, Section};
+use super::sections::{self, Filled, Section};
 use super::source::{MAX_BYTES, Source};
 use crate::error::{Error, damaged};
 use crate::model::Model;
@@ -50,24 +50,18 @@ impl Model {
         self.write(&mut bytes).map(|()| bytes)
     }
 
-    fn write(&self, out: &mut dyn Write) -> Result<(), Error> {
+    pub(crate) fn write(&self, out: &mut dyn Write) -> Result<(), Error> {
         let sections = sections::of(self)?;
-        let size = sections.iter().map(|(_, bytes)| bytes.len() as u64).sum();
-        check_size(size)?;
-        let mut checksum = crc32fast::Hasher::new();
-        let mut put = |bytes: &[u8]| {
-            checksum.update(bytes);
-            out.write_all(bytes)
-        };
-        put(MAGIC)?;
-        put(&Self::FORMAT.to_le_bytes())?;
-        for (Section { name, version }, bytes) in sections {
-            put(format!("{name:\0<12}").as_bytes())?;
-            put(&version.to_le_bytes())?;
-            put(&(bytes.len() as u64).to_le_bytes())?;
-            put(&bytes)?;
+        check_size(sections.iter().map(|it| it.length as u64).sum())?;
+        let mut summed = Summed { out, checksum: crc32fast::Hasher::new(), fault: None };
+        summed.write_all(&[&MAGIC[..], &Self::FORMAT.to_le_bytes()].concat())?;
+        for Filled { section: Section { name, version }, length, write } in sections {
+            write!(summed, "{name:\0<12}")?;
+            summed.write_all(&[&version.to_le_bytes()[..], &(length as u64).to_le_bytes()].concat())?;
+            write(&mut summed)?;
         }
-        Ok(out.write_all(&checksum.finalize().to_le_bytes())?)
+        let Summed { out, checksum, fault } = summed;
+        Ok(fault.map_or_else(|| out.write_all(&checksum.finalize().to_le_bytes()), Err)?)
     }
 
     fn read(reader: impl Read, size: u64) -> Result<Self, Error> {
@@ -94,7 +88,26 @@ impl Model {
             }
             _ => return Err(sections::too_new(format_args!("format {format}"))),
         };
-        Ok(Self { format, ..contents.into_model()? })
+        contents.into_model(format)
+    }
+}
+
+/// Sums what is written. It keeps the first fault for the end, as the encoder would drop its cause.
+struct Summed<'a> {
+    out: &'a mut dyn Write,
+    checksum: crc32fast::Hasher,
+    fault: Option<io::Error>,
+}
+
+impl Write for Summed<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.checksum.update(bytes);
+        self.fault = self.fault.take().or_else(|| self.out.write_all(bytes).err());
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

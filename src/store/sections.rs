@@ -1,7 +1,7 @@
 //! A model as named sections, and back.
 
-use std::borrow::Cow;
 use std::fmt::Display;
+use std::io::{BufWriter, Write};
 
 use rustfft::num_complex::Complex64;
 use serde::Serialize;
@@ -11,7 +11,7 @@ use crate::boxes::Boxes;
 use crate::error::{Error, damaged};
 use crate::learn::Learner;
 use crate::map::{Layout, Map};
-use crate::model::{AllRound, Floor, Model, Parts, Resumable, Settings, WallMap, Weights};
+use crate::model::{AllRound, Floor, KeptFrames, Model, Parts, Resumable, Settings, WallMap, Weights};
 use crate::tables::{Indexed, Matcher, Row, Tables};
 
 #[derive(Debug, Clone, Copy)]
@@ -39,6 +39,8 @@ pub(super) struct Contents {
     pub settings: Settings,
     pub layout: Layout,
     pub weights: Weights<Indexed>,
+    /// Whether an index of an earlier format was left out, so that one must be made.
+    pub had_index: bool,
     pub boxes: Option<Boxes>,
     /// The floors, the floor of each place, and where the sensor is on the robot.
     pub walls: Option<(Vec<Floor>, Vec<usize>, Complex64)>,
@@ -47,33 +49,58 @@ pub(super) struct Contents {
     pub resumable: Resumable,
 }
 
-type Filled<'a> = (Section, Cow<'a, [u8]>);
+type Writer<'a> = Box<dyn Fn(&mut dyn Write) -> Result<(), Error> + 'a>;
+
+/// A section that is encoded as it is written, so that saving a large model does not copy it.
+pub(super) struct Filled<'a> {
+    pub section: Section,
+    pub length: usize,
+    pub write: Writer<'a>,
+}
+
+impl Section {
+    fn holding<'a>(self, bytes: impl AsRef<[u8]> + 'a) -> Filled<'a> {
+        let length = bytes.as_ref().len();
+        Filled { section: self, length, write: Box::new(move |out| Ok(out.write_all(bytes.as_ref())?)) }
+    }
+
+    fn encoding<'a>(self, value: impl Serialize + 'a) -> Result<Filled<'a>, Error> {
+        let length = postcard::experimental::serialized_size(&value).map_err(damaged)?;
+        let write = move |out: &mut dyn Write| {
+            let mut out = BufWriter::new(out);
+            postcard::to_io(&value, &mut out).map_err(damaged)?;
+            Ok(out.flush()?)
+        };
+        Ok(Filled { section: self, length, write: Box::new(write) })
+    }
+}
 
 pub(super) fn of(model: &Model) -> Result<Vec<Filled<'_>>, Error> {
     let (Parts { settings, map, weights, boxes, wall_map }, Resumable { frames, mapper, session }) =
         (&*model.parts, &*model.resumable);
-    let mut all = vec![
-        (SETTINGS, serde_json::to_vec(settings).map_err(damaged)?.into()),
-        (PLACES, encode(&map.layout)?),
-    ];
+    let mut all =
+        vec![SETTINGS.holding(serde_json::to_vec(settings).map_err(damaged)?), PLACES.encoding(&map.layout)?];
     match weights {
         Weights::Tables(Matcher { tables: Tables { centring, scales, biases, entries }, index, .. }) => {
-            all.push((TABLES, encode(&(centring, scales, biases))?));
-            // They are most of a large model, and are not copied.
-            all.push((ENTRIES, bytemuck::cast_slice(entries).into()));
-            all.extend(index.as_ref().map(encode).transpose()?.map(|bytes| (INDEX, bytes)));
+            all.push(TABLES.encoding((centring, scales, biases))?);
+            all.push(ENTRIES.holding(bytemuck::cast_slice::<_, u8>(entries)));
+            all.extend(index.as_ref().map(|it| INDEX.encoding(it)).transpose()?);
         }
-        Weights::Learner(learner) => all.push((LEARNER, learner.to_bytes()?.into())),
+        Weights::Learner(learner) => all.push(LEARNER.holding(learner.to_bytes()?)),
     }
-    all.extend(boxes.as_ref().map(encode).transpose()?.map(|bytes| (BOXES, bytes)));
+    all.extend(boxes.as_ref().map(|it| BOXES.encoding(it)).transpose()?);
     if let Some(WallMap { floors, floor_of, mount, all_round, .. }) = wall_map {
-        all.push((WALLS, encode(&(floors, floor_of, mount))?));
+        all.push(WALLS.encoding((floors, floor_of, mount))?);
         if let Some(AllRound { detail, places, matcher, .. }) = all_round {
-            all.push((ALL_ROUND, encode(&(detail, places, &matcher.tables, &matcher.index))?));
+            all.push(ALL_ROUND.encoding((detail, places, &matcher.tables, &matcher.index))?);
         }
     }
-    all.extend([(FRAMES, frames.into()), (MAPPER, mapper.into()), (SESSION, session.into())]);
-    all.retain(|(_, bytes)| !bytes.is_empty());
+    all.push(match frames {
+        KeptFrames::Encoded(bytes) => FRAMES.holding(bytes),
+        KeptFrames::Held(frames) => FRAMES.encoding(frames)?,
+    });
+    all.extend([MAPPER.holding(mapper), SESSION.holding(session)]);
+    all.retain(|it| it.length > 0);
     Ok(all)
 }
 
@@ -100,16 +127,17 @@ pub(super) fn read(mut found: Vec<(String, u32, Vec<u8>)>) -> Result<Contents, E
         settings: serde_json::from_slice(&settings).map_err(damaged)?,
         layout: postcard::from_bytes(&places).map_err(damaged)?,
         weights,
+        had_index: false,
         boxes: optional(&boxes)?,
         walls: optional(&walls)?,
         all_round: optional(&all_round)?,
-        resumable: Resumable { frames, mapper, session },
+        resumable: Resumable { frames: KeptFrames::Encoded(frames), mapper, session },
     })
 }
 
 impl Contents {
-    pub fn into_model(self) -> Result<Model, Error> {
-        let Self { settings, layout, weights, boxes, walls, all_round, resumable } = self;
+    pub fn into_model(self, format: u32) -> Result<Model, Error> {
+        let Self { settings, layout, weights, had_index, boxes, walls, all_round, resumable } = self;
         let map = Map::new(layout).map_err(damaged)?;
         settings.learning.check(&settings.stage).map_err(damaged)?;
         if !weights.are_valid_for(&settings, map.places())
@@ -130,12 +158,18 @@ impl Contents {
                 return Err(damaged("its walls are out of range"));
             }
             if let Some((detail, places, tables)) = all_round {
-                wall_map.set_all_round(detail, places, tables, &map).map_err(damaged)?;
+                wall_map.set_all_round(detail, places, (tables, had_index), &map).map_err(damaged)?;
             }
             Ok(wall_map)
         });
         let wall_map = wall_map.transpose()?;
-        Ok(Model::new(settings, map, (weights, boxes), wall_map, resumable))
+        let weights = match weights {
+            Weights::Tables(it) if had_index => {
+                Weights::Tables(Indexed::new(it.tables, settings.learning.search, &map))
+            }
+            other => other,
+        };
+        Ok(Model { format, ..Model::new(settings, map, (weights, boxes), wall_map).resuming(resumable) })
     }
 }
 
@@ -150,10 +184,6 @@ pub(super) fn saved_learner(bytes: &[u8]) -> Result<Weights<Indexed>, Error> {
 
 pub(super) fn rows(bytes: Vec<u8>) -> Result<Vec<Row>, Error> {
     bytemuck::try_cast_vec(bytes).map_err(|_| damaged("its tables are cut short"))
-}
-
-fn encode(value: &impl Serialize) -> Result<Cow<'static, [u8]>, Error> {
-    postcard::to_stdvec(value).map(Cow::Owned).map_err(damaged)
 }
 
 fn optional<T: DeserializeOwned>(bytes: &[u8]) -> Result<Option<T>, Error> {

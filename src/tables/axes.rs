@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::centring::Centring;
 use super::entries::{Block, Tables};
+use super::facing::{self, Turned};
 use super::kernel::{LANES, Lanes, Row, sum_pairs};
 use crate::extract::Points;
 use crate::simd::vectorised;
@@ -34,20 +35,40 @@ pub(crate) struct Codes {
     pub entries: Vec<Row>,
 }
 
+impl Codes {
+    /// From the coordinates of each lane of each block.
+    pub(super) fn of(blocks: impl IndexedParallelIterator<Item = [[f32; AXES]; LANES]>) -> Self {
+        let rounded = |coordinates: [[f32; AXES]; LANES]| {
+            let scales: Lanes = from_fn(|lane| scale_of(&coordinates[lane]));
+            (
+                scales,
+                from_fn::<Row, AXES, _>(|axis| from_fn(|lane| byte(coordinates[lane][axis], scales[lane]))),
+            )
+        };
+        let (scales, entries): (Vec<_>, Vec<_>) = blocks.map(rounded).unzip();
+        Self { scales, entries: entries.into_flattened() }
+    }
+
+    pub(super) fn coordinates(&self, place: usize) -> [f32; AXES] {
+        let (block, lane) = (place / LANES, place % LANES);
+        self.entries.as_chunks::<AXES>().0[block].map(|row| self.scales[block][lane] * f32::from(row[lane]))
+    }
+}
+
 /// Orthonormal directions. Each is held as the table of a place, so looking a frame up in them gives its coordinates.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Axes(pub Tables);
 
 impl Axes {
-    pub fn new(centring: Centring, scales: Vec<Lanes>, entries: Vec<Row>) -> Self {
+    fn new(centring: Centring, scales: Vec<Lanes>, entries: Vec<Row>) -> Self {
         Self(Tables { centring, scales, biases: vec![[0.0; LANES]; GROUPS], entries })
     }
 
     /// From some places of tables that have the same views. There must be at least one.
-    pub fn of(places: &[(&Tables, usize)]) -> Self {
+    pub fn of(places: &[Turned]) -> Self {
         let count = places.len().min(SAMPLE);
         let chosen = Vec::from_iter((0..count).map(|at| places[at * places.len() / count]));
-        let mut sample = Tables::gather(places[0].0.centring.clone(), &chosen);
+        let mut sample = facing::gather(&chosen);
         // Each table gets length 1, so that all have the same say.
         for block in 0..sample.biases.len() {
             let (lengths, views) = (sample.lengths(block), sample.centring.means.len());
@@ -59,7 +80,11 @@ impl Axes {
         let random = |_| from_fn(|_| from_fn(|_| from_fn(|_| rng.f32() - 0.5)));
         let mut axes = Self::spanning(&sample, &Vec::from_iter(sample.biases.iter().map(random)));
         for _ in 1..ROUNDS {
-            axes = Self::spanning(&sample, &axes.coordinates(&sample).collect::<Vec<_>>());
+            let blocks = (0..sample.biases.len()).into_par_iter();
+            axes = Self::spanning(
+                &sample,
+                &blocks.map(|block| axes.coordinates(&sample, block)).collect::<Vec<_>>(),
+            );
         }
         axes
     }
@@ -68,37 +93,26 @@ impl Axes {
         self.0.are_valid_for(views, AXES)
     }
 
-    pub fn codes(&self, tables: &Tables) -> Codes {
-        let rounded = |coordinates: BlockCoordinates| {
-            let scales: Lanes = from_fn(|lane| scale_of(coordinates[lane].as_flattened()));
-            let row =
-                |axis: usize| from_fn(|lane| byte(coordinates[lane].as_flattened()[axis], scales[lane]));
-            (scales, from_fn::<Row, AXES, _>(row))
-        };
-        let (scales, entries): (Vec<_>, Vec<_>) = self.coordinates(tables).map(rounded).unzip();
-        Codes { scales, entries: entries.into_flattened() }
+    pub fn codes(&self, places: &[Turned]) -> Codes {
+        let of_block = |places| self.coordinates(&facing::gather(places), 0).map(bytemuck::cast);
+        Codes::of(places.par_chunks(LANES).with_min_len(4).map(of_block))
     }
 
-    /// For each block of the tables.
-    fn coordinates(&self, tables: &Tables) -> impl IndexedParallelIterator<Item = BlockCoordinates> {
-        (0..tables.biases.len()).into_par_iter().with_min_len(4).map(move |block| {
-            let mut coordinates = [[[0.0; LANES]; GROUPS]; LANES];
-            for view in 0..tables.centring.means.len() {
-                let (places, mut floats) = (tables.block(block, view), Vec::new());
-                floats.extend(places.rows.iter().map(|row| row.map(f32::from)));
-                for group in 0..GROUPS {
-                    let Block { rows, scales } = self.0.block(group, view);
-                    for (lane, (totals, sums)) in
-                        coordinates.iter_mut().zip(products(&floats, rows)).enumerate()
-                    {
-                        let total = &mut totals[group];
-                        *total =
-                            from_fn(|axis| total[axis] + places.scales[lane] * scales[axis] * sums[axis]);
-                    }
+    fn coordinates(&self, tables: &Tables, block: usize) -> BlockCoordinates {
+        let mut coordinates = [[[0.0; LANES]; GROUPS]; LANES];
+        for view in 0..tables.centring.means.len() {
+            let (places, mut floats) = (tables.block(block, view), Vec::new());
+            floats.extend(places.rows.iter().map(|row| row.map(f32::from)));
+            for group in 0..GROUPS {
+                let Block { rows, scales } = self.0.block(group, view);
+                for (lane, (totals, sums)) in coordinates.iter_mut().zip(products(&floats, rows)).enumerate()
+                {
+                    let total = &mut totals[group];
+                    *total = from_fn(|axis| total[axis] + places.scales[lane] * scales[axis] * sums[axis]);
                 }
             }
-            coordinates
-        })
+        }
+        coordinates
     }
 
     /// Axes that span the sums of the tables, where each axis weighs each table by its coordinate.

@@ -27,9 +27,13 @@ impl Centring {
         if !self.normalise {
             return 1.0;
         }
-        let square = self.means.len() as f32
-            * kernel::sum_pairs(points.weights(), &self.means[view], |a, b| (a - b) * (a - b));
-        // A frame that equals the mean has no direction.
+        let square = kernel::sum_pairs(points.weights(), &self.means[view], |a, b| (a - b) * (a - b));
+        Self::unit_gain(self.means.len() as f32 * square, points)
+    }
+
+    /// What gives length 1 to centred points whose squares add up to this. A frame that equals the mean has no direction.
+    #[inline(always)]
+    pub fn unit_gain(square: f32, points: &Points) -> f32 {
         if square > 1e-12 && !points.is_empty() { square.sqrt().recip() } else { 0.0 }
     }
 

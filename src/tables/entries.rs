@@ -7,7 +7,6 @@ use super::centring::Centring;
 use super::kernel::{LANES, Lanes, Row};
 use crate::error::Error;
 use crate::extract::Points;
-use crate::learn::Learner;
 
 /// A place's raw score is its bias plus, for each view, `gain · scale · Σ (weight - mean) · entry`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -29,57 +28,74 @@ pub(crate) struct Block<'a> {
 }
 
 impl Tables {
-    /// Rounds each table to bytes. `offset` is what the learner takes from its raw output.
-    pub fn from_learner(
-        learner: &Learner,
-        places: usize,
-        centring: Centring,
-        offset: f64,
-    ) -> Result<Self, Error> {
+    /// Of zeros.
+    pub fn blank(centring: Centring, places: usize) -> Self {
         let (views, blocks) = (centring.means.len(), places.div_ceil(LANES));
-        let cells: usize = centring.means.iter().map(Vec::len).sum();
-        let mut entries = vec![[0; LANES]; blocks * cells];
-        let (mut scales, mut biases) = (vec![[0.0; LANES]; blocks * views], vec![[0.0; LANES]; blocks]);
-        let parts = (entries.par_chunks_mut(cells), scales.par_chunks_mut(views), biases.par_iter_mut());
+        let entries = vec![[0; LANES]; blocks * centring.means.iter().map(Vec::len).sum::<usize>()];
+        Self {
+            centring,
+            scales: vec![[0.0; LANES]; blocks * views],
+            biases: vec![[0.0; LANES]; blocks],
+            entries,
+        }
+    }
+
+    /// Rounds to bytes each table that is `learned` for a place and a view, and leaves the others. `offset` is what the
+    /// learner takes from its raw output.
+    pub fn fill(
+        &mut self,
+        places: usize,
+        offset: f64,
+        learned: impl Fn(usize, usize) -> Option<Result<Vec<f64>, Error>> + Sync,
+    ) -> Result<(), Error> {
+        let (cells, Self { centring, scales, biases, entries }) = (self.cells(), self);
+        let parts = (
+            entries.par_chunks_mut(cells),
+            scales.par_chunks_mut(centring.means.len()),
+            biases.par_iter_mut(),
+        );
         parts.into_par_iter().enumerate().try_for_each(|(block, (rows, scales, biases))| {
             for (lane, place) in (block * LANES..places).take(LANES).enumerate() {
                 let (mut rows, mut bias) = (rows.iter_mut(), -offset);
                 for (view, mean) in centring.means.iter().enumerate() {
-                    let table = learner.table(place, view)?;
-                    let at_mean: f64 =
-                        table.iter().zip(mean).map(|(value, &mean)| value * f64::from(mean)).sum();
-                    // Unscaled weights add up to 1, so a level common to all cells can move into the bias.
-                    let level =
-                        if centring.normalise { 0.0 } else { table.iter().sum::<f64>() / mean.len() as f64 };
+                    let Some(table) = learned(place, view).transpose()? else { break };
+                    let mut level = 0.0;
                     if !centring.normalise {
-                        bias +=
-                            at_mean + level * (1.0 - mean.iter().map(|&mean| f64::from(mean)).sum::<f64>());
+                        // Unscaled weights add up to 1, so a level common to all cells can move into the bias.
+                        level = table.iter().sum::<f64>() / mean.len() as f64;
+                        bias += level
+                            + table
+                                .iter()
+                                .zip(mean)
+                                .map(|(it, &mean)| (it - level) * f64::from(mean))
+                                .sum::<f64>();
                     }
-                    let peak = table.iter().fold(1e-30_f64, |peak, value| peak.max((value - level).abs()));
-                    scales[view][lane] = (peak / 127.0) as f32;
+                    // The bits of positive floats sort as the floats do, and those of NaN come last.
+                    let peak = table
+                        .iter()
+                        .map(|it| (it - level).abs().to_bits())
+                        .fold(1e-30_f64.to_bits(), u64::max);
+                    let steps = 127.0 / f64::from_bits(peak);
+                    (scales[view][lane], biases[lane]) = (steps.recip() as f32, bias as f32);
                     for (value, row) in table.iter().zip(&mut rows) {
-                        row[lane] = ((value - level) / peak * 127.0).round() as i8;
+                        row[lane] = (((value - level) * steps + 128.5) as u8).wrapping_sub(128) as i8;
                     }
                 }
-                biases[lane] = bias as f32;
             }
-            Ok::<_, Error>(())
-        })?;
-        Ok(Self { centring, scales, biases, entries })
+            Ok(())
+        })
     }
 
     /// The tables of some places of other tables, which have the same views, in a new order.
     pub fn gather(centring: Centring, places: &[(&Self, usize)]) -> Self {
-        let (views, blocks) = (centring.means.len(), places.len().div_ceil(LANES));
-        let cells: usize = centring.means.iter().map(Vec::len).sum();
-        let mut entries = vec![[0; LANES]; blocks * cells];
-        let (mut scales, mut biases) = (vec![[0.0; LANES]; blocks * views], vec![[0.0; LANES]; blocks]);
+        let mut tables = Self::blank(centring, places.len());
+        let (views, cells) = (tables.centring.means.len(), tables.cells());
         for (to, &(source, from)) in places.iter().enumerate() {
-            copy_lane(&source.entries, from, &mut entries, to, cells);
-            copy_lane(&source.scales, from, &mut scales, to, views);
-            copy_lane(&source.biases, from, &mut biases, to, 1);
+            copy_lane(&source.entries, from, &mut tables.entries, to, cells);
+            copy_lane(&source.scales, from, &mut tables.scales, to, views);
+            copy_lane(&source.biases, from, &mut tables.biases, to, 1);
         }
-        Self { centring, scales, biases, entries }
+        tables
     }
 
     /// Whether the tables are finite, and of the size that these views and places need.

@@ -1,15 +1,17 @@
 //! Finds the likely places of a large map without reading every table.
 //!
 //! Each table is reduced to its coordinates along the directions in which the tables differ most. A frame's
-//! coordinates, at each alignment, then give an approximate score for each place. Only the blocks of places where
-//! that is high are looked up in full.
+//! coordinates, at each alignment, then give an approximate score for each list of places that look alike, and for each
+//! place in the best lists. Only the blocks of places where that is high are looked up in full.
 
 use serde::{Deserialize, Serialize};
 
-use super::axes::{AXES, Axes, Codes};
+use super::axes::Axes;
 use super::entries::Tables;
-use super::kernel::LANES;
+use super::facing::{Facing, turned};
+use super::lists::Lists;
 use crate::extract::{Points, Search};
+use crate::map::Map;
 
 /// With fewer places, looking up every one costs about as much as using an index.
 const FEWEST_PLACES: usize = 2048;
@@ -17,7 +19,7 @@ const FEWEST_PLACES: usize = 2048;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Index {
     pub axes: Axes,
-    pub codes: Codes,
+    pub lists: Lists,
 }
 
 impl Index {
@@ -32,16 +34,19 @@ impl Index {
     }
 
     /// `None` unless one [suits](Self::suits) the tables.
-    pub fn of(tables: &Tables, search: Search, places: usize) -> Option<Self> {
-        let axes = || Axes::of(&Vec::from_iter((0..places).map(|place| (tables, place))));
-        Self::suits(search, places).then(axes).map(|axes| Self { codes: axes.codes(tables), axes })
+    fn of(tables: &Tables, search: Search, map: &Map) -> Option<Self> {
+        Self::suits(search, map.places()).then(|| {
+            let places = turned(tables, map.places(), Facing::of(search, map).as_ref());
+            let axes = Axes::of(&places);
+            Self {
+                lists: Lists::of(&axes.codes(&places), &tables.biases.as_flattened()[..places.len()]),
+                axes,
+            }
+        })
     }
 
     fn is_valid_for(&self, views: &[Points], places: usize) -> bool {
-        let (Codes { scales, entries }, blocks) = (&self.codes, places.div_ceil(LANES));
-        self.axes.is_valid_for(views)
-            && (scales.len(), entries.len()) == (blocks, blocks * AXES)
-            && scales.iter().flatten().all(|scale| scale.abs() < 1e12)
+        self.axes.is_valid_for(views) && self.lists.is_valid_for(places)
     }
 }
 
@@ -53,8 +58,8 @@ pub(crate) struct Indexed {
 }
 
 impl Indexed {
-    pub fn new(tables: Tables, search: Search, places: usize) -> Self {
-        Self { index: Index::of(&tables, search, places), tables }
+    pub fn new(tables: Tables, search: Search, map: &Map) -> Self {
+        Self { index: Index::of(&tables, search, map), tables }
     }
 
     pub fn is_valid_for(&self, views: &[Points], search: Search, places: usize) -> bool {

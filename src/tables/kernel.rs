@@ -1,5 +1,7 @@
 //! The inner loops of scoring in floating point, with places side by side in SIMD lanes.
 
+use std::array::from_fn;
+
 use crate::extract::camera::{ANGLES, SHIFT_COUNT, shifts};
 use crate::extract::laser::DIRECTIONS;
 use crate::simd::Widen;
@@ -137,4 +139,38 @@ pub(crate) fn sum_pairs(a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32) ->
         }
     }
     sums.iter().sum::<f32>() + a_rest.iter().zip(b_rest).map(|(&a, &b)| term(a, b)).sum::<f32>()
+}
+
+/// For each lane, the best value and the index of the alignment that gave it.
+pub(super) type Best = (Lanes, [u32; LANES]);
+
+#[inline(always)]
+pub(super) fn greatest(sums: &[Lanes]) -> Best {
+    let (mut best, mut indices) = ([f32::MIN; LANES], [0; LANES]);
+    for (index, sum) in (0..).zip(sums) {
+        // Not `f32::max`: inlined for AVX-512 in the release profile, Rust 1.95 gives too low a maximum with it.
+        indices = from_fn(|lane| if sum[lane] > best[lane] { index } else { indices[lane] });
+        best = from_fn(|lane| if sum[lane] > best[lane] { sum[lane] } else { best[lane] });
+    }
+    (best, indices)
+}
+
+/// At each heading, a table gives the distance from the place's position if the robot has that heading. Nearness also
+/// counts how far that heading is from the place's own, of which `turns` are the squares.
+#[inline(always)]
+pub(super) fn nearest(sums: &mut [Lanes], biases: Lanes, turns: impl Iterator<Item = Lanes>) -> Best {
+    // Each becomes minus the square of the whole distance, so that the greatest is the nearest.
+    for (sums, turns) in sums.iter_mut().zip(turns) {
+        *sums = from_fn(|lane| {
+            let apart = (1.0 - biases[lane] - sums[lane]).max(0.0);
+            -(apart * apart + turns[lane])
+        });
+    }
+    let (nearest, headings) = greatest(sums);
+    (from_fn(|lane| 1.0 - (-nearest[lane]).sqrt()), headings)
+}
+
+#[inline(always)]
+pub(super) fn highest(values: &[f32]) -> f32 {
+    values.iter().fold(f32::MIN, |most, &value| if value > most { value } else { most })
 }

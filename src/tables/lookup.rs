@@ -1,5 +1,20 @@
 //! What the tables give for one frame.
 
+/// The places to look a frame up in. Tables with no index always give them all.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Scope<'a> {
+    All,
+    /// Those that are likely to be among so many best, and these others.
+    Best(usize, &'a [usize]),
+    Around(&'a [usize]),
+}
+
+impl Scope<'_> {
+    pub fn of(wanted: Option<usize>) -> Self {
+        wanted.map_or(Self::All, |count| Self::Best(count, &[]))
+    }
+}
+
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Lookup {
     /// For each place, the learner's output: about the frame's nearness to it. Empty for a flat or silent frame.

@@ -1,4 +1,4 @@
-//! The tables against the learner that they came from, and each search against a plain one.
+//! Each search against a plain one.
 
 use std::f64::consts::TAU;
 
@@ -9,26 +9,25 @@ use crate::extract::laser::DIRECTIONS;
 use crate::extract::{self, Extractor, Points, Search, Stage};
 use crate::input::{Frame, Pose, Sensor};
 use crate::landmarks::{LearnerConfig, TrainOptions};
-use crate::learn::{Algorithm, Learner};
+
 use crate::map::{Basis, Location, Map, Names, TrainingFrame};
 use crate::model::LearnerSettings;
 use crate::simd;
 use crate::simulate::World;
 use crate::train::learning;
 use crate::train::schedule::Schedule;
-use crate::train::warps::Warps;
 
 const SHIFT_COST: f32 = 0.004;
 
 struct Fixture {
     map: Map,
-    learner: Learner,
+
     matcher: Matcher,
     offset: f64,
     unseen: Vec<Vec<Points>>,
 }
 
-fn fixture(sensor: Sensor, algorithm: Algorithm, search: bool) -> Fixture {
+fn fixture(sensor: Sensor) -> Fixture {
     let world = World::new(3, 30.0).unwrap();
     let frame = |pose: Pose| match sensor {
         Sensor::Camera => Frame::Image(world.image(pose, 64, 36, 0).unwrap()),
@@ -53,30 +52,21 @@ fn fixture(sensor: Sensor, algorithm: Algorithm, search: bool) -> Fixture {
     )
     .unwrap();
     assert!(map.places() > LANES);
-    let config = LearnerConfig {
-        algorithm: Some(algorithm),
-        search: Some(search),
-        passes: Some(1),
-        ..LearnerConfig::default()
-    };
+    let config = LearnerConfig { passes: Some(1), ..LearnerConfig::default() };
     let settings = LearnerSettings::new(&stage, &config).unwrap();
     let all: Vec<_> = frames.iter().collect();
     let schedule = Schedule::new(&stage, &map, &settings, &all);
-    let (learner, centring) = learning::trained(&stage, &schedule, 0, &|_| Ok(())).unwrap();
+    let tables = learning::tables(&stage, &schedule, 0, &|_| Ok(())).unwrap();
     let offset = settings.offset() + settings.margin;
-    let matcher = Matcher::new(
-        Tables::from_learner(&learner, map.places(), centring, offset).unwrap().into(),
-        settings.search,
-        &map,
-    );
+    let matcher = Matcher::new(tables.into(), settings.search, &map);
     let unseen =
         world.lap(3, 2).into_iter().map(|pose| extractor.extract(&frame(pose)).unwrap().to_vec()).collect();
-    Fixture { map, learner, matcher, offset, unseen }
+    Fixture { map, matcher, offset, unseen }
 }
 
 fn lookup(matcher: &Matcher, views: &[Points]) -> Lookup {
     let mut lookup = Lookup::default();
-    matcher.look_up(views, None, &mut Scratch::default(), &mut lookup);
+    matcher.look_up(views, Scope::All, &mut Scratch::default(), &mut lookup);
     lookup
 }
 
@@ -100,22 +90,8 @@ fn entries(tables: &Tables, views: &[Points], view: usize, place: usize) -> Vec<
 }
 
 #[test]
-fn tables_give_what_the_learner_predicts() {
-    for sensor in [Sensor::Camera, Sensor::Sonar, Sensor::Laser, Sensor::Lidar] {
-        for algorithm in [Algorithm::Gd, Algorithm::Egu] {
-            let fixture = fixture(sensor, algorithm, false);
-            assert_matches(&fixture, 0.005, |views, place| {
-                let whole = (sensor == Sensor::Camera && algorithm == Algorithm::Gd).then(Warps::default);
-                let bags = learning::bags(views, &fixture.matcher.tables.centring, whole.as_ref()).unwrap();
-                fixture.learner.predict(&bags).unwrap()[place].raw - fixture.offset
-            });
-        }
-    }
-}
-
-#[test]
 fn shifts_match_a_plain_search() {
-    let mut fixture = fixture(Sensor::Camera, Algorithm::Gd, true);
+    let mut fixture = fixture(Sensor::Camera);
     for is_tall in [true, false] {
         fixture.matcher.search = Search::Shifts { is_tall, cost: SHIFT_COST };
         assert_matches_shifted(&fixture, is_tall, is_tall, 1e-5);
@@ -161,7 +137,7 @@ fn assert_matches_shifted(fixture: &Fixture, is_tall: bool, is_rounded: bool, to
 
 #[test]
 fn headings_match_a_plain_search() {
-    let fixture = fixture(Sensor::Laser, Algorithm::Gd, true);
+    let fixture = fixture(Sensor::Laser);
     assert_matches(&fixture, 1e-4, |views, place| {
         let entries = entries(&fixture.matcher.tables, views, 0, place);
         let at_heading = |step: usize| {
@@ -180,7 +156,7 @@ fn headings_match_a_plain_search() {
 fn every_set_of_instructions_extracts_learns_and_scores_alike() {
     for sensor in [Sensor::Camera, Sensor::Sonar, Sensor::Laser, Sensor::Lidar] {
         let results = simd::with_each_set(|| {
-            let Fixture { matcher, unseen, .. } = fixture(sensor, Algorithm::Gd, true);
+            let Fixture { matcher, unseen, .. } = fixture(sensor);
             let Lookup { mut raws, unfamiliarity, .. } = lookup(&matcher, &unseen[0]);
             raws.extend([unfamiliarity, matcher.tables.centring.correlation(&unseen[0])]);
             (unseen, raws)
@@ -196,7 +172,7 @@ fn every_set_of_instructions_extracts_learns_and_scores_alike() {
 #[test]
 fn the_chosen_alignment_gives_the_raw_score() {
     for sensor in [Sensor::Camera, Sensor::Laser] {
-        let Fixture { matcher, map, unseen, .. } = fixture(sensor, Algorithm::Gd, true);
+        let Fixture { matcher, map, unseen, .. } = fixture(sensor);
         for Lookup { raws, alignments, .. } in simd::with_each_set(|| lookup(&matcher, &unseen[1])) {
             assert!(alignments.iter().any(|&alignment| alignment > 0), "{sensor}");
             for (place, (raw, &alignment)) in raws.iter().zip(&alignments).enumerate() {
@@ -211,11 +187,11 @@ fn the_chosen_alignment_gives_the_raw_score() {
 #[test]
 fn an_index_of_a_few_places_gives_their_best_output() {
     for sensor in [Sensor::Camera, Sensor::Laser] {
-        let Fixture { matcher, unseen, .. } = fixture(sensor, Algorithm::Gd, true);
+        let Fixture { matcher, unseen, .. } = fixture(sensor);
         let (tables, search) = (&matcher.tables, matcher.search);
         let indexes = simd::with_each_set(|| {
-            let axes = Axes::of(&Vec::from_iter((0..matcher.places).map(|place| (tables, place))));
-            Index { codes: axes.codes(tables), axes }
+            let axes = Axes::of(&matcher.turned());
+            (axes.codes(&matcher.turned()), axes)
         });
         assert!(indexes.iter().all(|index| *index == indexes[0]), "{sensor}");
         for views in &unseen {
@@ -223,22 +199,26 @@ fn an_index_of_a_few_places_gives_their_best_output() {
             query.set(views, &tables.centring, search);
             let outputs = |block: usize| {
                 let mut sums = [[0.0; LANES]; SHIFT_COUNT];
-                match search {
-                    Search::Headings => return query.at_each_heading(tables, block).to_vec(),
-                    _ => (0..BANDS).for_each(|band| query.add_band((tables, block), band, true, &mut sums)),
-                }
-                sums.to_vec()
+                (0..BANDS).for_each(|band| query.add_band((tables, block), band, true, &mut sums));
+                sums
             };
             let best_of = |place: usize| {
                 let most = outputs(place / LANES).iter().map(|it| it[place % LANES]).fold(f32::MIN, f32::max);
                 most + tables.biases[place / LANES][place % LANES]
             };
-            let exact = (0..matcher.places).map(best_of).fold(f32::MIN, f32::max);
+            // A scan's index rounds each place's heading to a direction.
+            let (exact, tolerance) = match search {
+                Search::Headings => (kernel::highest(&lookup(&matcher, views).raws), 0.04),
+                _ => ((0..matcher.places).map(best_of).fold(f32::MIN, f32::max), 0.03),
+            };
             for found in simd::with_each_set(|| {
-                let Index { axes, codes } = &indexes[0];
-                Scratch::default().rank_for((views, search), axes, [(0, &matcher, codes)])[0].score
+                let (codes, axes) = &indexes[0];
+                Scratch::default().likeliest((views, search), axes, [(0, &matcher, codes)], 1)[0].0
             }) {
-                assert!((found - exact).abs() < 0.03 * exact, "{sensor}: {found} against {exact}");
+                assert!(
+                    (found - exact).abs() < tolerance * exact.max(f32::from(sensor == Sensor::Laser)),
+                    "{sensor}: {found} against {exact}"
+                );
             }
         }
     }

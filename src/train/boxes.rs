@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use crate::boxes::{BOXES, Bag, Boxes, Keyframe, Patches, Whitening};
 use crate::error::Error;
@@ -16,6 +17,8 @@ use crate::model::{BoxUse, Settings};
 pub(crate) const KEYFRAMES: usize = 3;
 /// The most frames that a place's boxes learn from: those near it, and those from all over the site.
 const TRIALS: usize = 8;
+/// So many places in a row share the bags of their frames.
+const TOGETHER: usize = 14;
 
 /// With no keyframes yet. `None` if these settings have no use for any.
 pub(crate) fn start(
@@ -50,21 +53,20 @@ pub(crate) fn learn(
         }
     }
     let (whitening, usage) = (&*boxes.whitening, chosen.learner.boxes.unwrap_or(BoxUse::Learned));
-    let far = bags(camera, whitening, thinned(frames.to_vec(), TRIALS));
-    let of_place = |place: usize| {
-        let near = bags(
-            camera,
-            whitening,
-            thinned(near[place].clone(), if usage == BoxUse::Learned { TRIALS } else { 0 }),
-        );
-        let keyframe = |(frame, bag): &(&TrainingFrame, Bag)| {
-            let mut keyframe = Keyframe::of(bag);
+    let trials = if usage == BoxUse::Learned { TRIALS } else { 0 };
+    let (far, mut site) = (thinned(frames.to_vec(), trials), Bags::new(camera, whitening));
+    site.add(&far);
+    let of_place = |place: usize, bags: &mut Bags| {
+        let (own, near) = (thinned(own[place].clone(), KEYFRAMES), thinned(near[place].clone(), trials));
+        bags.add(&[&own[..], &near].concat());
+        let keyframe = |frame: &TrainingFrame| {
+            let mut keyframe = Keyframe::of(bags.of(frame));
             let nearness = |other: &TrainingFrame| {
                 let poses = frame.location.pose().zip(other.location.pose());
                 poses.map_or(0.0, |(a, b)| (1.0 - map.layout.scale.apart(a, b)).max(0.0))
             };
-            let trials =
-                far.iter().zip(&near).flat_map(|(a, b)| [a, b]).filter(|it| !std::ptr::eq(it.0, *frame));
+            let trials = far.iter().zip(&near).flat_map(|(&a, &b)| [(a, site.of(a)), (b, bags.of(b))]);
+            let trials = trials.filter(|it| !std::ptr::eq(it.0, frame));
             match usage {
                 BoxUse::Learned => weigh(&mut keyframe, trials.map(|(other, bag)| (bag, nearness(other))))?,
                 BoxUse::Rigid => keyframe.set_weights(|at| f32::from(at < BOXES)),
@@ -72,30 +74,40 @@ pub(crate) fn learn(
             }
             Ok(keyframe)
         };
-        bags(camera, whitening, thinned(own[place].clone(), KEYFRAMES))
-            .iter()
-            .map(keyframe)
-            .collect::<Result<_, Error>>()
+        own.into_iter().map(keyframe).collect::<Result<_, Error>>()
     };
     boxes.keyframes.resize_with(map.places(), Arc::default);
-    let places = boxes.keyframes.par_iter_mut().enumerate().filter(|it| wanted(it.0));
-    places.try_for_each(|(place, keyframes)| of_place(place).map(|it| *keyframes = it))?;
+    boxes.keyframes.par_chunks_mut(TOGETHER).enumerate().try_for_each(|(chunk, keyframes)| {
+        let mut bags = Bags::new(camera, whitening);
+        let mut places = (chunk * TOGETHER..).zip(keyframes).filter(|it| wanted(it.0));
+        places.try_for_each(|(place, keyframes)| of_place(place, &mut bags).map(|it| *keyframes = it))
+    })?;
     Ok(boxes)
 }
 
-pub(crate) fn bags<'a>(
-    camera: &Camera,
-    whitening: &Whitening,
-    frames: Vec<&'a TrainingFrame>,
-) -> Vec<(&'a TrainingFrame, Bag)> {
-    let mut patches = Patches::default();
-    let with_bag = |frame: &'a TrainingFrame| {
-        let mut bag = Bag::default();
-        patches.set(camera, &frame.signal);
-        patches.fill(whitening, [1.0; 2], &mut bag);
-        (frame, bag)
-    };
-    frames.into_iter().map(with_bag).collect()
+/// The bags of some frames, by their addresses.
+struct Bags<'a> {
+    camera: &'a Camera,
+    whitening: &'a Whitening,
+    patches: Patches,
+    made: FxHashMap<usize, Bag>,
+}
+
+impl<'a> Bags<'a> {
+    fn new(camera: &'a Camera, whitening: &'a Whitening) -> Self {
+        Self { camera, whitening, patches: Patches::default(), made: FxHashMap::default() }
+    }
+
+    fn add(&mut self, frames: &[&TrainingFrame]) {
+        for &frame in frames {
+            let bag = || self.patches.bag(self.camera, self.whitening, &frame.signal);
+            self.made.entry(std::ptr::from_ref(frame).addr()).or_insert_with(bag);
+        }
+    }
+
+    fn of(&self, frame: &TrainingFrame) -> &Bag {
+        &self.made[&std::ptr::from_ref(frame).addr()]
+    }
 }
 
 /// Moves the weights by one pass of the exponentiated update over bags and their nearness. The steps are short, since the trials share the

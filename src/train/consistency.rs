@@ -11,11 +11,13 @@ use crate::error::{Error, require};
 use crate::extract::{Ranging, Stage};
 use crate::map::{GroundPlane, Location, Scale, TrainingFrame, placing};
 use crate::model::{WallMap, share_a_unit};
+use crate::numbers::median;
 use crate::track::{CLOSE, RIGHT, STRIDE, Trail};
 use crate::walls::{Agreement, Fit, Outline, Pose2, diagonal, lever};
 use crate::words::counted;
 
-/// The most steps that are measured in a run.
+/// The steps that are measured in a run at first, and the most if those raise a doubt.
+const FIRST_STEPS: usize = 40;
 const MOST_STEPS: usize = 200;
 /// A cause is believed if it explains two thirds of the steps that disagree, and at least this share of all steps.
 const LEAST_EXPLAINED: f64 = 0.1;
@@ -43,38 +45,49 @@ pub(super) fn check(
     stage: &Stage,
     radius: f64,
     is_whole: bool,
-) -> Result<Vec<String>, Error> {
-    let mut notes = Vec::new();
-    let Some(check) = Check::new(frames, stage, radius) else { return Ok(notes) };
-    let steps = check.steps();
+) -> Result<Option<String>, Error> {
+    let Some(check) = Check::new(frames, stage, radius) else { return Ok(None) };
+    // Poses that agree with the scans show it in a few steps.
+    let mut steps = check.steps(FIRST_STEPS);
+    if check.in_doubt(&steps) > LEAST_EXPLAINED / 2.0 * steps.len() as f64 {
+        steps = check.steps(MOST_STEPS);
+    }
     let of = |poses: &[Pose2]| check.disagreeing(&steps, |at| Some(poses[at]));
-    let (before, count) = (of(&check.poses).min(of(&check.at_sensor(&steps))), steps.len() as f64);
+    let (before, count) = (check.in_doubt(&steps), steps.len() as f64);
     let explains = |left: f64| left < before / 3.0 && before - left > (LEAST_EXPLAINED * count).max(3.0);
     let disagree = format!("the poses disagree with the scans on {before:.0} of {count} steps");
 
-    let (lag, causes) = (check.likeliest_lag(&steps), check.causes(&steps));
-    let left_by_lag = check.disagreeing(&steps, |at| interpolated(&check.poses, at as f64 + lag));
-    let cause =
-        causes.into_iter().map(|(poses, cause)| (of(&poses), cause)).min_by(|a, b| a.0.total_cmp(&b.0));
-    if let Some((_, cause)) = cause.filter(|(left, _)| explains(*left) && *left <= left_by_lag) {
-        return Err(Error::Request(format!("{disagree}; {cause}")));
+    // No cause need be sought unless it would be believed if it explained every step.
+    if explains(0.0) {
+        let (lag, causes) = (check.likeliest_lag(&steps), check.causes(&steps));
+        let left_by_lag = check.disagreeing(&steps, |at| interpolated(&check.poses, at as f64 + lag));
+        let cause =
+            causes.into_iter().map(|(poses, cause)| (of(&poses), cause)).min_by(|a, b| a.0.total_cmp(&b.0));
+        if let Some((_, cause)) = cause.filter(|(left, _)| explains(*left) && *left <= left_by_lag) {
+            return Err(Error::Request(format!("{disagree}; {cause}")));
+        }
+        if explains(left_by_lag) {
+            let clocks = format!("their clocks differ by {lag:.1} frames");
+            require(is_whole, || {
+                format!("{disagree}, as {clocks}; correct that with the option `time_offset`")
+            })?;
+            shift(frames, lag);
+            return Ok(Some(format!(
+                "warning: {disagree}, as {clocks}, so each scan was given the pose of its true time"
+            )));
+        }
     }
-    if explains(left_by_lag) {
-        let clocks = format!("their clocks differ by {lag:.1} frames");
-        require(is_whole, || format!("{disagree}, as {clocks}; correct that with the option `time_offset`"))?;
-        notes.push(format!(
-            "warning: {disagree}, as {clocks}, so each scan was given the pose of its true time"
-        ));
-        shift(frames, lag);
-    } else if check.ranging.is_exact() && before > (count / 2.0).max(3.0) {
-        notes.push(format!("warning: {disagree}; check that they are this run's, and that they are not much noisier than a map needs"));
-    } else if let Some((jump, kept)) = is_whole.then(|| check.jumps()).flatten() {
+    if check.ranging.is_exact() && before > (count / 2.0).max(3.0) {
+        return Ok(Some(format!(
+            "warning: {disagree}; check that they are this run's, and that they are not much noisier than a map needs"
+        )));
+    }
+    Ok(is_whole.then(|| check.jumps()).flatten().map(|(jump, kept)| {
         let left_out = counted(kept.iter().filter(|it| !**it).count(), "frame");
-        notes.push(format!("warning: the poses jump after {} while the scans go on smoothly, so {left_out} that disagree with most of the run were left out", counted(jump, "frame")));
         let mut kept = kept.into_iter();
         frames.retain(|_| kept.next() == Some(true));
-    }
-    Ok(notes)
+        format!("warning: the poses jump after {} while the scans go on smoothly, so {left_out} that disagree with most of the run were left out", counted(jump, "frame"))
+    }))
 }
 
 impl<'a> Check<'a> {
@@ -108,14 +121,14 @@ impl<'a> Check<'a> {
         Some(if is_as_good { given } else { found })
     }
 
-    fn steps(&self) -> Vec<Step> {
+    fn steps(&self, most: usize) -> Vec<Step> {
         let mut ends = vec![0];
         for at in 1..self.poses.len() {
             if self.poses[at].apart(self.poses[ends[ends.len() - 1]], self.radius) >= STRIDE {
                 ends.push(at);
             }
         }
-        let pairs = Vec::from_iter(ends.array_windows().copied().step_by(ends.len().div_ceil(MOST_STEPS)));
+        let pairs = Vec::from_iter(ends.array_windows().copied().step_by(ends.len().div_ceil(most)));
         pairs
             .into_par_iter()
             .filter_map(|frames| Some(Step { frames, seen: self.measure(frames)?.pose }))
@@ -128,6 +141,12 @@ impl<'a> Check<'a> {
             Some(pose(*to)?.seen_from(pose(*from)?).apart(*seen, self.radius))
         };
         steps.iter().map(|step| error(step).map_or(1.0, |it| (it / (CLOSE.0 / 2.0)).powi(2).min(1.0))).sum()
+    }
+
+    /// How many steps differ from the given poses, wherever the sensor may be mounted.
+    fn in_doubt(&self, steps: &[Step]) -> f64 {
+        let of = |poses: &[Pose2]| self.disagreeing(steps, |at| Some(poses[at]));
+        of(&self.poses).min(of(&self.at_sensor(steps)))
     }
 
     /// The poses of a sensor that stands as far from the robot's middle as the turns suggest.
@@ -147,7 +166,7 @@ impl<'a> Check<'a> {
                 .map(|lag| (self.disagreeing(steps, |at| interpolated(&self.poses, at as f64 + lag)), lag));
             costs.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0.0, |it| it.1)
         };
-        let grain = median(&mut Vec::from_iter(steps), |it| (it.frames[1] - it.frames[0]) as f64) / 4.0;
+        let grain = median(steps.iter().map(|it| (it.frames[1] - it.frames[0]) as f64)).unwrap_or(0.0) / 4.0;
         best(best(0.0, grain, 200), grain / 10.0, 10)
     }
 
@@ -156,7 +175,7 @@ impl<'a> Check<'a> {
         let with =
             |change: &dyn Fn(Pose2) -> Pose2| Vec::from_iter(self.poses.iter().map(|&pose| change(pose)));
         let given = |Step { frames: [from, to], .. }: &Step| self.poses[*to].at - self.poses[*from].at;
-        let ratio = median(&mut Vec::from_iter(steps), |step| step.seen.at.norm() / given(step).norm());
+        let ratio = median(steps.iter().map(|step| step.seen.at.norm() / given(step).norm())).unwrap_or(0.0);
         let mirror = "the scanner seems to be mirrored or upside down; say so in tf, or reverse its beams";
         let mut causes = vec![
             (with(&|it| Pose2 { at: it.at.conj(), heading: -it.heading }), mirror.to_owned()),
@@ -245,9 +264,4 @@ fn shift(frames: &mut Vec<TrainingFrame>, lag: f64) {
         frame.location = Location::At(poses[at as usize].towards(poses[at.ceil() as usize], at.fract()));
         true
     });
-}
-
-fn median<T>(items: &mut [T], value: impl Fn(&T) -> f64) -> f64 {
-    items.sort_by(|a, b| value(a).total_cmp(&value(b)));
-    items.get(items.len() / 2).map_or(0.0, value)
 }

@@ -6,6 +6,7 @@ use crate::input::{Frame, Pose};
 use crate::map::Location;
 use crate::model::Model;
 use crate::score::{Estimate, FrameScorer};
+use crate::tables::Scope;
 use crate::track::{FilterSettings, RouteFilter, case};
 use crate::verifier::Case;
 
@@ -21,7 +22,8 @@ impl Drive {
     pub fn new(model: &Model, frames: &[(Frame, Pose)]) -> Result<Self, Error> {
         model.check_locating()?;
         let mut scorer = FrameScorer::new(model);
-        let score = |(frame, pose): &_| scorer.score(frame, None).map(|()| (scorer.estimate.clone(), *pose));
+        let score =
+            |(frame, pose): &_| scorer.score(frame, Scope::All).map(|()| (scorer.estimate.clone(), *pose));
         Ok(Self { model: model.clone(), frames: frames.iter().map(score).collect::<Result<_, _>>()? })
     }
 

@@ -128,7 +128,7 @@ impl Model {
                     |old: &Option<usize>| old.map(|old| (&matcher.tables, old)).or_else(|| new.next());
                 let places: Vec<_> = sources.iter().filter_map(table).collect();
                 let tables = Tables::gather(matcher.tables.centring.clone(), &places);
-                Weights::Tables(Indexed::new(tables, settings.learning.search, new_map.places()))
+                Weights::Tables(Indexed::new(tables, settings.learning.search, &new_map))
             }
             Weights::Learner(learner) => {
                 require(sources.iter().copied().eq((0..map.places()).map(Some)), || {
@@ -148,10 +148,9 @@ impl Model {
         let boxes = boxes.as_ref().map(renumbered).transpose()?;
         let wall_map =
             wall_map.as_ref().map(|it| it.renumbered(|old| new_index[old], &new_map)).transpose()?;
-        let kept =
-            needs_frames.then(|| Resumable::of(&Vec::from_iter(&frames))).transpose()?.unwrap_or_default();
+        let kept = if needs_frames { Resumable::of(frames) } else { Resumable::default() };
         let settings = Settings { next_number: self.names(&[])?.next_number, ..settings.clone() };
-        Ok(Self::new(settings, new_map, (weights, boxes), wall_map, kept))
+        Ok(Self::new(settings, new_map, (weights, boxes), wall_map).resuming(kept))
     }
 
     /// The tables of the `added` places, [`part::PLACES`] at a time.

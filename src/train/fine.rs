@@ -5,7 +5,7 @@ use fastrand::Rng;
 use super::schedule::Schedule;
 use crate::error::Error;
 use crate::extract::FineGrid;
-use crate::learn::Learner;
+use crate::learn::{Learner, Step};
 use crate::model::fine::{bags, config, reworded};
 
 /// `advance` is told of each trial that is done, and may stop the work.
@@ -19,7 +19,7 @@ pub(super) fn trained(
     let mut learner =
         Learner::new(&config(grid, settings, schedule.map.places(), initial)).map_err(reworded)?;
     if learner.config().centre {
-        for frame in schedule.frames {
+        for frame in &schedule.frames {
             if let Some(bags) = bags(grid, &frame.signal)? {
                 learner.centre_on(&bags).map_err(reworded)?;
             }
@@ -29,7 +29,7 @@ pub(super) fn trained(
 
     let mut rng = Rng::with_seed(seed);
     for pass in 0..settings.passes {
-        learner.set_step(settings.step_in(pass));
+        learner.set_step(Step::Normalised(settings.step_in(pass)));
         for example in schedule.pass(&[], &mut rng) {
             if let Some(bags) = bags(grid, &example.frame.signal)? {
                 learner.learn(&bags, &schedule.labels(&example)).map_err(reworded)?;

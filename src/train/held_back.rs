@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 
 use super::wall_map::{Drawn, drawn, floors_of};
-use crate::extract::Extractor;
-use crate::map::{Scale, Spread, TrainingFrame, placing};
+use crate::extract::{Extractor, Variation};
+use crate::map::{Scale, Spread, TrainingFrame, placing, stretches};
 use crate::model::{Model, WallMap};
 use crate::score::Proposer;
 use crate::track::{CLOSE, PoseHypothesis, PoseTracker, RIGHT, Tracking, prior};
@@ -13,7 +13,9 @@ use crate::walls::{Pose2, best_fits};
 
 /// The run is cut into this many parts, and at most so many frames of each are located.
 const PARTS: usize = 4;
-const MOST_LOCATED: usize = 120;
+const MOST_LOCATED: usize = 60;
+/// The most stretches of a run that are used.
+const LONGEST: usize = 4000;
 
 /// Each part is held back in turn. Its frames are revisits or in unseen space, as a later run's will be. A single lap
 /// has no revisits, so short stretches all along the run are held back too. The cases of those come second.
@@ -23,6 +25,8 @@ pub(super) fn cases(
     frames: &[TrainingFrame],
     second_run: &[TrainingFrame],
 ) -> [Vec<Case>; 2] {
+    // A part of a long run shows as much as the whole would, unless a second run may go anywhere in it.
+    let frames = if second_run.is_empty() { &frames[..first_frames(model, frames)] } else { frames };
     let [own, second] = [frames, second_run].map(|it| drawn(wall_map, model.stage(), &model.parts.map, it));
     if !second.is_empty() {
         return [located(model, wall_map, own.iter().collect(), second.iter().collect()), Vec::new()];
@@ -36,10 +40,16 @@ pub(super) fn cases(
     own.array_windows().for_each(|[a, b]| {
         driven.push(driven[driven.len() - 1] + a.pose.apart(b.pose, wall_map.radius).min(1.0))
     });
-    [
-        (0..PARTS).flat_map(|part| with(&|at| at * PARTS / own.len() == part)).collect(),
-        with(&|at| driven[at] as usize % PARTS == 1),
-    ]
+    rayon::join(
+        || (0..PARTS).into_par_iter().flat_map(|part| with(&|at| at * PARTS / own.len() == part)).collect(),
+        || with(&|at| driven[at] as usize % PARTS == 1),
+    )
+    .into()
+}
+
+/// How many frames the run takes for its first [`LONGEST`] stretches.
+fn first_frames(model: &Model, frames: &[TrainingFrame]) -> usize {
+    stretches(frames, model.parts.map.layout.scale).take(LONGEST).map(<[_]>::len).sum()
 }
 
 /// Cases in small maps, such as a mapper starts with: the rest of the run is located in a short part of it.
@@ -80,10 +90,12 @@ fn located(model: &Model, whole: &WallMap, known: Vec<&Drawn>, held: Vec<&Drawn>
         Tracking { ranging: whole.ranging, radius, weights: &prior(whole.ranging).weights, places };
     let start = || (Extractor::new(model.stage().clone()), Proposer::new(whole));
     let case = |(extractor, proposer): &mut (Extractor, Proposer), truth: &&Drawn| {
-        extractor.set_signal(&truth.frame.signal);
-        extractor.own_points();
-        let (outline, proposals) = proposer.propose(parts, whole, extractor, &|place| wanted[place]);
-        let fits = best_fits(&mut &rest, &outline, &proposals);
+        let seen = (extractor.points(&truth.frame.signal, Variation::default()), &truth.outline);
+        let fits = best_fits(
+            &mut &rest,
+            &truth.outline,
+            &proposer.propose(parts, whole, seen, &|place| wanted[place]),
+        );
         let hypothesis = |it: PoseHypothesis| {
             let is_within = |(radii, radians): (f64, f64)| {
                 it.region == truth.floor && it.pose.is_within(radii * radius, radians, truth.pose)

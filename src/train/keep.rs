@@ -109,18 +109,15 @@ impl<F: Borrow<TrainingFrame>> Memory<F> {
     }
 }
 
-/// About the most frames that a model of this map saves.
-pub(super) fn most_saved(map: &Map) -> usize {
-    USUAL_FRAMES.max(FEWEST * map.places())
-}
-
 /// The frames that a model saves, so that more training does not forget old places. Given only those again, it
 /// keeps nearly all of them, so resuming many times loses no more than resuming once.
-pub(super) fn saved<'a>(map: &Map, frames: &'a [TrainingFrame]) -> Vec<&'a TrainingFrame> {
+pub(super) fn saved(map: &Map, frames: Vec<TrainingFrame>) -> Vec<TrainingFrame> {
     if frames.len() <= USUAL_FRAMES {
-        return frames.iter().collect();
+        return frames;
     }
-    Memory::of(map, (0..).zip(frames), None).in_order().into_iter().map(|(_, kept)| kept.1).collect()
+    let mut kept = Vec::from_iter(Memory::of(map, (0..).zip(frames), None).lists.into_iter().flatten());
+    kept.sort_by_key(|(number, _)| *number);
+    kept.into_iter().map(|(_, frame)| frame).collect()
 }
 
 /// No radius is known yet, so stretches are cut as if it were this share of the site's width, with this turn in radians.

@@ -1,134 +1,125 @@
-//! Runs the learner over a schedule, and turns its weights into tables. Each place is one output of the learner.
+//! Runs the learner over a schedule, a neighbourhood at a time, and gives its tables. Each place is one output.
+
+use std::sync::{Arc, OnceLock};
 
 use fastrand::Rng;
 use rayon::prelude::*;
 
-use super::schedule::Schedule;
-use super::warps::{Warps, dot};
+use super::bare::Bare;
+use super::descent::Descent;
+use super::schedule::{Example, Schedule};
+use super::warps::Warps;
 use super::{mean_frame, one_place};
 use crate::error::Error;
-use crate::extract::{Extractor, Points, Stage, list_occupied};
-use crate::learn::{Bag, Learner, Trial};
+use crate::extract::{Extractor, Points, Stage};
+use crate::learn::Algorithm;
 use crate::tables::{Centring, Tables};
 
-/// Frames whose bags are held at once.
-const BATCH: usize = 256;
+/// The examples that are prepared at once.
+const BATCH: usize = 512;
+/// The most cells of prepared frames that are kept from pass to pass. That is about 75 MB of pictures.
+const KEPT_CELLS: usize = 1 << 24;
 pub(super) const DIVERGED: &str = "the weights diverged; lower `learner.step`";
 
+/// The learner, in one of the two forms that keep its weights.
+pub(super) trait Pupil: Sync {
+    /// A frame's bags, ready to learn from, and the buffers for making them.
+    type Input: Send + Sync;
+    type Scratch: Default;
+
+    /// Forgets all that it has learned, and takes on so many places.
+    fn start(&mut self, places: usize) -> Result<(), Error>;
+    fn input(&self, views: &[Points], scratch: &mut Self::Scratch) -> Result<Self::Input, Error>;
+    /// Each trial corrects the share `step` of its error.
+    fn learn(&mut self, step: f64, lessons: &[Lesson<Self::Input>]) -> Result<(), Error>;
+    /// What a unit of weight in each cell adds to a place's output.
+    fn table(&self, place: usize, view: usize) -> Result<Vec<f64>, Error>;
+}
+
+/// One frame, with its label for some of the places.
+pub(super) struct Lesson<I> {
+    pub input: Arc<I>,
+    pub labels: Vec<(usize, f64)>,
+}
+
 /// `advance` is told the size of each batch of trials that is done, and may stop the work.
-pub(super) fn tables(
+pub(crate) fn tables(
     stage: &Stage,
     schedule: &Schedule,
     seed: u64,
     advance: &dyn Fn(usize) -> Result<(), Error>,
 ) -> Result<Tables, Error> {
-    let (learner, centring) = trained(stage, schedule, seed, advance)?;
-    let offset = schedule.settings.offset() + schedule.settings.margin;
-    Tables::from_learner(&learner, schedule.map.places(), centring, offset)
-}
-
-pub(crate) fn trained(
-    stage: &Stage,
-    schedule: &Schedule,
-    seed: u64,
-    advance: &dyn Fn(usize) -> Result<(), Error>,
-) -> Result<(Learner, Centring), Error> {
     let (settings, views) = (schedule.settings, stage.views());
-    let given = schedule.centring.filter(|_| settings.centre).map(|centring| centring.means.clone());
-    let mut mean = given.unwrap_or_else(|| mean_frame::weights(stage, schedule.frames));
+    let given = schedule.centring.filter(|_| settings.centre || settings.normalises());
+    let mut mean = given.map_or_else(|| mean_frame::weights(stage, &schedule.frames), |it| it.means.clone());
     let is_one_place = schedule.centring.is_none()
         && one_place::is_all_there_is(schedule.map, schedule.frames.iter().copied());
     if is_one_place {
         views.iter().zip(&mut mean).for_each(|(view, mean)| one_place::blur(view, mean));
     }
-    let ignores_warps = schedule.tuning.ignores_warps && settings.normalises() && !is_one_place;
-    let warps = ignores_warps.then(|| Warps::of(&views, &mean));
-    let centre = |(view, mean): (&Points, &Vec<f32>)| match warps {
-        Some(_) => bag(view, &vec![(mean.len() as f32).recip(); mean.len()]),
-        None => bag(view, mean),
-    };
-    let mean_bags: Vec<Bag> = views.iter().zip(&mean).map(centre).collect::<Result<_, _>>()?;
-    let centring = schedule
-        .centring
-        .cloned()
-        .unwrap_or_else(|| mean_frame::centring(mean, settings, stage, schedule.frames));
+    let own = || mean_frame::centring(mean.clone(), settings, stage, &schedule.frames);
+    let centring = schedule.centring.cloned().unwrap_or_else(own);
 
-    // The weight at which the mean frame gives the offset.
-    let unit_output = Learner::new(&settings.learner(&views, 1, 1.0))?.predict(&mean_bags)?[0].raw;
-    let initial = settings.offset() / unit_output.max(f64::MIN_POSITIVE);
-    let config = settings.learner(&views, schedule.map.places(), initial);
-    let mut learner = Learner::new(&config)?;
-    if config.centre {
-        learner.centre_on(&mean_bags)?;
+    let job = Job { stage, centring: &centring, advance };
+    if settings.algorithm != Algorithm::Gd {
+        return job.run(&mut Bare::new(settings, &views, &centring, &mean)?, schedule, seed);
     }
+    let warps = (schedule.tuning.ignores_warps && !is_one_place).then(|| Warps::of(&views, &mean));
+    job.run(&mut Descent::new(settings, &views, &centring, warps)?, schedule, seed)
+}
 
-    let mut rng = Rng::with_seed(seed);
-    for pass in 0..settings.passes {
-        learner.set_step(settings.step_in(pass));
-        let simulated = schedule.simulated(&mut rng);
-        for batch in schedule.pass(&simulated, &mut rng).chunks(BATCH) {
-            let prepare = |extractor: &mut Extractor, example| {
-                let labels = schedule.labels(example);
-                Ok((
-                    bags(
-                        extractor.points(&example.frame.signal, example.variation),
-                        &centring,
-                        warps.as_ref(),
-                    )?,
-                    labels,
-                ))
-            };
-            let prepared =
-                batch.par_iter().with_min_len(16).map_init(|| Extractor::new(stage.clone()), prepare);
-            let prepared: Vec<_> = prepared.collect::<Result<_, Error>>()?;
-            // A scan that is displaced may have no wall left within reach.
-            let seen = prepared.iter().filter(|(bags, _)| bags.iter().any(|bag| !bag.is_empty()));
-            learner.learn_batch(&seen.map(|(bags, labels)| Trial::new(bags, labels)).collect::<Vec<_>>())?;
-            advance(batch.len())?;
+struct Job<'a> {
+    stage: &'a Stage,
+    centring: &'a Centring,
+    advance: &'a dyn Fn(usize) -> Result<(), Error>,
+}
+
+impl Job<'_> {
+    fn run(&self, pupil: &mut impl Pupil, schedule: &Schedule, seed: u64) -> Result<Tables, Error> {
+        let (mut rng, offset) = (Rng::with_seed(seed), schedule.settings.offset() + schedule.settings.margin);
+        let mut tables = Tables::blank(self.centring.clone(), schedule.places.len());
+        for part in schedule.neighbourhoods() {
+            pupil.start(part.places.len())?;
+            self.teach(pupil, &part, &mut rng)?;
+            let index = |place: usize| part.places.binary_search(&schedule.places[place]).ok();
+            tables.fill(schedule.places.len(), offset, |place, view| {
+                index(place).map(|at| pupil.table(at, view))
+            })?;
         }
+        Ok(tables)
     }
-    Ok((learner, centring))
-}
 
-/// With `warps`, the bags are for a learner that is centred on an even weight in every cell.
-pub(crate) fn bags(views: &[Points], centring: &Centring, warps: Option<&Warps>) -> Result<Vec<Bag>, Error> {
-    if let Some(warps) = warps {
-        return bags_without(warps, views, centring);
+    fn teach<P: Pupil>(&self, pupil: &mut P, schedule: &Schedule, rng: &mut Rng) -> Result<(), Error> {
+        // A frame that is shown as it was recorded is prepared only once.
+        let most = KEPT_CELLS / self.centring.means.iter().map(Vec::len).sum::<usize>();
+        let (plain, stage) =
+            (Vec::from_iter(schedule.frames.iter().take(most).map(|_| OnceLock::new())), self.stage);
+        for pass in 0..schedule.settings.passes {
+            let simulated = schedule.simulated(rng);
+            for batch in schedule.pass(&simulated, rng).chunks(BATCH) {
+                let prepare = |(extractor, scratch): &mut (Extractor, _), example: &Example| {
+                    let kept = example.plain.and_then(|at| plain.get(at));
+                    let input = match kept.and_then(OnceLock::get) {
+                        Some(input) => Arc::clone(input),
+                        None => {
+                            let views = extractor.points(&example.frame.signal, example.variation);
+                            // A scan that is displaced may have no wall left within reach.
+                            if views.iter().all(Points::is_empty) {
+                                return Ok(None);
+                            }
+                            Arc::new(pupil.input(views, scratch)?)
+                        }
+                    };
+                    kept.inspect(|kept| _ = kept.set(Arc::clone(&input)));
+                    Ok(Some(Lesson { input, labels: schedule.labels(example) }))
+                };
+                let buffers = || (Extractor::new(stage.clone()), P::Scratch::default());
+                let lessons = batch.par_iter().with_min_len(16).map_init(buffers, prepare);
+                let lessons: Vec<_> = lessons.filter_map(Result::transpose).collect::<Result<_, Error>>()?;
+                pupil.learn(schedule.settings.step_in(pass), &lessons)?;
+                (self.advance)(batch.len())?;
+            }
+        }
+        Ok(())
     }
-    let scaled = |(index, view): (usize, &Points)| {
-        let mut bag = bag(view, view.weights())?;
-        bag.set_gain(f64::from(centring.gain(index, view)))?;
-        Ok(bag)
-    };
-    views.iter().enumerate().map(scaled).collect()
-}
-
-/// A bag's weights cannot be negative. So what is left of the centred frame is scaled down until it can be added
-/// to the even weight, and the bag's gain scales it up again.
-fn bags_without(warps: &Warps, views: &[Points], centring: &Centring) -> Result<Vec<Bag>, Error> {
-    let mut left = Vec::new();
-    for (view, mean) in views.iter().zip(&centring.means) {
-        left.extend(view.weights().iter().zip(mean).map(|(weight, mean)| weight - mean));
-    }
-    warps.remove_from(&mut left);
-    let of_view = |(view, left): (&Points, &[f32])| {
-        let (even, square) = ((left.len() as f32).recip(), views.len() as f32 * dot(left, left));
-        let scale = even / left.iter().fold(even, |most, value| most.max(-value));
-        let mut bag = bag(view, &left.iter().map(|value| even + scale * value).collect::<Vec<_>>())?;
-        let has_direction = square > 1e-12 && !view.is_empty();
-        bag.set_gain(if has_direction { f64::from(scale * square.sqrt()).recip() } else { 0.0 })?;
-        Ok(bag)
-    };
-    views.iter().zip(left.chunks_exact(left.len() / views.len())).map(of_view).collect()
-}
-
-fn bag(grid: &Points, weights: &[f32]) -> Result<Bag, Error> {
-    let (mut bag, mut point) = (Bag::new(grid.sizes().len()), vec![0; grid.sizes().len()]);
-    let mut occupied = Vec::new();
-    list_occupied(weights, &mut occupied);
-    for (cell, weight) in occupied {
-        grid.locate(cell, &mut point);
-        bag.push(&point, f64::from(weight))?;
-    }
-    Ok(bag)
 }

@@ -3,13 +3,15 @@
 use rayon::prelude::*;
 
 use crate::extract::{Extractor, Stage, Variation};
-use crate::map::TrainingFrame;
+use crate::map::{TrainingFrame, thinned};
 use crate::model::LearnerSettings;
 use crate::tables::Centring;
 
 /// A frame is unfamiliar once its correlation with the mean is below this share of the training frames' median, and
 /// below that of nearly all of them.
 const FAMILIAR: f32 = 0.75;
+/// The most frames that the mean is taken over.
+const MOST_FRAMES: usize = 2048;
 
 /// Each view's mean weights, summed in an order that does not depend on the number of threads.
 pub(crate) fn weights(stage: &Stage, frames: &[&TrainingFrame]) -> Vec<Vec<f32>> {
@@ -26,7 +28,7 @@ pub(crate) fn weights(stage: &Stage, frames: &[&TrainingFrame]) -> Vec<Vec<f32>>
         sums
     };
     let mut means = zeros();
-    for sums in frames.par_chunks(32).map(sum_of).collect::<Vec<_>>() {
+    for sums in thinned(frames.to_vec(), MOST_FRAMES).par_chunks(32).map(sum_of).collect::<Vec<_>>() {
         means.iter_mut().zip(&sums).for_each(|(mean, sum)| add(mean, sum));
     }
     for mean in &mut means {

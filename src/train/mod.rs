@@ -1,8 +1,10 @@
 //! Frames in, a model out. A `trainer` gathers the frames, and `training` has the steps that follow, in order.
 
+mod bare;
 pub(crate) mod boxes;
 mod check;
 mod consistency;
+mod descent;
 mod drive;
 mod edit;
 mod fine;
@@ -32,7 +34,7 @@ mod tests;
 mod trainer;
 mod training;
 mod wall_map;
-pub(crate) mod warps;
+mod warps;
 
 pub use drive::Drive;
 pub use edit::Edit;

@@ -9,6 +9,8 @@ use crate::extract::Tuning;
 use crate::input::Pose;
 use crate::map::{Basis, Layout, Map, TrainingFrame};
 use crate::model::{Config, Model};
+use crate::score::Estimate;
+use crate::tables::Scope;
 use crate::verifier::Outcomes;
 use crate::words::counted;
 
@@ -22,7 +24,7 @@ const BARELY_SEEN: f64 = 1.2;
 const ALIKE: f32 = 0.8;
 
 /// Landmarks checked for look-alikes. Each takes as long as scoring a frame.
-const MOST_CHECKED: usize = 500;
+const MOST_CHECKED: usize = 200;
 
 const OTHER_AXES: &str =
     "check that the landmarks and the runs share their axes and units, or raise the option `radius`";
@@ -101,14 +103,13 @@ pub(crate) fn look_alikes(
     let (checked, samples): (Vec<usize>, Vec<&TrainingFrame>) =
         seen.step_by(landmarks.len().div_ceil(MOST_CHECKED)).unzip();
     let mut pairs = BTreeSet::new();
-    for ((own, frame), estimate) in checked.into_iter().zip(&samples).zip(measure::look_up(model, &samples)) {
-        let mut raws = estimate.lookup.raws;
-        let Some(&level) = raws.get(own) else { continue };
-        map.distances(&frame.location)
-            .filter(|(_, apart)| *apart < 1.5)
-            .for_each(|(place, _)| raws[place] = 0.0);
-        let rival = (0..raws.len()).max_by(|a, b| raws[*a].total_cmp(&raws[*b])).unwrap_or(own);
-        if raws[rival] > (ALIKE * level).max(0.1) {
+    let estimates = measure::look_up(model, &samples, Scope::Best(1, &[]));
+    for ((own, frame), Estimate { lookup, .. }) in checked.into_iter().zip(&samples).zip(estimates) {
+        let raws = || lookup.raws.iter().zip(0..).map(|(&raw, at)| (lookup.place(at), raw));
+        let Some((_, level)) = raws().find(|it| it.0 == own) else { continue };
+        let near = Vec::from_iter(map.distances(&frame.location).filter(|it| it.1 < 1.5).map(|it| it.0));
+        let rival = raws().filter(|it| !near.contains(&it.0)).max_by(|a, b| a.1.total_cmp(&b.1));
+        if let Some((rival, _)) = rival.filter(|it| it.1 > (ALIKE * level).max(0.1)) {
             pairs.insert((own.min(rival), own.max(rival).min(landmarks.len())));
         }
     }
@@ -156,7 +157,7 @@ pub(crate) fn accuracy(tuning: &Tuning, second_run: Option<Measures>, held_back:
             figures(it),
             if tuning.is_sensitive_to_gaps { "differently" } else { "lower" }
         ),
-        (None, None) => format!("no frames were held back; {remedy}"),
+        (None, None) => remedy.into(),
     }
 }
 

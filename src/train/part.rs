@@ -6,7 +6,7 @@ use fastrand::Rng;
 
 use super::keep::Memory;
 use super::learning;
-use super::schedule::{SCANS_PER_PLACE, Schedule};
+use super::schedule::{AROUND, SCANS_PER_PLACE, Schedule};
 use crate::error::{Error, require};
 use crate::extract::Search;
 use crate::map::{Location, Map, TrainingFrame, thinned};
@@ -15,8 +15,6 @@ use crate::tables::{Centring, Tables};
 
 /// The most places that are learned together.
 pub(crate) const PLACES: usize = 32;
-/// A place's frames count as around another within this many radii.
-const AROUND: f64 = 1.5;
 
 /// How much work goes into learning them.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -56,19 +54,15 @@ pub(crate) fn tables<F: Borrow<TrainingFrame>>(
     let near = around.iter().flat_map(|&place| memory.of_place(place)).map(|kept| kept.1.borrow());
     let far = sample(memory, effort.far, seed, |place| around.binary_search(&place).is_err());
 
-    let within = |frame: &TrainingFrame| TrainingFrame {
-        location: frame.location.renumbered(|place| places.binary_search(&place).ok()),
-        ..frame.clone()
-    };
-    let frames: Vec<_> = thinned(near.collect(), effort.near).into_iter().chain(far).map(within).collect();
+    let frames: Vec<_> = thinned(near.collect(), effort.near).into_iter().chain(far).collect();
     // A scan is shown from many poses, as often as training would show it.
     let kept: usize = around.iter().map(|&place| memory.of_place(place).len()).sum();
-    let is_displaced = learning.search == Search::Headings;
     let copies = (SCANS_PER_PLACE * around.len() / kept.max(1)).min(effort.most_copies).max(1);
-    let frames = frames.iter().cycle().take(frames.len() * if is_displaced { copies } else { 1 });
-    let (part, frames) = (map.part(places.iter().copied()), Vec::from_iter(frames));
     let learning = LearnerSettings { passes: learning.passes.min(effort.most_passes), ..learning.clone() };
-    let mut schedule = Schedule::new(stage, &part, &learning, &frames);
+    let mut schedule = Schedule::for_places(stage, (map, places.to_vec()), &learning, &frames);
+    if learning.search == Search::Headings {
+        schedule.examples = schedule.examples.max(copies * frames.len());
+    }
     schedule.centring = Some(centring);
     let tables = learning::tables(stage, &schedule, seed, &|_| Ok(()))?;
     require(tables.are_valid_for(&stage.views(), places.len()), || learning::DIVERGED.into())?;

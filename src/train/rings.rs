@@ -17,8 +17,7 @@ use crate::walls::{Cone, walls_on_arcs};
 const DIRECTIONS: usize = 720;
 /// Walls are found on a grid with this many squares within reach.
 const SQUARES: f64 = 150.0;
-/// The frames made for each place in a pass, and how far from it they are: in radii, and as a share of the turn.
-const FRAMES_PER_PLACE: usize = 60;
+/// How far from a place its frames are: in radii, and as a share of the turn.
 const FARTHEST: f64 = 0.35;
 const WIDEST_TURN: f64 = 0.4;
 
@@ -30,6 +29,9 @@ pub(super) struct RingSimulator {
 }
 
 impl RingSimulator {
+    /// Those that are made for each place in a pass.
+    pub const FRAMES: usize = 60;
+
     /// `None` for another sensor, and unless the frames have headings and seem to share their unit with the ranges.
     pub fn new(stage: &Stage, map: &Map, frames: &[&TrainingFrame]) -> Option<Self> {
         let AnyDevice::Ring(ring) = stage.parts().1 else { return None };
@@ -60,13 +62,8 @@ impl RingSimulator {
         Some(Self { ring: ring.clone(), index: SpatialIndex::of(reach, &walls), walls, finders })
     }
 
-    /// The frames in a pass.
-    pub fn count(&self, map: &Map) -> usize {
-        FRAMES_PER_PLACE * map.poses.len()
-    }
-
-    pub fn frames(&self, map: &Map, rng: &mut Rng) -> Vec<TrainingFrame> {
-        let seeded: Vec<_> = map.poses.iter().map(|place| (place, rng.u64(..))).collect();
+    pub fn frames(&self, map: &Map, places: &[usize], rng: &mut Rng) -> Vec<TrainingFrame> {
+        let seeded: Vec<_> = places.iter().map(|&place| (&map.poses[place], rng.u64(..))).collect();
         let near_place = |&(place, seed): &(&Pose, u64)| {
             let (mut rng, [x, y, z], scale) = (Rng::with_seed(seed), place.position, map.layout.scale);
             let offset =
@@ -85,7 +82,7 @@ impl RingSimulator {
                 let location = Location::At(Pose::at(x + dx, y + dy, z).facing(heading));
                 TrainingFrame { signal: Signal { values, ..Signal::default() }, location, run: 0 }
             };
-            (0..FRAMES_PER_PLACE).map(frame).collect::<Vec<_>>()
+            (0..Self::FRAMES).map(frame).collect::<Vec<_>>()
         };
         seeded.par_iter().flat_map_iter(near_place).collect()
     }

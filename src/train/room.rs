@@ -1,19 +1,17 @@
 //! Refuses a job that the machine has no memory for, since running out would end the process without a message.
 
+use super::schedule::NEIGHBOURHOOD;
 use crate::error::Error;
 use crate::extract::Stage;
-use crate::model::LearnerSettings;
 
-/// The least bytes that learning so many places takes, if `held` bytes of frames are then copied into the model.
-pub(super) fn needed(stage: &Stage, learning: &LearnerSettings, places: usize, held: usize) -> usize {
+/// The least bytes that learning so many places takes, beside the frames.
+pub(super) fn needed(stage: &Stage, places: usize) -> usize {
     // On a fine grid the learner grows as it learns, within its own budget.
     let views = if stage.fine_grid().is_some() { Vec::new() } else { stage.views() };
     let cells: usize = views.iter().map(|view| view.weights().len()).sum();
     let tables = cells.saturating_mul(places);
-    // The learner refuses by itself to pass its budget, with the setting to change.
-    let budget = usize::try_from(learning.memory_mb.saturating_mul(1_000_000)).unwrap_or(usize::MAX);
-    let learner = tables.saturating_mul(learning.shapes.len() * size_of::<f64>()).min(budget);
-    tables.min(budget).saturating_add(learner.max(held))
+    let weights = cells.saturating_mul(places.min(NEIGHBOURHOOD) * size_of::<f32>());
+    tables.saturating_add(weights)
 }
 
 /// Checks that `bytes` more can be had.

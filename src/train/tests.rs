@@ -9,6 +9,7 @@ use crate::model::Parts;
 use crate::model::fine::bags;
 use crate::score::{Estimate, FrameScorer};
 use crate::simulate::World;
+use crate::tables::Scope;
 
 fn recorded(name: &str) -> impl Iterator<Item = (Frame, Option<Pose>)> {
     let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(name);
@@ -36,7 +37,7 @@ fn scores_as_its_learner(steps: u64, algorithm: Algorithm, frames: &[(Frame, Pos
     let (mut scorer, mut best) = (FrameScorer::new(&model), 0.0_f32);
     let offset = settings.learning.offset() + settings.learning.margin;
     for frame in recorded(unseen).take(2).map(|it| it.0).chain([frames[1].0.clone()]) {
-        scorer.score(&frame, None).unwrap();
+        scorer.score(&frame, Scope::All).unwrap();
         let (bags, mut expected) =
             (bags(&grid, scorer.extractor.signal()).unwrap().unwrap(), Estimate::default());
         expected

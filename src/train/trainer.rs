@@ -167,13 +167,9 @@ impl Trainer {
         let frame = TrainingFrame { signal, location, run: self.run };
         if let Some(stage) =
             self.extractor.as_ref().map(Extractor::stage).filter(|_| count.is_multiple_of(CHECKED))
-            && let Ok(learning) = LearnerSettings::new(stage, &self.config.learner)
         {
             let places = self.names.landmarks.len();
-            room::check(
-                room::needed(stage, &learning, places, 0).saturating_add(CHECKED * bytes_of([&frame])),
-                places,
-            )?;
+            room::check(room::needed(stage, places).saturating_add(CHECKED * bytes_of([&frame])), places)?;
         }
         self.basis = Some(found);
         self.new_frames += u64::from(purpose == Purpose::Training);

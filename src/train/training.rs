@@ -2,16 +2,15 @@
 
 use std::sync::Arc;
 
-use super::gathered::bytes_of;
 use super::progress::Monitor;
 use super::schedule::Schedule;
 use super::{boxes, check, fine, fit, keep, learning, measure, notes, one_place, room, wall_map};
 use crate::boxes::Boxes;
 use crate::error::{Error, require};
 use crate::eval::Measures;
-use crate::extract::Stage;
+use crate::extract::{Search, Stage};
 use crate::map::{Map, Scale, TrainingFrame, nearest_to_each_place, stretches};
-use crate::model::{Calibration, LearnerSettings, Model, Resumable, Settings, Weights};
+use crate::model::{Calibration, LearnerSettings, Model, Resumable, Settings, WallMap, Weights};
 use crate::tables::Indexed;
 
 /// What training gives.
@@ -48,16 +47,20 @@ impl Training {
         let is_one_place = one_place::is_all_there_is(&map, frames.iter());
         notes.extend(is_one_place.then(|| one_place::WARNING.into()));
 
-        let check_room = |stage: &Stage, learning: &LearnerSettings| {
-            let held = bytes_of(&frames).min(bytes_of(frames.first()).saturating_mul(keep::most_saved(&map)));
-            room::check(room::needed(stage, learning, map.places(), held), map.places())
-        };
-        check_room(stage, &settings.learning)?;
+        let check_room = |stage: &Stage| room::check(room::needed(stage, map.places()), map.places());
+        check_room(stage)?;
 
         // Small trial models choose the settings and the calibration.
         let fitted = match chosen.learner.fit {
             Some(false) => None,
             _ if (is_one_place || settings.origin.is_from_map) && validation.is_empty() => None,
+            // Its own run moves none of a scanner's settings, and the walls show better what to expect.
+            _ if settings.learning.search == Search::Headings
+                && WallMap::new(stage, &map).is_some()
+                && validation.is_empty() =>
+            {
+                None
+            }
             // On a fine grid, each of them would cost about as much as the real one.
             _ if stage.fine_grid().is_some() => None,
             _ => fit::fit(chosen, stage, &map, (&frames, &validation), seed, monitor)?,
@@ -66,7 +69,7 @@ impl Training {
         notes.extend(notes::changes(chosen, config));
         let stage = stage.with_config(config.extract.clone())?;
         let learning = LearnerSettings::new(&stage, &config.learner)?;
-        check_room(&stage, &learning)?;
+        check_room(&stage)?;
 
         // The real model is then learned from all of the frames.
         let all: Vec<_> = frames.iter().collect();
@@ -77,7 +80,7 @@ impl Training {
             None => Weights::Tables(Indexed::new(
                 learning::tables(&stage, &schedule, seed, &advance)?,
                 learning.search,
-                map.places(),
+                &map,
             )),
         };
 
@@ -88,21 +91,21 @@ impl Training {
             {
                 one_place::calibration(&stage, tables, &frames, default)
             }
-            (Some(fitted), _) => fitted.calibration_for(default),
+            (Some(fitted), _) => fitted.calibration_for(default, map.places()),
             (None, _) => default,
         };
-        let kept = Resumable::of(&keep::saved(&map, &frames))?;
         let (verifier, expected) = fitted.as_ref().map(|it| it.verified_for(default)).unwrap_or_default();
         let settings = Settings { stage, learning, calibration, verifier, expected, ..settings };
         let boxes = boxes::start(&settings, map.layout.basis, &all);
-        let model = assemble(settings, map, (weights, boxes), (&frames, &validation, kept), seed, monitor)?;
+        let model = assemble(settings, map, (weights, boxes), (&frames, &validation), seed, monitor)?;
         notes.extend(model.warnings());
         notes.extend(model.parts.settings.expected.map(notes::expectation));
         let nearest = nearest_to_each_place(&frames, &model.parts.map);
         notes.extend(notes::look_alikes(&model, &frames, &nearest));
         let measures = (!validation.is_empty()).then(|| measure::accuracy(&model, &validation));
         notes.push(notes::accuracy(&model.stage().tuning(), measures, fitted.map(|fitted| fitted.measures)));
-        Ok(Trained { model, measures, notes })
+        let kept = keep::saved(&model.parts.map, frames);
+        Ok(Trained { model: model.resuming(Resumable::of(kept)), measures, notes })
     }
 }
 
@@ -118,7 +121,7 @@ pub(crate) fn assemble(
     settings: Settings,
     map: Map,
     (weights, boxes): (Weights<Indexed>, Option<Boxes>),
-    (frames, second_run, kept): (&[TrainingFrame], &[TrainingFrame], Resumable),
+    (frames, second_run): (&[TrainingFrame], &[TrainingFrame]),
     seed: u64,
     monitor: &Monitor,
 ) -> Result<Model, Error> {
@@ -126,7 +129,7 @@ pub(crate) fn assemble(
     let wall_map = wall_map::draw(&settings.stage, &settings.learning, &map, frames, seed, monitor)?;
     let boxes =
         boxes.map(|it| boxes::learn(it, &settings, (&map, &Vec::from_iter(frames)), |_| true)).transpose()?;
-    let mut model = Model::new(settings, map, (weights, boxes), wall_map, kept);
+    let mut model = Model::new(settings, map, (weights, boxes), wall_map);
     let checked = check::by_walls(&model, frames, second_run);
     if let Some((parts, (weights, expected))) = Arc::get_mut(&mut model.parts).zip(checked) {
         (parts.settings.verifier, parts.settings.expected) = (Some(weights), Some(expected));

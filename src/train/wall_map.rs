@@ -14,7 +14,7 @@ use crate::extract::{Search, Stage};
 use crate::input::Pose;
 use crate::map::{Location, Map, Scale, Spread, TrainingFrame, stretches};
 use crate::model::{Floor, LearnerConfig, LearnerSettings, WallMap};
-use crate::tables::Indexed;
+
 use crate::walls::{BEARINGS, NearestWalls, OccupancyGrid, Outline, Pose2, fan_stage, offset_of_sensor};
 
 /// A frame is drawn once the robot has moved a quarter of this many cells, or turned a quarter of this many radians.
@@ -25,9 +25,9 @@ const DRAWN: (f64, f64) = (16.0, 0.6);
 const SPACING: f64 = 0.6;
 const DETAIL: f64 = 0.75;
 /// The scans that are simulated at each of those places, and how many radii from it they may be.
-const SCANS: usize = 24;
+const SCANS: usize = 12;
 const FARTHEST: f64 = 0.5;
-const PASSES: u32 = 4;
+const PASSES: u32 = 3;
 
 pub(super) fn draw(
     stage: &Stage,
@@ -117,7 +117,7 @@ fn learn_all_round(
         poses.into_iter().map(move |pose| frame(floor, pose, &simulated(field, pose, view, reach)))
     };
     let mut frames: Vec<_> = positions.poses.par_iter().enumerate().flat_map_iter(scans).collect();
-    let recorded = drawn.iter().step_by(drawn.len() / (8 * places.len()) + 1);
+    let recorded = drawn.iter().step_by(drawn.len() / (4 * places.len()) + 1);
     frames.extend(recorded.map(|it| frame(it.floor, it.pose, &it.outline)));
 
     let settings =
@@ -125,8 +125,8 @@ fn learn_all_round(
     let frames: Vec<_> = frames.iter().collect();
     let schedule = Schedule::new(&stage, &positions, &settings, &frames);
     let tables = learning::tables(&stage, &schedule, seed, &monitor.counting("mapping", schedule.length()))?;
-    let tables = Indexed::new(tables, Search::Headings, places.len());
-    wall_map.set_all_round(detail, places, tables, map)
+
+    wall_map.set_all_round(detail, places, (tables.into(), true), map)
 }
 
 /// Those of the places that are [`SPACING`] apart, whatever their headings.

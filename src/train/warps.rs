@@ -28,7 +28,7 @@ struct Warp {
 
 /// Orthonormal directions over the cells of all views, one view after another.
 #[derive(Debug, Default)]
-pub(crate) struct Warps(Vec<Vec<f32>>);
+pub(super) struct Warps(Vec<Vec<f32>>);
 
 impl Warps {
     pub fn of(views: &[Points], means: &[Vec<f32>]) -> Self {

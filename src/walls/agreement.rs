@@ -58,8 +58,11 @@ impl Agreement {
         let each = sum.points / beams.len().max(1) as f64;
         for end in beams {
             let (is_through, unseen) = field.follow(pose.at, place(end));
-            (sum.through, sum.unseen, lengths) =
-                (sum.through + each * f64::from(is_through), sum.unseen + unseen, lengths + end.norm());
+            (sum.through, sum.unseen, lengths) = (
+                sum.through + each * f64::from(is_through),
+                sum.unseen + unseen,
+                lengths + end.norm_sqr().sqrt(),
+            );
         }
         Self { unseen: sum.points * sum.unseen / lengths, ..sum }
     }

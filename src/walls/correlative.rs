@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 use rustfft::num_complex::Complex64;
 
-use super::grid::{self, Cell, cell_of};
+use super::grid::{self, Cell, Grid, cell_of};
 use super::occupancy::OccupancyGrid;
-use super::outline::{Outline, sample};
+
 use super::pose2::Pose2;
 use crate::simd::vectorised;
 
@@ -37,19 +37,24 @@ pub(crate) struct CorrelativeGrid {
 
 impl CorrelativeGrid {
     pub fn new(occupancy: &OccupancyGrid, size: f64) -> Self {
-        let mut values = FxHashMap::default();
-        for cell in occupancy.free() {
-            values.insert(cell_of(grid::centre(cell) / size), IN_FREE);
-        }
+        let mut values = Grid::default();
+        occupancy.free().for_each(|cell| *values.at(cell_of(grid::centre(cell) / size)) = IN_FREE);
         for at in occupancy.walls().map(|wall| wall.at / size) {
             for cell in grid::around(cell_of(at), 2) {
                 let square = (grid::centre(cell) - at).norm_sqr();
                 if square < 4.0 {
-                    let value = values.entry(cell).or_insert(0);
+                    let value = values.at(cell);
                     *value = (*value).max((ON_WALL * (1.0 - square / 4.0).powi(2)) as i8);
                 }
             }
         }
+        let values = values.tiles.iter().flat_map(|(key, values)| {
+            values
+                .iter()
+                .enumerate()
+                .filter(|it| *it.1 != 0)
+                .map(|(index, &value)| (grid::join(*key, index), value))
+        });
         let mut tiles = FxHashMap::default();
         for (cell, value) in values {
             let [rows, columns] = cell.map(|at| {
@@ -67,16 +72,19 @@ impl CorrelativeGrid {
         Self { size, tiles }
     }
 
-    /// The best pose in the window around `guess`, at its heading.
-    pub fn search(&self, outline: &Outline, guess: Pose2) -> Candidate {
-        let (points, place) = (sample(&outline.points, POINTS), guess.placing());
+    /// The best pose for at most [`POINTS`] points in the window around `guess`, at its heading.
+    pub fn search(&self, points: &[Complex64], guess: Pose2) -> Candidate {
         let (count, half) = (points.len().max(1), (WINDOW / 2) as f64);
+        let (corner, turn) = (
+            guess.at / self.size - Complex64::new(half, half),
+            Complex64::from_polar(self.size.recip(), guess.heading),
+        );
         let (best, index) = vectorised(
             #[inline(always)]
             || {
                 let mut sums = [[0_i16; WINDOW]; WINDOW];
                 for point in points {
-                    let [x, y] = cell_of(place(point) / self.size - Complex64::new(half, half));
+                    let [x, y] = cell_of(corner + turn * point);
                     let Some(tile) = self.tiles.get(&[x / STRIDE, y / STRIDE]) else { continue };
                     for (sums, row) in sums.iter_mut().zip(&tile[(x % STRIDE) as usize..][..WINDOW]) {
                         let values = &row[(y % STRIDE) as usize..][..WINDOW];

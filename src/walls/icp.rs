@@ -55,6 +55,7 @@ pub(crate) fn map_error(ranging: Ranging) -> DMat3 {
 /// The normal equations that move each point onto the nearest wall. Points far from it weigh little.
 fn equations(field: &NearestWalls, outline: &Outline, pose: Pose2, tolerance: f64) -> (DMat3, DVec3) {
     let (mut information, mut pull, place) = (DMat3::ZERO, DVec3::ZERO, pose.placing());
+    let narrowness = (OUTLIER * tolerance * tolerance).recip();
     for &point in &outline.points {
         let at = place(point);
         let Space::Near(piece) = field.at(at) else { continue };
@@ -62,9 +63,8 @@ fn equations(field: &NearestWalls, outline: &Outline, pose: Pose2, tolerance: f6
             continue;
         }
         let (offset, roundness) = (piece.offset(at), (1.0 - piece.straightness).powi(2));
-        let square = offset.re * offset.re + roundness * offset.im * offset.im;
-        let weight =
-            (1.0 + square / variance(point) / (OUTLIER * tolerance * tolerance)).powi(-2) / variance(point);
+        let (square, variance) = (offset.re * offset.re + roundness * offset.im * offset.im, variance(point));
+        let weight = variance / (variance + square * narrowness).powi(2);
         for (way, error, weight) in
             [(piece.normal, offset.re, weight), (piece.normal * Complex64::I, offset.im, weight * roundness)]
         {

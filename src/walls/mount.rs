@@ -1,11 +1,11 @@
 //! Finds where the sensor stands on the robot. If that is wrong, the walls blur wherever the robot turns.
 
-use rustc_hash::FxHashSet;
 use rustfft::num_complex::Complex64;
 
-use super::grid::cell_of;
+use super::grid::{Grid, cell_of};
 use super::outline::Outline;
 use super::pose2::Pose2;
+use crate::numbers::median;
 
 const MOST_FRAMES: usize = 400;
 /// The steps of the search in cells, and the most of them that it takes at each size.
@@ -16,16 +16,18 @@ const SHARPER: f64 = 0.97;
 
 /// How far ahead of the robot's pose, and to its left, the sensor is.
 pub(crate) fn offset_of_sensor(frames: &[(Pose2, &Outline)]) -> Complex64 {
-    let mut squares = FxHashSet::default();
     // Most walls run along the axes, and would cover one row of squares or two by mere chance.
     let slant = Complex64::from_polar(0.5, 0.4);
-    let mut covered = |offset: Complex64| {
-        squares.clear();
+    let covered = |offset: Complex64| {
+        let (mut squares, mut count) = (Grid::default(), 0);
         for (pose, outline) in frames.iter().take(MOST_FRAMES) {
             let place = pose.placing();
-            squares.extend(outline.points.iter().map(|point| cell_of(place(point + offset) * slant)));
+            for point in &outline.points {
+                count +=
+                    usize::from(!std::mem::replace(squares.at(cell_of(place(point + offset) * slant)), true));
+            }
         }
-        (squares.len(), offset)
+        (count, offset)
     };
     let plain = covered(Complex64::ZERO);
     let mut best = plain;
@@ -47,10 +49,6 @@ pub(crate) fn lever(steps: impl Iterator<Item = (Pose2, Pose2)>) -> Complex64 {
     let levers = Vec::from_iter(
         turns.map(|(seen, given)| (seen.at - given.at) / (Complex64::cis(seen.heading) - 1.0)),
     );
-    let median = |part: fn(&Complex64) -> f64| {
-        let mut values = Vec::from_iter(levers.iter().map(part));
-        values.sort_by(f64::total_cmp);
-        values.get(values.len() / 2).copied().unwrap_or(0.0)
-    };
+    let median = |part: fn(&Complex64) -> f64| median(levers.iter().map(part)).unwrap_or(0.0);
     Complex64::new(median(|it| it.re), median(|it| it.im))
 }

@@ -1,6 +1,7 @@
 //! The walls and the free space that the training frames saw, as a model keeps them.
 
 use std::collections::BTreeMap;
+use std::iter::successors;
 
 use rustc_hash::FxHashMap;
 use rustfft::num_complex::Complex64;
@@ -53,6 +54,7 @@ pub(super) struct Wall {
 pub(super) type PassGrid = Grid<u16>;
 
 impl PassGrid {
+    #[inline(always)]
     pub fn count(&mut self, cell: Cell) {
         let count = self.at(cell);
         *count = count.saturating_add(1);
@@ -85,21 +87,21 @@ impl OccupancyGrid {
             let place = pose.placing();
             for end in outline.beams().map(place) {
                 ends.count(cell_of(end));
-                let length = (end - pose.at).norm();
+                let length = (end - pose.at).norm_sqr().sqrt();
                 let step = (end - pose.at) / length;
-                (0..(length - SHORT) as u32)
-                    .for_each(|along| passes.count(cell_of(pose.at + step * f64::from(along))));
+                grid::along(pose.at, step, (length - SHORT) as u32).for_each(|cell| passes.count(cell));
             }
             for end in outline.beams().chain(outline.points.iter().copied()).map(place) {
                 let (sum, back) = (sums.entry(cell_of(end)).or_default(), pose.at - end);
                 (sum.at, sum.facing, sum.hits) =
-                    (sum.at + end, sum.facing + back / back.norm(), sum.hits + 1.0);
+                    (sum.at + end, sum.facing + back / back.norm_sqr().sqrt(), sum.hits + 1.0);
             }
         }
         let mut tiles = BTreeMap::new();
         let empty = |key| Tile { key, free: vec![0; SIDE as usize], walls: Vec::new() };
-        for (&key, counts) in &passes.0 {
-            let is_free = |index: usize| counts[index] > ends.get(grid::join(key, index));
+        for &(key, ref counts) in &passes.tiles {
+            let ends = ends.tile(key).unwrap_or(&[0; AREA]);
+            let is_free = |index: usize| counts[index] > ends[index];
             let row = |start: usize| {
                 (start..start + SIDE as usize).rev().fold(0, |bits, at| bits << 1 | u64::from(is_free(at)))
             };
@@ -152,7 +154,15 @@ impl OccupancyGrid {
     /// The cells that beams usually pass through. Some of them are walls too.
     pub(super) fn free(&self) -> impl Iterator<Item = Cell> {
         self.tiles.iter().flat_map(|tile| {
-            (0..AREA).filter(|&index| tile.is_free(index)).map(|index| grid::join(tile.key, index))
+            (0..)
+                .step_by(SIDE as usize)
+                .zip(&tile.free)
+                .flat_map(|(start, &row)| {
+                    let rests = successors(Some(row), |rest| Some(rest & rest.wrapping_sub(1)))
+                        .take_while(|&it| it != 0);
+                    rests.map(move |rest| start + rest.trailing_zeros() as usize)
+                })
+                .map(|index| grid::join(tile.key, index))
         })
     }
 }

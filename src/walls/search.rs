@@ -4,13 +4,14 @@ use std::f64::consts::TAU;
 use std::iter::successors;
 use std::sync::Arc;
 
-use super::correlative::{Candidate, CorrelativeGrid};
+use super::correlative::{Candidate, CorrelativeGrid, POINTS};
 use super::field::NearestWalls;
 use super::icp::Fit;
 use super::occupancy::OccupancyGrid;
-use super::outline::Outline;
+use super::outline::{Outline, sample};
 use super::pose2::Pose2;
 use crate::extract::laser::DIRECTIONS;
+use crate::numbers::keep_first;
 
 /// The angle between the learner's headings, and the headings that are tried around each.
 pub(crate) const SECTOR: f64 = TAU / DIRECTIONS as f64;
@@ -79,7 +80,8 @@ impl Walls {
 
 fn turning(coarse: &CorrelativeGrid, outline: &Outline, guess: Pose2, count: usize, step: f64) -> Candidate {
     let turns = (0..count).map(|at| step * (at as f64 - (count - 1) as f64 / 2.0));
-    let found = turns.map(|turn| coarse.search(outline, guess.plus([0.0, 0.0, turn])));
+    let points = Vec::from_iter(sample(&outline.points, POINTS));
+    let found = turns.map(|turn| coarse.search(&points, guess.plus([0.0, 0.0, turn])));
     found.max_by(|a, b| a.score.total_cmp(&b.score)).unwrap_or(Candidate { score: 0.0, pose: guess })
 }
 
@@ -93,10 +95,8 @@ pub(crate) fn peaks<'a>(
             |&at: &usize| [1, DIRECTIONS - 1].iter().all(|on| raws[at] >= raws[(at + on) % DIRECTIONS]);
         peaks.extend((0..DIRECTIONS).filter(is_peak).map(|heading| (raws[heading], (place, heading))));
     }
-    if PROPOSALS < peaks.len() {
-        peaks.select_nth_unstable_by(PROPOSALS, |a, b| b.0.total_cmp(&a.0));
-    }
-    peaks.into_iter().take(PROPOSALS).map(|(_, peak)| peak).collect()
+    keep_first(&mut peaks, PROPOSALS, |a, b| b.0.total_cmp(&a.0));
+    peaks.into_iter().map(|(_, peak)| peak).collect()
 }
 
 /// Searches around each proposal, and refines the best poses that differ from each other. Each comes after its region.

@@ -55,8 +55,10 @@ fn the_window_search_finds_what_trying_each_position_does() {
             let shift = |step: usize| 4.0 * (step as f64 - (WINDOW / 2) as f64);
             let all = (0..WINDOW * WINDOW)
                 .map(|at| score(guess.plus([shift(at / WINDOW), shift(at % WINDOW), 0.0])));
-            let (naive, Candidate { score: best, pose: found }) =
-                (all.fold(f64::MIN, f64::max), coarse.search(outline, guess));
+            let (naive, Candidate { score: best, pose: found }) = (
+                all.fold(f64::MIN, f64::max),
+                coarse.search(&Vec::from_iter(super::outline::sample(&outline.points, POINTS)), guess),
+            );
             assert!((best - naive).abs() < 1e-9 && (score(found) - naive).abs() < 1e-9, "{best}, {naive}");
         }
     });

@@ -16,10 +16,10 @@ use crate::common::*;
 fn the_demo_and_the_guides_work() {
     let site = Site::new();
     demo(&site);
+    start(&site);
     score(&site);
     fleet(&site);
     localise(&site);
-    start(&site);
     embedded_scorer(&site);
     learner(&site);
 }

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 /// A top-level module may use only those before it.
-const ORDER: &str = "words whole_file simd simulate extract error parallel verifier map tables boxes walls model \
+const ORDER: &str = "words numbers whole_file simd simulate extract error parallel verifier map tables boxes walls model \
                      store score track eval train mapper landmarks report cli";
 
 /// The code of each module, by its path. A crate's root is its folder, and tests and comments are left out.

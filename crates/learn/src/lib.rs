@@ -214,8 +214,6 @@ pub use learner::Learner;
 pub use settings::{
     Aggregation, Algorithm, Config, Initial, Loss, Membership, Prediction, Step, Transfer, View,
 };
-#[doc(hidden)]
-pub use weights::GROUP;
 
 const MAX_AXES: usize = 8;
 const MAX_SIZE: u64 = 1 << 32;

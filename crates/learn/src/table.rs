@@ -4,7 +4,7 @@ use super::attributes::sweep;
 use super::error::{Error, accept};
 use super::layer::Layer;
 use super::weights::{Field, Weights};
-use super::{Aggregation, Learner};
+use super::{Aggregation, Learner, View};
 
 const MAX_POINTS: usize = 1 << 22;
 const MAX_SWEEP_COST: usize = 1 << 31;
@@ -45,6 +45,20 @@ impl Learner {
             values.iter_mut().zip(sweep(layer, boxes)).for_each(|(value, sum)| *value += sum);
         }
         Ok(values)
+    }
+}
+
+impl View {
+    /// What a step of gradient descent adds to a [table](Learner::table), for a bag that has these weights at the
+    /// grid's points: each point's membership in each box, times that box's attribute. The view must have a table.
+    #[doc(hidden)]
+    pub fn overlap(&self, weights: &[f32]) -> Vec<f32> {
+        let mut sums = vec![0.0; weights.len()];
+        for layer in (0..self.shapes.len()).map(|shape| Layer::new(0, self, shape)) {
+            let attributes = sweep(&layer, weights.iter().copied().map(f64::from).collect());
+            sums.iter_mut().zip(sweep(&layer, attributes)).for_each(|(sum, value)| *sum += value as f32);
+        }
+        sums
     }
 }
 

@@ -12,6 +12,7 @@ use atomic_write_file::AtomicWriteFile;
 use super::stream::{buffered, print};
 use super::{Kind, ends_in, receipt};
 use crate::cli::console::say;
+use crate::model::Model;
 use crate::report::Picture;
 use crate::whole_file;
 
@@ -82,6 +83,10 @@ impl Output {
 
     pub fn save(&mut self, bytes: &[u8], outcome: Outcome) -> Result<()> {
         self.write(&mut |out| Ok(out.write_all(bytes).map(|()| outcome)?))
+    }
+
+    pub fn save_model(&mut self, model: &Model, outcome: Outcome) -> Result<()> {
+        self.write(&mut |out| Ok(model.write(out).map(|()| outcome)?))
     }
 
     pub fn draw(&mut self, picture: &Picture) -> Result<()> {

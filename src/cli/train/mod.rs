@@ -103,7 +103,7 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     }
     let trained = trainer.train(show).map_err(|error| fault.take().unwrap_or(error))?;
     drop(bar);
-    output.save(&trained.model.to_bytes()?, Outcome::failed_if(fault.is_some()))?;
+    output.save_model(&trained.model, Outcome::failed_if(fault.is_some()))?;
     trained.notes.iter().for_each(console::say);
     console::say(format_args!("wrote {}", output.path.display()));
     fault.map_or(Ok(()), |error| Err(error.into()))

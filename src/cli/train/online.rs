@@ -27,24 +27,24 @@ pub fn learn(mapper: Mapper, runs: Vec<Run>, mut output: Output, seconds: f64) -
     let (shared, (running, ended)) = (&Shared(Mutex::new((mapper, 0))), mpsc::channel::<()>());
     let (period, mut saved_frames) = (Duration::from_secs_f64(seconds.min(1e8)), 0);
     let mut warned = Vec::new();
-    let mut bytes_of = |model: &Model| {
+    let mut save = |output: &mut Output, model: &Model, outcome| {
         for warning in model.warnings() {
             if !warned.contains(&warning) {
                 console::say(&warning);
                 warned.push(warning);
             }
         }
-        model.to_bytes()
+        output.save_model(model, outcome)
     };
-    let (saver, saved, to_bytes) = (&mut output, &mut saved_frames, &mut bytes_of);
+    let (saver, saved, save_to) = (&mut output, &mut saved_frames, &mut save);
     let read = std::thread::scope(|scope| {
         // The clock, and not the next frame, starts a save, since a live run may fall silent.
         scope.spawn(move || {
             while ended.recv_timeout(period) == Err(RecvTimeoutError::Timeout) {
                 let changed = Some(shared.lock()).filter(|it| it.1 > *saved).map(|it| it.clone());
                 let Some((mapper, frames)) = changed else { continue };
-                let bytes = mapper.model().and_then(|model| to_bytes(&model)).map_err(anyhow::Error::from);
-                match bytes.and_then(|bytes| saver.save(&bytes, Outcome::Succeeded)) {
+                let model = mapper.model().map_err(anyhow::Error::from);
+                match model.and_then(|model| save_to(saver, &model, Outcome::Succeeded)) {
                     Ok(()) => *saved = frames,
                     Err(error) => console::say(format_args!("warning: not saved yet: {error:#}")),
                 }
@@ -60,7 +60,7 @@ pub fn learn(mapper: Mapper, runs: Vec<Run>, mut output: Output, seconds: f64) -
     let (mapper, frames) = &*shared.lock();
     if *frames > 0 {
         let model = mapper.model()?;
-        output.save(&bytes_of(&model)?, Outcome::failed_if(read.is_err() && saved_frames == 0))?;
+        save(&mut output, &model, Outcome::failed_if(read.is_err() && saved_frames == 0))?;
         let (frames, landmarks) = (counted(*frames, "frame"), counted(model.landmarks().len(), "landmark"));
         console::say(format_args!(
             "learned {frames}, and now has {landmarks} of radius {:.3} {}",

@@ -6,9 +6,9 @@ use super::log::RunLog;
 use super::path::{Gap, Path};
 use super::places::Places;
 use crate::eval::changes::FALSE_ALARM;
-use crate::eval::pose_measures::median;
 use crate::map::{HORIZON, SPACING};
 use crate::model::by_chance;
+use crate::numbers::median;
 
 /// A normal distribution's standard deviation, in median absolute deviations.
 const DEVIATION: f64 = 1.4826;
@@ -57,7 +57,7 @@ impl<'a> Drive<'a> {
             fitting.map(|it| f64::from(it.glance.level)).reduce(f64::min)
         };
         // A stop below the dimmest frame that fits in a usual run.
-        let dark = median(&Vec::from_iter(logs.iter().filter_map(dimmest))).unwrap_or(0.0) / 2.0;
+        let dark = median(logs.iter().filter_map(dimmest)).unwrap_or(0.0) / 2.0;
         logs.iter().map(|log| Self::new(log, dark, places)).collect()
     }
 
@@ -142,7 +142,7 @@ pub(super) fn faults(drives: &[Drive], is_changed: &[bool]) -> Vec<Vec<(Fault, S
     };
     let frozen = measure(&|it| it.longest(Fault::Frozen).len() as f64 / it.path.pace);
     let fit = measure(&|it| it.path.sightings.len() as f64 / it.blind.len() as f64);
-    let usual_fit = median(&Vec::from_iter(fit.iter().flatten().copied())).unwrap_or(0.0);
+    let usual_fit = median(fit.iter().flatten().copied()).unwrap_or(0.0);
     let shortness = measure(&|it| -it.path.length);
     let off_map = measure(&|it| it.excursion(&excused).0);
     let alone = measure(&|it| {
@@ -178,7 +178,7 @@ pub(super) fn faults(drives: &[Drive], is_changed: &[bool]) -> Vec<Vec<(Fault, S
         }
         // How far a blind or lost run went is only a guess.
         if fit[run].is_some_and(|fit| 2.0 * fit > usual_fit) && is_odd(&shortness, run, HORIZON) {
-            let usual = median(&others(&shortness, run)).unwrap_or(0.0);
+            let usual = median(others(&shortness, run)).unwrap_or(0.0);
             let share = 100.0 * drive.path.length / -usual;
             found.push((Fault::Cut, format!("it went {share:.0}% as far as a usual run")));
         }
@@ -201,9 +201,7 @@ fn others(values: &[Option<f64>], run: usize) -> Vec<f64> {
 fn is_odd(values: &[Option<f64>], run: usize, resolution: f64) -> bool {
     let others = others(values, run);
     // The lower of two middle values, as `median` would give the odd one of two others.
-    let middle = |values: &mut dyn Iterator<Item = f64>| {
-        median(&Vec::from_iter(values.map(|it| -it))).map_or(0.0, |it| -it)
-    };
+    let middle = |values: &mut dyn Iterator<Item = f64>| median(values.map(|it| -it)).map_or(0.0, |it| -it);
     let usual = middle(&mut others.iter().copied());
     let spread = DEVIATION * middle(&mut others.iter().map(|it| (it - usual).abs()));
     let by_chance = f64::from(by_chance((values.len() as f64 / FALSE_ALARM) as f32));

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::log::RunLog;
 use super::places::Places;
-use crate::eval::pose_measures::median;
 use crate::map::HORIZON;
+use crate::numbers::median;
 
 /// A frame, and the place that it fits.
 type Sighting = (usize, usize);
@@ -34,8 +34,7 @@ impl Path {
         let fits = Vec::from_iter(fits.filter_map(|(frame, it)| Some((frame, it.glance.place?))));
         let is_step = |a: &Sighting, b: &Sighting| places.apart(a.1, b.1) <= HORIZON;
         let paces = fits.chunk_by(is_step).flat_map(|stretch| strides(stretch, places));
-        let pace = median(&Vec::from_iter(paces.map(|(frames, length)| frames / length)))
-            .map_or(1.0, |it| it.max(1.0));
+        let pace = median(paces.map(|(frames, length)| frames / length)).map_or(1.0, |it| it.max(1.0));
 
         let chain = chain(&Vec::from_iter(fits.chunk_by(is_step)), pace, places);
         let is_parked = |stretch: &[Sighting]| 2 * stretch.len() > log.frames.len();

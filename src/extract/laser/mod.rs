@@ -102,6 +102,7 @@ impl Device for Laser {
             search,
             shapes,
             passes: 5,
+            step: if config.rule == Rule::Tuned { 0.7 } else { 0.5 },
             margin,
             disturbed_share,
             alternatives: Some(Alternatives { details: [0.5, 1.5], shapes: vec![vec![1, 1, 0]] }),

@@ -53,6 +53,9 @@ pub(super) struct WallPoints {
     kept: Vec<f32>,
     hits: Vec<Complex32>,
     outline: Outline,
+    /// The pieces' numbers in columns, so that their cells are found side by side.
+    found: [Vec<f32>; 5],
+    cells: Vec<u32>,
     slopes: Vec<f32>,
     sample: Vec<u32>,
 }
@@ -68,16 +71,35 @@ impl WallPoints {
         match config.rule {
             Rule::Tuned => {
                 let grid = Grid::of(self.reach, view);
+                let mut found = std::mem::take(&mut self.found);
+                found.iter_mut().for_each(|column| {
+                    column.clear();
+                    column.reserve(2 * beams.ranges.len());
+                });
+                let [x, y, along_x, along_y, weights] = &mut found;
                 self.pieces(
                     beams,
                     from,
                     #[inline(always)]
-                    |piece| {
-                        if let Some(cell) = grid.cell(&piece) {
-                            view.weights[cell] += piece.weight;
-                        }
+                    |Piece { hit, wall, weight, .. }| {
+                        x.push(hit.re);
+                        y.push(hit.im);
+                        along_x.push(wall.re);
+                        along_y.push(wall.im);
+                        weights.push(weight);
                     },
                 );
+                self.cells.clear();
+                self.cells.reserve(2 * beams.ranges.len());
+                self.cells.resize(x.len(), 0);
+                let pieces = x.iter().zip(&*y).zip(along_x.iter().zip(&*along_y));
+                for (cell, ((&x, &y), (&along_x, &along_y))) in self.cells.iter_mut().zip(pieces) {
+                    *cell = grid.cell(Complex32::new(x, y), Complex32::new(along_x, along_y));
+                }
+                for (&cell, weight) in self.cells.iter().zip(&*weights) {
+                    view.weights.get_mut(cell as usize).into_iter().for_each(|sum| *sum += weight);
+                }
+                self.found = found;
             }
             Rule::Literal => self.derivative(config.threshold(), self.reach, beams, view),
         }
@@ -163,19 +185,19 @@ impl Grid {
         Self { alongs: view.sizes()[0], outs: view.sizes()[1], knee: KNEE * reach }
     }
 
+    /// That of a piece of wall, or `u32::MAX` if it is off the grid.
     #[inline(always)]
-    fn cell(&self, &Piece { hit, wall, .. }: &Piece) -> Option<usize> {
+    fn cell(&self, hit: Complex32, wall: Complex32) -> u32 {
         let edge = compress(KNEE.recip());
         let local = hit * wall.conj() / (wall.norm_sqr().sqrt() * self.knee);
         let (along, out) = (compress(local.re) / edge, compress(local.im.abs()) / edge);
+        let direction = quantise::nearest(quantise::turns(wall.re, wall.im) * DIRECTIONS as f32);
+        let [row, column] = [(along, self.alongs), (2.0 * out - 1.0, self.outs)]
+            .map(|(it, cells)| quantise::level_cell(it, cells) as u32);
+        let place = row.wrapping_mul(self.outs as u32).wrapping_add(column);
+        let cell = place.wrapping_mul(DIRECTIONS as u32).wrapping_add(direction % DIRECTIONS as u32);
         // A beam with no return has made these NaN.
-        if !(along.abs() < 1.0 && out < 1.0) {
-            return None;
-        }
-        let direction = quantise::nearest(quantise::turns(wall.re, wall.im) * DIRECTIONS as f32) as usize;
-        let place = quantise::level_cell(along, self.alongs) * self.outs
-            + quantise::level_cell(2.0 * out - 1.0, self.outs);
-        Some(place * DIRECTIONS + direction % DIRECTIONS)
+        if (along.abs() < 1.0) & (out < 1.0) { cell } else { u32::MAX }
     }
 }
 
@@ -185,7 +207,8 @@ pub(super) fn cells(mut walls: WallPoints, scan: &crate::input::Scan, view: &Poi
     let grid = Grid::of(walls.reach, view);
     let beams = Beams { first: scan.first_bearing(), step: scan.bearing_step(), ranges: scan.ranges() };
     walls.pieces(beams, Variation::default(), |piece| {
-        cells.extend(grid.cell(&piece).map(|cell| (cell, piece.beam)));
+        let cell = grid.cell(piece.hit, piece.wall);
+        cells.extend((cell != u32::MAX).then_some((cell as usize, piece.beam)));
     });
     cells
 }

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::chart;
 use super::sighting::Sighting;
 use crate::extract::Ranging;
+use crate::extract::laser::DIRECTIONS;
 use crate::input::Pose;
 use crate::map::SPACING;
 use crate::mapper::places::{Kept, Places};
@@ -20,8 +21,9 @@ const PLACES: usize = 8;
 const MARGIN: usize = 3;
 /// A robot on new ground comes onto old ground in about one stride in 25.
 const ARRIVING: f64 = 0.04;
-/// The submaps that stay drawn.
-const CACHED: usize = 96;
+/// The submaps that stay drawn, and the latest ones, which are always searched.
+const CACHED: usize = 128;
+const LATEST: usize = 80;
 
 /// Each is under the numbers of its frames.
 pub(super) type Cache = VecDeque<(Vec<u64>, Arc<Walls>)>;
@@ -82,6 +84,21 @@ impl Site for Submaps<'_> {
             anchor.map_or((chart::segment_of(map, place) as usize, Pose2::default()), |(_, it)| *it);
         (chart, origin.then(pose))
     }
+}
+
+/// Of some places with the learner's outputs, those in the latest submaps, which stay drawn, and in the likeliest earlier
+/// one. Drawing every rival would take several times as long as the rest of a frame's work.
+pub(super) fn affordable<'a>(
+    outputs: impl Iterator<Item = (usize, &'a [f32; DIRECTIONS])> + Clone,
+    places: usize,
+) -> impl Iterator<Item = (usize, &'a [f32; DIRECTIONS])> {
+    let is_late = move |place: usize| place / PLACES + LATEST > places / PLACES;
+    let earlier = outputs
+        .clone()
+        .filter(|it| !is_late(it.0))
+        .map(|(place, raws)| (place, raws.iter().copied().fold(f32::MIN, f32::max)));
+    let likeliest = earlier.max_by(|a, b| a.1.total_cmp(&b.1)).map(|it| it.0 / PLACES);
+    outputs.filter(move |it| is_late(it.0) || Some(it.0 / PLACES) == likeliest)
 }
 
 /// The places of the submap around one.

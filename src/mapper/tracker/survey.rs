@@ -114,6 +114,7 @@ impl Survey {
                 .copied()
                 .zip(&raws)
                 .filter(|(place, _)| sighting.is_old(*place));
+            let old = submaps::affordable(old, map.places());
             let proposal = |(place, heading): (usize, usize)| Proposal {
                 region: place,
                 pose: Pose2 { heading: heading as f64 * SECTOR, ..planar(&map.poses[place], ranging) },

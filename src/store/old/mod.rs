@@ -13,8 +13,8 @@ use super::sections::{Contents, rows, saved_learner};
 use super::source::Source;
 use crate::error::{Error, damaged};
 use crate::map::{Basis, Layout, TrainingFrame};
-use crate::model::{Resumable, Weights};
-use crate::tables::{Axes, Centring, Codes, Index, Indexed, Lanes, Row, Tables};
+use crate::model::{KeptFrames, Resumable, Weights};
+use crate::tables::{Centring, Indexed, Lanes, Row, Tables};
 use crate::walls::OccupancyGrid;
 
 /// The second section of format 2.
@@ -82,6 +82,7 @@ pub(super) fn read(format: u32, mut source: Source<impl Read>) -> Result<Content
         Some((detail, places, tables)) => Some((detail, places, tables.with_rows(&mut entries)?)),
         None => None,
     };
+    let had_index = matches!(&weights, SavedWeights::Tables(it) if it.index.is_some());
     let weights = match weights {
         SavedWeights::Tables(tables) => Weights::Tables(tables.with_rows(&mut entries)?),
         SavedWeights::Learner { bytes } => {
@@ -92,12 +93,13 @@ pub(super) fn read(format: u32, mut source: Source<impl Read>) -> Result<Content
     split_off_after::<MapperRecord>(&mut mapper)?;
     Ok(Contents {
         boxes: None,
+        had_index,
         settings,
         layout,
         weights,
         walls,
         all_round,
-        resumable: Resumable { frames, mapper, session: Vec::new() },
+        resumable: Resumable { frames: KeptFrames::Encoded(frames), mapper, session: Vec::new() },
     })
 }
 
@@ -109,7 +111,7 @@ fn split_off_after<T: serde::de::DeserializeOwned>(bytes: &mut Vec<u8>) -> Resul
 }
 
 impl SavedTables {
-    /// Takes their rows off the end of the section.
+    /// Takes their rows off the end of the section. The index is left out, as today's is made another way.
     fn with_rows(self, section: &mut Vec<Row>) -> Result<Indexed, Error> {
         let mut take = |rows: usize| match section.len().checked_sub(rows) {
             // The first rows are the most, and are not copied.
@@ -118,11 +120,7 @@ impl SavedTables {
             None => Err(damaged("its tables are cut short")),
         };
         let Self { centring, scales, biases, rows, index } = self;
-        let index = index.map(|[(axis_scales, axis_rows), (scales, rows)]| {
-            let codes = Codes { scales, entries: take(rows)? };
-            Ok::<_, Error>(Index { axes: Axes::new(centring.clone(), axis_scales, take(axis_rows)?), codes })
-        });
-        let index = index.transpose()?;
-        Ok(Indexed { tables: Tables { centring, scales, biases, entries: take(rows)? }, index })
+        index.iter().flatten().try_for_each(|(_, rows)| take(*rows).map(drop))?;
+        Ok(Tables { centring, scales, biases, entries: take(rows)? }.into())
     }
 }

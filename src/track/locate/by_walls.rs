@@ -7,6 +7,7 @@ use crate::model::{Model, WallMap};
 use crate::score::Estimate;
 use crate::track::fix::Fix;
 use crate::track::poses::{PoseTracker, Tracking, prior};
+use crate::track::route::RouteFilter;
 
 /// How the tracker works on this model.
 fn tracking<'a>(model: &'a Model, wall_map: &WallMap) -> Tracking<'a> {
@@ -28,15 +29,17 @@ pub(super) fn tracked(
     model: &Model,
     mut wall_map: &WallMap,
     estimate: &Estimate,
-    odometry: Option<Pose>,
+    route: &RouteFilter,
     tracker: &mut PoseTracker,
 ) -> Option<Fix> {
     // Odometry is always in the x-y plane.
     let flat = |pose: Pose| wall_map.ground.moved(pose, Complex64::new(pose.position[0], pose.position[1]));
-    let wheels = odometry.map(|pose| wall_map.sensor_at(&flat(pose))).filter(|pose| pose.is_valid());
+    let wheels = route.odometry().map(|pose| wall_map.sensor_at(&flat(pose))).filter(|pose| pose.is_valid());
     let (is_sure, tracking) = (tracker.is_sure(), tracking(model, wall_map));
-    let propose =
-        |_: &mut _, has_moved| if has_moved || !is_sure { estimate.fits.clone() } else { Vec::new() };
+    // In a large map a sure tracker gets fits only now and then, so it takes them all.
+    let propose = |_: &mut _, has_moved| {
+        if has_moved || !is_sure || route.is_local() { estimate.fits.clone() } else { Vec::new() }
+    };
     tracker.update((&mut wall_map, tracking), &estimate.outline, wheels, propose);
     fix(model, wall_map, tracker).filter(|_| !estimate.outline.points.is_empty())
 }
@@ -44,9 +47,7 @@ pub(super) fn tracked(
 fn fix(model: &Model, wall_map: &WallMap, tracker: &PoseTracker) -> Option<Fix> {
     let (best, cell) = (tracker.hypotheses.first()?, wall_map.ranging.cell());
     let square = |place: &Pose| (wall_map.ground.flat(place) / cell - best.pose.at).norm_sqr();
-    let on_floor =
-        model.parts.map.poses.iter().zip(&wall_map.floor_of).filter(|(_, floor)| **floor == best.region);
-    let nearest = on_floor.map(|(place, _)| place).min_by(|a, b| square(a).total_cmp(&square(b)))?;
+    let nearest = wall_map.nearest_place(&model.parts.map, best.region, best.pose.at)?;
     // Walls that were seen only from afar are less exact: their error doubles at one radius from the nearest place.
     let all = best
         .covariance_on_map(wall_map.ranging, 1.0 + 3.0 * square(nearest) / wall_map.radius.powi(2))

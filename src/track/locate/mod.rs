@@ -57,7 +57,7 @@ impl Locator {
         match (&model.parts.wall_map, route) {
             (Some(wall_map), None) => by_walls::alone(model, wall_map, estimate),
             (Some(wall_map), Some(route)) => {
-                by_walls::tracked(model, wall_map, estimate, route.odometry(), &mut self.track)
+                by_walls::tracked(model, wall_map, estimate, route, &mut self.track)
             }
             (None, _) => by_scores::best(model, estimate, route),
         }

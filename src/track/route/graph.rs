@@ -7,6 +7,7 @@ use rustfft::num_complex::Complex64;
 use super::filter::Leg;
 use crate::input::Pose;
 use crate::map::{Basis, Location, Map, SPACING, Scale, SpatialIndex, Track};
+use crate::numbers::median;
 
 /// Stops within [`SPACING`] are at one junction, unless they are this near in the order of one track.
 const NEIGHBOURS: usize = 3;
@@ -26,7 +27,8 @@ pub(super) struct Stop {
 pub(super) struct Graph {
     pub stops: Vec<Stop>,
     pub legs: Vec<Leg>,
-    pub places: usize,
+    /// For each place, the stops that it is closest to.
+    pub stops_at: Vec<Vec<usize>>,
     /// `None` if the stops are not at real positions.
     pub scale: Option<Scale>,
 }
@@ -45,8 +47,13 @@ impl Graph {
                 .collect()
         };
         let indices = legs.iter().flat_map(|Leg { stops: own, .. }| own.clone().map(move |at| (own, at)));
-        let stops = indices.map(|(own, at)| Stop::new(map, all[at], branches(own, at))).collect();
-        Self { stops, legs, places: map.places(), scale: (map.layout.basis == Basis::Poses).then_some(scale) }
+        let stops = Vec::from_iter(indices.map(|(own, at)| Stop::new(map, all[at], branches(own, at))));
+        let mut stops_at = vec![Vec::new(); map.places()];
+        stops
+            .iter()
+            .zip(0..)
+            .for_each(|(stop, at)| stop.closest.iter().for_each(|it| stops_at[it.0].push(at)));
+        Self { stops, legs, stops_at, scale: (map.layout.basis == Basis::Poses).then_some(scale) }
     }
 }
 
@@ -78,10 +85,8 @@ fn first_passes(map: &Map) -> (Vec<&Location>, Vec<Leg>) {
         let is_new: Vec<bool> = (0..stops.len()).map(&mut is_new).collect();
         // A leg also keeps the stop at each of its ends, which joins it to the earlier pass.
         let kept: Vec<usize> = (0..stops.len()).filter(|&at| is_new[around(at)].contains(&true)).collect();
-        let mut gaps: Vec<f64> =
-            stops.array_windows().filter_map(|[a, b]| Some(scale.apart(a.pose()?, b.pose()?))).collect();
-        gaps.sort_unstable_by(f64::total_cmp);
-        let spacing = gaps.get(gaps.len() / 2).map_or(1.0, |&gap| gap.clamp(0.1, 1e6) as f32);
+        let gaps = stops.array_windows().filter_map(|[a, b]| Some(scale.apart(a.pose()?, b.pose()?)));
+        let spacing = median(gaps).map_or(1.0, |gap| gap.clamp(0.1, 1e6) as f32);
         for leg in kept.chunk_by(|a, b| a + 1 == *b) {
             legs.push(Leg { stops: all.len()..all.len() + leg.len(), pace: *pace, spacing });
             all.extend(leg.iter().map(|&at| &stops[at]));

@@ -13,7 +13,8 @@ use crate::error::Error;
 use crate::eval::Measures;
 use crate::extract::{Alternatives, Search, Stage};
 use crate::map::{Map, TrainingFrame};
-use crate::model::{Calibration, Config, Model, Resumable, Settings, Weights};
+use crate::model::{BoxUse, Calibration, Config, Model, Settings, Weights};
+use crate::tables::Scope;
 use crate::verifier::{Case, Outcomes};
 use validation::ValidationSplit;
 
@@ -44,11 +45,10 @@ pub(super) struct Fitted {
 
 impl Fitted {
     /// The small model may have had too few places for the whole model's mode.
-    pub fn calibration_for(&self, default: Calibration) -> Calibration {
-        let Calibration { mode, gain, threshold, .. } = self.calibration;
+    pub fn calibration_for(&self, default: Calibration, places: usize) -> Calibration {
         // A threshold that was not fitted follows the size of the whole map.
-        if mode == default.mode && self.is_calibrated {
-            Calibration { gain, threshold, ..default }
+        if self.calibration.mode == default.mode && self.is_calibrated {
+            default.with(self.calibration, places)
         } else {
             default
         }
@@ -122,17 +122,15 @@ fn try_config(
     let schedule = Schedule::new(&settings.stage, &split.map, &settings.learning, &split.training);
     let tables = learning::tables(&settings.stage, &schedule, seed, &|_| cancel.check())?;
     let (tuning, default) = (settings.stage.tuning(), settings.calibration);
+    // Weighing the boxes takes longer than all the rest, and hardly changes what is measured here.
+    let mut unweighed = settings.clone();
+    unweighed.chosen.learner.boxes =
+        Some(config.learner.boxes.filter(|&it| it != BoxUse::Learned).unwrap_or(BoxUse::Equal));
     let boxes = boxes::start(&settings, split.map.layout.basis, &split.training);
     let boxes =
-        boxes.map(|it| boxes::learn(it, &settings, (&split.map, &split.training), |_| true)).transpose()?;
-    let model = Model::new(
-        settings,
-        split.map.clone(),
-        (Weights::Tables(tables.into()), boxes),
-        None,
-        Resumable::default(),
-    );
-    let estimates = measure::look_up(&model, &split.held_out);
+        boxes.map(|it| boxes::learn(it, &unweighed, (&split.map, &split.training), |_| true)).transpose()?;
+    let model = Model::new(settings, split.map.clone(), (Weights::Tables(tables.into()), boxes), None);
+    let estimates = measure::look_up(&model, &split.held_out, Scope::All);
     let calibration = calibrate::calibrate(split, &estimates, default, &tuning);
     let cases = verify::cases(&model, split, &estimates, calibration);
     let verified = verify::weights(&model, split, &cases);

@@ -5,7 +5,7 @@ use crate::input::Pose;
 use crate::map::TrainingFrame;
 use crate::model::{Calibration, Model};
 use crate::score::Estimate;
-use crate::tables::Lookup;
+use crate::tables::{Lookup, Scope};
 use crate::track::{Fix, case, priors};
 use crate::train::measure;
 use crate::verifier::{Case, Outcomes};
@@ -61,7 +61,9 @@ fn is_too_easy(model: &Model, split: &ValidationSplit) -> bool {
 fn degrade(model: &Model, frames: &[&TrainingFrame], estimates: &mut [Estimate]) {
     let mut turned = Vec::from_iter(frames.iter().copied().cloned());
     turned.iter_mut().for_each(|frame| frame.signal.bytes.reverse());
-    for (estimate, turned) in estimates.iter_mut().zip(measure::look_up(model, &Vec::from_iter(&turned))) {
+    for (estimate, turned) in
+        estimates.iter_mut().zip(measure::look_up(model, &Vec::from_iter(&turned), Scope::All))
+    {
         let (Lookup { raws, agreements, .. }, turned) = (&mut estimate.lookup, turned.lookup);
         let others = [turned.raws, turned.agreements].concat();
         for (raw, other) in [raws, agreements].into_iter().flatten().zip(others) {

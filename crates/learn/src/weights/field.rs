@@ -8,7 +8,7 @@ use crate::geometry::{Affine, Piece};
 use crate::partition::{Expansion, Source, Split, UNTRAINED};
 
 /// The largest number of outputs in a field. With this many, one slot fills one cache line.
-pub const GROUP: usize = 8;
+pub(crate) const GROUP: usize = 8;
 
 /// One number for each of a field's outputs.
 pub(crate) type Lanes = [f64; GROUP];

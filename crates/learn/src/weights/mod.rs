@@ -11,7 +11,7 @@ mod total;
 pub(super) use centring::Centred;
 use centring::Mean;
 pub(super) use field::Field;
-pub use field::GROUP;
+pub(super) use field::GROUP;
 use outputs::Group;
 
 use super::attributes::Attributes;
