@@ -20,7 +20,7 @@ const PROPOSED: usize = 48;
 const ZOOMED: usize = 8;
 /// So many are searched first. If the best then leads by so many times what chance gives, it needs no other, and no zoom.
 const FIRST: usize = 10;
-const CLEAR: f32 = 2.5;
+const CLEAR: f32 = 3.5;
 /// Driving on looks much like a zoom, so a zoom must fit better by this much.
 const ZOOM_COST: f32 = 0.01;
 /// Each zoom across and down, with a factor that makes up for the boxes that a narrower view cannot see.
@@ -38,6 +38,7 @@ pub(crate) struct Boxes {
 /// The buffers that are reused from frame to frame.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Scratch {
+    is_thorough: bool,
     patches: Patches,
     bags: [Bag; ZOOMS.len()],
     candidates: Vec<Candidate>,
@@ -55,6 +56,13 @@ struct Candidate {
     value: f32,
 }
 
+impl Scratch {
+    /// For a search that goes on past a clear winner. The filter that closes loops weighs the rivals too.
+    pub fn thorough() -> Self {
+        Self { is_thorough: true, ..Self::default() }
+    }
+}
+
 impl Boxes {
     pub fn new(whitening: Arc<Whitening>) -> Self {
         Self { whitening, gain: 3.0, keyframes: Vec::new() }
@@ -69,7 +77,7 @@ impl Boxes {
 
     /// Fills in the agreements, and raises the raw scores by them.
     pub fn decide(&self, camera: &Camera, signal: &Signal, scratch: &mut Scratch, lookup: &mut Lookup) {
-        let Scratch { patches, bags, candidates, zoomed } = scratch;
+        let Scratch { is_thorough, patches, bags, candidates, zoomed } = scratch;
         lookup.agreements.resize(lookup.raws.len(), 0.0);
 
         if lookup.raws.is_empty() {
@@ -112,8 +120,8 @@ impl Boxes {
             searched.get((share * to as f32) as usize).map(|it| (it.value, searched[0].value - it.value))
         };
 
-        let Some((mut chance, lead)) = search(0, FIRST, 0.85) else { return };
-        if self.gain * lead > CLEAR * BY_CHANCE {
+        let Some((mut chance, lead)) = search(0, FIRST, 0.9) else { return };
+        if self.gain * lead > CLEAR * BY_CHANCE && !*is_thorough {
             candidates.truncate(FIRST);
         } else {
             chance = search(FIRST, PROPOSED, 0.6).map_or(chance, |it| it.0);

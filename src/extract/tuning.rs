@@ -24,6 +24,9 @@ pub(crate) struct Tuning {
 
     /// Whether the mean frame is subtracted, if headings are not searched.
     pub centres: bool,
+    /// A frame is shown to the places near it, and to this many of the others. The time to train then grows with the
+    /// frames, and not with frames times places.
+    pub far_places: usize,
     /// Labels fall to 0 this many times as fast as nearness does.
     pub sharpness: f64,
 
@@ -68,6 +71,7 @@ impl Default for Tuning {
             margin: 0.0,
             step: 0.5,
             centres: true,
+            far_places: 256,
             sharpness: 1.0,
             copies: 1,
             disturbed_share: 0.0,

@@ -323,7 +323,8 @@ impl Mapper {
         let settings = Settings::new(chosen, stage.clone(), &map)?;
         let (extractor, places) = (Extractor::new(stage.clone()), Places::new(map, Vec::new(), &self.names));
 
-        let (boxes, scratch) = (boxes::start(&settings, basis, &Vec::from_iter(&frames)), Default::default());
+        let (boxes, scratch) =
+            (boxes::start(&settings, basis, &Vec::from_iter(&frames)), crate::boxes::Scratch::thorough());
         let mut mapping = Box::new(Mapping {
             settings,
             is_fitted: false,

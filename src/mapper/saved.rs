@@ -179,7 +179,7 @@ fn restored(model: &Model, Matcher { tables, index, .. }: &Matcher) -> Result<(M
     index.iter().for_each(|index| blocks.set_axes(index.axes.clone()));
     let tracker = (map.layout.basis == Basis::Tracked).then(|| Tracker::after(settings, map));
     let extractor = Extractor::new(settings.stage.clone());
-    let (boxes, scratch) = (model.parts.boxes.clone(), Default::default());
+    let (boxes, scratch) = (model.parts.boxes.clone(), crate::boxes::Scratch::thorough());
     let mut mapping =
         Mapping { settings: settings.clone(), is_fitted, extractor, places, blocks, boxes, scratch, tracker };
     (0..map.places()).for_each(|place| mapping.choose_keyframes(place));

@@ -71,3 +71,21 @@ pub(crate) fn standardise_over_map(values: &mut [f32], sample: Option<Sample>) {
     let scale = variance.sqrt().max(1e-6).recip();
     values.iter_mut().for_each(|value| *value = (*value - mean) * scale);
 }
+
+#[test]
+fn a_clear_scan_scores_as_high_in_a_large_map_as_in_a_small_one() {
+    use crate::extract::{Search, Stage};
+    use crate::input::{Frame, Pose, Scan};
+    let stage =
+        Stage::for_frame(&Default::default(), &Frame::Scan(Scan::new(0.0, 0.02, vec![1.0; 90]).unwrap()))
+            .unwrap();
+    let [small, large] = [500, 20_000].map(|places| {
+        let poses = Vec::from_iter((0..places).map(|at| Pose::at(f64::from(at), 0.0, 0.0)));
+        let (map, mut estimate) =
+            (Map::of_positions(&poses, 1.0, crate::map::GroundPlane::XY).unwrap(), Estimate::default());
+        estimate.lookup.raws = (0..places).map(|at| if at == 0 { 0.8 } else { -0.1 }).collect();
+        Calibration::default_for(Search::Headings, &stage, &map).apply(&mut estimate, &map);
+        estimate.scores[0]
+    });
+    assert!(small > 0.7 && large >= small, "{small} and {large}");
+}

@@ -165,7 +165,7 @@ impl Contents {
         let wall_map = wall_map.transpose()?;
         let weights = match weights {
             Weights::Tables(it) if had_index => {
-                Weights::Tables(Indexed::new(it.tables, settings.learning.search, &map))
+                Weights::Tables(Indexed::with_index(it.tables, settings.learning.search, &map))
             }
             other => other,
         };

@@ -33,16 +33,10 @@ impl Index {
         places >= FEWEST_PLACES && Self::serves(search)
     }
 
-    /// `None` unless one [suits](Self::suits) the tables.
-    fn of(tables: &Tables, search: Search, map: &Map) -> Option<Self> {
-        Self::suits(search, map.places()).then(|| {
-            let places = turned(tables, map.places(), Facing::of(search, map).as_ref());
-            let axes = Axes::of(&places);
-            Self {
-                lists: Lists::of(&axes.codes(&places), &tables.biases.as_flattened()[..places.len()]),
-                axes,
-            }
-        })
+    fn of(tables: &Tables, search: Search, map: &Map) -> Self {
+        let places = turned(tables, map.places(), Facing::of(search, map).as_ref());
+        let axes = Axes::of(&places);
+        Self { lists: Lists::of(&axes.codes(&places), &tables.biases.as_flattened()[..places.len()]), axes }
     }
 
     fn is_valid_for(&self, views: &[Points], places: usize) -> bool {
@@ -58,8 +52,13 @@ pub(crate) struct Indexed {
 }
 
 impl Indexed {
+    /// With an index if one [suits](Index::suits) them.
     pub fn new(tables: Tables, search: Search, map: &Map) -> Self {
-        Self { index: Index::of(&tables, search, map), tables }
+        if Index::suits(search, map.places()) { Self::with_index(tables, search, map) } else { tables.into() }
+    }
+
+    pub fn with_index(tables: Tables, search: Search, map: &Map) -> Self {
+        Self { index: Index::serves(search).then(|| Index::of(&tables, search, map)), tables }
     }
 
     pub fn is_valid_for(&self, views: &[Points], search: Search, places: usize) -> bool {

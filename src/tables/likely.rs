@@ -1,38 +1,36 @@
-//! Looks a frame up in only some of a large map's tables: those around the robot, and those that its index proposes.
+//! Ranks a large map's lists and places by their approximate scores, to find the blocks that are worth looking up.
 
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
 use super::approximate::Coordinates;
 use super::axes::{Axes, Codes};
-use super::facing::{Facing, Turned, turned};
+use super::facing::Facing;
 use super::index::Index;
-use super::kernel::{LANES, highest};
+use super::kernel::{LANES, Lanes, highest};
 use super::lists::{Coded, LENGTH};
-use super::lookup::{Lookup, Sample};
-use super::matcher::{Matcher, Scratch};
+use super::query::Query;
 
-use crate::extract::{Points, Search};
+use crate::extract::Search;
 use crate::numbers::keep_first;
 
 /// How hard an index is searched. These were chosen in simulated cities, for the best place to be found on .99 of frames.
-struct Effort {
-    /// The lists that are opened, and the blocks that are then looked up beyond [`FEWEST_BLOCKS`]. Both are multiples of
-    /// the square root of the number of lists.
+pub(super) struct Effort {
+    /// The lists that are opened, and the blocks that are then looked up beyond the fewest. Both are multiples of the square
+    /// root of the number of lists.
     lists: f32,
     blocks: f32,
+    fewest_blocks: usize,
     /// The blocks that stand for all the others, when the frame's scores are compared with its usual one.
-    sampled: usize,
+    pub sampled: usize,
 }
 
-const FEWEST_BLOCKS: usize = 8;
-
 impl Effort {
-    fn of(search: Search) -> Self {
+    pub fn of(search: Search) -> Self {
         match search {
-            Search::Headings => Self { lists: 6.0, blocks: 0.2, sampled: 4 },
+            Search::Headings => Self { lists: 6.0, blocks: 0.1, fewest_blocks: 16, sampled: 8 },
             // Boxes may choose a place that the tables rank far below their best.
-            _ => Self { lists: 18.0, blocks: 4.2, sampled: 16 },
+            _ => Self { lists: 18.0, blocks: 3.6, fewest_blocks: 48, sampled: 16 },
         }
     }
 }
@@ -48,58 +46,20 @@ pub(super) struct Ranking {
     pub blocks: BTreeSet<usize>,
 }
 
-impl Matcher {
-    /// Its places, as an index takes them.
-    pub fn turned(&self) -> Vec<Turned<'_>> {
-        turned(&self.tables, self.places, self.facing.as_ref())
-    }
-
-    /// Fills in the raw scores of the places `around`, of those that an index finds likely, and then of a sample of the rest.
-    pub(super) fn look_up_some(
-        &self,
-        around: &[usize],
-        likely: Option<(&Index, usize)>,
-        scratch: &mut Scratch,
-        lookup: &mut Lookup,
-    ) {
-        scratch.ranking.blocks.clear();
-        if let Some((index, wanted)) = likely {
-            self.propose((index, self.facing.as_ref()), wanted, scratch);
-        }
-        let Scratch { query, ranking: Ranking { blocks, .. } } = scratch;
-        let add = |block: usize, lookup: &mut Lookup| {
-            self.add_block(block, query, lookup);
-            lookup.searched.extend(self.places_of(block));
-        };
-        blocks.extend(around.iter().map(|place| place / LANES));
-        blocks.iter().for_each(|&block| add(block, lookup));
-
-        // A scanner's raw scores are not compared with their mean, and a tracked one has no use for far rivals.
-        let count = if likely.is_none() && self.search == Search::Headings {
-            0
-        } else {
-            Effort::of(self.search).sampled
-        };
-        let (start, sample) =
-            (lookup.raws.len(), (0..count).map(|at| (2 * at + 1) * self.tables.biases.len() / (2 * count)));
-        sample.filter(|&block| blocks.insert(block)).for_each(|block| add(block, lookup));
-        let weight = (self.places - start) as f32 / (lookup.raws.len() - start) as f32;
-        lookup.sample = (start < lookup.raws.len()).then_some(Sample { start, weight });
-    }
-
+impl Ranking {
     /// Finds the blocks that are likely to hold so many best places.
-    pub(super) fn propose(
-        &self,
+    pub fn propose(
+        &mut self,
         (Index { axes, lists: all }, facing): (&Index, Option<&Facing>),
+        (query, search): (&Query, Search),
         wanted: usize,
-        Scratch { query, ranking }: &mut Scratch,
     ) {
-        let Ranking { coordinates, lists, places, blocks } = ranking;
-        coordinates.set(axes, query, self.search);
+        let Self { coordinates, lists, places, blocks } = self;
+        coordinates.set(axes, query, search);
         let scores = |Coded { codes, biases }: &Coded, block: usize| {
             coordinates.scores((codes, block), biases[block], facing).into_iter().zip(block * LANES..)
         };
-        let (effort, count) = (Effort::of(self.search), self.places.div_ceil(LENGTH));
+        let (effort, count) = (Effort::of(search), all.order.len().div_ceil(LENGTH));
         let scaled = |share: f32| ((share * (count as f32).sqrt()) as usize).saturating_add(wanted);
 
         lists.clear();
@@ -108,10 +68,12 @@ impl Matcher {
         places.clear();
         for &(_, list) in &*lists {
             let own = list * LENGTH / LANES..all.places.biases.len().min((list + 1) * LENGTH / LANES);
-            own.for_each(|block| places.extend(scores(&all.places, block).take(self.places - block * LANES)));
+            own.for_each(|block| {
+                places.extend(scores(&all.places, block).take(all.order.len() - block * LANES))
+            });
         }
         // The neighbours of a likely place are likely too, and share its block.
-        let most = scaled(effort.blocks).saturating_add(FEWEST_BLOCKS);
+        let most = scaled(effort.blocks).saturating_add(effort.fewest_blocks);
         keep_first(places, most.saturating_mul(2), best_first);
         places.sort_unstable_by(best_first);
         blocks.clear();
@@ -119,31 +81,27 @@ impl Matcher {
             blocks.extend((blocks.len() < most).then(|| all.order[at] / LANES));
         }
     }
-}
 
-fn best_first(a: &(f32, usize), b: &(f32, usize)) -> Ordering {
-    b.0.total_cmp(&a.0)
-}
-
-impl Scratch {
-    /// Of some numbered matchers that share their `axes`, so many with the best approximate scores, which come with them.
+    /// Of some numbered tables that share their `axes`, so many with the best approximate scores, which come with them.
     pub fn likeliest<'a>(
         &mut self,
-        (views, search): (&[Points], Search),
+        (query, search): (&Query, Search),
         axes: &Axes,
-        matchers: impl IntoIterator<Item = (usize, &'a Matcher, &'a Codes)>,
+        coded: impl Iterator<Item = (usize, &'a Codes, &'a [Lanes], Option<&'a Facing>)>,
         count: usize,
     ) -> &[(f32, usize)] {
-        let Ranking { coordinates, lists: ranked, .. } = &mut self.ranking;
-        self.query.set(views, &axes.0.centring, search);
-        coordinates.set(axes, &self.query, search);
+        let Self { coordinates, lists: ranked, .. } = self;
+        coordinates.set(axes, query, search);
         ranked.clear();
-        for (number, Matcher { tables, facing, .. }, codes) in matchers {
-            let best =
-                |(&biases, block)| highest(&coordinates.scores((codes, block), biases, facing.as_ref()));
-            ranked.push((tables.biases.iter().zip(0..).map(best).fold(f32::MIN, f32::max), number));
+        for (number, codes, biases, facing) in coded {
+            let best = |(&biases, block)| highest(&coordinates.scores((codes, block), biases, facing));
+            ranked.push((biases.iter().zip(0..).map(best).fold(f32::MIN, f32::max), number));
         }
         keep_first(ranked, count, best_first);
         ranked
     }
+}
+
+fn best_first(a: &(f32, usize), b: &(f32, usize)) -> Ordering {
+    b.0.total_cmp(&a.0)
 }

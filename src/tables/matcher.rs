@@ -4,13 +4,14 @@ use std::array::from_fn;
 use std::f64::consts::TAU;
 use std::sync::OnceLock;
 
+use super::axes::{Axes, Codes};
 use super::entries::Tables;
-use super::facing::Facing;
+use super::facing::{Facing, Turned, turned};
 use super::index::{Index, Indexed};
 use super::kernel::{self, Best, LANES, Lanes, greatest, nearest};
-use super::likely::Ranking;
+use super::likely::{Effort, Ranking};
 
-use super::lookup::{Lookup, Scope};
+use super::lookup::{Lookup, Sample, Scope};
 use super::query::Query;
 use crate::extract::camera::{BANDS, SHIFT_COUNT, band_costs};
 use crate::extract::laser::DIRECTIONS;
@@ -34,14 +35,14 @@ pub(crate) struct Matcher {
     mean_sums: Vec<Lanes>,
     /// [`Search::Headings`]: for each block, the square of each heading's distance from each place's, in radii.
     turns: Vec<[Lanes; DIRECTIONS]>,
-    pub(super) facing: Option<Facing>,
+    facing: Option<Facing>,
 }
 
 /// The buffers that a [`Matcher`] reuses from frame to frame.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Scratch {
-    pub(super) query: Query,
-    pub(super) ranking: Ranking,
+    query: Query,
+    ranking: Ranking,
 }
 
 impl Matcher {
@@ -120,7 +121,9 @@ impl Matcher {
         scratch.query.set(views, &self.tables.centring, self.search);
         let facing = self.facing.as_ref().filter(|_| !any_heading);
         match &self.index {
-            Some(index) => self.propose((index, facing), PROPOSED_BLOCKS, scratch),
+            Some(index) => {
+                scratch.ranking.propose((index, facing), (&scratch.query, self.search), PROPOSED_BLOCKS)
+            }
             None => scratch.ranking.blocks = (0..self.tables.biases.len()).collect(),
         }
         for &block in &scratch.ranking.blocks {
@@ -134,12 +137,12 @@ impl Matcher {
         (places, raws)
     }
 
-    pub(super) fn places_of(&self, block: usize) -> std::ops::Range<usize> {
+    fn places_of(&self, block: usize) -> std::ops::Range<usize> {
         block * LANES..self.places.min((block + 1) * LANES)
     }
 
     /// Appends the raw scores and the alignments of a block's places.
-    pub(super) fn add_block(&self, block: usize, query: &Query, lookup: &mut Lookup) {
+    fn add_block(&self, block: usize, query: &Query, lookup: &mut Lookup) {
         let (raws, alignments) = vectorised(
             #[inline(always)]
             || match self.search {
@@ -188,5 +191,62 @@ impl Matcher {
         }
         let ((whole, chosen), biases) = (greatest(&whole), self.tables.biases[block]);
         (from_fn(|lane| biases[lane] + 0.5 * (whole[lane] + by_band[lane])), chosen)
+    }
+}
+
+impl Matcher {
+    /// Its places, as an index takes them.
+    pub fn turned(&self) -> Vec<Turned<'_>> {
+        turned(&self.tables, self.places, self.facing.as_ref())
+    }
+
+    /// Fills in the raw scores of the places `around`, of those that an index finds likely, and then of a sample of the rest.
+    fn look_up_some(
+        &self,
+        around: &[usize],
+        likely: Option<(&Index, usize)>,
+        scratch: &mut Scratch,
+        lookup: &mut Lookup,
+    ) {
+        scratch.ranking.blocks.clear();
+        if let Some((index, wanted)) = likely {
+            scratch.ranking.propose((index, self.facing.as_ref()), (&scratch.query, self.search), wanted);
+        }
+        let Scratch { query, ranking: Ranking { blocks, .. } } = scratch;
+        let add = |block: usize, lookup: &mut Lookup| {
+            self.add_block(block, query, lookup);
+            lookup.searched.extend(self.places_of(block));
+        };
+        blocks.extend(around.iter().map(|place| place / LANES));
+        blocks.iter().for_each(|&block| add(block, lookup));
+
+        // A scanner's raw scores are not compared with their mean, and a tracked one has no use for far rivals.
+        let count = if likely.is_none() && self.search == Search::Headings {
+            0
+        } else {
+            Effort::of(self.search).sampled
+        };
+        let (start, sample) =
+            (lookup.raws.len(), (0..count).map(|at| (2 * at + 1) * self.tables.biases.len() / (2 * count)));
+        sample.filter(|&block| blocks.insert(block)).for_each(|block| add(block, lookup));
+        let weight = (self.places - start) as f32 / (lookup.raws.len() - start) as f32;
+        lookup.sample = (start < lookup.raws.len()).then_some(Sample { start, weight });
+    }
+}
+
+impl Scratch {
+    /// Of some numbered matchers that share their `axes`, so many with the best approximate scores, which come with them.
+    pub fn likeliest<'a>(
+        &mut self,
+        (views, search): (&[Points], Search),
+        axes: &Axes,
+        matchers: impl IntoIterator<Item = (usize, &'a Matcher, &'a Codes)>,
+        count: usize,
+    ) -> &[(f32, usize)] {
+        self.query.set(views, &axes.0.centring, search);
+        let coded = matchers
+            .into_iter()
+            .map(|(at, it, codes)| (at, codes, &it.tables.biases[..], it.facing.as_ref()));
+        self.ranking.likeliest((&self.query, search), axes, coded, count)
     }
 }

@@ -1,6 +1,6 @@
 //! The learner with a weight for each box. EGU needs it, as its steps do not add up in a table.
 
-use super::learning::{Lesson, Pupil};
+use super::pupil::{Lesson, Pupil};
 use crate::error::Error;
 use crate::extract::{Points, list_occupied};
 use crate::learn::{Bag, Config, Learner, Step, Trial};

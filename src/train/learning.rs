@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::bare::Bare;
 use super::descent::Descent;
+use super::pupil::{Lesson, Pupil};
 use super::schedule::{Example, Schedule};
 use super::warps::Warps;
 use super::{mean_frame, one_place};
@@ -20,27 +21,6 @@ const BATCH: usize = 512;
 /// The most cells of prepared frames that are kept from pass to pass. That is about 75 MB of pictures.
 const KEPT_CELLS: usize = 1 << 24;
 pub(super) const DIVERGED: &str = "the weights diverged; lower `learner.step`";
-
-/// The learner, in one of the two forms that keep its weights.
-pub(super) trait Pupil: Sync {
-    /// A frame's bags, ready to learn from, and the buffers for making them.
-    type Input: Send + Sync;
-    type Scratch: Default;
-
-    /// Forgets all that it has learned, and takes on so many places.
-    fn start(&mut self, places: usize) -> Result<(), Error>;
-    fn input(&self, views: &[Points], scratch: &mut Self::Scratch) -> Result<Self::Input, Error>;
-    /// Each trial corrects the share `step` of its error.
-    fn learn(&mut self, step: f64, lessons: &[Lesson<Self::Input>]) -> Result<(), Error>;
-    /// What a unit of weight in each cell adds to a place's output.
-    fn table(&self, place: usize, view: usize) -> Result<Vec<f64>, Error>;
-}
-
-/// One frame, with its label for some of the places.
-pub(super) struct Lesson<I> {
-    pub input: Arc<I>,
-    pub labels: Vec<(usize, f64)>,
-}
 
 /// `advance` is told the size of each batch of trials that is done, and may stop the work.
 pub(crate) fn tables(

@@ -21,6 +21,7 @@ mod one_place;
 mod options;
 pub(crate) mod part;
 mod progress;
+mod pupil;
 mod rings;
 mod room;
 #[cfg(feature = "files")]

@@ -26,9 +26,6 @@ const WRONG_HEADINGS: f64 = 0.3;
 /// The error in heading, in radians, at which a scan's label falls to 0.
 const HEADING_TOLERANCE: f64 = 0.5;
 
-/// A frame is shown to the places near it, and to this many of the others. The time to train then grows with the
-/// frames, and not with frames times places.
-const FAR_PLACES: usize = 64;
 /// The most places that are learned together, which bounds the memory that their weights take.
 pub(super) const NEIGHBOURHOOD: usize = 512;
 /// A frame is around a place within this many radii.
@@ -173,8 +170,9 @@ impl<'a> Schedule<'a> {
             near.into_iter().filter_map(|(place, it)| Some((self.places.binary_search(&place).ok()?, it))),
         );
         let (count, first) = (self.places.len(), Rng::with_seed(example.seed).usize(..self.places.len()));
-        let mut far = Vec::from_iter((0..FAR_PLACES).map(|at| (first + at * count) / FAR_PLACES));
-        far.dedup();
+        let (shown, mut far) = (count.min(self.tuning.far_places), Vec::new());
+        // Evenly spaced, in steps of a 65,536th.
+        far.extend(((first << 16) / shown..).step_by((count << 16) / shown).take(shown).map(|at| at >> 16));
         for (output, _) in &near {
             _ = far.binary_search(output).map(|at| far.remove(at));
         }
@@ -240,7 +238,7 @@ fn each_place_is_in_one_neighbourhood_with_the_frames_around_it() {
         let mut nearness = vec![0.0; part.places.len()];
         for example in part.pass(&[], &mut Rng::with_seed(1)) {
             let labels = part.labels(&example);
-            assert!((FAR_PLACES - 3..FAR_PLACES + 4).contains(&labels.len()));
+            assert!((96..100).contains(&labels.len()));
             labels.into_iter().for_each(|(output, label)| nearness[output] += label);
         }
         assert!(

@@ -123,7 +123,10 @@ fn learn_all_round(
     let settings =
         LearnerSettings::new(&stage, &LearnerConfig { passes: Some(PASSES), ..LearnerConfig::default() })?;
     let frames: Vec<_> = frames.iter().collect();
-    let schedule = Schedule::new(&stage, &positions, &settings, &frames);
+    let mut schedule = Schedule::new(&stage, &positions, &settings, &frames);
+    // These tables only propose, so they need fewer examples, and need not reject other places so surely.
+    schedule.examples = schedule.examples * 4 / 5;
+    schedule.tuning.far_places /= 4;
     let tables = learning::tables(&stage, &schedule, seed, &monitor.counting("mapping", schedule.length()))?;
 
     wall_map.set_all_round(detail, places, (tables.into(), true), map)

@@ -59,9 +59,12 @@ impl NearestWalls {
         for (mark, wall) in (FIRST_WALL..).zip(&walls) {
             for cell in grid::around(cell_of(wall.at), NEAR) {
                 let square = |wall: &Wall| (wall.at - grid::centre(cell)).norm_sqr();
+                if square(wall) >= f64::from(NEAR * NEAR) {
+                    continue;
+                }
                 let held = cells.at(cell);
                 let nearest = held.checked_sub(FIRST_WALL).map(|index| square(&walls[index as usize]));
-                if square(wall) < nearest.unwrap_or(f64::from(NEAR * NEAR)) {
+                if nearest.is_none_or(|it| square(wall) < it) {
                     *held = mark;
                 }
             }
@@ -133,11 +136,11 @@ impl Piece {
     fn of<'a>(wall: &Wall, neighbours: impl Iterator<Item = &'a Wall>) -> Self {
         let (mut total, mut sum, mut squares, mut spread) = (0.0, Complex64::ZERO, Complex64::ZERO, 0.0);
         let mut facing = Complex64::ZERO;
-        for other in neighbours.filter(|other| (other.facing * wall.facing.conj()).re > OPPOSITE) {
+        neighbours.filter(|other| (other.facing * wall.facing.conj()).re > OPPOSITE).for_each(|other| {
             let (offset, weight) = (other.at - wall.at, other.hits);
             (total, sum, facing) = (total + weight, sum + weight * offset, facing + weight * other.facing);
             (squares, spread) = (squares + weight * offset * offset, spread + weight * offset.norm_sqr());
-        }
+        });
         let mean = sum / total;
         // At twice the line's angle. The 0.3 keeps two close cells from making a sure line.
         let line = (squares / total - mean * mean) / (spread / total - mean.norm_sqr() + 0.3);

@@ -20,10 +20,10 @@ pub(super) fn cell_of(at: Complex64) -> Cell {
 /// The cells of so many points that are a `step` apart. Whole numbers are quicker to round than floats.
 #[inline(always)]
 pub(super) fn along(from: Complex64, step: Complex64, count: u32) -> impl Iterator<Item = Cell> {
-    let fixed = |it: Complex64| [it.re, it.im].map(|it| (it * 65_536.0) as i64);
+    let fixed = |it: Complex64| [it.re, it.im].map(|it| (it * 2_f64.powi(32)) as i64);
     let (from, step) = (fixed(from + Complex64::new(MIDDLE, MIDDLE)), fixed(step));
     (0..i64::from(count))
-        .map(move |at| [0, 1].map(|axis| (from[axis].wrapping_add(step[axis].wrapping_mul(at)) >> 16) as u32))
+        .map(move |at| [0, 1].map(|axis| (from[axis].wrapping_add(step[axis].wrapping_mul(at)) >> 32) as u32))
 }
 
 pub(super) fn corner([x, y]: Cell) -> Complex64 {

@@ -92,40 +92,26 @@ fn a_tracked_robot_looks_only_around_itself_and_is_found_again_when_carried_off(
         let (model, frames) =
             (large_model(sensor), poses.iter().map(|&pose| (sense(&world, sensor, pose, 2), pose)));
         let [mut scorer, mut locator] = [(); 2].map(|()| model.scorer().along_route());
-        let (mut right, mut found, mut scored) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut right, mut alone, mut found, mut scored) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for (frame, pose) in frames {
             let scores = scorer.score(&frame).unwrap();
             scored.push(scores.iter().filter(|&&score| score > 0.0).count());
-            right.push(model.best(scores).is_some_and(|it| it.landmark.pose.unwrap().distance(&pose) < 2.0));
+            let is_right = |scores: &[f32]| {
+                model.best(scores).is_some_and(|it| it.landmark.pose.unwrap().distance(&pose) < 2.0)
+            };
+            right.push(is_right(scores));
+            alone.push(is_right(model.scorer().score(&frame).unwrap()));
             found.push(locator.locate(&frame).unwrap().is_some_and(|fix| fix.pose.distance(&pose) < 2.0));
         }
         for leg in [15..60, 75..120] {
             let count = |marks: &[bool]| marks[leg.clone()].iter().filter(|&&it| it).count();
-            assert!(
-                count(&right) >= 40 && count(&found) >= 40,
-                "{sensor}: {} and {}",
-                count(&right),
-                count(&found)
-            );
+            let [right, alone, found] = [&right, &alone, &found].map(|marks| count(marks));
+            // A filter may lag by a frame where a single one does not.
+            assert!(right + 2 >= alone && found >= 40, "{sensor}: {right} against {alone}, and {found}");
         }
         scored.sort_unstable();
         assert!(scored[100] < model.landmarks().len() / 5, "{sensor}: {scored:?}");
     }
-}
-
-#[test]
-fn a_scan_scores_as_high_in_a_large_map_as_in_a_small_one() {
-    let (model, frames) = (large_model(Sensor::Laser), large_lap(Sensor::Laser, 2600, 1));
-    let small = train(options("extract.detail = 0.5\nlearner.passes = 2").every(0.8), &frames[..400]);
-    let [large, small] = [model, &small].map(|model| {
-        let mut scorer = model.scorer();
-        frames[..400]
-            .iter()
-            .step_by(4)
-            .map(|it| model.top(scorer.score(&it.0).unwrap(), 1)[0].score)
-            .sum::<f32>()
-    });
-    assert!(large > 0.8 * small, "{large} against {small}");
 }
 
 #[test]

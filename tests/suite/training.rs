@@ -208,14 +208,16 @@ fn a_job_that_cannot_fit_is_refused_at_its_first_frame_with_its_need() {
     site.record("a", Sensor::Camera, 3, 1);
     let rows: String = (0..60_000).map(|at| format!("p{at},{at},0\n")).collect();
     site.write("many.csv", format!("name,x,y\n{rows}"));
-    let line = "ulimit -v 2000000 && exec \"$0\" train a/run.csv --landmarks many.csv --radius 2 -o m";
+    site.write("fine.toml", "extract.detail = 4");
+    let line =
+        "ulimit -v 2000000 && exec \"$0\" train a/run.csv --landmarks many.csv --config fine.toml -o m";
     let mut command = std::process::Command::new("sh");
     command.current_dir(site.path("")).env("RAYON_NUM_THREADS", "2");
     let done = command.args(["-c", line, env!("CARGO_BIN_EXE_nearmark")]).output().unwrap();
     assert_eq!(done.status.code(), Some(1));
-    // A weight of 8 bytes and an entry of 1 for each of 6,912 cells and each place are 3,732 MB of that.
+    // For each of 110,592 cells, every place's entry and 512 places' weights of 4 bytes are 6,862 MB of that.
     assert_has(
         String::from_utf8_lossy(&done.stderr),
-        "learning 60000 places needs at least 3742 MB more memory",
+        "learning 60000 places needs at least 6872 MB more memory",
     );
 }

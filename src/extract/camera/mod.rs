@@ -84,6 +84,7 @@ impl Device for Camera {
             },
             shapes: vec![vec![0, 0, 0]],
             passes: 5,
+            far_places: 96,
             alternatives: Some(Alternatives {
                 details: [0.5, 2.0],
                 shapes: vec![vec![0, 0, 0], vec![1, 2, 1]],

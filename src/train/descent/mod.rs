@@ -11,7 +11,7 @@ mod tests;
 
 use rayon::prelude::*;
 
-use super::learning::{Lesson, Pupil};
+use super::pupil::{Lesson, Pupil};
 use super::warps::Warps;
 use crate::error::Error;
 use crate::extract::{Points, Search};

@@ -60,10 +60,16 @@ impl Sparse {
     /// `other` gives the chunk of an index.
     #[inline(always)]
     pub fn dot(&self, other: impl Fn(usize) -> Chunk) -> f32 {
-        let mut sums = [0.0; WIDTH];
-        for (&index, &chunk) in self.indices.iter().zip(&self.chunks) {
-            sums = plus(sums, other(index as usize), chunk);
+        // Two sums, so that one addition need not wait for the last.
+        let ((pairs, last), [mut even, mut odd]) = (self.indices.as_chunks::<2>(), [[0.0; WIDTH]; 2]);
+        for (indices, chunks) in pairs.iter().zip(self.chunks.as_chunks::<2>().0) {
+            even = plus(even, other(indices[0] as usize), chunks[0]);
+            odd = plus(odd, other(indices[1] as usize), chunks[1]);
         }
+        if let Some((&index, &chunk)) = last.first().zip(self.chunks.last()) {
+            even = plus(even, other(index as usize), chunk);
+        }
+        let sums = plus(even, odd, [1.0; WIDTH]);
         // Otherwise the compiler splits the register to suit this last sum, and the loop takes three times as long.
         let [a, b, c, d, e, f, g, h] = std::hint::black_box(sums);
         ((a + b) + (c + d)) + ((e + f) + (g + h))

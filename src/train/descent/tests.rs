@@ -13,13 +13,13 @@ use crate::simulate::World;
 use crate::tables::{Lookup, Matcher, Scope, Tables};
 use crate::train::bare::{Bare, bag};
 
-fn taught<P: Pupil>(pupil: &mut P, frames: &[Vec<Points>]) -> Vec<f64> {
+fn taught<P: Pupil>(pupil: &mut P, frames: &[Vec<Points>], steps: &[f64]) -> Vec<f64> {
     let lesson = |(at, views): (usize, &Vec<Points>)| Lesson {
         input: Arc::new(pupil.input(views, &mut P::Scratch::default()).unwrap()),
         labels: Vec::from_iter((0..3).map(|place| (place, 1.0 - at.abs_diff(3 * place).min(4) as f64 / 4.0))),
     };
     let lessons = Vec::from_iter(frames.iter().enumerate().map(lesson));
-    [0.5, 0.5, 0.2].into_iter().for_each(|step| pupil.learn(step, &lessons).unwrap());
+    steps.iter().for_each(|&step| pupil.learn(step, &lessons).unwrap());
     (0..3)
         .flat_map(|place| (0..frames[0].len()).map(move |view| (place, view)))
         .flat_map(|(place, view)| pupil.table(place, view).unwrap())
@@ -69,7 +69,7 @@ fn rounded_tables_give_what_the_learner_predicts() {
         let (settings, centring, frames) = sensed(sensor, &config);
         let (mut bare, mut tables) =
             (bare(&settings, &centring, &frames[0]), Tables::blank(centring.clone(), 3));
-        taught(&mut bare, &frames[1..8]);
+        taught(&mut bare, &frames[1..8], &[0.5]);
         let offset = settings.offset() + settings.margin;
         tables.fill(3, offset, |place, view| Some(bare.table(place, view))).unwrap();
         let matcher = Matcher::new(tables.into(), Search::Fixed, &map);
@@ -80,10 +80,8 @@ fn rounded_tables_give_what_the_learner_predicts() {
                 let mut lookup = Lookup::default();
                 matcher.look_up(views, Scope::All, &mut Default::default(), &mut lookup);
                 for (place, expected) in expected.iter().enumerate() {
-                    assert!(
-                        (f64::from(lookup.raws[place]) - (expected.raw - offset)).abs() < 0.005,
-                        "{sensor}"
-                    );
+                    let error = f64::from(lookup.raws[place]) - (expected.raw - offset);
+                    assert!(error.abs() < 0.005, "{sensor}, {algorithm:?}: {error}");
                 }
             });
         }
@@ -104,11 +102,11 @@ fn descent_on_the_tables_gives_those_of_the_learner() {
         let (settings, centring, frames) =
             sensed(sensor, &LearnerConfig { shapes, ..LearnerConfig::default() });
         let (mean, frames) = frames.split_first().unwrap();
-        let expected = taught(&mut bare(&settings, &centring, mean), frames);
+        let expected = taught(&mut bare(&settings, &centring, mean), frames, &[0.5, 0.5, 0.2]);
         let found = simd::with_each_set(|| {
             let mut descent = Descent::new(&settings, mean, &centring, None).unwrap();
             descent.start(3).unwrap();
-            taught(&mut descent, frames)
+            taught(&mut descent, frames, &[0.5, 0.5, 0.2])
         });
         let peak = expected.iter().fold(0.0, |peak, it| it.abs().max(peak));
         assert!(peak > 1e-3 && found.iter().all(|it| *it == found[0]), "{sensor}");
