@@ -120,12 +120,15 @@ impl Boxes {
             searched.get((share * to as f32) as usize).map(|it| (it.value, searched[0].value - it.value))
         };
 
+        // The room is taken on any frame, so that no later one allocates.
+        zoomed.clear();
+        zoomed.reserve(2 * ZOOMED * ZOOMS.len());
         let Some((mut chance, lead)) = search(0, FIRST, 0.9) else { return };
         if self.gain * lead > CLEAR * BY_CHANCE && !*is_thorough {
             candidates.truncate(FIRST);
         } else {
             chance = search(FIRST, PROPOSED, 0.6).map_or(chance, |it| it.0);
-            zoomed.clear();
+
             for (zoom, (bag, (size, factor))) in bags.iter_mut().zip(ZOOMS).enumerate().skip(1) {
                 patches.fill(&self.whitening, size, bag);
                 let glanced = |(index, it): (usize, &Candidate)| {

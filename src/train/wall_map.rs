@@ -126,7 +126,7 @@ fn learn_all_round(
     let mut schedule = Schedule::new(&stage, &positions, &settings, &frames);
     // These tables only propose, so they need fewer examples, and need not reject other places so surely.
     schedule.examples = schedule.examples * 4 / 5;
-    schedule.tuning.far_places /= 4;
+    schedule.tuning.far_places /= 6;
     let tables = learning::tables(&stage, &schedule, seed, &monitor.counting("mapping", schedule.length()))?;
 
     wall_map.set_all_round(detail, places, (tables.into(), true), map)

@@ -102,7 +102,7 @@ impl Device for Laser {
             search,
             shapes,
             passes: 5,
-            far_places: 128,
+            far_places: 192,
             step: if config.rule == Rule::Tuned { 0.7 } else { 0.5 },
             margin,
             disturbed_share,
