@@ -14,7 +14,7 @@ use super::query::Query;
 use crate::extract::Search;
 use crate::numbers::keep_first;
 
-/// How hard an index is searched. These were chosen in simulated cities, for the best place to be found on .99 of frames.
+/// How hard an index is searched. These were chosen in simulated cities, as a trade of time against misses.
 pub(super) struct Effort {
     /// The lists that are opened, and the blocks that are then looked up beyond the fewest. Both are multiples of the square
     /// root of the number of lists.
